@@ -1,0 +1,103 @@
+package fsm
+
+import (
+	"unsafe"
+
+	"raftlist/fsm/keyspace"
+	"raftlist/fsm/reply"
+)
+
+// mode is the setting in which a command runs.
+type mode uint8
+
+const (
+	// alone is a command by itself, the only kind that may wait.
+	alone mode = iota
+	inTransaction
+	// puttingBack is never refused for want of room.
+	puttingBack
+	// localRead runs on one node only, so it must leave no trace.
+	localRead
+)
+
+// call is one run of a handler. A handler checks everything, then changes, and
+// writes exactly one reply unless it waits. It copies any argument that it keeps.
+type call struct {
+	machine *Machine
+	keys    *keyspace.Keyspace
+	command *Command
+	db      int
+	args    [][]byte
+	out     *reply.Writer
+	// now is Unix time in milliseconds.
+	now      int64
+	mode     mode
+	client   client
+	watching bool
+	// replyLimit is the size of out that the reply must not pass.
+	replyLimit int
+	// resumed is the waiter whose command is running again, if any.
+	resumed *waiter
+	// wants is set by a handler that waits.
+	wants *wants
+}
+
+// key returns a name as a key that may be kept.
+func (c *call) key(name []byte) keyspace.Key { return keyspace.Key{DB: c.db, Name: string(name)} }
+
+// borrowKey is key without the copy, for lookups.
+func (c *call) borrowKey(name []byte) keyspace.Key {
+	return keyspace.Key{DB: c.db, Name: unsafe.String(unsafe.SliceData(name), len(name))}
+}
+
+// find returns the item at a key, or nil.
+func (c *call) find(name []byte) *keyspace.Item {
+	if c.mode == localRead {
+		return c.keys.Peek(c.borrowKey(name), c.now)
+	}
+	return c.keys.Find(c.borrowKey(name), c.now)
+}
+
+// findKind is find, but answers with an error if the key holds another kind.
+func (c *call) findKind(name []byte, kind keyspace.Kind) (item *keyspace.Item, ok bool) {
+	item = c.find(name)
+	if item != nil && item.Value.Kind() != kind {
+		c.out.Error(errWrongType)
+		return nil, false
+	}
+	return item, true
+}
+
+// fits reports whether the data may grow by bytes, and answers with an error if not. Dispatch checks
+// the size of the arguments of Grows commands; handlers call this only to store more than that.
+func (c *call) fits(bytes int64) bool {
+	if c.mode != puttingBack && !c.machine.hasRoom(bytes) {
+		c.out.Error(errOutOfMemory)
+		return false
+	}
+	return true
+}
+
+// replyFull tells a ReadOnly handler to stop writing. Dispatch then replaces its reply with an error.
+func (c *call) replyFull() bool { return c.out.Size() > c.replyLimit }
+
+// flush empties a database.
+func (c *call) flush(db int) {
+	c.machine.watches.touchIf(func(key keyspace.Key) bool { return key.DB == db && c.keys.Peek(key, c.now) != nil })
+	c.keys.Flush(db)
+}
+
+// mustYield reports whether a blocking command has to leave a non-empty item
+// to an older waiter. It then waits, even if a later key of its has elements.
+func (c *call) mustYield(item *keyspace.Item) bool {
+	return c.mode == alone && c.machine.lines.heldForOlder(item, c.resumed)
+}
+
+// mayWait is false in a transaction, where a blocking command answers at once.
+func (c *call) mayWait() bool { return c.mode == alone }
+
+// wait parks the command, in place of a reply, until one of the keys holds at least
+// need elements of kind. The handler then runs again. A timeout of 0 is for ever.
+func (c *call) wait(names [][]byte, kind keyspace.Kind, need int, timeoutMillis int64) {
+	c.wants = &wants{names, kind, need, timeoutMillis}
+}

@@ -1,0 +1,131 @@
+package fsm
+
+import (
+	"slices"
+	"strings"
+
+	"raftlist/fsm/reply"
+)
+
+// Flags describe a command to dispatch and to clients.
+type Flags uint16
+
+// The flags.
+const (
+	// Write commands may change data.
+	Write Flags = 1 << iota
+	// ReadOnly commands read data and change none.
+	ReadOnly
+	// Grows commands are refused at the memory limit.
+	Grows
+	// Blocking commands may wait.
+	Blocking
+	// Fast commands take constant or logarithmic time.
+	Fast
+	// Admin commands concern the server, not data.
+	Admin
+	// Internal commands are sent by a node for itself; to clients they do not exist.
+	Internal
+)
+
+// Keys says which arguments are keys, counting the command's name as 0.
+type Keys struct {
+	// First, Last and Step give fixed positions. A negative Last counts from the end.
+	First, Last, Step int
+	// CountAt, if not 0, is the position of a number of keys that follow it.
+	CountAt int
+}
+
+var oneKey = Keys{First: 1, Last: 1, Step: 1}
+
+// Command is a row of the command table.
+type Command struct {
+	// Name is in lower case. A subcommand's is "parent|child".
+	Name string
+	// Arity counts the name too. A negative arity is a minimum.
+	Arity int
+	Flags Flags
+	Keys  Keys
+	Group string
+	// Syntax gives the arguments as the manual shows them: lower case for a value, upper
+	// case for a word to type, [optional], <one | of | these> and "x [x ...]" for repeats.
+	Syntax      string
+	Summary     string
+	Subcommands []*Command
+
+	// run is nil for commands that a connection answers by itself.
+	run func(*call)
+	// undo, for a pop, returns the commands that put back what it took, given the strings in its reply.
+	undo func(args, replied [][]byte) [][][]byte
+	// timedOut writes the reply to a wait that ended unserved, if that is not a null array.
+	timedOut func(*reply.Writer)
+}
+
+// Replicated reports whether the state machine runs the command.
+func (c *Command) Replicated() bool { return c.run != nil }
+
+// Is reports whether the command has any of flags.
+func (c *Command) Is(flags Flags) bool { return c.Flags&flags != 0 }
+
+// Accepts reports whether the command takes count arguments, its name included.
+func (c *Command) Accepts(count int) bool {
+	return count == c.Arity || c.Arity < 0 && count >= -c.Arity
+}
+
+// ArityError is the reply to a wrong number of arguments.
+func (c *Command) ArityError() string {
+	return "ERR wrong number of arguments for '" + c.Name + "' command"
+}
+
+// TimedOut writes the reply to a wait that ended unserved.
+func (c *Command) TimedOut(out *reply.Writer) {
+	if c.timedOut != nil {
+		c.timedOut(out)
+	} else {
+		out.NullArray()
+	}
+}
+
+// Table is every command. It never changes.
+type Table struct {
+	sorted []*Command
+	byName map[string]*Command
+}
+
+// Commands returns the command table.
+func Commands() *Table { return table }
+
+var table = newTable(listCommands, stringCommands, keyCommands, watchCommands, settingCommands, connectionCommands)
+
+func newTable(groups ...[]*Command) *Table {
+	t := &Table{sorted: slices.Concat(groups...), byName: map[string]*Command{}}
+	slices.SortFunc(t.sorted, func(a, b *Command) int { return strings.Compare(a.Name, b.Name) })
+	for _, command := range t.sorted {
+		t.byName[command.Name] = command
+	}
+	return t
+}
+
+// All returns the commands that clients may send, by name.
+func (t *Table) All() []*Command {
+	return slices.DeleteFunc(slices.Clone(t.sorted), func(c *Command) bool { return c.Is(Internal) })
+}
+
+// Find returns the command with a name in any letter case, or nil.
+func (t *Table) Find(name []byte) *Command {
+	var lower [32]byte
+	if len(name) > len(lower) {
+		return nil
+	}
+	for i, b := range name {
+		lower[i] = toLower(b)
+	}
+	return t.byName[string(lower[:len(name)])]
+}
+
+func toLower(b byte) byte {
+	if 'A' <= b && b <= 'Z' {
+		return b + 'a' - 'A'
+	}
+	return b
+}

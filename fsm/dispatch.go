@@ -1,0 +1,116 @@
+package fsm
+
+import (
+	"raftlist/fsm/entry"
+	"raftlist/fsm/reply"
+)
+
+// begin prepares the machine's one call for an op.
+func (m *Machine) begin(who client, resp3 bool, out *reply.Writer, how mode) *call {
+	out.RESP3 = resp3
+	m.call = call{machine: m, keys: m.keys, out: out, now: m.now.Wall, mode: how, client: who, replyLimit: out.Size() + maxReplyBytes}
+	return &m.call
+}
+
+// runOp runs an op. If it has to wait it writes no reply, and what it wants is returned.
+func (m *Machine) runOp(who client, op entry.Op, out *reply.Writer) *wants {
+	if op.Transaction {
+		m.begin(who, op.RESP3, out, inTransaction).transaction(op)
+		return nil
+	}
+	c := m.begin(who, op.RESP3, out, alone)
+	c.watching = op.Watching
+	c.dispatch(op.Commands[0])
+	return c.wants
+}
+
+func (c *call) dispatch(command entry.Command) {
+	c.command, c.db, c.args = c.machine.commands.Find(command.Args[0]), command.DB, command.Args
+	switch {
+	case c.command == nil || !c.command.Replicated():
+		c.out.Error("ERR unknown command")
+	case !c.command.Accepts(len(c.args)):
+		c.out.Error(c.command.ArityError())
+	case c.replyFull():
+		c.out.Error(errReplyTooLarge)
+	case c.mode == alone && c.command.Is(Grows) && !c.fits(argumentBytes(c.args[1:])):
+	default:
+		start := c.out.Mark()
+		c.command.run(c)
+		c.keys.Settle()
+		if c.replyFull() && c.command.Is(ReadOnly) {
+			c.out.Rewind(start)
+			c.out.Error(errReplyTooLarge)
+			c.replyLimit = 0 // Or a transaction could render and drop such a reply a million times.
+		}
+	}
+}
+
+func (c *call) transaction(op entry.Op) {
+	unchanged := !op.Watching || c.watchesUnchanged()
+	c.machine.watches.drop(c.client)
+	switch growth := c.growth(op.Commands); {
+	case growth > 0 && !c.machine.hasRoom(growth):
+		c.out.Error("EXECABORT Transaction discarded because of: " + errOutOfMemory)
+	case !unchanged:
+		c.out.NullArray()
+	default:
+		c.out.Array(len(op.Commands))
+		for _, command := range op.Commands {
+			c.dispatch(command)
+		}
+	}
+}
+
+// growth is checked once for a whole transaction, so that it is refused whole.
+func (c *call) growth(commands []entry.Command) (bytes int64) {
+	for _, command := range commands {
+		if row := c.machine.commands.Find(command.Args[0]); row != nil && row.Is(Grows) {
+			bytes += argumentBytes(command.Args[1:])
+		}
+	}
+	return bytes
+}
+
+func argumentBytes(args [][]byte) (bytes int64) {
+	for _, arg := range args {
+		bytes += int64(len(arg)) + 1
+	}
+	return bytes
+}
+
+// ReadLocally answers the leading ReadOnly commands of ops from this node's state, which
+// may be stale, and changes nothing. It returns how many it answered.
+func (m *Machine) ReadLocally(ops entry.Ops, nowMillis int64, out *reply.Writer) (done int) {
+	var reader entry.OpReader
+	for limit := out.Size() + runReplyBytes; len(ops) > 0 && out.Size() < limit; done++ {
+		var op entry.Op
+		if op, ops = reader.Next(ops); op.Transaction {
+			break
+		}
+		if row := m.commands.Find(op.Commands[0].Args[0]); row == nil || !row.Is(ReadOnly) {
+			break
+		}
+		c := m.begin(client{}, op.RESP3, out, localRead)
+		c.now = nowMillis
+		c.dispatch(op.Commands[0])
+	}
+	return done
+}
+
+// PutBacks returns the ops that undo op, a pop whose reply reached nobody; for any other op,
+// none. A pop in a transaction stays done, since undoing a part would break the whole.
+func PutBacks(op entry.Op, rendered []byte) (putBacks []entry.Ops) {
+	if op.Transaction {
+		return nil
+	}
+	command := op.Commands[0]
+	row, replied := table.Find(command.Args[0]), reply.Strings(rendered)
+	if row == nil || row.undo == nil || len(replied) == 0 {
+		return nil
+	}
+	for _, args := range row.undo(command.Args, replied) {
+		putBacks = append(putBacks, entry.Ops(nil).Append(entry.Op{Commands: []entry.Command{{DB: command.DB, Args: args}}}))
+	}
+	return putBacks
+}

@@ -1,0 +1,78 @@
+package entry
+
+// BatchID names a batch. Boot rises with each start of the node, and Seq with each batch of that start.
+type BatchID struct{ Node, Boot, Seq uint64 }
+
+// Profile is what a node tells the cluster about itself, in the first batch of each start.
+type Profile struct {
+	Name string
+	// Address is where clients reach the node.
+	Address     string
+	MemoryBytes int64
+}
+
+// Cancel ends a connection's wait.
+type Cancel struct {
+	Conn uint64
+	// Closed also releases everything else that the connection holds.
+	Closed bool
+}
+
+// Run is the ops that one connection has ready, in order.
+type Run struct {
+	Conn uint64
+	Ops  Ops
+}
+
+// Batch is everything that one node had ready.
+type Batch struct {
+	ID      BatchID
+	Profile *Profile
+	Cancels []Cancel
+	// PutBacks undo pops whose replies reached nobody. They are never refused or answered.
+	PutBacks Ops
+	Runs     []Run
+}
+
+// Encode returns the batch as it travels to the leader and stands in an entry.
+func (b *Batch) Encode() []byte {
+	size := 64 + len(b.PutBacks)
+	for _, run := range b.Runs {
+		size += len(run.Ops) + 12
+	}
+	out := appendUints(make([]byte, 0, size), Version, b.ID.Node, b.ID.Boot, b.ID.Seq, bit(b.Profile != nil))
+	if p := b.Profile; p != nil {
+		out = appendUints(appendBytes(appendBytes(out, []byte(p.Name)), []byte(p.Address)), uint64(p.MemoryBytes))
+	}
+	out = appendUints(out, uint64(len(b.Cancels)))
+	for _, cancel := range b.Cancels {
+		out = appendUints(out, cancel.Conn, bit(cancel.Closed))
+	}
+	out = appendUints(appendBytes(out, b.PutBacks), uint64(len(b.Runs)))
+	for _, run := range b.Runs {
+		out = appendBytes(appendUints(out, run.Conn), run.Ops)
+	}
+	return out
+}
+
+// DecodeBatch checks and decodes a batch, which then points into encoded.
+func DecodeBatch(encoded []byte) (Batch, error) {
+	c := cursor{rest: encoded}
+	if err := c.version(); err != nil {
+		return Batch{}, err
+	}
+	b := Batch{ID: BatchID{c.uint(), c.uint(), c.uint()}}
+	if c.uint() != 0 {
+		b.Profile = &Profile{string(c.bytes()), string(c.bytes()), int64(c.uint())}
+	}
+	for range c.count() {
+		b.Cancels = append(b.Cancels, Cancel{c.uint(), c.uint() != 0})
+	}
+	var checker OpReader
+	b.PutBacks = checker.ops(&c)
+	b.Runs = make([]Run, c.count())
+	for i := range b.Runs {
+		b.Runs[i] = Run{c.uint(), checker.ops(&c)}
+	}
+	return b, c.finish()
+}

@@ -1,0 +1,54 @@
+package keyspace
+
+import "raftlist/fsm/codec"
+
+// Kind is a value's type. Snapshots store these numbers.
+type Kind uint8
+
+// The kinds of value.
+const (
+	String Kind = iota + 1
+	List
+)
+
+// String returns the name that TYPE gives.
+func (k Kind) String() string { return [...]string{"none", "string", "list"}[k] }
+
+// Value is what a key holds.
+type Value interface {
+	Kind() Kind
+	// Len is the number of elements, 1 for a string. A key whose value has none is removed.
+	Len() int
+	// Bytes is the memory that the value is charged for. It depends on content alone, never on layout.
+	Bytes() int64
+	// Clone returns a copy to change while a snapshot reads the original.
+	Clone() Value
+	// Encode writes the value. Equal content gives equal bytes.
+	Encode(*codec.Writer)
+}
+
+// Key names a key in a database.
+type Key struct {
+	DB   int
+	Name string
+}
+
+// Item is a key and its value. Change the value only after Keyspace.Edit.
+type Item struct {
+	Key
+	Value Value
+
+	expiresAt  int64
+	charged    int64
+	generation uint64
+}
+
+// itemCost is charged for each key, beside its name and value.
+const itemCost = 160
+
+// ExpiresAt is the last Unix millisecond of the key's life, or 0 if it has no expiry.
+func (i *Item) ExpiresAt() int64 { return i.expiresAt }
+
+func (i *Item) expired(now int64) bool { return i.expiresAt != 0 && i.expiresAt < now }
+
+func (i *Item) cost() int64 { return itemCost + int64(len(i.Name)) + i.Value.Bytes() }

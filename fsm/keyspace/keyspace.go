@@ -1,0 +1,231 @@
+// Package keyspace holds the databases: typed values by key, their expiry and their memory use.
+package keyspace
+
+import (
+	"github.com/cespare/xxhash/v2"
+	"github.com/tidwall/btree"
+
+	"raftlist/fsm/entry"
+	"raftlist/fsm/timers"
+)
+
+// slot places a key in the order of its hash. A position in that order means the
+// same on every node and survives changes, so it can serve as a SCAN cursor.
+type slot struct {
+	hash uint64
+	item *Item
+}
+
+// cursorShift keeps cursors exact in clients that hold them in a float64.
+const cursorShift = 16
+
+func slotOf(item *Item) slot { return slot{xxhash.Sum64String(item.Name) >> cursorShift, item} }
+
+func slotLess(a, b slot) bool {
+	return a.hash < b.hash || a.hash == b.hash && a.item.Name < b.item.Name
+}
+
+type database struct {
+	slots    *btree.BTreeG[slot]
+	expiries timers.Set[string]
+	bytes    int64
+}
+
+func newDatabase() database {
+	return database{
+		slots:    btree.NewBTreeGOptions(slotLess, btree.Options{NoLocks: true}),
+		expiries: timers.New(func(a, b string) bool { return a < b }),
+	}
+}
+
+// Observer hears of changes as they happen. It must not use the keyspace.
+type Observer interface {
+	// Changed says that a key was created, edited or replaced, and holds a value of this kind.
+	Changed(Key, Kind)
+	// Removed says that a key was deleted or has expired.
+	Removed(Key)
+}
+
+// Keyspace is all databases. It is not safe for concurrent use.
+type Keyspace struct {
+	databases [entry.Databases]database
+	observer  Observer
+	// Items of an earlier generation may belong to a snapshot.
+	generation uint64
+	edited     []*Item
+	probe      Item
+}
+
+// New returns an empty keyspace.
+func New(observer Observer) *Keyspace {
+	k := &Keyspace{observer: observer}
+	for db := range k.databases {
+		k.Flush(db)
+	}
+	return k
+}
+
+// Find returns a key's item, or nil. It removes the key if it expired before now.
+func (k *Keyspace) Find(key Key, now int64) *Item {
+	item := k.stored(key)
+	if item != nil && item.expired(now) {
+		k.Delete(item.Key)
+		return nil
+	}
+	return item
+}
+
+// Peek is Find without any change.
+func (k *Keyspace) Peek(key Key, now int64) *Item {
+	if item := k.stored(key); item != nil && !item.expired(now) {
+		return item
+	}
+	return nil
+}
+
+func (k *Keyspace) stored(key Key) *Item {
+	k.probe.Name = key.Name
+	found, _ := k.databases[key.DB].slots.Get(slotOf(&k.probe))
+	k.probe.Name = ""
+	return found.item
+}
+
+// Put gives a key a value and no expiry. The value may be changed until Settle.
+func (k *Keyspace) Put(key Key, value Value) *Item {
+	item := &Item{Key: key, Value: value, generation: k.generation}
+	if old, replaced := k.databases[key.DB].slots.Set(slotOf(item)); replaced {
+		k.release(old.item)
+	}
+	return k.Edit(item)
+}
+
+// Edit counts a stored item as changed and returns the item to use from now
+// on. Its value may be changed or replaced until Settle.
+func (k *Keyspace) Edit(item *Item) *Item {
+	if item.generation != k.generation {
+		item = k.unshare(item.Key)
+	}
+	k.edited = append(k.edited, item)
+	k.observer.Changed(item.Key, item.Value.Kind())
+	return item
+}
+
+// unshare looks the key up again, as the caller's item may have been unshared already.
+func (k *Keyspace) unshare(key Key) *Item {
+	item := k.stored(key)
+	if item.generation == k.generation {
+		return item
+	}
+	own := *item
+	own.Value, own.generation = item.Value.Clone(), k.generation
+	k.databases[key.DB].slots.Set(slotOf(&own))
+	return &own
+}
+
+// SetExpiry sets what ExpiresAt returns for a stored item.
+func (k *Keyspace) SetExpiry(item *Item, at int64) {
+	item = k.Edit(item)
+	expiries := k.databases[item.DB].expiries
+	if item.expiresAt != 0 {
+		expiries.Remove(item.expiresAt, item.Name)
+	}
+	if item.expiresAt = at; at != 0 {
+		expiries.Add(at, item.Name)
+	}
+}
+
+// Delete removes a key if it is stored.
+func (k *Keyspace) Delete(key Key) {
+	if k.remove(key) {
+		k.observer.Removed(key)
+	}
+}
+
+// Rename moves a stored item's value and expiry to another name.
+func (k *Keyspace) Rename(item *Item, name string) {
+	item = k.Edit(item)
+	value, expiresAt := item.Value, item.expiresAt
+	k.remove(item.Key)
+	k.SetExpiry(k.Put(Key{item.DB, name}, value), expiresAt)
+}
+
+func (k *Keyspace) remove(key Key) bool {
+	old, found := k.databases[key.DB].slots.Delete(slotOf(&Item{Key: key}))
+	if found {
+		k.release(old.item)
+	}
+	return found
+}
+
+func (k *Keyspace) release(item *Item) {
+	db := &k.databases[item.DB]
+	db.bytes -= item.charged
+	if item.expiresAt != 0 {
+		db.expiries.Remove(item.expiresAt, item.Name)
+	}
+	if item.generation == k.generation {
+		item.Value = nil // Tells Settle that the item is gone.
+	}
+}
+
+// Settle ends a command: it charges for what was edited and removes what ran empty.
+func (k *Keyspace) Settle() {
+	for _, item := range k.edited {
+		switch {
+		case item.Value == nil:
+		case item.Value.Len() == 0:
+			k.remove(item.Key)
+		default:
+			cost := item.cost()
+			k.databases[item.DB].bytes += cost - item.charged
+			item.charged = cost
+		}
+	}
+	clear(k.edited)
+	k.edited = k.edited[:0]
+}
+
+// Flush empties a settled database without telling the observer.
+func (k *Keyspace) Flush(db int) { k.databases[db] = newDatabase() }
+
+// Len is the number of keys in a database, and of those with an expiry.
+func (k *Keyspace) Len(db int) (keys, expiring int) {
+	return k.databases[db].slots.Len(), k.databases[db].expiries.Len()
+}
+
+// Bytes is the memory charged for all keys.
+func (k *Keyspace) Bytes() (total int64) {
+	for db := range k.databases {
+		total += k.databases[db].bytes
+	}
+	return total
+}
+
+// Scan visits the live keys among the next count, from cursor on, and returns the
+// cursor to go on from, or 0 at the end. The visitor must not change the keyspace.
+func (k *Keyspace) Scan(db int, cursor uint64, count int, now int64, visit func(*Item)) (next uint64) {
+	var previous uint64
+	k.databases[db].slots.Ascend(slot{cursor, &Item{}}, func(s slot) bool {
+		if count <= 0 && s.hash != previous {
+			next = s.hash
+			return false
+		}
+		if !s.item.expired(now) {
+			visit(s.item)
+		}
+		count, previous = count-1, s.hash
+		return true
+	})
+	return next
+}
+
+// NextExpiry returns the key that expires first and its ExpiresAt, or timers.Never.
+func (k *Keyspace) NextExpiry() (at int64, key Key) {
+	at = timers.Never
+	for db := range k.databases {
+		if due, name := k.databases[db].expiries.Next(); due < at {
+			at, key = due, Key{db, name}
+		}
+	}
+	return at, key
+}

@@ -1,0 +1,28 @@
+package fsm
+
+// Limits on input. Connections enforce them before a command reaches the log.
+const (
+	MaxElementBytes = 16 << 20
+	MaxCommandBytes = 32 << 20
+	MaxArguments    = 1 << 20
+)
+
+// These limits change results, so changing one means a new entry.Version.
+const (
+	// A run stops once its replies pass runReplyBytes, and a batch once they pass
+	// batchReplyBytes. The node submits the rest again.
+	runReplyBytes   = 1 << 20
+	batchReplyBytes = 32 << 20
+	// maxReplyBytes bounds the reply to one command or transaction.
+	maxReplyBytes  = 512 << 20
+	timersPerEntry = 1000
+)
+
+// Errors shared by many commands.
+const (
+	errWrongType     = "WRONGTYPE Operation against a key holding the wrong kind of value"
+	errSyntax        = "ERR syntax error"
+	errNotInteger    = "ERR value is not an integer or out of range"
+	errOutOfMemory   = "OOM command not allowed when used memory > 'maxmemory'."
+	errReplyTooLarge = "ERR the reply would be larger than 512 MiB; ask for less at a time"
+)

@@ -1,0 +1,194 @@
+// Package fsm is the deterministic state machine: the same entries give the same
+// state and replies on every node. It has no clock, I/O, goroutine or randomness.
+package fsm
+
+import (
+	"raftlist/fsm/entry"
+	"raftlist/fsm/keyspace"
+	"raftlist/fsm/reply"
+	"raftlist/fsm/timers"
+)
+
+// client names a connection anywhere in the cluster.
+type client struct{ node, conn uint64 }
+
+// Machine is the replicated state. It is not safe for concurrent use.
+type Machine struct {
+	commands *Table
+	index    uint64
+	now      entry.Time
+	// maxMemory is the limit that was set, or 0 for the default.
+	maxMemory int64
+	members   members
+	keys      *keyspace.Keyspace
+	lines     lines
+	watches   watches
+
+	call   call
+	reader entry.OpReader
+}
+
+// New returns the state before any entry.
+func New() *Machine {
+	m := &Machine{commands: table, lines: newLines(), watches: newWatches()}
+	m.keys = keyspace.New(observer{m})
+	return m
+}
+
+type observer struct{ *Machine }
+
+func (o observer) Changed(key keyspace.Key, kind keyspace.Kind) {
+	o.watches.touch(key)
+	o.lines.touch(lineKey{key, kind})
+}
+
+func (o observer) Removed(key keyspace.Key) { o.watches.touch(key) }
+
+// answer gathers a batch's outcome while its entry is applied.
+type answer struct {
+	entry.Outcome
+	batch  *entry.Batch
+	member *member
+	// out holds the replies to runs, and served those to waiters.
+	out, served reply.Writer
+}
+
+func (a *answer) full() bool { return a.out.Size()+a.served.Size() >= batchReplyBytes }
+
+// Apply applies the entry at a log index. It returns the outcomes of those
+// batches that were new and for which wanted is true; others cost no rendering.
+func (m *Machine) Apply(index uint64, e entry.Entry, wanted func(entry.BatchID) bool) []entry.Outcome {
+	m.index, m.now = index, entry.Time{Wall: e.Time.Wall, Cluster: max(m.now.Cluster, e.Time.Cluster)}
+	m.lines.retryStalled()
+	for _, node := range e.Absent {
+		if member := m.members.find(node); member != nil {
+			member.absent = true
+		}
+	}
+	answers := m.admit(e.Batches, wanted)
+	for _, a := range answers {
+		m.putBack(a)
+	}
+	m.fireTimers()
+	m.serveWaiters()
+	for _, a := range answers {
+		m.runBatch(a)
+	}
+	return m.conclude(answers)
+}
+
+// admit picks the batches that were never applied before, and applies their restarts and
+// cancels. These come before all else, so that nothing is served to a client that is gone.
+func (m *Machine) admit(batches []entry.Batch, wanted func(entry.BatchID) bool) (answers []*answer) {
+	for i := range batches {
+		batch := &batches[i]
+		member := m.members.find(batch.ID.Node)
+		if member == nil || member.answer != nil || !member.isNew(batch.ID) {
+			continue
+		}
+		if batch.ID.Boot > member.Last.Boot {
+			m.dropClients(member)
+		}
+		for _, cancel := range batch.Cancels {
+			m.cancel(member, cancel)
+		}
+		if member.absent {
+			member.absent = false
+			m.lines.touchAllOf(member)
+		}
+		if member.Last = batch.ID; batch.Profile != nil {
+			member.Profile = *batch.Profile
+		}
+		blank := reply.Writer{Discard: !wanted(batch.ID)}
+		member.answer = &answer{Outcome: entry.Outcome{ID: batch.ID}, batch: batch, member: member, out: blank, served: blank}
+		answers = append(answers, member.answer)
+	}
+	return answers
+}
+
+func (m *Machine) cancel(member *member, cancel entry.Cancel) {
+	if w := member.waiters[cancel.Conn]; w != nil {
+		m.lines.leave(w)
+	}
+	if cancel.Closed {
+		m.watches.drop(client{member.Last.Node, cancel.Conn})
+	}
+}
+
+func (m *Machine) dropClients(member *member) {
+	for _, w := range member.waitersInOrder() {
+		m.lines.leave(w)
+	}
+	m.watches.dropNode(member.Last.Node)
+}
+
+func (m *Machine) putBack(a *answer) {
+	for ops := a.batch.PutBacks; len(ops) > 0; {
+		var op entry.Op
+		op, ops = m.reader.Next(ops)
+		for _, command := range op.Commands {
+			m.begin(client{node: a.ID.Node}, false, &reply.Writer{Discard: true}, puttingBack).dispatch(command)
+		}
+	}
+}
+
+func (m *Machine) fireTimers() {
+	for range timersPerEntry {
+		at, key := m.keys.NextExpiry()
+		if at >= m.now.Wall {
+			return
+		}
+		m.keys.Delete(key)
+	}
+}
+
+// NextTimers returns the times, on each clock, at which an entry would find work to do, or timers.Never.
+func (m *Machine) NextTimers() entry.Time {
+	next := entry.Time{Wall: timers.Never, Cluster: timers.Never}
+	if at, _ := m.keys.NextExpiry(); at != timers.Never {
+		next.Wall = at + 1
+	}
+	return next
+}
+
+func (m *Machine) runBatch(a *answer) {
+	a.Runs = make([]entry.RunOutcome, len(a.batch.Runs))
+	for i, run := range a.batch.Runs {
+		a.Runs[i] = m.run(a, run)
+	}
+}
+
+// run goes through one connection's ops until one waits or the replies grow too large.
+func (m *Machine) run(a *answer, run entry.Run) (outcome entry.RunOutcome) {
+	start, limit := a.out.Mark(), a.out.Size()+runReplyBytes
+	for ops := run.Ops; len(ops) > 0 && a.out.Size() < limit && !a.full(); outcome.Done++ {
+		var op entry.Op
+		op, ops = m.reader.Next(ops)
+		if wants := m.runOp(client{a.ID.Node, run.Conn}, op, &a.out); wants != nil {
+			m.lines.join(newWaiter(a.member, run.Conn, op, wants))
+			outcome.Parked, outcome.TimeoutMillis = true, wants.timeoutMillis
+			break
+		}
+		m.serveWaiters()
+	}
+	outcome.Replies = a.out.Since(start)
+	return outcome
+}
+
+func (m *Machine) conclude(answers []*answer) (outcomes []entry.Outcome) {
+	for _, a := range answers {
+		a.member.answer = nil
+		if !a.out.Discard {
+			outcomes = append(outcomes, a.Outcome)
+		}
+	}
+	// Arguments point into the entry, which should not outlive its turn.
+	m.call, m.reader = call{}, entry.OpReader{}
+	return outcomes
+}
+
+// Index is the log index of the last entry or membership change applied.
+func (m *Machine) Index() uint64 { return m.index }
+
+// Now is the time of the last entry.
+func (m *Machine) Now() entry.Time { return m.now }

@@ -1,0 +1,71 @@
+package fsm
+
+import (
+	"math"
+	"strconv"
+
+	"raftlist/fsm/entry"
+)
+
+// Internal commands behind CONFIG GET and CONFIG SET maxmemory.
+const (
+	// GetMaxMemory replies with the limit in force, as a string.
+	GetMaxMemory = "raftlist.maxmemory"
+	// SetMaxMemory takes a number of bytes; 0 restores the default.
+	SetMaxMemory = "raftlist.setmaxmemory"
+)
+
+var settingCommands = []*Command{
+	{Name: GetMaxMemory, Arity: 1, Flags: Internal, run: getMaxMemory},
+	{Name: SetMaxMemory, Arity: 2, Flags: Internal, run: setMaxMemory},
+}
+
+func getMaxMemory(c *call) { c.out.BulkString(strconv.FormatInt(c.machine.memoryLimit(), 10)) }
+
+func setMaxMemory(c *call) {
+	bytes, err := strconv.ParseUint(string(c.args[1]), 10, 63)
+	if err != nil {
+		c.out.Error(errNotInteger)
+		return
+	}
+	c.machine.maxMemory = int64(bytes)
+	c.out.OK()
+}
+
+// memoryLimit is by default a quarter of the smallest member's memory. That leaves room
+// for the garbage collector and for a second copy while a snapshot is taken or installed.
+func (m *Machine) memoryLimit() int64 {
+	if m.maxMemory > 0 {
+		return m.maxMemory
+	}
+	smallest := int64(math.MaxInt64)
+	for _, member := range m.members {
+		if member.Profile.MemoryBytes > 0 {
+			smallest = min(smallest, member.Profile.MemoryBytes)
+		}
+	}
+	return smallest / 4
+}
+
+func (m *Machine) hasRoom(bytes int64) bool { return bytes <= m.memoryLimit()-m.UsedBytes() }
+
+// UsedBytes is the memory that counts against the limit.
+func (m *Machine) UsedBytes() int64 { return m.keys.Bytes() }
+
+// Stats are figures about the state.
+type Stats struct {
+	UsedBytes, MaxBytes int64
+	Databases           [entry.Databases]DatabaseStats
+}
+
+// DatabaseStats counts a database's keys, and those of them with an expiry.
+type DatabaseStats struct{ Keys, Expiring int }
+
+// Stats returns current figures.
+func (m *Machine) Stats() Stats {
+	stats := Stats{UsedBytes: m.UsedBytes(), MaxBytes: m.memoryLimit()}
+	for db := range stats.Databases {
+		stats.Databases[db].Keys, stats.Databases[db].Expiring = m.keys.Len(db)
+	}
+	return stats
+}

@@ -1,0 +1,46 @@
+// Package timers orders deadlines. It reads no clock.
+package timers
+
+import (
+	"math"
+
+	"github.com/tidwall/btree"
+)
+
+// Never is later than every deadline.
+const Never = math.MaxInt64
+
+type timer[Subject comparable] struct {
+	due     int64
+	subject Subject
+}
+
+// Set holds deadlines in milliseconds, each with the subject that it concerns.
+type Set[Subject comparable] struct {
+	tree *btree.BTreeG[timer[Subject]]
+}
+
+// New returns an empty set in which less breaks ties, so that all nodes fire timers in one order.
+func New[Subject comparable](less func(a, b Subject) bool) Set[Subject] {
+	return Set[Subject]{btree.NewBTreeGOptions(func(a, b timer[Subject]) bool {
+		return a.due < b.due || a.due == b.due && less(a.subject, b.subject)
+	}, btree.Options{NoLocks: true})}
+}
+
+// Add sets a timer.
+func (s Set[Subject]) Add(due int64, subject Subject) { s.tree.Set(timer[Subject]{due, subject}) }
+
+// Remove clears a timer.
+func (s Set[Subject]) Remove(due int64, subject Subject) { s.tree.Delete(timer[Subject]{due, subject}) }
+
+// Len is the number of timers.
+func (s Set[Subject]) Len() int { return s.tree.Len() }
+
+// Next returns the earliest timer, or Never.
+func (s Set[Subject]) Next() (due int64, subject Subject) {
+	first, found := s.tree.Min()
+	if !found {
+		return Never, subject
+	}
+	return first.due, first.subject
+}

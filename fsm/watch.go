@@ -1,0 +1,125 @@
+package fsm
+
+import "raftlist/fsm/keyspace"
+
+var watchCommands = []*Command{
+	{Name: "watch", Arity: -2, Flags: Fast, Keys: Keys{First: 1, Last: -1, Step: 1}, Group: "transactions", run: watchKeys,
+		Syntax: "key [key ...]", Summary: "Makes the next EXEC fail if one of the keys changes first, through any node."},
+	{Name: "unwatch", Arity: 1, Flags: Fast, Group: "transactions", run: unwatchKeys,
+		Summary: "Forgets the watched keys."},
+}
+
+// watchCost is charged against a connection's limit for each watched key, beside its name.
+const watchCost = 128
+
+// watch is one connection's watched keys.
+type watch struct {
+	keys  []keyspace.Key
+	bytes int64
+	// broken says that one of the keys has changed.
+	broken bool
+}
+
+// watches are replicated so that EXEC fails exactly when it would on one server,
+// also for a key that was created and deleted again. No result depends on their order.
+type watches struct {
+	byClient map[client]*watch
+	// byKey has only the watches that the key has not broken yet.
+	byKey map[keyspace.Key]map[*watch]struct{}
+}
+
+func newWatches() watches {
+	return watches{map[client]*watch{}, map[keyspace.Key]map[*watch]struct{}{}}
+}
+
+func (all watches) add(w *watch, key keyspace.Key) {
+	if _, known := all.byKey[key][w]; known || w.broken {
+		return
+	}
+	if all.byKey[key] == nil {
+		all.byKey[key] = map[*watch]struct{}{}
+	}
+	all.byKey[key][w] = struct{}{}
+	w.keys = append(w.keys, key)
+	w.bytes += watchCost + int64(len(key.Name))
+}
+
+func (all watches) touch(key keyspace.Key) {
+	if len(all.byKey) == 0 {
+		return
+	}
+	for w := range all.byKey[key] {
+		all.spoil(w)
+	}
+}
+
+func (all watches) touchIf(changed func(keyspace.Key) bool) {
+	for key := range all.byKey {
+		if changed(key) {
+			all.touch(key)
+		}
+	}
+}
+
+// spoil breaks a watch, which then needs its keys no longer.
+func (all watches) spoil(w *watch) {
+	for _, key := range w.keys {
+		if delete(all.byKey[key], w); len(all.byKey[key]) == 0 {
+			delete(all.byKey, key)
+		}
+	}
+	*w = watch{broken: true}
+}
+
+func (all watches) drop(who client) {
+	if w := all.byClient[who]; w != nil {
+		all.spoil(w)
+		delete(all.byClient, who)
+	}
+}
+
+func (all watches) dropNode(node uint64) {
+	for who := range all.byClient {
+		if who.node == node {
+			all.drop(who)
+		}
+	}
+}
+
+func watchKeys(c *call) {
+	all, names := c.machine.watches, c.args[1:]
+	if !c.watching {
+		all.drop(c.client)
+	}
+	w := all.byClient[c.client]
+	if w == nil {
+		w = &watch{broken: c.watching} // The earlier WATCH never ran.
+		all.byClient[c.client] = w
+	}
+	if w.bytes+argumentBytes(names)+watchCost*int64(len(names)) > MaxCommandBytes {
+		all.spoil(w)
+		c.out.Error("ERR too many watched keys; the next EXEC will fail")
+		return
+	}
+	for _, name := range names {
+		c.find(name) // A key that has already expired must not count as a change later.
+		all.add(w, c.key(name))
+	}
+	c.out.OK()
+}
+
+func unwatchKeys(c *call) {
+	c.machine.watches.drop(c.client)
+	c.out.OK()
+}
+
+func (c *call) watchesUnchanged() bool {
+	w := c.machine.watches.byClient[c.client]
+	if w == nil {
+		return false
+	}
+	for _, key := range w.keys {
+		c.keys.Find(key, c.now) // Expiry is a change.
+	}
+	return !w.broken
+}
