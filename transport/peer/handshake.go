@@ -1,0 +1,144 @@
+package peer
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"time"
+)
+
+const (
+	protocolVersion  = 1
+	maxLineBytes     = 1024
+	handshakeTimeout = 2 * time.Second
+)
+
+type streamKind string
+
+const (
+	kindRaft    streamKind = "raft"
+	kindLink    streamKind = "link"
+	kindControl streamKind = "control"
+)
+
+// A handshake is three JSON lines: the dialer's opening and introduction, then
+// the listener's verdict. The opening stands apart so that a proxy can read it
+// whatever follows.
+type (
+	opening struct {
+		Version int        `json:"version"`
+		Kind    streamKind `json:"kind"`
+		From    string     `json:"from"`
+	}
+	introduction struct {
+		Cluster uint64 `json:"cluster"`
+		Node    uint64 `json:"node"`
+		To      uint64 `json:"to"`
+	}
+	verdict struct {
+		Accepted bool   `json:"accepted"`
+		Reason   string `json:"reason,omitempty"`
+	}
+)
+
+// dial connects to a node. Control calls may pass node 0, for whoever is there.
+func (p *Port) dial(ctx context.Context, kind streamKind, node uint64, address string) (*socket, error) {
+	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
+	defer cancel()
+	defer context.AfterFunc(p.ctx, cancel)()
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	s := p.own(conn)
+	if err := s.within(ctx, func() error { return p.introduce(s, kind, node) }); err != nil {
+		_ = s.Close()
+		return nil, fmt.Errorf("peer %s: %w", address, err)
+	}
+	return s, nil
+}
+
+// within runs an exchange, closing the socket if ctx ends first.
+func (s *socket) within(ctx context.Context, exchange func() error) error {
+	stop := context.AfterFunc(ctx, func() { _ = s.Close() })
+	err := exchange()
+	if !stop() {
+		return ctx.Err()
+	}
+	return err
+}
+
+func (p *Port) introduce(conn net.Conn, kind streamKind, node uint64) error {
+	if err := writeLine(conn, opening{protocolVersion, kind, p.config.Address}); err != nil {
+		return err
+	}
+	if err := writeLine(conn, introduction{p.cluster.Load(), p.config.Node, node}); err != nil {
+		return err
+	}
+	var answer verdict
+	if err := readLine(conn, &answer); err != nil {
+		return fmt.Errorf("no handshake (is this a peer port?): %w", err)
+	}
+	if !answer.Accepted {
+		return fmt.Errorf("refused: %s", answer.Reason)
+	}
+	return nil
+}
+
+// welcome is the listener's half of the handshake.
+func (p *Port) welcome(s *socket) (streamKind, Caller, error) {
+	ctx, cancel := context.WithTimeout(p.ctx, handshakeTimeout)
+	defer cancel()
+	var first opening
+	var second introduction
+	err := s.within(ctx, func() error {
+		if err := readLine(s, &first); err != nil {
+			return err
+		}
+		if err := readLine(s, &second); err != nil {
+			return err
+		}
+		if err := p.check(first, second); err != nil {
+			return errors.Join(err, writeLine(s, verdict{Reason: err.Error()}))
+		}
+		return writeLine(s, verdict{Accepted: true})
+	})
+	return first.Kind, Caller{second.Cluster, second.Node, first.From}, err
+}
+
+func (p *Port) check(first opening, second introduction) error {
+	switch cluster := p.cluster.Load(); {
+	case first.Version != protocolVersion:
+		return fmt.Errorf("it speaks peer protocol %d, not %d", protocolVersion, first.Version)
+	case first.Kind == kindControl:
+		return nil
+	case first.Kind != kindRaft && first.Kind != kindLink:
+		return errors.New("unknown kind of stream")
+	case second.To != p.config.Node:
+		return fmt.Errorf("it is node %016x, not %016x", p.config.Node, second.To)
+	case cluster == 0:
+		return errors.New("it is still starting")
+	case second.Cluster != cluster:
+		return errors.New("it belongs to another cluster")
+	}
+	return nil
+}
+
+func writeLine[T any](w io.Writer, message T) error { return json.NewEncoder(w).Encode(message) }
+
+// readLine reads byte by byte, so that it takes nothing of what follows the line.
+func readLine[T any](r io.Reader, message *T) error {
+	line := make([]byte, maxLineBytes)
+	for i := range line {
+		if _, err := io.ReadFull(r, line[i:i+1]); err != nil {
+			return err
+		}
+		if line[i] == '\n' {
+			return json.Unmarshal(line[:i], message)
+		}
+	}
+	return fmt.Errorf("handshake line over %d bytes", maxLineBytes)
+}

@@ -1,0 +1,175 @@
+// Package peer is the one TCP port between nodes. It carries Raft's streams,
+// forwarding links and small control calls.
+package peer
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"net"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	maxHandshakes    = 256
+	acceptRetryDelay = 50 * time.Millisecond
+)
+
+// Config describes the node behind a port.
+type Config struct {
+	Node    uint64
+	Address string // as other nodes dial it
+	Logger  *slog.Logger
+	// Control answers a control call. The caller may belong to no cluster, or to another.
+	Control func(ctx context.Context, caller Caller, request json.RawMessage) (json.RawMessage, error)
+}
+
+// Caller is who the other end of a connection says it is.
+type Caller struct {
+	Cluster, Node uint64
+	Address       string
+}
+
+// Port accepts and dials peer connections. Until SetCluster it serves only control calls.
+type Port struct {
+	config   Config
+	listener net.Listener
+	cluster  atomic.Uint64
+	links    chan *Link
+	streams  chan net.Conn
+
+	ctx     context.Context // ends, with every connection, when the port closes
+	cancel  context.CancelFunc
+	serving sync.WaitGroup
+	closing sync.Once
+
+	mu         sync.Mutex
+	handshakes []net.Conn // oldest first
+}
+
+// Open serves a TCP listener, which the port owns from then on.
+func Open(listener net.Listener, config Config) *Port {
+	p := &Port{config: config, listener: listener, links: make(chan *Link), streams: make(chan net.Conn)}
+	p.ctx, p.cancel = context.WithCancel(context.Background())
+	p.serving.Go(p.accept)
+	return p
+}
+
+// SetCluster lets in the Raft streams and links of one cluster.
+func (p *Port) SetCluster(cluster uint64) { p.cluster.Store(cluster) }
+
+// Links yields accepted links. It is closed when the port closes.
+func (p *Port) Links() <-chan *Link { return p.links }
+
+// Close closes the listener and every connection, dialed or accepted.
+func (p *Port) Close() (err error) {
+	p.closing.Do(func() {
+		p.cancel()
+		err = p.listener.Close()
+		p.serving.Wait()
+		close(p.links)
+	})
+	return err
+}
+
+func (p *Port) accept() {
+	for {
+		conn, err := p.listener.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		}
+		if err != nil {
+			p.config.Logger.Debug("cannot accept a peer connection", "error", err)
+			if !pause(p.ctx, acceptRetryDelay) {
+				return
+			}
+			continue
+		}
+		s := p.own(conn)
+		p.beginHandshake(s)
+		p.serving.Go(func() {
+			if err := p.serve(s); err != nil {
+				p.config.Logger.Debug("dropped a peer connection", "remote", conn.RemoteAddr(), "error", err)
+				_ = s.Close()
+			}
+		})
+	}
+}
+
+// beginHandshake makes room by dropping the oldest unfinished handshake, not
+// the newest, so that idle strangers cannot lock members out.
+func (p *Port) beginHandshake(conn net.Conn) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.handshakes) == maxHandshakes {
+		_ = p.handshakes[0].Close()
+		p.handshakes = slices.Delete(p.handshakes, 0, 1)
+	}
+	p.handshakes = append(p.handshakes, conn)
+}
+
+func (p *Port) endHandshake(conn net.Conn) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.handshakes = slices.DeleteFunc(p.handshakes, func(c net.Conn) bool { return c == conn })
+}
+
+func (p *Port) serve(s *socket) error {
+	defer p.endHandshake(s)
+	kind, caller, err := p.welcome(s)
+	if err != nil {
+		return err
+	}
+	switch kind {
+	case kindRaft:
+		return handOver(p.ctx, p.streams, net.Conn(newInboundStream(s)))
+	case kindLink:
+		link := newLink(s, caller.Node)
+		if err := handOver(p.ctx, p.links, link); err != nil {
+			return errors.Join(err, link.Close())
+		}
+		return nil
+	default:
+		return p.answerCall(s, caller)
+	}
+}
+
+// socket is a connection that closes with its port.
+type socket struct {
+	net.Conn
+	tcp     *net.TCPConn
+	release func() bool
+}
+
+func (p *Port) own(conn net.Conn) *socket {
+	release := context.AfterFunc(p.ctx, func() { _ = conn.Close() })
+	return &socket{Conn: conn, tcp: conn.(*net.TCPConn), release: release}
+}
+
+func (s *socket) Close() error {
+	s.release()
+	return s.Conn.Close()
+}
+
+func handOver[T any](ctx context.Context, to chan<- T, value T) error {
+	select {
+	case to <- value:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// pause reports whether d passed before ctx ended.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
