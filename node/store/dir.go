@@ -1,0 +1,163 @@
+// Package store is one node's data directory: its identity, Raft log, term
+// and vote, and snapshot. Everything in it is checksummed and is verified by
+// Open, so that a damaged node never votes or serves.
+package store
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"sync"
+
+	"github.com/gofrs/flock"
+	"github.com/hashicorp/raft"
+)
+
+// Options says where a Dir reports to.
+type Options struct {
+	Logger *slog.Logger
+	// Fatal is called at most once, after Open has returned, when a write
+	// fails or hangs or damage is found. The caller exits the process; the Dir
+	// refuses all further writes. Fatal must not wait for the Dir.
+	Fatal func(error)
+}
+
+// Dir is an open data directory. It is safe for concurrent use.
+type Dir struct {
+	path      string
+	logger    *slog.Logger
+	lock      *flock.Flock
+	guard     *guard
+	marks     *marks
+	identity  *identityStore
+	log       *Log
+	stable    *stableStore
+	snapshots *snapshotStore
+
+	closeOnce sync.Once
+	closeErr  error
+}
+
+// Open locks and verifies the directory at path, creating it if need be.
+// Damage is reported as a *DamageError.
+func Open(path string, options Options) (*Dir, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, fmt.Errorf("find the data directory: %w", err)
+	}
+	lock, err := lockDirectory(path)
+	if err != nil {
+		return nil, err
+	}
+	logger := cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
+	d := &Dir{path: path, logger: logger, lock: lock, guard: newGuard(path)}
+	if err := d.load(); err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	d.guard.arm(options.Fatal)
+	return d, nil
+}
+
+func (d *Dir) load() error {
+	record, err := claim(d.guard, d.logger)
+	if err != nil {
+		return err
+	}
+	if record.Boot == 0 {
+		if err := createFiles(d.path); err != nil {
+			return fmt.Errorf("create data directory %s: %w", d.path, err)
+		}
+	}
+	if err := d.verify(record); err != nil {
+		return err
+	}
+	// Only now may the marks move: a refused directory must stay refused.
+	return d.resume()
+}
+
+func (d *Dir) verify(record identityRecord) (err error) {
+	if d.marks, err = openMarks(d.guard, d.logger); err != nil {
+		return err
+	}
+	if d.identity, err = openIdentity(d.guard, d.marks.identity, record); err != nil {
+		return err
+	}
+	if d.stable, err = openStable(d.guard, d.marks.stable); err != nil {
+		return err
+	}
+	if d.snapshots, err = openSnapshots(d.guard, d.marks.snapshot); err != nil {
+		return err
+	}
+	backend, err := openBolt(d.guard, logFile, logMmapBytes)
+	if err != nil {
+		return err
+	}
+	d.log = newLog(d.guard, logFile, backend, d.marks.log)
+	return d.log.verify(d.snapshots.position())
+}
+
+// resume finishes what a crash interrupted and counts this boot.
+func (d *Dir) resume() error {
+	if err := d.snapshots.resume(); err != nil {
+		return err
+	}
+	if err := d.log.resume(d.snapshots.position()); err != nil {
+		return err
+	}
+	if err := d.stable.resume(); err != nil {
+		return err
+	}
+	return d.identity.update(func(record *identityRecord) { record.Boot++ })
+}
+
+// Identity returns a copy of the saved identity.
+func (d *Dir) Identity() Identity { return d.identity.current().Identity }
+
+// SaveIdentity replaces the identity in one synced write. Node cannot change.
+func (d *Dir) SaveIdentity(identity Identity) error {
+	if node := d.Identity().Node; identity.Node != node {
+		return fmt.Errorf("data directory %s belongs to node %d and cannot become node %d", d.path, node, identity.Node)
+	}
+	return d.identity.update(func(record *identityRecord) { record.Identity = identity.clone() })
+}
+
+// Boot returns a number that is higher after each Open, starting at 1.
+func (d *Dir) Boot() uint64 { return d.identity.current().Boot }
+
+// Log returns the Raft log.
+func (d *Dir) Log() *Log { return d.log }
+
+// Stable returns the store of Raft's term and vote.
+func (d *Dir) Stable() raft.StableStore { return d.stable }
+
+// Snapshots returns the snapshot store, which keeps only the newest.
+func (d *Dir) Snapshots() raft.SnapshotStore { return d.snapshots }
+
+// SnapshotDamage turns the state machine's reason for rejecting the newest
+// snapshot into a *DamageError. A snapshot spoiled on its way here passes this
+// package's checks, and Raft drops the reason why a restore failed.
+func (d *Dir) SnapshotDamage(cause error) error {
+	return d.guard.damage(filepath.Join(snapshotsFolder, d.snapshots.newestID()), cause)
+}
+
+// Close releases the directory. Shut Raft down first.
+func (d *Dir) Close() error {
+	d.closeOnce.Do(func() {
+		d.guard.close()
+		var errs []error
+		// A panic inside bbolt can leave its locks held, and closing would hang.
+		if d.log != nil && !d.guard.panicked.Load() {
+			errs = append(errs, d.log.backend.Close())
+		}
+		if d.stable != nil && !d.guard.panicked.Load() {
+			errs = append(errs, d.stable.backend.Close())
+		}
+		if d.marks != nil {
+			errs = append(errs, d.marks.file.Close())
+		}
+		d.closeErr = errors.Join(append(errs, d.lock.Unlock())...)
+	})
+	return d.closeErr
+}

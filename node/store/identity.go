@@ -1,0 +1,124 @@
+package store
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+)
+
+const (
+	formatVersion = 1
+	boltBackend   = "raft-boltdb"
+)
+
+// Member is a node named in the founding record.
+type Member struct {
+	ID      uint64
+	Address string
+}
+
+// Identity says who this node is and where it belongs.
+type Identity struct {
+	Node     uint64   // random, non-zero, made with the directory
+	Cluster  uint64   // 0 until founded or joined
+	Founders []Member // the founding record, saved with Cluster in one write
+	Removed  bool     // this node was removed from its cluster
+}
+
+func (i Identity) clone() Identity {
+	i.Founders = slices.Clone(i.Founders)
+	return i
+}
+
+// identityRecord is the content of the identity file.
+type identityRecord struct {
+	Format     int
+	LogBackend string
+	Revision   uint64
+	Boot       uint64
+	Identity   Identity
+}
+
+func newIdentityRecord() identityRecord {
+	return identityRecord{
+		Format:     formatVersion,
+		LogBackend: boltBackend,
+		Identity:   Identity{Node: 1 + rand.Uint64N(math.MaxUint64)},
+	}
+}
+
+func readIdentity(g *guard) (identityRecord, error) {
+	var record identityRecord
+	content, err := os.ReadFile(g.path(identityFile))
+	if err == nil {
+		content, err = unseal(content)
+	}
+	if err == nil {
+		// A newer format may not fit the record, but Format is decoded regardless.
+		err = json.Unmarshal(content, &record)
+	}
+	switch {
+	case record.Format > formatVersion:
+		return record, fmt.Errorf("data directory %s has format %d and this raftlist reads up to format %d: run a newer raftlist", g.dir, record.Format, formatVersion)
+	case err != nil:
+		return record, g.damage(identityFile, err)
+	case record.LogBackend != boltBackend:
+		return record, fmt.Errorf("data directory %s keeps its log in %q, which this raftlist cannot read: run a newer raftlist", g.dir, record.LogBackend)
+	}
+	return record, nil
+}
+
+func writeIdentity(dir string, record identityRecord) error {
+	body, err := json.Marshal(record)
+	if err != nil {
+		return err
+	}
+	return replaceFile(filepath.Join(dir, identityFile), seal(body))
+}
+
+type identityStore struct {
+	guard *guard
+
+	writing sync.Mutex // held across the disk, which readers need not wait for
+	mark    *mark
+
+	mu     sync.Mutex
+	record identityRecord
+}
+
+func openIdentity(g *guard, mark *mark, record identityRecord) (*identityStore, error) {
+	if record.Revision < mark.value.last {
+		return nil, g.damage(identityFile, errRolledBack)
+	}
+	return &identityStore{guard: g, mark: mark, record: record}, nil
+}
+
+func (s *identityStore) current() identityRecord {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	record := s.record
+	record.Identity = record.Identity.clone()
+	return record
+}
+
+func (s *identityStore) update(change func(*identityRecord)) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	record := s.current()
+	change(&record)
+	record.Revision++
+	return s.guard.write(identityFile, func() error {
+		if err := writeIdentity(s.guard.dir, record); err != nil {
+			return err
+		}
+		s.mu.Lock()
+		s.record = record
+		s.mu.Unlock()
+		return s.mark.setSynced(markValue{last: record.Revision})
+	})
+}

@@ -1,0 +1,169 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+)
+
+const (
+	identityFile    = "identity"
+	marksFile       = "marks"
+	logFile         = "log.db"
+	stableFile      = "stable.db"
+	snapshotsFolder = "snapshots"
+
+	folderMode = 0o700
+	fileMode   = 0o600
+)
+
+// dataFiles lists what is created after the identity file.
+func dataFiles() []string { return []string{marksFile, logFile, stableFile, snapshotsFolder} }
+
+// lockDirectory locks the directory itself, so there is no lock file for
+// anyone to delete and nothing is written into a directory that is not ours.
+func lockDirectory(path string) (*flock.Flock, error) {
+	if err := os.MkdirAll(path, folderMode); err != nil {
+		return nil, fmt.Errorf("create data directory: %w; choose another with --data", err)
+	}
+	lock := flock.New(path, flock.SetFlag(os.O_RDONLY))
+	locked, err := lock.TryLock()
+	if err != nil {
+		return nil, fmt.Errorf("lock data directory %s: %w", path, err)
+	}
+	if !locked {
+		return nil, fmt.Errorf("data directory %s is in use by another process: stop that process, or give this node its own directory with --data", path)
+	}
+	return lock, nil
+}
+
+// claim returns the directory's identity record, writing the first one if the
+// directory is empty. That record has boot number 0 until creation is complete.
+func claim(g *guard, logger *slog.Logger) (identityRecord, error) {
+	names, leftovers, err := listDirectory(g.dir)
+	if err != nil {
+		return identityRecord{}, err
+	}
+	var record identityRecord
+	switch {
+	case slices.Contains(names, marksFile), slices.Contains(names, stableFile), slices.Contains(names, identityFile):
+		record, err = readIdentity(g)
+	case len(names) > 0:
+		err = fmt.Errorf("%s is not a raftlist data directory and is not empty (it holds %q): choose a new or empty directory with --data", g.dir, names[0])
+	default:
+		record = newIdentityRecord()
+		err = writeIdentity(g.dir, record)
+	}
+	if err != nil {
+		return record, err
+	}
+	// A mounted volume may belong to someone else. Its files are private anyway.
+	if err := os.Chmod(g.dir, folderMode); err != nil {
+		logger.Warn("cannot make the data directory private", "error", err)
+	}
+	return record, removeAll(g.dir, leftovers)
+}
+
+// listDirectory sets apart the temporary files of interrupted identity writes.
+func listDirectory(path string) (names, leftovers []string, err error) {
+	entries, err := os.ReadDir(path)
+	for _, entry := range entries {
+		name := entry.Name()
+		switch {
+		case strings.TrimRight(name, "0123456789") == "."+identityFile && name != "."+identityFile:
+			leftovers = append(leftovers, name)
+		case name != "lost+found":
+			names = append(names, name)
+		}
+	}
+	return names, leftovers, err
+}
+
+// createFiles starts afresh, since an earlier attempt may have stopped anywhere.
+func createFiles(dir string) error {
+	if err := refuseUsedFiles(dir); err != nil {
+		return err
+	}
+	if err := removeAll(dir, dataFiles()); err != nil {
+		return err
+	}
+	if err := os.Mkdir(filepath.Join(dir, snapshotsFolder), folderMode); err != nil {
+		return err
+	}
+	for _, name := range []string{logFile, stableFile} {
+		if err := createBolt(filepath.Join(dir, name)); err != nil {
+			return err
+		}
+	}
+	if err := writeSynced(filepath.Join(dir, marksFile), emptyMarks()); err != nil {
+		return err
+	}
+	return syncAncestors(dir)
+}
+
+// refuseUsedFiles keeps an identity file that was rolled back to its very
+// first version from passing for an unfinished creation.
+func refuseUsedFiles(dir string) error {
+	if content, err := os.ReadFile(filepath.Join(dir, marksFile)); err == nil && identityWasMarked(content) {
+		return &DamageError{Dir: dir, File: identityFile, Cause: errRolledBack}
+	}
+	return nil
+}
+
+func removeAll(dir string, names []string) error {
+	for _, name := range names {
+		if err := os.RemoveAll(filepath.Join(dir, name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// replaceFile is atomic and durable, directory entry included.
+func replaceFile(path string, content []byte) error {
+	dir := filepath.Dir(path)
+	if err := renameio.WriteFile(path, content, fileMode, renameio.WithTempDir(dir)); err != nil {
+		return err
+	}
+	return syncPath(dir)
+}
+
+// writeSynced is durable, directory entry included, but not atomic.
+func writeSynced(path string, content []byte) error {
+	if err := os.WriteFile(path, content, fileMode); err != nil {
+		return err
+	}
+	return errors.Join(syncPath(path), syncPath(filepath.Dir(path)))
+}
+
+func syncPath(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
+
+// syncAncestors makes the way to a new directory durable. It stops at a folder
+// that is unreadable or on a read-only file system: we cannot have made that.
+func syncAncestors(path string) error {
+	for parent := filepath.Dir(path); parent != path; path, parent = parent, filepath.Dir(parent) {
+		err := syncPath(parent)
+		if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EINVAL) || errors.Is(err, syscall.EROFS) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
