@@ -1,0 +1,125 @@
+// Package localcluster runs real `raftlist serve` processes on loopback, and
+// kills, freezes and restarts them. None outlives the process that started it.
+package localcluster
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Config describes a cluster.
+type Config struct {
+	Binary string
+	Dir    string // gets a data folder and a log file for each node
+	Nodes  int
+	Port   int      // the first client port; 0 picks free ports
+	Env    []string // more NAME=value pairs for the nodes
+
+	// Advertise, if set, gives the address at which the others are to reach a
+	// node, such as that of a proxy in front of its PeerListen.
+	Advertise func(*Node) (string, error)
+	// OnExit, if set, is called on a goroutine of its own whenever a node's
+	// process ends, whatever the cause.
+	OnExit func(Exit)
+}
+
+// Cluster is a set of nodes named node1, node2 and so on.
+type Cluster struct {
+	Nodes []*Node
+
+	config Config
+	ports  *Ports
+}
+
+// Start starts every node. It does not wait until they are ready.
+func Start(config Config) (*Cluster, error) {
+	c := &Cluster{config: config, ports: &Ports{First: config.Port}}
+	var err error
+	if config.Port == 0 {
+		c.ports, err = ReservePorts(config.Nodes)
+	} else {
+		// Otherwise another server on one of the ports could pass for a ready node.
+		err = CheckPorts(config.Port, config.Nodes)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := c.start(); err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *Cluster) start() error {
+	if err := os.MkdirAll(c.config.Dir, 0o700); err != nil {
+		return err
+	}
+	for i := range c.config.Nodes {
+		if err := c.addNode(fmt.Sprintf("node%d", i+1), c.ports.First+i); err != nil {
+			return err
+		}
+	}
+	for _, node := range c.Nodes {
+		if err := node.Start(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) addNode(name string, port int) (err error) {
+	node := &Node{
+		Name:       name,
+		Addr:       Loopback(port),
+		PeerListen: Loopback(port + PeerPortOffset),
+		DataDir:    filepath.Join(c.config.Dir, name),
+		LogPath:    filepath.Join(c.config.Dir, name+".log"),
+		cluster:    c,
+	}
+	c.Nodes = append(c.Nodes, node)
+	node.PeerAdvertise = node.PeerListen
+	if c.config.Advertise != nil {
+		node.PeerAdvertise, err = c.config.Advertise(node)
+	}
+	return err
+}
+
+func (c *Cluster) peers() string {
+	var addrs []string
+	for _, node := range c.Nodes {
+		addrs = append(addrs, node.PeerAdvertise)
+	}
+	return strings.Join(addrs, ",")
+}
+
+// Except returns the nodes other than the given ones.
+func (c *Cluster) Except(nodes ...*Node) []*Node {
+	return slices.DeleteFunc(slices.Clone(c.Nodes), func(n *Node) bool { return slices.Contains(nodes, n) })
+}
+
+// WaitReady waits until a write commits through every node. It fails at once
+// if one is down.
+func (c *Cluster) WaitReady(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, node := range c.Nodes {
+		group.Go(func() error { return node.WaitReady(ctx) })
+	}
+	return group.Wait()
+}
+
+// Close kills every node and releases the ports. The data and logs stay.
+func (c *Cluster) Close() {
+	for _, node := range c.Nodes {
+		if process := node.Process(); process != nil {
+			process.Kill()
+		}
+	}
+	c.ports.Release()
+}
