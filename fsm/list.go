@@ -5,7 +5,6 @@ import (
 	"raftlist/fsm/keyspace"
 )
 
-var listCommands, stringCommands, keyCommands []*Command
+var listCommands []*Command
 
 func decodeList(*codec.Reader) keyspace.Value   { return nil }
-func decodeString(*codec.Reader) keyspace.Value { return nil }
