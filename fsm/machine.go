@@ -160,11 +160,11 @@ func (m *Machine) runBatch(a *answer) {
 
 // run goes through one connection's ops until one waits or the replies grow too large.
 func (m *Machine) run(a *answer, run entry.Run) (outcome entry.RunOutcome) {
-	start, limit := a.out.Mark(), a.out.Size()+runReplyBytes
+	who, start, limit := client{a.ID.Node, run.Conn}, a.out.Mark(), a.out.Size()+runReplyBytes
 	for ops := run.Ops; len(ops) > 0 && a.out.Size() < limit && !a.full(); outcome.Done++ {
 		var op entry.Op
 		op, ops = m.reader.Next(ops)
-		if wants := m.runOp(client{a.ID.Node, run.Conn}, op, &a.out); wants != nil {
+		if wants := m.runOp(who, op, &a.out); wants != nil {
 			m.lines.join(newWaiter(a.member, run.Conn, op, wants))
 			outcome.Parked, outcome.TimeoutMillis = true, wants.timeoutMillis
 			break
@@ -172,6 +172,7 @@ func (m *Machine) run(a *answer, run entry.Run) (outcome entry.RunOutcome) {
 		m.serveWaiters()
 	}
 	outcome.Replies = a.out.Since(start)
+	outcome.Holds = m.watches.byClient[who] != nil
 	return outcome
 }
 

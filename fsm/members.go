@@ -94,3 +94,9 @@ func (m *Machine) Overlooked(node uint64) bool {
 	member := m.members.find(node)
 	return member != nil && member.absent && len(member.waiters) > 0
 }
+
+// Waiting reports whether a node's connection is in line.
+func (m *Machine) Waiting(node, conn uint64) bool {
+	member := m.members.find(node)
+	return member != nil && member.waiters[conn] != nil
+}

@@ -17,6 +17,8 @@ type RunOutcome struct {
 	// Parked says that the next op waits in line, for TimeoutMillis or, if that is 0, for ever.
 	Parked        bool
 	TimeoutMillis int64
+	// Holds says that the machine keeps something for the connection until told that it has closed.
+	Holds bool
 }
 
 // Served is the reply that ends a connection's wait.
@@ -33,7 +35,7 @@ func (o *Outcome) Encode() []byte {
 	}
 	out := appendUints(make([]byte, 0, size), o.ID.Node, o.ID.Boot, o.ID.Seq, uint64(len(o.Runs)))
 	for _, run := range o.Runs {
-		out = appendUints(appendBytes(appendUints(out, uint64(run.Done)), run.Replies), bit(run.Parked), uint64(run.TimeoutMillis))
+		out = appendUints(appendBytes(appendUints(out, uint64(run.Done)), run.Replies), bit(run.Parked), uint64(run.TimeoutMillis), bit(run.Holds))
 	}
 	out = appendUints(out, uint64(len(o.Served)))
 	for _, served := range o.Served {
@@ -48,7 +50,7 @@ func DecodeOutcome(encoded []byte) (Outcome, error) {
 	o := Outcome{ID: BatchID{c.uint(), c.uint(), c.uint()}}
 	o.Runs = make([]RunOutcome, c.count())
 	for i := range o.Runs {
-		o.Runs[i] = RunOutcome{int(c.uint()), c.bytes(), c.uint() != 0, int64(c.uint())}
+		o.Runs[i] = RunOutcome{int(c.uint()), c.bytes(), c.uint() != 0, int64(c.uint()), c.uint() != 0}
 	}
 	for range c.count() {
 		o.Served = append(o.Served, Served{c.uint(), c.bytes()})

@@ -1,0 +1,172 @@
+package outbox
+
+import (
+	"bytes"
+	"slices"
+	"time"
+
+	"raftlist/fsm"
+	"raftlist/fsm/entry"
+	"raftlist/fsm/reply"
+	"raftlist/transport/resp"
+)
+
+// flight is a batch whose outcome is not known yet.
+type flight struct {
+	batch   entry.Batch
+	encoded []byte
+	// riders has the session of each run, or nil once it was given an error.
+	riders []*Session
+	// stopping are parked sessions that want to stop, but that this batch may still serve.
+	stopping []*Session
+	// orphans has the op of each waiter that was given an error while this batch may still serve it.
+	orphans map[uint64]entry.Ops
+}
+
+func newFlight(batch entry.Batch, riders []*Session) *flight {
+	batch.Runs = make([]entry.Run, len(riders))
+	for i, s := range riders {
+		batch.Runs[i] = entry.Run{Conn: s.conn, Ops: s.ops}
+	}
+	return &flight{batch: batch, encoded: batch.Encode(), riders: slices.Clone(riders), orphans: map[uint64]entry.Ops{}}
+}
+
+// resend leaves the runs out once nobody waits for them.
+func (f *flight) resend() []byte {
+	if slices.ContainsFunc(f.riders, func(s *Session) bool { return s != nil }) {
+		return f.encoded
+	}
+	stripped := f.batch
+	stripped.Runs = nil
+	return stripped.Encode()
+}
+
+// abandonOverdue keeps copies of the ops it gives up on, since a session reuses its own.
+func (o *Outbox) abandonOverdue() {
+	f := o.flight
+	for i, s := range f.riders {
+		if s != nil && s.deadline <= o.ticks {
+			f.riders[i], f.batch.Runs[i].Ops = nil, bytes.Clone(s.ops)
+			s.deliver(resp.Result{Ending: resp.Uncertain})
+		}
+	}
+	for ; len(f.stopping) > 0 && f.stopping[0].deadline <= o.ticks; f.stopping = f.stopping[1:] {
+		s := f.stopping[0]
+		f.orphans[s.conn] = bytes.Clone(s.ops)
+		o.unpark(s, resp.Uncertain)
+	}
+}
+
+// unpark ends a wait here, and in the cluster with the next batch.
+func (o *Outbox) unpark(s *Session, ending resp.Ending) {
+	delete(o.parked, s.conn)
+	o.cancels = append(o.cancels, entry.Cancel{Conn: s.conn})
+	s.deliver(resp.Result{Ending: ending})
+}
+
+// Finish takes an outcome from the leader or from the local apply, whichever has it first.
+func (o *Outbox) Finish(outcome entry.Outcome) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if !o.awaits(outcome.ID) {
+		return
+	}
+	var undelivered []answeredOp
+	for i, run := range outcome.Runs {
+		if s := o.flight.riders[i]; s != nil {
+			o.finishRun(s, run)
+		} else {
+			undelivered = append(undelivered, o.finishAbandonedRun(o.flight.batch.Runs[i], run)...)
+		}
+	}
+	for _, served := range outcome.Served {
+		if s := o.parked[served.Conn]; s != nil {
+			delete(o.parked, s.conn)
+			s.seen = o.last.Seq
+			s.deliver(resp.Result{Done: 1, Replies: served.Reply})
+		} else if ops, orphaned := o.flight.orphans[served.Conn]; orphaned {
+			undelivered = append(undelivered, answeredOp{ops, served.Reply})
+		}
+	}
+	for _, op := range slices.Backward(undelivered) {
+		o.putBack(op)
+	}
+	o.land()
+}
+
+func (o *Outbox) finishRun(s *Session, run entry.RunOutcome) {
+	s.seen, s.holds = o.last.Seq, run.Holds
+	result := resp.Result{Done: run.Done, Replies: run.Replies, Parked: run.Parked, Timeout: millis(run.TimeoutMillis)}
+	if !run.Parked {
+		s.deliver(result)
+		return
+	}
+	s.ops = s.ops.Skip(run.Done)
+	o.parked[s.conn] = s
+	s.results <- result
+}
+
+// millis saturates at about a century, since a timeout can be longer than a Duration.
+func millis(n int64) time.Duration {
+	return time.Duration(min(n, int64(100*365*24*time.Hour/time.Millisecond))) * time.Millisecond
+}
+
+// answeredOp is the first of ops and its reply.
+type answeredOp struct {
+	ops   entry.Ops
+	reply []byte
+}
+
+func (o *Outbox) finishAbandonedRun(sent entry.Run, run entry.RunOutcome) (answered []answeredOp) {
+	ops, replies := sent.Ops, run.Replies
+	for range run.Done {
+		var first []byte
+		first, replies = reply.Cut(replies)
+		answered = append(answered, answeredOp{ops, first})
+		ops = ops.Skip(1)
+	}
+	if run.Parked {
+		o.flight.orphans[sent.Conn] = ops
+		o.cancels = append(o.cancels, entry.Cancel{Conn: sent.Conn})
+	}
+	return answered
+}
+
+func (o *Outbox) putBack(answered answeredOp) {
+	var reader entry.OpReader
+	op, _ := reader.Next(answered.ops)
+	o.putBacks = append(o.putBacks, fsm.PutBacks(op, answered.reply)...)
+}
+
+// land ends the flight. Waiters that it did not serve can now be stopped safely.
+func (o *Outbox) land() {
+	for _, s := range o.flight.stopping {
+		if o.parked[s.conn] == s {
+			o.unpark(s, resp.Stopped)
+		}
+	}
+	o.flight = nil
+	o.signal()
+}
+
+// Restored takes what an installed snapshot says of this node: its last batch, and
+// which connections wait. If that is the batch in flight, its outcome is lost for good.
+func (o *Outbox) Restored(last entry.BatchID, waiting func(conn uint64) bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if !o.awaits(last) {
+		return
+	}
+	for i, run := range o.flight.batch.Runs {
+		o.cancels = append(o.cancels, entry.Cancel{Conn: run.Conn})
+		if s := o.flight.riders[i]; s != nil {
+			s.deliver(resp.Result{Ending: resp.Uncertain})
+		}
+	}
+	for conn, s := range o.parked {
+		if !waiting(conn) {
+			o.unpark(s, resp.Uncertain)
+		}
+	}
+	o.land()
+}

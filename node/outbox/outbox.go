@@ -1,0 +1,174 @@
+// Package outbox gathers a node's commands into numbered batches, one in flight
+// at a time, and turns each batch's outcome into results for its connections.
+// It has no goroutine or clock of its own, so tests can drive it step by step.
+package outbox
+
+import (
+	"sync"
+	"time"
+
+	"raftlist/fsm/entry"
+	"raftlist/transport/resp"
+)
+
+const (
+	// HoldTime is how long a client waits for an outcome before it gets an error.
+	HoldTime = 2 * time.Second
+	// TickInterval is how often Tick is to be called.
+	TickInterval = 50 * time.Millisecond
+	holdTicks    = int64(HoldTime / TickInterval)
+	// maxBatchBytes can be passed only by a batch of a single run or put-back.
+	maxBatchBytes = 2 << 20
+)
+
+// Outbox is safe for concurrent use.
+type Outbox struct {
+	profile entry.Profile
+	ready   chan struct{}
+
+	mu sync.Mutex
+	// last is the newest batch made. It is in flight while flight is set.
+	last   entry.BatchID
+	flight *flight
+	// ticks stands in for time, so a paused process does not give up on everything when it resumes.
+	ticks int64
+
+	// What the next batch carries. It is sent even if empty when woken is set.
+	queue    []*Session
+	cancels  []entry.Cancel
+	putBacks []entry.Ops
+	woken    bool
+
+	parked map[uint64]*Session
+}
+
+// New returns the outbox for one start of a node. Its first batch is ready at
+// once: it tells the cluster that the clients of earlier starts are gone.
+func New(node, boot uint64, profile entry.Profile) *Outbox {
+	o := &Outbox{profile: profile, ready: make(chan struct{}, 1), last: entry.BatchID{Node: node, Boot: boot},
+		woken: true, parked: map[uint64]*Session{}}
+	o.signal()
+	return o
+}
+
+// Ready receives when Next may have a batch.
+func (o *Outbox) Ready() <-chan struct{} { return o.ready }
+
+func (o *Outbox) hasWork() bool {
+	return o.woken || len(o.queue) > 0 || len(o.cancels) > 0 || len(o.putBacks) > 0
+}
+
+func (o *Outbox) signal() {
+	if o.flight == nil && o.hasWork() {
+		select {
+		case o.ready <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// Next closes a batch and returns it encoded, or nil if there is nothing to send or
+// one is in flight. From here on its commands may run, so call it only with a way to send.
+func (o *Outbox) Next() []byte {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.next()
+}
+
+// NextAlong is Next for a leader that is making an entry anyway. It also
+// returns an empty batch if that would let the entry serve this node's waiters.
+func (o *Outbox) NextAlong() []byte {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.woken = o.woken || o.flight == nil && len(o.parked) > 0
+	return o.next()
+}
+
+func (o *Outbox) next() []byte {
+	if o.flight != nil || !o.hasWork() {
+		return nil
+	}
+	o.last.Seq++
+	batch := entry.Batch{ID: o.last, Cancels: o.cancels}
+	if o.last.Seq == 1 {
+		batch.Profile = &o.profile
+	}
+	o.cancels, o.woken = nil, false
+
+	size := 0
+	fits := func(ops entry.Ops) bool {
+		if size > 0 && size+len(ops) > maxBatchBytes {
+			return false
+		}
+		size += len(ops)
+		return true
+	}
+	for ; len(o.putBacks) > 0 && fits(o.putBacks[0]); o.putBacks = o.putBacks[1:] {
+		batch.PutBacks = append(batch.PutBacks, o.putBacks[0]...)
+		o.putBacks[0] = nil
+	}
+	riders := 0
+	for len(o.putBacks) == 0 && riders < len(o.queue) && fits(o.queue[riders].ops) {
+		riders++
+	}
+	o.flight = newFlight(batch, o.queue[:riders])
+	o.dequeue(riders)
+	return o.flight.encoded
+}
+
+func (o *Outbox) dequeue(n int) {
+	kept := copy(o.queue, o.queue[n:])
+	clear(o.queue[kept:])
+	o.queue = o.queue[:kept]
+}
+
+// InFlight returns the batch whose outcome is not known, to be sent again, or nil.
+func (o *Outbox) InFlight() []byte {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.flight == nil {
+		return nil
+	}
+	return o.flight.resend()
+}
+
+// Awaits reports whether a batch is the one in flight.
+func (o *Outbox) Awaits(id entry.BatchID) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.awaits(id)
+}
+
+func (o *Outbox) awaits(id entry.BatchID) bool { return o.flight != nil && o.last == id }
+
+// Idle reports whether there is nothing left to send or to hear back.
+func (o *Outbox) Idle() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.flight == nil && !o.hasWork()
+}
+
+// Wake asks for a batch after the given one. It does nothing if one was made already.
+func (o *Outbox) Wake(after entry.BatchID) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.last == after {
+		o.woken = true
+		o.signal()
+	}
+}
+
+// Tick answers the clients that have been held too long. It never ends a batch.
+func (o *Outbox) Tick() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.ticks++
+	overdue := 0
+	for ; overdue < len(o.queue) && o.queue[overdue].deadline <= o.ticks; overdue++ {
+		o.queue[overdue].deliver(resp.Result{Ending: resp.NotRun})
+	}
+	o.dequeue(overdue)
+	if o.flight != nil {
+		o.abandonOverdue()
+	}
+}

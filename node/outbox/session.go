@@ -1,0 +1,92 @@
+package outbox
+
+import (
+	"raftlist/fsm/entry"
+	"raftlist/transport/resp"
+)
+
+// Session is one connection's use of the outbox. See resp.Session for its methods.
+type Session struct {
+	outbox  *Outbox
+	conn    uint64
+	results chan resp.Result
+
+	// The outbox's lock guards the rest.
+	ops      entry.Ops
+	deadline int64
+	stopping bool
+	// seen is the last batch whose outcome the session got.
+	seen uint64
+	// holds says that the machine may keep something for the connection until it closes.
+	holds bool
+}
+
+// Open starts a session.
+func (o *Outbox) Open(conn uint64) *Session {
+	return &Session{outbox: o, conn: conn, results: make(chan resp.Result, 2)}
+}
+
+// Submit queues ops for the next batch.
+func (s *Session) Submit(ops entry.Ops) {
+	o := s.outbox
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	s.ops, s.deadline = ops, o.ticks+holdTicks
+	o.queue = append(o.queue, s)
+	o.signal()
+}
+
+// Results returns the results of Submit.
+func (s *Session) Results() <-chan resp.Result { return s.results }
+
+// deliver gives the last result of a Submit.
+func (s *Session) deliver(result resp.Result) {
+	s.ops, s.stopping, s.holds = nil, false, s.holds || result.Ending == resp.Uncertain
+	s.results <- result
+}
+
+// StopWaiting ends a wait at once if no batch is in flight, since nothing can then
+// serve the waiter before its cancel. Otherwise it has to see what that batch did.
+func (s *Session) StopWaiting() {
+	o := s.outbox
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	switch {
+	case o.parked[s.conn] != s || s.stopping:
+	case o.flight == nil:
+		o.unpark(s, resp.Stopped)
+		o.signal()
+	default:
+		s.stopping, s.deadline = true, o.ticks+holdTicks
+		o.flight.stopping = append(o.flight.stopping, s)
+	}
+}
+
+// PutBack undoes a pop with the next batch.
+func (s *Session) PutBack(ops entry.Ops, rendered []byte) {
+	o := s.outbox
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.putBack(answeredOp{ops, rendered})
+	o.signal()
+}
+
+// CaughtUp reports whether a state in which this node's last batch is applied
+// holds everything from before this start and all that the session has seen.
+func (s *Session) CaughtUp(applied entry.BatchID) bool {
+	o := s.outbox
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return applied.Boot == o.last.Boot && applied.Seq >= s.seen
+}
+
+// Close releases what the machine holds for the connection.
+func (s *Session) Close() {
+	o := s.outbox
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if s.holds {
+		o.cancels = append(o.cancels, entry.Cancel{Conn: s.conn, Closed: true})
+		o.signal()
+	}
+}
