@@ -1,0 +1,85 @@
+package main
+
+import (
+	"math"
+	"net"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tidwall/redcon"
+)
+
+func TestQuantilesAreWithinOnePercent(t *testing.T) {
+	var latencies histogram
+	for i := 1; i <= 1000; i++ {
+		latencies.record(time.Duration(i) * time.Millisecond)
+	}
+	if got := latencies.sample(0); math.Abs(got.p50-500) > 5 || math.Abs(got.p99-990) > 9.9 {
+		t.Errorf("got %+v, want p50 500 and p99 990", got)
+	}
+}
+
+func TestTableGivesMediansAndTheRatioToRedis(t *testing.T) {
+	var rates, waits table
+	for _, rate := range []float64{900, 100, 200} {
+		rates.add(redisRoute, sample{rate: 2 * rate, p50: 1, p99: 2})
+		rates.add("leader", sample{rate: rate, p50: 3, p99: 4})
+	}
+	waits.add(redisRoute, sample{p50: 2, p99: 2})
+	waits.add("leader", sample{p50: 3, p99: 4})
+	for want, results := range map[string]table{
+		"through per second p50 ms p99 ms rate / Redis redis 400 1.000 2.000 1.00 leader 200 3.000 4.000 0.50": rates,
+		"through p50 ms p99 ms p50 / Redis redis 2.000 2.000 1.00 leader 3.000 4.000 1.50":                     waits,
+	} {
+		if got := strings.Join(strings.Fields(results.String()), " "); got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+}
+
+// faultyServer answers each command with a fixed reply: 0, unless replies has another.
+func faultyServer(t *testing.T, replies map[string]string) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = listener.Close() })
+	go func() {
+		_ = redcon.Serve(listener, func(conn redcon.Conn, command redcon.Command) {
+			if reply, ok := replies[string(command.Args[0])]; ok {
+				conn.WriteRaw([]byte(reply))
+			} else {
+				conn.WriteInt(0)
+			}
+		}, nil, nil)
+	}()
+	return listener.Addr().String()
+}
+
+func TestWrongRepliesFailTheRun(t *testing.T) {
+	for _, c := range []struct {
+		workload string
+		replies  map[string]string
+		want     string
+	}{
+		{"push", map[string]string{"RPUSH": "-OOM full\r\n"}, "RPUSH: OOM full"},
+		{"push", map[string]string{"RPUSH": ":1\r\n"}, "the list holds 0 elements"},
+		{"pop", map[string]string{"LPOP": "$-1\r\n"}, `LPOP: unexpected reply "(nil)"`},
+		{"pop", map[string]string{"LPOP": "$1\r\ny\r\n"}, `LPOP: unexpected reply "y"`},
+		{"job", map[string]string{"RPUSH": ":1\r\n", "LMOVE": "$1\r\nx\r\n"}, `LREM: unexpected reply "0"`},
+		{"llen", nil, `LLEN: unexpected reply "0"`},
+		{"wake", map[string]string{"BLPOP": "*-1\r\n"}, "BLPOP: unexpected reply"},
+		{"wake", map[string]string{"BLPOP": "", "RPUSH": "-OOM full\r\n"}, "OOM full"},
+	} {
+		chosen, err := findWorkloads([]string{c.workload})
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, err = chosen[0].method.measure(t.Context(), route{addrs: []string{faultyServer(t, c.replies)}},
+			load{Clients: 2, Pipeline: 3, Size: 1, Duration: time.Millisecond, ListMiB: 1})
+		if err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s with %q: got %v, want %q", c.workload, c.replies, err, c.want)
+		}
+	}
+}

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"raftlist/cmd/internal/respclient"
+)
+
+// replyTimeout is how long a server may be silent before the run fails.
+const replyTimeout = 30 * time.Second
+
+// scratch is the connections and keys of one measurement. The keys have a
+// random prefix, so the tool touches nothing of anybody else's.
+type scratch struct {
+	addr    string
+	prefix  string
+	payload string
+	keys    []string
+	conns   []*respclient.Conn
+}
+
+func newScratch(route route, load load) *scratch {
+	return &scratch{
+		addr:    route.addrs[0],
+		prefix:  "raftlist-bench:" + rand.Text()[:10] + ":",
+		payload: strings.Repeat("x", load.Size),
+	}
+}
+
+func (s *scratch) newKey() string {
+	s.keys = append(s.keys, fmt.Sprint(s.prefix, len(s.keys)))
+	return s.keys[len(s.keys)-1]
+}
+
+func (s *scratch) dial(ctx context.Context, addr string) (*respclient.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, replyTimeout)
+	defer cancel()
+	conn, err := respclient.Dial(ctx, addr)
+	if err == nil {
+		s.conns = append(s.conns, conn)
+	}
+	return conn, err
+}
+
+// do runs a command that is not measured.
+func (s *scratch) do(ctx context.Context, args ...string) (respclient.Reply, error) {
+	ctx, cancel := context.WithTimeout(ctx, replyTimeout)
+	defer cancel()
+	return respclient.Once(ctx, s.addr, args...)
+}
+
+// close deletes the keys, also after an interrupt, and adds any failure to *result.
+func (s *scratch) close(result *error) {
+	for _, conn := range s.conns {
+		_ = conn.Close()
+	}
+	if len(s.conns) == 0 {
+		return
+	}
+	if _, err := s.do(context.Background(), append([]string{"DEL"}, s.keys...)...); err != nil {
+		*result = errors.Join(*result, fmt.Errorf("keys that start with %s may be left: %w", s.prefix, err))
+	}
+}
+
+func wrongReply(command string, reply respclient.Reply) error {
+	return fmt.Errorf("%s: unexpected reply %.60q", command, reply.String())
+}

@@ -1,0 +1,189 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"raftlist/cmd/internal/respclient"
+)
+
+// throughput has every client repeat an operation as fast as it is answered.
+type throughput struct {
+	steps  []step // of one operation, each a round trip
+	growth int    // elements that an operation adds to the shared list
+	stock  int    // elements that the list must always hold
+}
+
+type step struct {
+	command []string
+	accept  func(reply *respclient.Reply, payload string) bool
+}
+
+// routes are the leader, one follower and all nodes together, or each given address and all together.
+func (throughput) routes(nodes []endpoint) []route {
+	var routes []route
+	spread := route{name: "spread"}
+	for _, node := range nodes {
+		if !node.duplicatesRole {
+			routes = append(routes, route{name: node.name, addrs: []string{node.addr}})
+		}
+		spread.addrs = append(spread.addrs, node.addr)
+	}
+	if len(nodes) > 1 {
+		routes = append(routes, spread)
+	}
+	return routes
+}
+
+// measure runs in laps that each fit in the memory allowed. Between laps the
+// clock stands still while the list is checked, and emptied or refilled.
+func (t throughput) measure(ctx context.Context, route route, load load) (_ sample, err error) {
+	run := &throughputRun{throughput: t, scratch: newScratch(route, load), depth: load.Pipeline}
+	defer run.close(&err)
+	run.list = run.newKey()
+	for i := range load.Clients {
+		if err := run.addClient(ctx, route.addrs[i%len(route.addrs)]); err != nil {
+			return sample{}, err
+		}
+	}
+	limit := load.maxElements() / load.Pipeline
+	pipelines := limit
+	if t.growth < 0 {
+		// Stock is costly to lay in, so start small and then go by the rate seen.
+		pipelines = min(limit, 4*load.Clients)
+	}
+	for run.elapsed < load.Duration {
+		if err := run.lap(ctx, pipelines, load.Duration-run.elapsed); err != nil {
+			return sample{}, err
+		}
+		if t.growth < 0 {
+			expected := run.rate() * (load.Duration - run.elapsed).Seconds() / float64(load.Pipeline)
+			pipelines = min(limit, int(1.2*max(expected, 0))+load.Clients)
+		}
+	}
+	return run.latencies.sample(run.rate()), nil
+}
+
+type throughputRun struct {
+	throughput
+	*scratch
+	list    string
+	depth   int
+	clients []loadClient
+
+	operations atomic.Int64
+	elapsed    time.Duration
+	latencies  histogram
+}
+
+// loadClient holds each step's pipeline ready encoded, so a round trip allocates nothing.
+type loadClient struct {
+	conn      *respclient.Conn
+	pipelines [][]byte
+}
+
+func (r *throughputRun) rate() float64 { return float64(r.operations.Load()) / r.elapsed.Seconds() }
+
+func (r *throughputRun) addClient(ctx context.Context, addr string) error {
+	conn, err := r.dial(ctx, addr)
+	if err != nil {
+		return err
+	}
+	client := loadClient{conn: conn}
+	values := map[string]string{sharedList: r.list, ownList: r.newKey(), element: r.payload}
+	for _, step := range r.steps {
+		args := slices.Clone(step.command)
+		for i, arg := range args {
+			if value, ok := values[arg]; ok {
+				args[i] = value
+			}
+		}
+		client.pipelines = append(client.pipelines, bytes.Repeat(respclient.AppendCommand(nil, args...), r.depth))
+	}
+	r.clients = append(r.clients, client)
+	return nil
+}
+
+// lap runs until the clients have sent so many pipelines between them, or the time is up.
+func (r *throughputRun) lap(ctx context.Context, pipelines int, timeLeft time.Duration) error {
+	stock := r.stock + max(-r.growth, 0)*pipelines*r.depth
+	if err := r.restock(ctx, stock); err != nil {
+		return err
+	}
+	var left atomic.Int64
+	left.Store(int64(pipelines))
+	before, start := r.operations.Load(), time.Now()
+	group, running := errgroup.WithContext(ctx)
+	for _, client := range r.clients {
+		group.Go(func() error { return r.drive(running, client, &left, start.Add(timeLeft)) })
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	r.elapsed += time.Since(start)
+
+	want := int64(stock) + int64(r.growth)*(r.operations.Load()-before)
+	length, err := r.do(ctx, "LLEN", r.list)
+	if err == nil && length.Int != want {
+		return fmt.Errorf("the list holds %s elements, but the replies add up to %d", length, want)
+	}
+	return err
+}
+
+func (r *throughputRun) restock(ctx context.Context, elements int) error {
+	if _, err := r.do(ctx, "DEL", r.list); err != nil {
+		return err
+	}
+	perCommand := max(1, (1<<20)/(len(r.payload)+elementOverheadBytes))
+	for ; elements > 0; elements -= perCommand {
+		batch := slices.Repeat([]string{r.payload}, min(elements, perCommand))
+		if _, err := r.do(ctx, append([]string{"RPUSH", r.list}, batch...)...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// drive stops only between operations, so that none is in flight when the keys are deleted.
+func (r *throughputRun) drive(ctx context.Context, client loadClient, left *atomic.Int64, end time.Time) error {
+	if err := client.conn.SetDeadline(end.Add(replyTimeout)); err != nil {
+		return err
+	}
+	var reply respclient.Reply
+	for start := time.Now(); ctx.Err() == nil && left.Add(-1) >= 0; {
+		for i, step := range r.steps {
+			if err := r.roundTrip(client.conn, client.pipelines[i], step, &reply); err != nil {
+				return err
+			}
+		}
+		now := time.Now()
+		r.latencies.record(now.Sub(start))
+		r.operations.Add(int64(r.depth))
+		if start = now; now.After(end) {
+			break
+		}
+	}
+	return ctx.Err()
+}
+
+func (r *throughputRun) roundTrip(conn *respclient.Conn, pipeline []byte, step step, reply *respclient.Reply) error {
+	if _, err := conn.Write(pipeline); err != nil {
+		return err
+	}
+	var failure error
+	for range r.depth {
+		if err := conn.ReceiveInto(reply); err != nil {
+			failure = cmp.Or(failure, fmt.Errorf("%s: %w", step.command[0], err))
+		} else if !step.accept(reply, r.payload) {
+			failure = cmp.Or(failure, wrongReply(step.command[0], *reply))
+		}
+	}
+	return failure
+}
