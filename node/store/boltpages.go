@@ -27,8 +27,8 @@ const (
 var errBadPage = errors.New("a page is malformed")
 
 // checkBoltPages checks the shape of a bbolt file before bbolt sees it. To find
-// its free pages bbolt walks the tree as it opens, partly in a goroutine of its
-// own, where a bad page would end the process with no chance to recover.
+// its free pages bbolt walks the tree as it opens, in a goroutine of its own,
+// where a bad page would end the process with no chance to recover.
 func checkBoltPages(path string) error {
 	file, err := os.Open(path)
 	if err != nil {

@@ -120,11 +120,12 @@ func (l *Log) StoreLogs(entries []*raft.Log) error {
 	sealed := sealEntries(entries)
 	l.turn <- struct{}{}
 	defer func() { <-l.turn }()
+	grown, err := l.span().extend(entries)
+	if err != nil {
+		// Raft has lost track of the log, and only a restart makes it look again.
+		return l.guard.fail(fmt.Errorf("cannot append to %s: %w; start the node again", l.guard.path(l.file), err))
+	}
 	return l.guard.write(l.file, func() error {
-		grown, err := l.span().extend(entries)
-		if err != nil {
-			return err
-		}
 		if err := l.backend.StoreLogs(sealed); err != nil {
 			return err
 		}

@@ -29,7 +29,7 @@ func (l *Log) DeleteRange(from, to uint64) error {
 // deleteSuffix works backwards. If a crash interrupts the clearing of a log that
 // conflicts with a new snapshot, what is left still shows the conflict.
 func (l *Log) deleteSuffix(from uint64) error {
-	if err := l.claim(l.mark.value.first, from-1); err != nil {
+	if err := l.claim(max(l.span().first, l.mark.value.first), from-1); err != nil {
 		return err
 	}
 	for stored := l.span(); stored.last >= from; stored = l.span() {
