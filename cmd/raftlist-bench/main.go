@@ -66,11 +66,8 @@ func (c *benchCommand) Run(ctx context.Context) error {
 		servers, c.Load.Clients, c.Load.Pipeline, c.Load.Size, c.Rounds, c.Load.Duration)
 	for _, workload := range chosen {
 		results, err := c.measure(ctx, workload, servers)
-		if ctx.Err() != nil {
-			return errors.New("interrupted")
-		}
 		if err != nil {
-			return err
+			return errors.Join(err, servers.deaths())
 		}
 		fmt.Printf("\n%s: %s\n%s", workload.name, workload.summary, results)
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -91,6 +92,20 @@ func (s *servers) close() {
 	for _, cleanUp := range slices.Backward(s.cleanUps) {
 		cleanUp()
 	}
+}
+
+// deaths tells how any node ended, since the logs are about to be removed.
+func (s *servers) deaths() error {
+	if s.cluster == nil {
+		return nil
+	}
+	var deaths []error
+	for _, node := range s.cluster.Nodes {
+		if !node.Running() {
+			deaths = append(deaths, localcluster.Exit{Node: node, Process: node.Process()})
+		}
+	}
+	return errors.Join(deaths...)
 }
 
 // baseline is the route to Redis, if one was started.

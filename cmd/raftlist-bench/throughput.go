@@ -170,7 +170,7 @@ func (r *throughputRun) drive(ctx context.Context, client loadClient, left *atom
 			break
 		}
 	}
-	return ctx.Err()
+	return context.Cause(ctx)
 }
 
 func (r *throughputRun) roundTrip(conn *respclient.Conn, pipeline []byte, step step, reply *respclient.Reply) error {

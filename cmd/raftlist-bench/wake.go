@@ -59,7 +59,7 @@ func (wakeUp) measure(ctx context.Context, route route, load load) (_ sample, er
 			break
 		}
 	}
-	return latencies.sample(0), ctx.Err()
+	return latencies.sample(0), context.Cause(ctx)
 }
 
 type wakePair struct {

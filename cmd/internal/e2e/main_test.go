@@ -10,8 +10,9 @@ import (
 
 	"raftlist/cmd/internal/localcluster"
 
-	// The binary is built outside the test cache's sight. With this import a
-	// change to the server runs these tests again.
+	// The binary is built outside the test cache's sight. With these imports a
+	// change to the server runs the tests again.
+	_ "raftlist/cmd/internal/commandline"
 	_ "raftlist/node"
 )
 
@@ -40,4 +41,11 @@ func buildAndRun(m *testing.M) error {
 	}
 	m.Run()
 	return nil
+}
+
+// dependOn does for a program's own folder what an import would: the test
+// cache notices changes in any folder that a test has listed.
+func dependOn(t *testing.T, program string) {
+	_, err := os.ReadDir("../../" + program)
+	must(t, err)
 }
