@@ -241,6 +241,12 @@ func (s *snapshotStore) Create(version raft.SnapshotVersion, index, term uint64,
 func (s *snapshotStore) commit(sink *snapshotSink) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	// Going by damaged metadata, it could delete the new one instead.
+	if s.newest.ID != "" {
+		if _, err := s.readMeta(filepath.Join(snapshotsFolder, s.newest.ID)); err != nil {
+			return err
+		}
+	}
 	if err := sink.files.Close(); err != nil {
 		return err
 	}

@@ -79,6 +79,16 @@ func TestDamagedSnapshotIsNeverOpenedNorPassedOver(t *testing.T) {
 	}
 }
 
+func TestAlteredMetadataCannotOutrankANewSnapshot(t *testing.T) {
+	d := openWith(t, t.TempDir(), nil)
+	path := d.guard.path(filepath.Join(snapshotsFolder, saveSnapshot(t, d, 5, 1), snapshotMetaFile))
+	altered := strings.Replace(string(readFile(t, path)), `"Term":1`, `"Term":3`, 1)
+	must(t, os.WriteFile(path, []byte(altered), 0o600))
+	wantDamage(t, startSnapshot(t, d, 10, 1, "newer").Close(), snapshotMetaFile)
+	must(t, d.Close())
+	wantRefused(t, d.path, snapshotMetaFile)
+}
+
 func TestFailedSnapshotWriteIsFatal(t *testing.T) {
 	var fatal error
 	d := openWith(t, t.TempDir(), func(err error) { fatal = err })
