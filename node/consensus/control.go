@@ -1,0 +1,104 @@
+package consensus
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"raftlist/node/store"
+	"raftlist/transport/peer"
+)
+
+const statusTimeout = time.Second
+
+// request is a control call: an application, or else a question for the status.
+type request struct {
+	Application *application `json:"application,omitempty"`
+}
+
+// status is what a node tells anyone who asks.
+type status struct {
+	Node     uint64         `json:"node"`
+	Cluster  uint64         `json:"cluster"` // 0: the node is empty
+	Address  string         `json:"address"`
+	Peers    []string       `json:"peers"`
+	Founders []store.Member `json:"founders"`
+	Running  bool           `json:"running"`
+	Leader   string         `json:"leader"` // an address, if one is known
+}
+
+// desk answers control calls, from before the node has a cluster.
+type desk struct {
+	config     Config
+	admissions atomic.Pointer[admissions] // set once Raft runs
+}
+
+func (d *desk) answer(ctx context.Context, caller peer.Caller, body json.RawMessage) (json.RawMessage, error) {
+	var asked request
+	if err := json.Unmarshal(body, &asked); err != nil {
+		return nil, err
+	}
+	admissions := d.admissions.Load()
+	identity := d.config.Dir.Identity()
+	if asked.Application == nil {
+		answer := status{
+			Node: identity.Node, Cluster: identity.Cluster, Founders: identity.Founders,
+			Address: d.config.Address, Peers: d.config.Peers, Running: admissions != nil,
+		}
+		if admissions != nil {
+			leader, _ := admissions.raft.LeaderWithID()
+			answer.Leader = string(leader)
+		}
+		return json.Marshal(answer)
+	}
+	if admissions == nil || caller.Cluster != identity.Cluster {
+		return nil, errors.New("it does not run this cluster")
+	}
+	decided, err := admissions.decide(ctx, caller, *asked.Application)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(decided)
+}
+
+func call[Answer status | decision](ctx context.Context, port *peer.Port, address string, asked request) (answer Answer, err error) {
+	body, err := json.Marshal(asked)
+	if err != nil {
+		return answer, err
+	}
+	if body, err = port.Call(ctx, address, body); err != nil {
+		return answer, err
+	}
+	err = json.Unmarshal(body, &answer)
+	return answer, err
+}
+
+func askStatus(ctx context.Context, port *peer.Port, address string) (status, error) {
+	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
+	defer cancel()
+	return call[status](ctx, port, address, request{})
+}
+
+// report is the outcome of asking one address for its status.
+type report struct {
+	asked string
+	status
+	err error
+}
+
+// survey asks all the addresses at once, and reports in their order.
+func survey(ctx context.Context, port *peer.Port, addresses []string) []report {
+	reports := make([]report, len(addresses))
+	var asking sync.WaitGroup
+	for i, address := range addresses {
+		asking.Go(func() {
+			answer, err := askStatus(ctx, port, address)
+			reports[i] = report{address, answer, err}
+		})
+	}
+	asking.Wait()
+	return reports
+}

@@ -1,0 +1,174 @@
+package consensus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/raft"
+
+	"raftlist/node/store"
+	"raftlist/transport/peer"
+)
+
+// discover returns the node's identity once it has a cluster, saved.
+func discover(ctx context.Context, config Config, port *peer.Port) (store.Identity, error) {
+	identity := config.Dir.Identity()
+	if identity.Cluster != 0 {
+		return identity, nil
+	}
+	for waiting := newWait(config.Logger, "waiting to found or join a cluster"); ; {
+		reports := []report{{asked: config.Address, status: status{Node: identity.Node, Address: config.Address}}}
+		if len(config.Peers) > 0 {
+			reports = survey(ctx, port, config.Peers)
+		}
+		var obstacle error
+		if identity.Cluster, identity.Founders, obstacle = chooseCluster(config, reports); obstacle == nil {
+			break
+		}
+		if !waiting.again(ctx, obstacle) {
+			return identity, fmt.Errorf("%w while waiting for a cluster: %w", ctx.Err(), obstacle)
+		}
+	}
+	if err := config.Dir.SaveIdentity(identity); err != nil {
+		return identity, err
+	}
+	message := "joining a cluster"
+	if isFounder(identity) {
+		message = "founded a cluster"
+	}
+	config.Logger.Info(message, "cluster", fmt.Sprintf("%016x", identity.Cluster), "node", ServerID(identity.Node))
+	return identity, nil
+}
+
+// chooseCluster picks the cluster of any peer that has one. Failing that, the
+// lowest address makes a new one, if every peer is known to be empty.
+func chooseCluster(config Config, reports []report) (cluster uint64, founders []store.Member, obstacle error) {
+	var found *report
+	for _, r := range reports {
+		if r.err != nil || r.Cluster == 0 {
+			continue
+		}
+		if found != nil && found.Cluster != r.Cluster {
+			return 0, nil, fmt.Errorf("%s and %s belong to different clusters; correct --peers", found.asked, r.asked)
+		}
+		found = &r
+	}
+	if found != nil {
+		return found.Cluster, found.Founders, nil
+	}
+	var obstacles []string
+	for _, r := range reports {
+		switch {
+		case r.err != nil:
+			obstacles = append(obstacles, fmt.Sprintf("%s does not answer, and might hold data (%v)", r.asked, r.err))
+		case r.Address != r.asked:
+			obstacles = append(obstacles, fmt.Sprintf("%s calls itself %s; list each node once in --peers, by its own peer address", r.asked, r.Address))
+		case !slices.Equal(r.Peers, config.Peers):
+			obstacles = append(obstacles, fmt.Sprintf("%s has --peers %s; give every node the same list", r.asked, strings.Join(r.Peers, ",")))
+		case slices.ContainsFunc(founders, func(m store.Member) bool { return m.ID == r.Node }):
+			obstacles = append(obstacles, fmt.Sprintf("%s has a copy of another node's data directory; give it an empty one", r.asked))
+		}
+		founders = append(founders, store.Member{ID: r.Node, Address: r.asked})
+	}
+	if len(obstacles) > 0 {
+		return 0, nil, errors.New(strings.Join(obstacles, "; "))
+	}
+	if lowest := reports[0].asked; lowest != config.Address {
+		return 0, nil, fmt.Errorf("%s has the lowest address and has not founded the cluster yet", lowest)
+	}
+	return 1 + rand.Uint64N(math.MaxUint64), founders, nil
+}
+
+// isFounder relies on the founder standing first in the record.
+func isFounder(identity store.Identity) bool {
+	return len(identity.Founders) > 0 && identity.Founders[0].ID == identity.Node
+}
+
+// bootstrap writes the founder's first log entry from its saved record, unless
+// it has a log already. Raft's own BootstrapCluster would refuse to finish after
+// a crash between its two writes.
+func bootstrap(dir *store.Dir, identity store.Identity) (written bool, err error) {
+	if !isFounder(identity) {
+		return false, nil
+	}
+	if last, err := dir.Log().LastIndex(); err != nil || last > 0 {
+		return false, err
+	}
+	if snapshots, err := dir.Snapshots().List(); err != nil || len(snapshots) > 0 {
+		return false, err
+	}
+	term, err := readUint64(dir.Stable(), currentTermKey)
+	if err != nil {
+		return false, err
+	}
+	if err := dir.Stable().SetUint64([]byte(currentTermKey), max(term, 1)); err != nil {
+		return false, err
+	}
+	var members raft.Configuration
+	for _, m := range identity.Founders {
+		members.Servers = append(members.Servers, raft.Server{Suffrage: raft.Voter, ID: ServerID(m.ID), Address: raft.ServerAddress(m.Address)})
+	}
+	return true, dir.Log().StoreLog(&raft.Log{Index: 1, Term: 1, Type: raft.LogConfiguration, Data: raft.EncodeConfiguration(members)})
+}
+
+// readUint64 reads a missing key as 0, telling it by its text as Raft does.
+func readUint64(stable raft.StableStore, key string) (uint64, error) {
+	value, err := stable.GetUint64([]byte(key))
+	if err != nil && err.Error() == "not found" {
+		return 0, nil
+	}
+	return value, err
+}
+
+// awaitMajority reports whether most founders came to run Raft before the first
+// election would have begun anyway.
+func awaitMajority(ctx context.Context, port *peer.Port, identity store.Identity) bool {
+	ctx, cancel := context.WithTimeout(ctx, heartbeatTimeout)
+	defer cancel()
+	var addresses []string
+	for _, m := range identity.Founders {
+		addresses = append(addresses, m.Address)
+	}
+	for pause(ctx, minPollInterval) {
+		running := slices.DeleteFunc(survey(ctx, port, addresses), func(r report) bool { return !r.Running })
+		if len(running) > len(addresses)/2 {
+			return true
+		}
+	}
+	return false
+}
+
+const (
+	minPollInterval = 10 * time.Millisecond
+	maxPollInterval = 200 * time.Millisecond
+	firstNotice     = time.Second
+	noticeInterval  = 10 * time.Second
+)
+
+// wait paces a polling loop, fast at first, and says now and then what holds it up.
+type wait struct {
+	logger        *slog.Logger
+	message       string
+	began, notice time.Time
+}
+
+func newWait(logger *slog.Logger, message string) *wait {
+	now := time.Now()
+	return &wait{logger: logger, message: message, began: now, notice: now.Add(firstNotice)}
+}
+
+// again reports whether to try again.
+func (w *wait) again(ctx context.Context, obstacle error) bool {
+	if now := time.Now(); now.After(w.notice) && ctx.Err() == nil {
+		w.notice = now.Add(noticeInterval)
+		w.logger.Warn(w.message, "reason", obstacle)
+	}
+	return pause(ctx, min(minPollInterval+time.Since(w.began)/20, maxPollInterval))
+}

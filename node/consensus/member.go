@@ -1,0 +1,191 @@
+// Package consensus brings up a running, safe Raft: its configuration, founding
+// or joining a cluster, and keeping the membership right.
+package consensus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/raft"
+
+	"raftlist/node/store"
+	"raftlist/transport/peer"
+)
+
+const (
+	heartbeatTimeout = 250 * time.Millisecond
+	commitTimeout    = 50 * time.Millisecond
+	maxAppendEntries = 16
+	shutdownTimeout  = 5 * time.Second
+)
+
+// ErrRemoved reports that the cluster has removed this node.
+var ErrRemoved = errors.New("this node was removed from its cluster; to add it as a new member, start it with an empty data directory")
+
+// Config is what a member needs to start.
+type Config struct {
+	Dir      *store.Dir
+	Listener net.Listener // the bound peer port; Start owns it, even if it fails
+	Address  string       // the peer address as other nodes dial it
+	Peers    []string     // every peer address, this node's too; empty for a single node
+	FSM      raft.FSM
+	Logger   *slog.Logger
+	// Fatal is called when the member cannot go on, as with ErrRemoved. It must
+	// not wait for Close.
+	Fatal func(error)
+}
+
+// Member is one node's part in the cluster.
+type Member struct {
+	Raft *raft.Raft
+	Port *peer.Port
+
+	views   *views
+	cancel  context.CancelFunc
+	chores  sync.WaitGroup
+	closing sync.Once
+}
+
+// ServerID returns Raft's name for a node.
+func ServerID(node uint64) raft.ServerID { return peer.ServerID(node) }
+
+// NodeID is the inverse of ServerID. It returns 0 for anything else.
+func NodeID(id raft.ServerID) uint64 { return peer.NodeID(id) }
+
+// Start blocks until the node knows its cluster and Raft runs; there may be no
+// leader yet. Once it has returned, ctx no longer matters.
+func Start(ctx context.Context, config Config) (*Member, error) {
+	var err error
+	if config.Address, config.Peers, err = tidyAddresses(config.Address, config.Peers); err != nil {
+		return nil, errors.Join(err, config.Listener.Close())
+	}
+	identity := config.Dir.Identity()
+	if identity.Removed {
+		return nil, errors.Join(ErrRemoved, config.Listener.Close())
+	}
+	desk := &desk{config: config}
+	port := peer.Open(config.Listener, peer.Config{
+		Node: identity.Node, Address: config.Address, Logger: config.Logger, Control: desk.answer,
+	})
+	m := &Member{Port: port, views: newViews()}
+	if err := m.start(ctx, config, desk); err != nil {
+		return nil, errors.Join(err, port.Close())
+	}
+	return m, nil
+}
+
+func (m *Member) start(ctx context.Context, config Config, desk *desk) error {
+	identity, err := discover(ctx, config, m.Port)
+	if err != nil {
+		return err
+	}
+	founding, err := bootstrap(config.Dir, identity)
+	if err != nil {
+		return fmt.Errorf("founding the cluster: %w", err)
+	}
+	settings := raftConfig(identity.Node, config.Logger)
+	transport := peer.NewTransport(m.Port, settings.Logger)
+	stable := termWatcher{config.Dir.Stable(), m.views}
+	m.Raft, err = raft.NewRaft(settings, config.FSM, config.Dir.Log(), stable, config.Dir.Snapshots(), transport)
+	if err != nil {
+		return errors.Join(fmt.Errorf("starting Raft: %w", err), transport.Close())
+	}
+	transport.Attach(m.Raft)
+	m.views.follow(m.Raft, identity.Node)
+	m.Port.SetCluster(identity.Cluster)
+	admissions := &admissions{raft: m.Raft, port: m.Port, logger: config.Logger}
+	desk.admissions.Store(admissions)
+
+	ctx, m.cancel = context.WithCancel(context.Background())
+	if servers := m.Raft.GetConfiguration().Configuration().Servers; len(servers) == 1 {
+		campaign(m.Raft, config.Logger)
+	} else if founding {
+		m.chores.Go(func() {
+			if awaitMajority(ctx, m.Port, identity) {
+				campaign(m.Raft, config.Logger)
+			}
+		})
+	}
+	applicant := newApplicant(config, m, admissions)
+	m.chores.Go(func() { applicant.run(ctx) })
+	m.chores.Go(func() { breakInstallLoops(ctx, m.Raft, transport.InstallLoops(), config.Logger) })
+	return nil
+}
+
+func raftConfig(node uint64, logger *slog.Logger) *raft.Config {
+	config := raft.DefaultConfig()
+	config.LocalID = ServerID(node)
+	config.Logger = newRaftLogger(logger)
+	// The extra nanosecond is for campaign to take away.
+	config.HeartbeatTimeout = heartbeatTimeout + 1
+	config.ElectionTimeout = heartbeatTimeout + 1
+	config.LeaderLeaseTimeout = heartbeatTimeout
+	config.CommitTimeout = commitTimeout
+	config.MaxAppendEntries = maxAppendEntries
+	// Raft counts entries; the caller takes snapshots by bytes.
+	config.SnapshotThreshold = math.MaxUint64
+	config.SnapshotInterval = 24 * time.Hour
+	config.ShutdownOnRemove = false
+	config.NoLegacyTelemetry = true
+	return config
+}
+
+// campaign has Raft look at its heartbeat timer now, as it does whenever the
+// timeout shrinks. Unlike TimeoutNow this goes through pre-vote and does nothing
+// on a node that has heard from a leader. It works once.
+func campaign(r *raft.Raft, logger *slog.Logger) {
+	settings := r.ReloadableConfig()
+	settings.HeartbeatTimeout = heartbeatTimeout
+	if err := r.ReloadConfig(settings); err != nil {
+		logger.Warn("cannot start the first election early", "error", err)
+	}
+}
+
+// View returns what this node knows of the leadership.
+func (m *Member) View() View { return *m.views.current.Load() }
+
+// Close stops Raft and closes the port. If the disk or the state machine hangs,
+// it gives up after a few seconds and says so. The directory stays open.
+func (m *Member) Close() (err error) {
+	m.closing.Do(func() {
+		m.cancel()
+		stopped := m.Raft.Shutdown()
+		// Raft waits for its calls to peers, which closing the port ends.
+		err = m.Port.Close()
+		ctx, cancel := context.WithTimeout(context.Background(), shutdownTimeout)
+		defer cancel()
+		if late := await(ctx, func() raft.Future { m.chores.Wait(); return stopped }); late != nil {
+			err = errors.Join(err, fmt.Errorf("stopping Raft: %w", late))
+		}
+	})
+	return err
+}
+
+// await starts an operation and waits for it no longer than ctx, since Raft's
+// futures can hang for ever after a shutdown.
+func await(ctx context.Context, start func() raft.Future) error {
+	done := make(chan error, 1)
+	go func() { done <- start().Error() }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// pause reports whether d passed before ctx ended.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
