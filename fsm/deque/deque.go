@@ -1,0 +1,151 @@
+// Package deque stores a list of byte strings in packed chunks that copies can share.
+//
+// An element may carry a tag, a number other than 0 that every removal gives back. Values going
+// in are copied, and must not be the deque's own memory (see Keep). Values coming out are its own
+// memory: read-only, and valid until the next change. An index must be in range.
+package deque
+
+import (
+	"bytes"
+	"iter"
+	"slices"
+	"sort"
+)
+
+// End is a side of a deque. Index 0 is at the left.
+type End uint8
+
+// The ends.
+const (
+	Left End = iota
+	Right
+)
+
+// step leads away from the end.
+func (e End) step() int { return 1 - 2*int(e) }
+
+// Index is that of the item with depth others between it and the end, among length items.
+func (e End) Index(depth, length int) int {
+	if e == Left {
+		return depth
+	}
+	return length - 1 - depth
+}
+
+// elementCost is what Bytes charges for an element beside its value.
+const elementCost = 8
+
+// Deque is a list. The zero value is empty.
+type Deque struct {
+	// chunks are never empty.
+	chunks  window[chunk]
+	length  int
+	payload int64
+	// The memory of the last chunk to run empty serves for the next, so a flowing queue allocates nothing.
+	spareRecords []byte
+	spareStarts  []offset
+}
+
+// Len is the number of elements.
+func (d *Deque) Len() int { return d.length }
+
+// Bytes is the size of the values plus a fixed cost for each.
+func (d *Deque) Bytes() int64 { return d.payload + elementCost*int64(d.length) }
+
+// Clone returns a copy that shares each chunk until it has to write there. It only
+// reads d, which others may go on reading but nobody may change from now on.
+func (d *Deque) Clone() *Deque {
+	clone := &Deque{chunks: windowOf(d.chunks.items()), length: d.length, payload: d.payload}
+	for i := range clone.chunks.len() {
+		clone.chunk(i).shared = true
+	}
+	return clone
+}
+
+// Keep makes a value that came out of a deque valid for ever. Large ones need no copy.
+func Keep(value []byte) []byte {
+	if isLarge(value) {
+		return value
+	}
+	return bytes.Clone(value)
+}
+
+// At returns the element at an index.
+func (d *Deque) At(index int) (value []byte, tag uint64) {
+	i, slot := d.locate(index)
+	return d.chunk(i).value(slot), d.chunk(i).tag(slot)
+}
+
+// Walk yields up to count values and their indexes, moving away from an end after passing over skip elements there.
+func (d *Deque) Walk(from End, skip, count int) iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
+		left := min(count, d.length-skip)
+		if left <= 0 {
+			return
+		}
+		index, step := from.Index(skip, d.length), from.step()
+		i, slot := d.locate(index)
+		for c := d.chunk(i); left > 0; index, slot, left = index+step, slot+step, left-1 {
+			if slot < 0 || slot == c.len() {
+				i += step
+				c = d.chunk(i)
+				slot = from.Index(0, c.len())
+			}
+			if !yield(index, c.value(slot)) {
+				return
+			}
+		}
+	}
+}
+
+// Find returns the index of the element nearest to an end that equals value.
+func (d *Deque) Find(from End, value []byte) (index int, found bool) {
+	for index, candidate := range d.Walk(from, 0, d.length) {
+		if bytes.Equal(candidate, value) {
+			return index, true
+		}
+	}
+	return 0, false
+}
+
+// FindTag returns the index of an element with a tag. It works inwards from
+// both ends, where the oldest and newest are, and reads no values.
+func (d *Deque) FindTag(tag uint64) (index int, found bool) {
+	for n := range d.chunks.len() {
+		c := d.chunk(End(n%2).Index(n/2, d.chunks.len()))
+		if i := slices.IndexFunc(c.marks, func(m mark) bool { return m.tag == tag }); i >= 0 {
+			return d.indexOf(c, c.slotOf(c.marks[i])), true
+		}
+	}
+	return 0, false
+}
+
+// Tags yields the index and tag of each tagged element, from the left.
+func (d *Deque) Tags() iter.Seq2[int, uint64] {
+	return func(yield func(int, uint64) bool) {
+		for i := range d.chunks.len() {
+			c := d.chunk(i)
+			for _, m := range c.marks {
+				if !yield(d.indexOf(c, c.slotOf(m)), m.tag) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (d *Deque) chunk(i int) *chunk { return &d.chunks.items()[i] }
+
+func (d *Deque) indexOf(c *chunk, slot int) int { return c.position - d.chunk(0).position + slot }
+
+// locate returns the chunk and slot of an index.
+func (d *Deque) locate(index int) (i, slot int) {
+	chunks := d.chunks.items()
+	position := chunks[0].position + index
+	if last := len(chunks) - 1; position >= chunks[last].position {
+		i = last
+	} else if index >= chunks[0].len() {
+		i = sort.Search(last, func(i int) bool { return chunks[i+1].position > position })
+	}
+	return i, position - chunks[i].position
+}

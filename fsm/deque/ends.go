@@ -1,0 +1,123 @@
+package deque
+
+// smallBytes of unused memory in a chunk are not worth giving back.
+const smallBytes = 1 << 10
+
+// Push adds an element at an end. A tag of 0 is none.
+func (d *Deque) Push(end End, value []byte, tag uint64) {
+	var c *chunk
+	if d.length > 0 {
+		c = d.chunk(end.Index(0, d.chunks.len()))
+	}
+	if c != nil && c.takesPush(end, value) {
+		c.insert(c.edge(end), value, tag)
+	} else {
+		c = d.extend(end, c, value, tag)
+	}
+	if end == Left {
+		c.position--
+	}
+	d.length++
+	d.payload += int64(len(value))
+}
+
+// takesPush refuses to move more than half a chunk for one push.
+func (c *chunk) takesPush(end End, value []byte) bool {
+	if !c.shared && c.records.room(end) >= recordBytes(value) {
+		return c.accepts(value, chunkBytes)
+	}
+	return c.accepts(value, chunkBytes/2)
+}
+
+// extend starts a chunk beyond outer, which is nil in an empty deque.
+func (d *Deque) extend(end End, outer *chunk, value []byte, tag uint64) *chunk {
+	var c chunk
+	if isLarge(value) || d.isSmall() {
+		c = chunkOf(value, tag)
+	} else {
+		if d.spareRecords == nil {
+			d.spareRecords, d.spareStarts = make([]byte, chunkBytes), make([]offset, outer.len()+outer.len()/8)
+		}
+		c.records, c.starts = emptyWindow(d.spareRecords, end), emptyWindow(d.spareStarts, end)
+		d.spareRecords, d.spareStarts = nil, nil
+		c.insert(0, value, tag)
+	}
+	if outer != nil {
+		c.position = outer.position + outer.edge(end)
+		if !outer.shared && outer.unusedBytes() > min(smallBytes, outer.records.len()) {
+			outer.reallocate()
+		}
+	}
+	return d.addChunk(int(end)*d.chunks.len(), c)
+}
+
+// Pop removes the element at an end of a deque that is not empty.
+func (d *Deque) Pop(end End) (value []byte, tag uint64) {
+	value, _ = d.At(end.Index(0, d.length))
+	d.Trim(end, 1, func(removed uint64) { tag = removed })
+	return value, tag
+}
+
+// Trim removes count elements, at most Len, at an end, and reports their tags to untag.
+func (d *Deque) Trim(end End, count int, untag func(tag uint64)) {
+	for count > 0 {
+		i := end.Index(0, d.chunks.len())
+		c := d.chunk(i)
+		n := min(count, c.len())
+		from := int(end) * (c.len() - n)
+		for _, m := range c.marks[c.marksBefore(from):c.marksBefore(from+n)] {
+			untag(m.tag)
+		}
+		count, d.length, d.payload = count-n, d.length-n, d.payload-int64(c.payload)
+		if n == c.len() {
+			d.recycle(c)
+			d.dropChunks(i, 1)
+			continue
+		}
+		c.remove(from, from+n)
+		d.payload += int64(c.payload)
+		if end == Left {
+			c.position += n
+		}
+	}
+	d.shrinkIfSmall()
+}
+
+func (d *Deque) recycle(c *chunk) {
+	if !c.shared && cap(c.records.buffer) == chunkBytes {
+		d.spareRecords, d.spareStarts = c.records.buffer, c.starts.buffer
+	}
+}
+
+func (d *Deque) isSmall() bool { return d.Bytes() < chunkBytes/2 }
+
+// shrinkIfSmall keeps a list that was once long from holding whole chunks for a few elements.
+func (d *Deque) shrinkIfSmall() {
+	if d.length == 0 {
+		*d = Deque{}
+	} else if d.Bytes() < smallBytes {
+		d.spareRecords, d.spareStarts = nil, nil
+		d.chunk(0).shrinkIfSparse()
+		d.chunk(d.chunks.len() - 1).shrinkIfSparse()
+	}
+}
+
+func (c *chunk) unusedBytes() int { return cap(c.records.buffer) - c.records.len() }
+
+func (c *chunk) shrinkIfSparse() {
+	if c.unusedBytes() > max(smallBytes, 3*c.records.len()) {
+		c.reallocate()
+	}
+}
+
+func (d *Deque) addChunk(i int, c chunk) *chunk {
+	d.chunks.open(i, 1)[0] = c
+	return d.chunk(i)
+}
+
+func (d *Deque) dropChunks(i, n int) {
+	clear(d.chunks.close(i, n))
+	if cap(d.chunks.buffer) > 8*(d.chunks.len()+1) {
+		d.chunks = windowOf(d.chunks.items())
+	}
+}

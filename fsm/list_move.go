@@ -1,0 +1,123 @@
+package fsm
+
+import (
+	"slices"
+
+	"raftlist/fsm/deque"
+	"raftlist/fsm/keyspace"
+)
+
+// move is what LMOVE or one of its kin asks for.
+type move struct {
+	from, to deque.End
+	// It moves as many as it can up to most, but none unless there are least.
+	least, most int
+	// keepOrder is BULK. Otherwise elements are pushed in the order they were popped.
+	keepOrder     bool
+	wantsArray    bool
+	timeoutMillis int64
+}
+
+func listMoveRightToLeft(c *call) {
+	if timeout, ok := c.timeoutAt(3); ok {
+		c.move(move{from: deque.Right, to: deque.Left, least: 1, most: 1, timeoutMillis: timeout})
+	}
+}
+
+func listMove(c *call) {
+	if m, ok := c.moveArguments(); ok {
+		c.move(m)
+	}
+}
+
+func listMoveMany(c *call) {
+	m, ok := c.moveArguments()
+	if howMany := c.args[-c.command.Arity:]; ok && len(howMany) > 0 {
+		ok = c.howManyToMove(&m, howMany)
+	}
+	if m.wantsArray = true; ok {
+		c.move(m)
+	}
+}
+
+func (c *call) moveArguments() (m move, ok bool) {
+	m.least, m.most = 1, 1
+	if m.from, ok = c.listEnd(c.args[3]); !ok {
+		return m, false
+	}
+	if m.to, ok = c.listEnd(c.args[4]); !ok {
+		return m, false
+	}
+	m.timeoutMillis, ok = c.timeoutAt(5)
+	return m, ok
+}
+
+func (c *call) howManyToMove(m *move, args [][]byte) (ok bool) {
+	exactly := isWord(args[0], "exactly")
+	if len(args) != 3 || !exactly && !isWord(args[0], "count") {
+		c.out.Error(errSyntax)
+		return false
+	}
+	if m.most, ok = c.countFrom(1, args[1], errCountNotPositive); !ok {
+		return false
+	}
+	if exactly {
+		m.least = m.most
+	}
+	if m.keepOrder = isWord(args[2], "bulk"); !m.keepOrder && !isWord(args[2], "obo") {
+		c.out.Error(errSyntax)
+		return false
+	}
+	return true
+}
+
+// move looks at the destination only once the source has enough, as Redis does.
+func (c *call) move(m move) {
+	source, ok := c.findList(c.args[1])
+	blocking, enough := c.command.Is(Blocking), lengthOf(source) >= m.least
+	switch {
+	case !ok:
+	case blocking && c.mayWait() && (!enough || c.mustYield(source)):
+		c.wait(c.args[1:2], keyspace.List, m.least, m.timeoutMillis)
+	case !enough && m.wantsArray:
+		c.out.NullArray()
+	case !enough:
+		c.out.Null()
+	default:
+		count := min(m.most, lengthOf(source))
+		if destination, ok := c.findList(c.args[2]); ok && c.replyHolds(listOf(source), m.from, count) {
+			c.transfer(m, source, destination, count)
+		}
+	}
+}
+
+// transfer moves count elements, and answers with them as they stand in the destination, from the left.
+func (c *call) transfer(m move, source, destination *keyspace.Item, count int) {
+	rotating := source == destination
+	values := make([][]byte, 0, 1)
+	for _, value := range listOf(source).Walk(m.from, 0, count) {
+		if rotating {
+			value = deque.Keep(value)
+		}
+		values = append(values, value)
+	}
+	if m.keepOrder && m.from == m.to {
+		slices.Reverse(values)
+	}
+	if m.wantsArray {
+		c.out.Array(count)
+	}
+	for i := range values {
+		if m.to == deque.Left {
+			i = count - 1 - i
+		}
+		c.out.Bulk(values[i])
+	}
+	if rotating {
+		c.trimElements(source, m.from, count)
+	}
+	c.addElements(c.args[2], destination, m.to, 0, values)
+	if !rotating {
+		c.trimElements(source, m.from, count) // Last, since values are the source's memory.
+	}
+}

@@ -1,0 +1,76 @@
+package fsm
+
+import (
+	"raftlist/fsm/codec"
+	"raftlist/fsm/deque"
+	"raftlist/fsm/keyspace"
+)
+
+// listValue is a list as the keyspace holds it.
+type listValue struct{ *deque.Deque }
+
+func (listValue) Kind() keyspace.Kind { return keyspace.List }
+
+func (l listValue) Clone() keyspace.Value { return listValue{l.Deque.Clone()} }
+
+func decodeList(r *codec.Reader) keyspace.Value { return listValue{deque.Decode(r)} }
+
+// listOf returns an item's list for reading. Changes go through addElements and removeElements.
+func listOf(item *keyspace.Item) *deque.Deque { return item.Value.(listValue).Deque }
+
+// findList returns the item at a key, or nil. It answers with an error if that is not a list.
+func (c *call) findList(name []byte) (item *keyspace.Item, ok bool) {
+	return c.findKind(name, keyspace.List)
+}
+
+// lengthOf is 0 for a missing item.
+func lengthOf(item *keyspace.Item) int {
+	if item == nil {
+		return 0
+	}
+	return item.Value.Len()
+}
+
+// addElements is the one way that a command lengthens a list. It adds each value in turn, depth
+// elements in from an end, and returns the new length. A nil item is created under name.
+func (c *call) addElements(name []byte, item *keyspace.Item, end deque.End, depth int, values [][]byte) (length int) {
+	if item == nil {
+		item = c.keys.Put(c.key(name), listValue{&deque.Deque{}})
+	} else {
+		item = c.keys.Edit(item)
+	}
+	list := listOf(item)
+	for _, value := range values {
+		list.Insert(end, depth, value, 0)
+	}
+	return list.Len()
+}
+
+// removeElements is the one way that a command removes or overwrites elements.
+// The removal must give untag the tag of each; a tag of 0 is none.
+func (c *call) removeElements(item *keyspace.Item, removal func(list *deque.Deque, untag func(tag uint64))) {
+	removal(listOf(c.keys.Edit(item)), func(uint64) {})
+}
+
+// trimElements removes count elements at an end.
+func (c *call) trimElements(item *keyspace.Item, end deque.End, count int) {
+	c.removeElements(item, func(list *deque.Deque, untag func(uint64)) { list.Trim(end, count, untag) })
+}
+
+// replyHolds reports whether the reply has room for count elements at an end, and answers with an error
+// if not. Dispatch cannot withdraw the reply to a write, so a write that takes many asks first.
+func (c *call) replyHolds(list *deque.Deque, end deque.End, count int) bool {
+	const framingBytes = 16
+	room := int64(c.replyLimit-c.out.Size()) - framingBytes*int64(count)
+	if count <= 1 || list.Bytes() <= room {
+		return true
+	}
+	for _, value := range list.Walk(end, 0, count) {
+		if room -= int64(len(value)); room < 0 {
+			c.out.Error(errReplyTooLarge)
+			c.replyLimit = 0 // Or a transaction could measure such a reply a million times.
+			return false
+		}
+	}
+	return true
+}
