@@ -49,3 +49,11 @@ func (c *call) integer(arg []byte) (int64, bool) {
 	}
 	return n, ok
 }
+
+// cutSign removes one leading plus or minus.
+func cutSign(text string) (rest string, negative bool) {
+	if text != "" && (text[0] == '+' || text[0] == '-') {
+		return text[1:], text[0] == '-'
+	}
+	return text, false
+}
