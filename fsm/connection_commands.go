@@ -1,3 +1,84 @@
 package fsm
 
-var connectionCommands []*Command
+// connectionCommands have no handlers here: a connection answers them by itself.
+var connectionCommands = []*Command{
+	{Name: "ping", Arity: -1, Flags: Fast, Group: "connection",
+		Syntax: "[message]", Summary: "Answers PONG, or the message, without asking the cluster."},
+	{Name: "echo", Arity: 2, Flags: Fast, Group: "connection",
+		Syntax: "message", Summary: "Returns the message."},
+	{Name: "select", Arity: 2, Flags: Fast, Group: "connection",
+		Syntax: "index", Summary: "Switches the connection to one of the databases 0 to 15."},
+	{Name: "quit", Arity: -1, Flags: Fast, Group: "connection",
+		Summary: "Closes the connection once the commands before it are answered."},
+	{Name: "reset", Arity: 1, Flags: Fast, Group: "connection",
+		Summary: "Makes the connection as it was when new."},
+	{Name: "hello", Arity: -1, Flags: Fast, Group: "connection",
+		Syntax: "[protover [AUTH username password] [SETNAME clientname]]", Summary: "Chooses RESP2 or RESP3, and describes the server."},
+	{Name: "auth", Arity: -2, Flags: Fast, Group: "connection",
+		Syntax: "[username] password", Summary: "Answers as a Redis with no password does."},
+	{Name: "readonly", Arity: 1, Flags: Fast, Group: "connection",
+		Summary: "Lets this node answer the connection's reads from its own copy, which may be stale."},
+	{Name: "readwrite", Arity: 1, Flags: Fast, Group: "connection",
+		Summary: "Makes the connection's reads linearizable again."},
+	{Name: "client", Arity: -2, Group: "connection", Summary: "Inspects and controls this node's connections.", Subcommands: []*Command{
+		{Name: "client|id", Arity: 2, Group: "connection",
+			Summary: "Returns the connection's id on this node."},
+		{Name: "client|setname", Arity: 3, Group: "connection",
+			Syntax: "name", Summary: "Names the connection."},
+		{Name: "client|getname", Arity: 2, Group: "connection",
+			Summary: "Returns the connection's name."},
+		{Name: "client|setinfo", Arity: 4, Group: "connection",
+			Syntax: "<LIB-NAME libname | LIB-VER libver>", Summary: "Records which client library is in use."},
+		{Name: "client|info", Arity: 2, Group: "connection",
+			Summary: "Describes the connection."},
+		{Name: "client|list", Arity: -2, Flags: Admin, Group: "connection",
+			Syntax: "[TYPE type | ID id [id ...]]", Summary: "Describes this node's connections."},
+		{Name: "client|kill", Arity: -3, Flags: Admin, Group: "connection",
+			Syntax:  "<address | [ID id] [TYPE type] [USER username] [ADDR address] [LADDR address] [SKIPME <YES | NO>] [MAXAGE seconds]>",
+			Summary: "Closes the matching connections of this node."},
+		{Name: "client|unblock", Arity: -3, Flags: Admin, Group: "connection",
+			Syntax: "id [TIMEOUT | ERROR]", Summary: "Ends the wait of a blocked connection of this node."},
+		{Name: "client|tracking", Arity: -3, Group: "connection",
+			Syntax: "<ON OPTIN | OFF>", Summary: "Accepts the one mode in which a client caches nothing unasked."},
+		{Name: "client|caching", Arity: 3, Group: "connection",
+			Syntax: "<YES | NO>", Summary: "Is always refused, so that nothing is cached stale."},
+		helpRow("client", "connection"),
+	}},
+
+	{Name: "multi", Arity: 1, Flags: Fast, Group: "transactions",
+		Summary: "Starts queueing commands for EXEC."},
+	{Name: "exec", Arity: 1, Group: "transactions",
+		Summary: "Runs the queued commands as one step of the whole cluster."},
+	{Name: "discard", Arity: 1, Flags: Fast, Group: "transactions",
+		Summary: "Drops the queued commands and forgets the watched keys."},
+
+	{Name: "info", Arity: -1, Group: "server",
+		Syntax: "[section [section ...]]", Summary: "Reports on this node."},
+	{Name: "role", Arity: 1, Flags: Fast, Group: "server",
+		Summary: "Says master on every node, since each takes writes."},
+	{Name: "cluster", Arity: -2, Group: "server",
+		Syntax: "subcommand [argument [argument ...]]", Summary: "Is always refused: to a client, each node is a standalone server."},
+	{Name: "config", Arity: -2, Group: "server", Summary: "Reads and changes settings.", Subcommands: []*Command{
+		{Name: "config|get", Arity: -3, Flags: Admin, Group: "server",
+			Syntax: "pattern [pattern ...]", Summary: "Returns the settings whose names match."},
+		{Name: "config|set", Arity: -4, Flags: Admin, Group: "server",
+			Syntax: "parameter value [parameter value ...]", Summary: "Changes all of the settings, or none."},
+		{Name: "config|resetstat", Arity: 2, Flags: Admin, Group: "server",
+			Summary: "Zeroes this node's counters in INFO."},
+		helpRow("config", "server"),
+	}},
+	{Name: "function", Arity: -2, Group: "server", Summary: "Is there for test harnesses; no function can be loaded.", Subcommands: []*Command{
+		{Name: "function|flush", Arity: -2, Group: "server",
+			Syntax: "[ASYNC | SYNC]", Summary: "Succeeds, as there are no functions to remove."},
+		helpRow("function", "server"),
+	}},
+	{Name: "raftlist", Arity: -2, Group: "server", Summary: "Inspects this node as a member of its cluster.", Subcommands: []*Command{
+		{Name: "raftlist|digest", Arity: 2, Flags: Admin, Group: "server",
+			Summary: "Returns this node's log index and a checksum of its state, which is the same on all nodes at that index."},
+		helpRow("raftlist", "server"),
+	}},
+}
+
+func helpRow(parent, group string) *Command {
+	return &Command{Name: parent + "|help", Arity: 2, Group: group, Summary: "Lists the subcommands."}
+}

@@ -1,0 +1,177 @@
+package resp
+
+import (
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"raftlist/fsm/reply"
+	"raftlist/transport/resp/frame"
+	"raftlist/transport/spill"
+)
+
+// connection serves one client, in one goroutine.
+type connection struct {
+	server  *Server
+	id      uint64
+	opened  time.Time
+	limits  limits
+	socket  socket
+	session Session
+
+	input frame.Reader
+	// out takes the replies that the connection makes itself, until the round puts them in their places.
+	out   reply.Writer
+	round round
+	// wire has the replies that are ready to be written.
+	wire []byte
+
+	profile
+	transaction transaction
+	watch       watchState
+	failure     failure
+	// inputEnded lets the commands already read finish; closing does not.
+	inputEnded, closing bool
+	// garbled says that the client may be in the middle of sending something.
+	garbled bool
+
+	// Other connections use the rest.
+	killed atomic.Bool
+	wait   atomic.Pointer[wait]
+	mu     sync.Mutex
+	shown  listing
+}
+
+func newConnection(server *Server, id uint64, tcp *net.TCPConn) *connection {
+	c := &connection{server: server, id: id, opened: time.Now(), limits: server.limits}
+	c.socket.Conn, c.socket.tcp = spill.New(tcp, c.limits.stall), tcp
+	c.input.Limits = c.limits.Limits
+	c.publish()
+	return c
+}
+
+func (c *connection) serve() {
+	c.session = c.server.cluster.Open(c.id)
+	for !c.closing {
+		c.step()
+	}
+	c.settle()
+	c.send()
+	c.session.Close()
+	c.socket.finish(c.garbled)
+	c.server.forget(c)
+}
+
+// step takes in one command or, if none is at hand, does the most pressing other thing.
+func (c *connection) step() {
+	switch args, err := c.input.Next(); {
+	case err != nil:
+		c.rejectInput(err)
+	case args != nil:
+		c.dispatch(args)
+	case len(c.round.slots) > 0 && c.moreInputReady():
+		c.read(time.Time{})
+	case len(c.round.slots) > 0:
+		c.settle()
+	case c.failure.active():
+		c.advanceFailure()
+	default:
+		c.flush()
+		c.awaitInput()
+	}
+	c.flushIfFull()
+}
+
+func (c *connection) moreInputReady() bool {
+	return c.input.CutShort() && !c.inputEnded && !c.failure.active() && c.socket.readable()
+}
+
+func (c *connection) rejectInput(err error) {
+	if _, recoverable := err.(frame.TooLargeError); recoverable {
+		c.reject("ERR " + err.Error())
+		return
+	}
+	c.out.Error("ERR " + err.Error())
+	c.settle()
+	c.closing, c.garbled = true, true
+}
+
+func (c *connection) awaitInput() {
+	switch {
+	case c.inputEnded || c.closing:
+		c.closing = true
+	case c.footprint() <= idleBytes:
+		c.read(time.Time{})
+	case !c.read(time.Now().Add(idleTime)):
+		c.input.Shrink()
+		c.out, c.round, c.wire = reply.Writer{RESP3: c.out.RESP3}, round{}, nil
+		c.read(time.Time{})
+	}
+}
+
+func (c *connection) footprint() int {
+	return c.input.Footprint() + cap(c.out.Bytes()) + c.round.footprint() + cap(c.wire)
+}
+
+// read waits for input until deadline, if that is not zero, and reports whether any came.
+func (c *connection) read(deadline time.Time) bool {
+	// In this order, so that the deadline cannot undo Shutdown's interruption unnoticed.
+	c.socket.setDeadline(deadline)
+	if c.inputEnded = c.inputEnded || c.server.isStopping(); c.inputEnded {
+		return false
+	}
+	err := c.input.Fill(&c.socket)
+	c.inputEnded = err != nil && !timedOut(err)
+	return err == nil
+}
+
+func (c *connection) flushIfFull() {
+	if len(c.round.ops) >= roundBytes || len(c.out.Bytes())+len(c.wire) >= roundBytes {
+		c.flush()
+	}
+}
+
+// flush answers every command so far, and holds the connection up while its client is far behind.
+func (c *connection) flush() {
+	c.settle()
+	c.send()
+	c.awaitRoom()
+}
+
+func (c *connection) awaitRoom() {
+	if c.socket.AwaitUnsentBelow(c.limits.unsentBytes) != nil {
+		c.closing = true
+	}
+}
+
+// emit adds replies to the wire, or writes them without that copy if they are large.
+func (c *connection) emit(replies []byte) {
+	if len(replies) < writeBytes {
+		c.wire = append(c.wire, replies...)
+		return
+	}
+	c.send()
+	c.write(replies)
+}
+
+// send writes the replies that are ready.
+func (c *connection) send() {
+	c.publish()
+	if len(c.wire) > 0 {
+		c.round.popsWritten(c.write(c.wire))
+		c.wire = c.wire[:0]
+	}
+}
+
+func (c *connection) write(replies []byte) (ok bool) {
+	_, err := c.socket.Write(replies)
+	c.closing = c.closing || err != nil
+	return err == nil
+}
+
+// kill closes the connection from any goroutine. Its own notices at the next read or write.
+func (c *connection) kill() {
+	c.killed.Store(true)
+	_ = c.socket.Close()
+}

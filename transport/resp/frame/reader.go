@@ -1,0 +1,137 @@
+// Package frame splits a client's bytes into commands. redcon's parser has no limits and
+// starts afresh on each read, so it gets only whole commands that were checked here.
+package frame
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/tidwall/redcon"
+)
+
+const (
+	initialBytes = 1 << 10
+	// The buffer grows to pipelineBytes merely to save reads, and further only to hold its input.
+	pipelineBytes = 256 << 10
+	// argumentBytes is the size of a slice header.
+	argumentBytes = 24
+)
+
+// Limits bound one command.
+type Limits struct {
+	ElementBytes int
+	// CommandBytes counts the command as it is sent.
+	CommandBytes int
+	Arguments    int
+	// LineBytes bounds an inline command, and a line that gives a length.
+	LineBytes int
+}
+
+// ProtocolError is input after which no command can be told from the next.
+type ProtocolError string
+
+func (e ProtocolError) Error() string { return "Protocol error: " + string(e) }
+
+// TooLargeError refuses one command as soon as it is known to pass a limit.
+// The rest of it is dropped as it arrives, and reading can go on.
+type TooLargeError string
+
+func (e TooLargeError) Error() string { return string(e) }
+
+// Size words a limit for an error message.
+func Size(bytes int) string {
+	if bytes%(1<<20) == 0 {
+		return fmt.Sprintf("%d MiB", bytes>>20)
+	}
+	return fmt.Sprintf("%d bytes", bytes)
+}
+
+// Reader buffers input and returns the commands in it. Its memory grows only as bytes arrive.
+type Reader struct {
+	// Limits may change between commands.
+	Limits Limits
+
+	buffer  []byte
+	start   int
+	scanner scanner
+	args    [][]byte
+	// unquoted holds the arguments of an inline command.
+	unquoted []byte
+}
+
+// Next returns the next whole command, or nil if it has yet to arrive.
+// The arguments are valid until the next call of Next or Fill.
+func (r *Reader) Next() ([][]byte, error) {
+	for {
+		input := r.buffer[r.start:]
+		size, found, err := r.scanner.scan(input, &r.Limits)
+		r.start += size
+		switch found {
+		case partial:
+			return nil, err
+		case ignored:
+			continue
+		case array:
+			_, r.args, _, _, err = redcon.ReadNextCommand(input[:size], r.args)
+		case inline:
+			err = r.splitInline(input[:size])
+		}
+		if err != nil {
+			return nil, err
+		}
+		if len(r.args) > 0 {
+			for i, arg := range r.args {
+				r.args[i] = arg[:len(arg):len(arg)] // Or appending to one would overwrite the next.
+			}
+			return r.args, nil
+		}
+	}
+}
+
+// Fill reads from source once.
+func (r *Reader) Fill(source io.Reader) error {
+	pending, size := r.buffer[r.start:], cap(r.buffer)
+	switch full := len(r.buffer) == size; {
+	case full && (size < pipelineBytes || len(pending) > size/2):
+		r.moveTo(make([]byte, 0, max(2*size, initialBytes)))
+	case full || len(pending) == 0:
+		r.moveTo(r.buffer[:0])
+	}
+	n, err := source.Read(r.buffer[len(r.buffer):cap(r.buffer)])
+	r.buffer = r.buffer[:len(r.buffer)+n]
+	return err
+}
+
+func (r *Reader) moveTo(empty []byte) { r.buffer, r.start = append(empty, r.buffer[r.start:]...), 0 }
+
+// Buffered is the number of bytes that Next has not passed.
+func (r *Reader) Buffered() int { return len(r.buffer) - r.start }
+
+// CutShort reports, once Next has returned nil, whether the last read suggests that more is on its way.
+func (r *Reader) CutShort() bool { return len(r.buffer) == cap(r.buffer) || r.Buffered() > 0 }
+
+// AtBoundary reports whether the input so far ends between commands, or in a protocol error.
+func (r *Reader) AtBoundary() bool {
+	ahead, input := r.scanner, r.buffer[r.start:]
+	for {
+		size, found, err := ahead.scan(input, &r.Limits)
+		input = input[size:]
+		if _, final := err.(ProtocolError); final {
+			return true
+		}
+		if found == partial && err == nil {
+			return len(input) == 0 && ahead.arguments == 0
+		}
+	}
+}
+
+// Footprint is the memory that the reader holds.
+func (r *Reader) Footprint() int { return cap(r.buffer) + cap(r.unquoted) + argumentBytes*cap(r.args) }
+
+// Shrink releases the memory that the buffered input does not need.
+func (r *Reader) Shrink() {
+	r.args, r.unquoted = nil, nil
+	if size := r.Buffered() + initialBytes; size < cap(r.buffer)/2 {
+		r.moveTo(make([]byte, 0, size))
+	}
+}

@@ -1,0 +1,63 @@
+package resp
+
+import (
+	"syscall"
+	"time"
+
+	"raftlist/fsm"
+	"raftlist/transport/resp/frame"
+)
+
+const (
+	maxConnections = 20_000
+	// reservedFiles are kept from clients, so that storage and peers never lack a descriptor.
+	reservedFiles = 256
+
+	// roundBytes of ops, or of replies waiting behind them, end a round.
+	roundBytes = 1 << 20
+	// writeBytes of replies are worth a write of their own.
+	writeBytes = 64 << 10
+	// A connection that holds more than idleBytes of buffers releases them after idleTime.
+	idleBytes = 32 << 10
+	idleTime  = time.Second
+)
+
+// limits are what one connection may ask of the node.
+type limits struct {
+	frame.Limits
+	// unsentBytes of replies stop the reading of commands.
+	unsentBytes int
+	// stall is how long a client may take none of its replies.
+	stall time.Duration
+	// A pipeline has ended once its connection has been silent for quiet. That is awaited for
+	// at most quietWait at a time, and a pipeline that never ends fails for at most failing.
+	quiet, quietWait, failing time.Duration
+}
+
+func defaultLimits() limits {
+	return limits{
+		Limits: frame.Limits{
+			ElementBytes: fsm.MaxElementBytes,
+			CommandBytes: fsm.MaxCommandBytes,
+			Arguments:    fsm.MaxArguments,
+			LineBytes:    64 << 10,
+		},
+		unsentBytes: 64 << 20,
+		stall:       time.Minute,
+		quiet:       20 * time.Millisecond,
+		quietWait:   500 * time.Millisecond,
+		failing:     5 * time.Second,
+	}
+}
+
+func connectionLimit() int {
+	var files syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files); err != nil {
+		return maxConnections
+	}
+	return connectionsWithin(files.Cur)
+}
+
+func connectionsWithin(files uint64) int {
+	return int(min(maxConnections, files-min(reservedFiles, files/2)))
+}

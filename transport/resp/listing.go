@@ -1,0 +1,74 @@
+package resp
+
+import (
+	"fmt"
+	"time"
+)
+
+// maxLabelBytes bounds what each connection can add to CLIENT LIST.
+const maxLabelBytes = 4 << 10
+
+// profile is what a client has set for its connection.
+type profile struct {
+	name, library, libraryVersion string
+	db                            int
+	readOnly, tracking            bool
+	last                          *binding
+}
+
+// listing is what other connections may see of one.
+type listing struct {
+	profile
+	active   time.Time
+	protocol int
+	// queued is -1 outside a transaction.
+	queued, queuedBytes int
+}
+
+func (c *connection) publish() {
+	shown := listing{profile: c.profile, active: time.Now(), protocol: c.protocol(), queued: -1}
+	if t := &c.transaction; t.open {
+		shown.queued, shown.queuedBytes = len(t.queued), t.bytes
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.shown = shown
+}
+
+// describe returns the connection's line of CLIENT LIST, in any goroutine.
+func (c *connection) describe() string {
+	c.mu.Lock()
+	shown := c.shown
+	c.mu.Unlock()
+
+	flags, last := "", "NULL"
+	for i, set := range []bool{shown.queued >= 0, c.wait.Load() != nil, shown.tracking, shown.readOnly} {
+		if set {
+			flags += "xbtr"[i : i+1]
+		}
+	}
+	if flags == "" {
+		flags = "N"
+	}
+	if shown.last != nil {
+		last = shown.last.Name
+	}
+	return fmt.Sprintf("id=%d addr=%s laddr=%s name=%s age=%d idle=%d flags=%s db=%d sub=0 psub=0 ssub=0 multi=%d multi-mem=%d omem=%d cmd=%s user=default resp=%d lib-name=%s lib-ver=%s\n",
+		c.id, c.socket.RemoteAddr(), c.socket.LocalAddr(), shown.name, secondsSince(c.opened), secondsSince(shown.active), flags, shown.db,
+		shown.queued, shown.queuedBytes, c.socket.Unsent(), last, shown.protocol, shown.library, shown.libraryVersion)
+}
+
+func secondsSince(t time.Time) int64 { return int64(time.Since(t) / time.Second) }
+
+// checkLabel keeps a client's text from posing as more fields or lines of CLIENT LIST.
+func checkLabel(what string, label []byte) (problem string) {
+	if len(label) > maxLabelBytes {
+		return fmt.Sprintf("ERR %s cannot be longer than %d bytes.", what, maxLabelBytes)
+	}
+	for _, b := range label {
+		if b < '!' || b > '~' {
+			return "ERR " + what + " cannot contain spaces, newlines or special characters."
+		}
+	}
+	return ""
+}

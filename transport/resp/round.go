@@ -1,0 +1,212 @@
+package resp
+
+import (
+	"bytes"
+	"slices"
+	"time"
+	"unsafe"
+
+	"raftlist/fsm"
+	"raftlist/fsm/entry"
+	"raftlist/fsm/reply"
+)
+
+const errPutBack = "ERR the client had closed its end of the connection, so what this command took was put back"
+
+// round is the ops that a connection submits together.
+type round struct {
+	ops   entry.Ops
+	slots []slot
+	// answered counts the slots that have their reply, and placed the bytes of the connection's own replies that are on the wire.
+	answered, placed int
+	// kept is the reply to the last op that was not for the client.
+	kept []byte
+	// unwritten are blocking pops whose replies are on the wire, and lost those whose replies reach nobody.
+	unwritten, lost []pop
+}
+
+// slot is what the connection remembers of an op.
+type slot struct {
+	command *binding
+	// start is the op's offset in ops, and after the length of the connection's own replies ahead of it.
+	start, after int
+	// private says that the reply is for the connection, not the client.
+	private bool
+	// watched marks a transaction under WATCH.
+	watched bool
+}
+
+type pop struct {
+	ops   entry.Ops
+	reply []byte
+}
+
+func (r *round) footprint() int { return cap(r.ops) + cap(r.slots)*int(unsafe.Sizeof(slot{})) }
+
+func (r *round) next() *slot { return &r.slots[r.answered] }
+
+// rest returns the ops that have no reply yet.
+func (r *round) rest() entry.Ops { return r.ops[r.next().start:] }
+
+func (r *round) popsWritten(ok bool) {
+	if !ok {
+		r.lost = append(r.lost, r.unwritten...)
+	}
+	clear(r.unwritten)
+	r.unwritten = r.unwritten[:0]
+}
+
+// add puts an op in the round.
+func (c *connection) add(op entry.Op, s slot) {
+	op.RESP3, op.Watching = c.out.RESP3, c.watch != notWatching
+	s.start, s.after, s.watched = len(c.round.ops), len(c.out.Bytes()), op.Transaction && op.Watching
+	c.round.ops, c.round.slots = c.round.ops.Append(op), append(c.round.slots, s)
+}
+
+func (c *connection) addCommand(args [][]byte, s slot) {
+	c.add(entry.Op{Commands: []entry.Command{{DB: c.db, Args: args}}}, s)
+}
+
+// addPrivate adds a command of the connection's own.
+func (c *connection) addPrivate(name string, args ...[]byte) {
+	c.addCommand(append([][]byte{[]byte(name)}, args...), slot{command: c.server.bindings.find([]byte(name)), private: true})
+}
+
+// awaitPrivate settles a round that ends in a private op, and returns that op's
+// reply, which may be an error. It is nil if the connection closed first.
+func (c *connection) awaitPrivate() (rendered []byte) {
+	last := len(c.round.slots)
+	if c.run(); c.round.answered == last {
+		rendered = c.round.kept
+	}
+	c.endRound()
+	return rendered
+}
+
+// settle runs the round, and leaves every reply so far on the wire.
+func (c *connection) settle() {
+	c.run()
+	c.endRound()
+}
+
+func (c *connection) run() {
+	for r := &c.round; r.answered < len(r.slots); {
+		if len(c.wire) >= writeBytes {
+			c.send()
+		}
+		if r.answered > 0 {
+			c.awaitRoom()
+		}
+		switch {
+		case c.closing || c.killed.Load():
+			c.closing = true
+			return
+		case c.failure.active():
+			c.failNext()
+		case !c.readOnly || !c.readLocally():
+			c.submit()
+		}
+	}
+}
+
+func (c *connection) endRound() {
+	r := &c.round
+	if r.answered == len(r.slots) {
+		c.placeOwnReplies(len(c.out.Bytes()))
+	}
+	for _, lost := range slices.Backward(r.lost) {
+		c.session.PutBack(lost.ops, lost.reply)
+	}
+	c.out.Reset()
+	*r = round{ops: r.ops[:0], slots: r.slots[:0], unwritten: r.unwritten}
+}
+
+func (c *connection) readLocally() (answered bool) {
+	began := time.Now()
+	result := c.session.ReadLocally(c.round.rest())
+	c.deliver(result, time.Since(began))
+	return result.Done > 0
+}
+
+func (c *connection) submit() {
+	submitted := time.Now()
+	c.session.Submit(c.round.rest())
+	result := <-c.session.Results()
+	c.deliver(result, time.Since(submitted))
+	switch {
+	case result.Parked:
+		c.park(submitted, result.Timeout)
+	case result.Ending != Answered:
+		c.beginFailure(result.Ending)
+	}
+}
+
+// deliver puts the replies of a result in their places.
+func (c *connection) deliver(result Result, took time.Duration) {
+	r, replies := &c.round, result.Replies
+	slots := r.slots[r.answered:][:result.Done]
+	gone := slices.ContainsFunc(slots, func(s slot) bool { return s.command.Is(fsm.Blocking) }) && c.socket.PeerGone()
+	for i, s := range slots {
+		rendered := replies
+		if i < len(slots)-1 {
+			rendered, replies = reply.Cut(replies)
+		}
+		s.command.stats.record(took/time.Duration(len(slots)), rendered)
+		if s.command.Is(fsm.Blocking) {
+			c.answerPop(rendered, gone)
+		} else {
+			c.answer(rendered)
+		}
+	}
+	if len(r.unwritten) > 0 {
+		if r.answered == len(r.slots) {
+			c.placeOwnReplies(len(c.out.Bytes()))
+		}
+		c.send()
+	}
+}
+
+// answer gives the next op its reply.
+func (c *connection) answer(rendered []byte) {
+	s := c.round.next()
+	c.placeOwnReplies(s.after)
+	if c.round.answered++; s.private {
+		c.round.kept = bytes.Clone(rendered)
+	} else {
+		c.emit(rendered)
+	}
+}
+
+// answerWith gives the next op a reply that the connection renders.
+func (c *connection) answerWith(render func(*reply.Writer)) {
+	out := reply.Writer{RESP3: c.out.RESP3}
+	render(&out)
+	c.answer(out.Bytes())
+}
+
+// answerPop answers a blocking command, and keeps track of what it took until the reply is written.
+func (c *connection) answerPop(rendered []byte, gone bool) {
+	r := &c.round
+	taken := pop{r.rest(), rendered}
+	if gone && taken.canBePutBack() {
+		r.lost = append(r.lost, taken)
+		// A client that closed only its sending half still counts replies.
+		c.answerWith(func(out *reply.Writer) { out.Error(errPutBack) })
+		return
+	}
+	c.placeOwnReplies(r.next().after)
+	r.answered++
+	c.wire, r.unwritten = append(c.wire, rendered...), append(r.unwritten, taken)
+}
+
+func (p pop) canBePutBack() bool {
+	op, _ := new(entry.OpReader).Next(p.ops)
+	return len(fsm.PutBacks(op, p.reply)) > 0
+}
+
+func (c *connection) placeOwnReplies(end int) {
+	if end > c.round.placed {
+		c.emit(c.out.Bytes()[c.round.placed:end])
+		c.round.placed = end
+	}
+}

@@ -1,0 +1,160 @@
+package resp
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"net"
+	"slices"
+	"sync"
+	"time"
+)
+
+// Server answers clients.
+type Server struct {
+	cluster        Cluster
+	logger         *slog.Logger
+	limits         limits
+	maxConnections int
+	bindings       bindings
+	settings       *settings
+	stats          stats
+	started        time.Time
+	runID          [20]byte
+	warnOfHTTP     sync.Once
+
+	// stopping ends when Shutdown begins.
+	stopping context.Context
+	stop     context.CancelFunc
+	running  sync.WaitGroup
+
+	mu          sync.Mutex
+	listeners   []net.Listener
+	connections map[uint64]*connection
+	lastID      uint64
+}
+
+// NewServer returns a server for the clients of one node.
+func NewServer(cluster Cluster, logger *slog.Logger) *Server {
+	s := &Server{
+		cluster:        cluster,
+		logger:         logger,
+		limits:         defaultLimits(),
+		maxConnections: connectionLimit(),
+		bindings:       newBindings(),
+		settings:       newSettings(),
+		started:        time.Now(),
+		connections:    map[uint64]*connection{},
+	}
+	s.stopping, s.stop = context.WithCancel(context.Background())
+	_, _ = rand.Read(s.runID[:]) // It never fails.
+	return s
+}
+
+// Serve accepts clients from a TCP listener. After Shutdown it closes the listener and returns nil.
+func (s *Server) Serve(listener net.Listener) error {
+	s.mu.Lock()
+	s.listeners = append(s.listeners, listener)
+	s.mu.Unlock()
+	defer func() { _ = listener.Close() }()
+
+	var pause time.Duration
+	for !s.isStopping() {
+		conn, err := listener.Accept()
+		switch socket, isTCP := conn.(*net.TCPConn); {
+		case isTCP:
+			pause = 0
+			s.admit(socket)
+		case err == nil:
+			return errors.Join(fmt.Errorf("accept clients: %T is not a TCP connection", conn), conn.Close())
+		case s.isStopping():
+		case errors.Is(err, net.ErrClosed):
+			return fmt.Errorf("accept clients: %w", err)
+		default:
+			pause = min(max(2*pause, 5*time.Millisecond), time.Second)
+			s.logger.Warn("cannot accept a client", "error", err, "retry_in", pause)
+			select {
+			case <-time.After(pause):
+			case <-s.stopping.Done():
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Server) admit(socket *net.TCPConn) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case s.isStopping():
+		_ = socket.Close()
+	case len(s.connections) >= s.maxConnections:
+		s.stats.rejectedConnections.Add(1)
+		// A new socket has room for this, and a client that is gone needs no telling.
+		_, _ = socket.Write([]byte("-ERR max number of clients reached\r\n"))
+		_ = socket.Close()
+	default:
+		s.stats.connections.Add(1)
+		s.lastID++
+		c := newConnection(s, s.lastID, socket)
+		s.connections[c.id] = c
+		s.running.Go(c.serve)
+	}
+}
+
+func (s *Server) forget(c *connection) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.connections, c.id)
+}
+
+// clients returns the open connections, oldest first.
+func (s *Server) clients() []*connection {
+	s.mu.Lock()
+	all := slices.Collect(maps.Values(s.connections))
+	s.mu.Unlock()
+	all = slices.DeleteFunc(all, func(c *connection) bool { return c.killed.Load() })
+	slices.SortFunc(all, func(a, b *connection) int { return cmp.Compare(a.id, b.id) })
+	return all
+}
+
+// client returns the connection with an id, or nil.
+func (s *Server) client(id uint64) *connection {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.connections[id]
+}
+
+func (s *Server) isStopping() bool { return s.stopping.Err() != nil }
+
+// Shutdown stops accepting and reading, ends parked waits, and lets the commands already read
+// finish. If ctx ends first it closes every socket and returns at once: a session
+// with a Result pending is then closed when that arrives.
+func (s *Server) Shutdown(ctx context.Context) {
+	s.mu.Lock()
+	s.stop()
+	for _, listener := range s.listeners {
+		_ = listener.Close()
+	}
+	for _, c := range s.connections {
+		c.socket.interruptRead()
+	}
+	s.mu.Unlock()
+
+	finished := make(chan struct{})
+	go func() {
+		s.running.Wait()
+		close(finished)
+	}()
+	select {
+	case <-finished:
+	case <-ctx.Done():
+		for _, c := range s.clients() {
+			c.kill()
+		}
+	}
+}

@@ -1,0 +1,67 @@
+package resp
+
+import (
+	"errors"
+	"net"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"raftlist/transport/spill"
+)
+
+// A closing connection drops input until that pauses for lingerQuiet, for at most lingerTime.
+const (
+	lingerQuiet = 100 * time.Millisecond
+	lingerTime  = 2 * time.Second
+)
+
+// socket is a client's TCP connection.
+type socket struct {
+	*spill.Conn
+	tcp *net.TCPConn
+	// hasDeadline spares most reads a call that clears the deadline.
+	hasDeadline atomic.Bool
+}
+
+// setDeadline bounds the following reads; the zero time does not.
+func (s *socket) setDeadline(deadline time.Time) {
+	if had := s.hasDeadline.Swap(!deadline.IsZero()); had || !deadline.IsZero() {
+		_ = s.SetReadDeadline(deadline) // On a closed socket the read fails too.
+	}
+}
+
+// interruptRead makes a read in another goroutine time out.
+func (s *socket) interruptRead() { s.setDeadline(time.Unix(1, 0)) }
+
+func timedOut(err error) bool { return errors.Is(err, os.ErrDeadlineExceeded) }
+
+// readable reports whether a read would return at once.
+func (s *socket) readable() (ready bool) {
+	raw, err := s.tcp.SyscallConn()
+	if err == nil {
+		err = raw.Control(func(fd uintptr) {
+			n, err := 0, error(unix.EINTR)
+			for err == unix.EINTR {
+				n, err = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
+			}
+			ready = n > 0
+		})
+	}
+	return ready || err != nil
+}
+
+// finish sends what is queued and closes. Closing with input unread or still
+// to come resets the connection, which could cost the client its last replies.
+func (s *socket) finish(expectInput bool) {
+	if s.AwaitUnsentBelow(1) == nil && (expectInput || s.readable()) {
+		dropped, err := make([]byte, 16<<10), s.tcp.CloseWrite()
+		for end := time.Now().Add(lingerTime); err == nil && time.Now().Before(end); {
+			s.setDeadline(time.Now().Add(lingerQuiet))
+			_, err = s.Read(dropped)
+		}
+	}
+	_ = s.Close()
+}
