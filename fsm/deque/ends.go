@@ -44,7 +44,8 @@ func (d *Deque) extend(end End, outer *chunk, value []byte, tag uint64) *chunk {
 	}
 	if outer != nil {
 		c.position = outer.position + outer.edge(end)
-		if !outer.shared && outer.unusedBytes() > min(smallBytes, outer.records.len()) {
+		// Its unused memory is lost from now on, unless it is the only chunk and still open at the other end.
+		if d.chunks.len() > 1 && !outer.shared && outer.unusedBytes() > min(smallBytes, outer.records.len()) {
 			outer.reallocate()
 		}
 	}
