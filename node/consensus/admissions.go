@@ -67,7 +67,9 @@ func (a *admissions) advance(ctx context.Context, node peer.Caller, asked applic
 		return standingRemoved, a.confirmAbsent(ctx, id)
 	case member != nil && member == occupant && member.Suffrage == raft.Voter:
 		return standingVoter, nil
-	case member != nil && member == occupant && !asked.CaughtUp:
+	case member != nil && member == occupant && asked.Admitted && !asked.CaughtUp:
+		// A node not yet admitted is added again below: the entry that added it
+		// may be uncommitted, and it takes this answer as final.
 		return standingNonvoter, nil
 	case member != nil && occupant != nil && member != occupant:
 		// Both may hold data, so neither is removed to make room.

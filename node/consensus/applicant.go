@@ -92,17 +92,9 @@ func (a *applicant) noteProgress(decided decision) error {
 	if a.target == 0 || a.reachedTarget() && time.Since(a.roundBegan) > catchUpRound {
 		a.target, a.roundBegan = decided.Commit, time.Now()
 	}
-	// An entry that adds this node can still be lost with its leader; one that
-	// the node has seen committed cannot.
-	if a.reachedTarget() && a.addedForGood() {
-		return a.markAdmitted()
-	}
-	return nil
-}
-
-func (a *applicant) addedForGood() bool {
-	member, _ := lookUp(a.member.Raft, ServerID(a.self.Node), "")
-	return member != nil && (member.Suffrage == raft.Voter || a.member.Raft.CommitIndex() >= a.member.Raft.LastIndex())
+	// The node's addition is committed. Saving that before it asks to vote means
+	// that no voter, once removed, can pass for a newcomer.
+	return a.markAdmitted()
 }
 
 func (a *applicant) markAdmitted() error {
