@@ -127,9 +127,13 @@ func (all *lines) touch(key lineKey) {
 
 func (all *lines) touchAllOf(member *member) {
 	for _, w := range member.waitersInOrder() {
-		for _, key := range w.keys {
-			all.touch(key)
-		}
+		all.touchLinesOf(w)
+	}
+}
+
+func (all *lines) touchLinesOf(w *waiter) {
+	for _, key := range w.keys {
+		all.touch(key)
 	}
 }
 

@@ -165,7 +165,7 @@ func (m *Machine) run(a *answer, run entry.Run) (outcome entry.RunOutcome) {
 		var op entry.Op
 		op, ops = m.reader.Next(ops)
 		if wants := m.runOp(who, op, &a.out); wants != nil {
-			m.lines.join(newWaiter(a.member, run.Conn, op, wants))
+			m.park(newWaiter(a.member, run.Conn, op, wants))
 			outcome.Parked, outcome.TimeoutMillis = true, wants.timeoutMillis
 			break
 		}

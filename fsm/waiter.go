@@ -45,6 +45,14 @@ func newWaiter(member *member, conn uint64, op entry.Op, wants *wants) *waiter {
 
 func byTicket(a, b *waiter) int { return cmp.Compare(a.ticket, b.ticket) }
 
+// park walks the new waiter's lines too: if it yielded on one key, a later one may
+// have elements, and that line must stall or nothing would ever come back to it.
+func (m *Machine) park(w *waiter) {
+	m.lines.join(w)
+	m.lines.touchLinesOf(w)
+	m.serveWaiters()
+}
+
 // serveWaiters walks the lines that were touched, and those that serving touches in turn.
 func (m *Machine) serveWaiters() {
 	for i := 0; i < len(m.lines.touched); i++ {

@@ -1,0 +1,36 @@
+package node
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"syscall"
+)
+
+// Config is how to run a node.
+type Config struct {
+	Name    string
+	DataDir string
+	// Listen is the address for clients.
+	Listen string
+	// PeerListen is the address for other nodes.
+	PeerListen string
+	// PeerAdvertise is the address that other nodes dial and Peers lists, if that is not PeerListen.
+	PeerAdvertise string
+	// Peers lists the peer addresses of all nodes. Without any, the node runs alone.
+	Peers   []string
+	Version string
+	Logger  *slog.Logger
+}
+
+func listen(address, flag string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	switch {
+	case errors.Is(err, syscall.EADDRINUSE):
+		return nil, fmt.Errorf("%s is in use: stop the program that listens there, or choose another address with %s", address, flag)
+	case err != nil:
+		return nil, fmt.Errorf("%w: give %s as HOST:PORT, with an address of this machine", err, flag)
+	}
+	return listener, nil
+}

@@ -1,0 +1,158 @@
+package node
+
+import (
+	"log/slog"
+	"slices"
+	"sync"
+
+	"raftlist/fsm/entry"
+	"raftlist/transport/peer"
+)
+
+// maxOutcomeBytes is the most that is sent over a link. A follower takes a larger outcome from its own apply.
+const maxOutcomeBytes = 64 << 20
+
+// followers is the leader's end of the forwarding links. It drops a batch
+// only together with its link, which makes the follower send it again.
+type followers struct {
+	logger *slog.Logger
+	// changed receives when a batch has arrived or a link has closed.
+	changed chan struct{}
+
+	mu    sync.Mutex
+	links map[uint64]*follower
+	// inbox has at most one batch from each node, oldest first.
+	inbox []forwarded
+	// lost are the nodes whose link has ended since the last reset.
+	lost map[uint64]bool
+}
+
+type follower struct {
+	link   *peer.Link
+	hinted entry.BatchID
+}
+
+type forwarded struct {
+	node  uint64
+	batch []byte
+}
+
+func newFollowers(logger *slog.Logger) *followers {
+	return &followers{logger: logger, changed: make(chan struct{}, 1), links: map[uint64]*follower{}, lost: map[uint64]bool{}}
+}
+
+// accept serves links until there are no more.
+func (f *followers) accept(links <-chan *peer.Link) {
+	for link := range links {
+		f.mu.Lock()
+		f.drop(link.Peer())
+		f.links[link.Peer()] = &follower{link: link}
+		delete(f.lost, link.Peer())
+		f.mu.Unlock()
+		go f.receive(link)
+	}
+}
+
+func (f *followers) receive(link *peer.Link) {
+	for {
+		kind, payload, err := link.Receive()
+		// Every node would stop at a batch that it cannot decode, so none may reach the log.
+		sound := err == nil && kind == batchMessage && f.check(link.Peer(), payload)
+		if !f.note(link, payload, sound) {
+			return
+		}
+	}
+}
+
+func (f *followers) check(node uint64, encoded []byte) bool {
+	batch, err := entry.DecodeBatch(encoded)
+	if err != nil {
+		f.logger.Warn("refusing a forwarded batch", "error", err)
+	}
+	return err == nil && batch.ID.Node == node
+}
+
+// note queues a sound batch, or else ends the link. It reports whether the link goes on.
+func (f *followers) note(link *peer.Link, batch []byte, sound bool) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	node := link.Peer()
+	if current := f.links[node]; current == nil || current.link != link {
+		return false
+	}
+	if sound {
+		f.discard(node)
+		f.inbox = append(f.inbox, forwarded{node, batch})
+	} else {
+		f.drop(node)
+		f.lost[node] = true
+	}
+	select {
+	case f.changed <- struct{}{}:
+	default:
+	}
+	return sound
+}
+
+func (f *followers) discard(node uint64) {
+	f.inbox = slices.DeleteFunc(f.inbox, func(b forwarded) bool { return b.node == node })
+}
+
+func (f *followers) drop(node uint64) {
+	if old := f.links[node]; old != nil {
+		_ = old.link.Close()
+		delete(f.links, node)
+		f.discard(node)
+	}
+}
+
+// reset closes every link, so that followers send what they have in flight again.
+func (f *followers) reset() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for node := range f.links {
+		f.drop(node)
+	}
+	clear(f.lost)
+}
+
+// take moves the batches on hand to the end of queue.
+func (f *followers) take(queue []forwarded) []forwarded {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	queue = append(queue, f.inbox...)
+	clear(f.inbox)
+	f.inbox = f.inbox[:0]
+	return queue
+}
+
+func (f *followers) linked(node uint64) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.links[node] != nil
+}
+
+func (f *followers) linkLost(node uint64) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.lost[node]
+}
+
+// answer and hint ignore a failed send: the follower's own apply tells it the same.
+func (f *followers) answer(outcome *entry.Outcome) {
+	encoded := outcome.Encode()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if to := f.links[outcome.ID.Node]; to != nil && len(encoded) <= maxOutcomeBytes {
+		_ = to.link.Send(outcomeMessage, encoded)
+	}
+}
+
+func (f *followers) hint(last entry.BatchID) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if to := f.links[last.Node]; to != nil && to.hinted != last {
+		to.hinted = last
+		_ = to.link.Send(hintMessage, encodeHint(last))
+	}
+}

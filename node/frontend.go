@@ -1,0 +1,84 @@
+package node
+
+import (
+	"io"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/hashicorp/raft"
+
+	"raftlist/fsm"
+	"raftlist/fsm/entry"
+	"raftlist/fsm/reply"
+	"raftlist/node/consensus"
+	"raftlist/node/outbox"
+	"raftlist/transport/resp"
+)
+
+// frontend is the node as client connections see it.
+type frontend struct {
+	name, version string
+	replica       *replica
+	// member is nil until the node has found its cluster.
+	member atomic.Pointer[consensus.Member]
+}
+
+// Open implements resp.Cluster.
+func (f *frontend) Open(conn uint64) resp.Session {
+	return session{f.replica.outbox.Open(conn), f.replica}
+}
+
+// Status implements resp.Cluster.
+func (f *frontend) Status() resp.Status {
+	status := resp.Status{Name: f.name, Version: f.version, State: "follower"}
+	var view consensus.View
+	if member := f.member.Load(); member != nil {
+		view = member.View()
+		status.Term, status.Voters = view.Term, countVoters(member.Raft)
+		if state := member.Raft.State(); state != raft.Shutdown {
+			status.State = strings.ToLower(state.String())
+		}
+	}
+	f.replica.read(func(m *fsm.Machine) {
+		status.Leader, status.AppliedIndex, status.Data = m.Member(view.Leader).Profile.Name, m.Index(), m.Stats()
+	})
+	if view.Leading {
+		status.Leader = f.name
+	}
+	return status
+}
+
+func countVoters(r *raft.Raft) (voters int) {
+	for _, server := range r.GetConfiguration().Configuration().Servers {
+		if server.Suffrage == raft.Voter {
+			voters++
+		}
+	}
+	return voters
+}
+
+// Digest implements resp.Cluster.
+func (f *frontend) Digest() (index, digest uint64) {
+	var state *fsm.Snapshot
+	f.replica.read(func(m *fsm.Machine) { state = m.Snapshot() })
+	digest, _ = state.Encode(io.Discard) // Discard never fails.
+	return state.Index, digest
+}
+
+type session struct {
+	*outbox.Session
+	replica *replica
+}
+
+// ReadLocally implements resp.Session.
+func (s session) ReadLocally(ops entry.Ops) (result resp.Result) {
+	s.replica.read(func(m *fsm.Machine) {
+		if s.CaughtUp(m.Member(s.replica.self).Last) {
+			var out reply.Writer
+			result.Done = m.ReadLocally(ops, time.Now().UnixMilli(), &out)
+			result.Replies = out.Bytes()
+		}
+	})
+	return result
+}

@@ -1,0 +1,116 @@
+// Package node runs one member of a cluster. This file only wires its parts together.
+package node
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net"
+	"time"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
+	"raftlist/fsm"
+	"raftlist/fsm/entry"
+	"raftlist/node/consensus"
+	"raftlist/node/outbox"
+	"raftlist/node/store"
+	"raftlist/transport/resp"
+)
+
+// drainTime is how long a node that is told to stop goes on finishing commands.
+const drainTime = outbox.HoldTime + 500*time.Millisecond
+
+// Run serves until stop ends, and then returns nil. After an error the caller
+// must exit the process: a disk may be hung, so the data directory stays open.
+func Run(stop context.Context, config Config) error {
+	// life outlasts stop, because draining needs the node at work.
+	life, fail := context.WithCancelCause(context.Background())
+	defer fail(nil)
+
+	clients, err := listen(config.Listen, "--listen")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = clients.Close() }()
+	peers, err := listen(config.PeerListen, "--peer-listen")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = peers.Close() }()
+	dir, err := store.Open(config.DataDir, store.Options{Logger: config.Logger, Fatal: fail})
+	if err != nil {
+		return err
+	}
+	r, err := newReplica(config, dir, clients.Addr(), fail)
+	if err != nil {
+		return err
+	}
+	go tick(life, r.outbox)
+
+	front := &frontend{name: config.Name, version: config.Version, replica: r}
+	server := resp.NewServer(front, config.Logger)
+	go func() {
+		if err := server.Serve(clients); err != nil {
+			fail(err)
+		}
+	}()
+	config.Logger.Info("listening", "clients", clients.Addr(), "peers", peers.Addr(), "data", config.DataDir)
+
+	running, cancel := until(life, stop.Done())
+	defer cancel()
+	member, err := consensus.Start(running, consensus.Config{Dir: dir, Listener: peers, Peers: config.Peers,
+		Address: cmp.Or(config.PeerAdvertise, config.PeerListen), FSM: r, Logger: config.Logger, Fatal: fail})
+	if err == nil {
+		front.member.Store(member)
+		go r.followers.accept(member.Port.Links())
+		go route(life, member, r)
+		go compact(life, member.Raft, r.growth, config.Logger)
+		<-running.Done()
+	} else if running.Err() == nil {
+		fail(err)
+	}
+
+	drain(life, server, r.outbox, member)
+	failure := context.Cause(life)
+	fail(nil)
+	if member != nil {
+		failure = cmp.Or(failure, member.Close())
+	}
+	if failure != nil {
+		return failure
+	}
+	return dir.Close()
+}
+
+func newReplica(config Config, dir *store.Dir, address net.Addr, fatal func(error)) (*replica, error) {
+	memory, err := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)()
+	if err != nil {
+		return nil, fmt.Errorf("finding the size of this machine's memory: %w", err)
+	}
+	self := dir.Identity().Node
+	profile := entry.Profile{Name: config.Name, Address: address.String(), MemoryBytes: int64(memory)}
+	r := &replica{self: self, outbox: outbox.New(self, dir.Boot(), profile), followers: newFollowers(config.Logger),
+		growth: newLogGrowth(), fatal: fatal, machine: fsm.New()}
+	r.clock.restart(0, time.Now())
+	return r, nil
+}
+
+func tick(ctx context.Context, box *outbox.Outbox) {
+	ticker := time.NewTicker(outbox.TickInterval)
+	defer ticker.Stop()
+	for ctx.Err() == nil {
+		<-ticker.C
+		box.Tick()
+	}
+}
+
+// drain finishes the commands under way, then sends the cancels and put-backs that closing connections leaves.
+func drain(life context.Context, server *resp.Server, box *outbox.Outbox, member *consensus.Member) {
+	ctx, cancel := context.WithTimeout(life, drainTime)
+	defer cancel()
+	server.Shutdown(ctx)
+	for member != nil && member.View().Leader != 0 && !box.Idle() && ctx.Err() == nil {
+		pause(ctx, time.Millisecond)
+	}
+}

@@ -1,0 +1,156 @@
+package node
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/raft"
+
+	"raftlist/fsm"
+	"raftlist/fsm/entry"
+	"raftlist/fsm/timers"
+	"raftlist/node/outbox"
+)
+
+const (
+	// maxEntryBytes can be passed only by an entry of a single batch.
+	maxEntryBytes = 8 << 20
+	// A new leader gives nodes this long to link up before their waiters are passed over.
+	// The previous leader gets less, since it has most likely died.
+	linkGrace           = 500 * time.Millisecond
+	previousLeaderGrace = 50 * time.Millisecond
+	// gatherTime is how long an entry waits for the batches of nodes that share a line.
+	// Taking them one at a time would serve only a waiter or two per entry.
+	gatherTime = 2 * time.Millisecond
+	// recheckTime bounds a sleep, because the wall clock may step during it.
+	recheckTime = time.Second
+)
+
+// proposer makes the log's entries during one term of leadership, one at a time.
+type proposer struct {
+	raft           *raft.Raft
+	replica        *replica
+	outbox         *outbox.Outbox
+	followers      *followers
+	previousLeader uint64
+
+	began time.Time
+	queue []forwarded
+}
+
+// agenda is what the state asks of the leader, beside batches.
+type agenda struct {
+	timers  entry.Time
+	relied  []uint64
+	awaited []entry.BatchID
+}
+
+// lead returns when ctx ends or an entry fails. Whether that entry was
+// committed is then unknown, which is fine: its batches are sent again.
+func (p *proposer) lead(ctx context.Context) {
+	p.began = time.Now()
+	// The clock and the agenda are right only once all earlier entries are applied.
+	if p.raft.Barrier(0).Error() != nil {
+		return
+	}
+	p.enqueueOwn(p.outbox.InFlight())
+	alarm := time.NewTimer(recheckTime)
+	defer alarm.Stop()
+	for ctx.Err() == nil {
+		next := p.agenda()
+		absent, nextAbsence := p.absent(next.relied)
+		sleep := min(p.untilDue(next.timers), nextAbsence)
+		runtime.Gosched() // Lets connections that are about to submit get into this entry.
+		p.enqueueOwn(p.outbox.Next())
+		p.queue = p.followers.take(p.queue)
+		if len(p.queue) == 0 && len(absent) == 0 && sleep > 0 {
+			alarm.Reset(sleep)
+			p.await(ctx, alarm.C)
+			continue
+		}
+		p.gather(next.awaited)
+		p.enqueueOwn(p.outbox.NextAlong())
+		if p.raft.Apply(entry.Encode(p.replica.now(), absent, p.dequeue()), 0).Error() != nil {
+			return
+		}
+	}
+}
+
+func (p *proposer) await(ctx context.Context, alarm <-chan time.Time) {
+	select {
+	case <-p.outbox.Ready():
+	case <-p.followers.changed:
+	case <-alarm:
+	case <-ctx.Done():
+	}
+}
+
+func (p *proposer) agenda() (a agenda) {
+	p.replica.read(func(m *fsm.Machine) { a = agenda{m.NextTimers(), m.Relied(), m.Awaited()} })
+	return a
+}
+
+func (p *proposer) untilDue(next entry.Time) time.Duration {
+	if next.Wall == timers.Never && next.Cluster == timers.Never {
+		return recheckTime
+	}
+	now := p.replica.now()
+	return time.Duration(min(next.Wall-now.Wall, next.Cluster-now.Cluster, recheckTime.Milliseconds())) * time.Millisecond
+}
+
+// absent returns the nodes to mark absent now, and how soon a grace ends for another.
+func (p *proposer) absent(relied []uint64) (absent []uint64, next time.Duration) {
+	next = recheckTime
+	for _, node := range relied {
+		if node == p.replica.self || p.followers.linked(node) {
+			continue
+		}
+		grace := linkGrace
+		if node == p.previousLeader {
+			grace = previousLeaderGrace
+		}
+		if left := grace - time.Since(p.began); left > 0 && !p.followers.linkLost(node) {
+			next = min(next, left)
+		} else {
+			absent = append(absent, node)
+		}
+	}
+	return absent, next
+}
+
+func (p *proposer) gather(awaited []entry.BatchID) {
+	if len(awaited) < 2 {
+		return
+	}
+	missing := func(last entry.BatchID) bool {
+		return p.followers.linked(last.Node) && !slices.ContainsFunc(p.queue, func(b forwarded) bool { return b.node == last.Node })
+	}
+	for giveUp := time.After(gatherTime); slices.ContainsFunc(awaited, missing); {
+		select {
+		case <-p.followers.changed:
+			p.queue = p.followers.take(p.queue)
+		case <-giveUp:
+			return
+		}
+	}
+}
+
+func (p *proposer) enqueueOwn(batch []byte) {
+	if batch != nil {
+		p.queue = append(p.queue, forwarded{p.replica.self, batch})
+	}
+}
+
+func (p *proposer) dequeue() (batches [][]byte) {
+	size := 0
+	for _, next := range p.queue {
+		if size += len(next.batch); size > maxEntryBytes && len(batches) > 0 {
+			break
+		}
+		batches = append(batches, next.batch)
+	}
+	p.queue = slices.Delete(p.queue, 0, len(batches))
+	return batches
+}

@@ -1,0 +1,151 @@
+package node
+
+import (
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/raft"
+
+	"raftlist/fsm"
+	"raftlist/fsm/entry"
+	"raftlist/node/consensus"
+	"raftlist/node/outbox"
+)
+
+// replica is this node's copy of the state, as Raft sees it. It
+// applies entries and passes their effects to those who wait for them.
+type replica struct {
+	self      uint64
+	outbox    *outbox.Outbox
+	followers *followers
+	growth    *logGrowth
+	fatal     func(error)
+
+	mu      sync.Mutex
+	machine *fsm.Machine
+	clock   clusterClock
+	// broken stops all applying: going on past an entry that was skipped would diverge.
+	broken error
+}
+
+var _ raft.ConfigurationStore = (*replica)(nil)
+
+// Apply implements raft.FSM.
+func (r *replica) Apply(log *raft.Log) any {
+	e, err := entry.Decode(log.Data)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err != nil {
+		r.stop(fmt.Errorf("cannot apply log entry %d: %w", log.Index, err))
+	}
+	if r.broken != nil {
+		return nil
+	}
+	outcomes := r.machine.Apply(log.Index, e, r.wantsOutcome)
+	r.clock.observe(log.Term, r.machine.Now().Cluster, time.Now())
+	for i := range outcomes {
+		if outcomes[i].ID.Node == r.self {
+			r.outbox.Finish(outcomes[i])
+		} else {
+			r.followers.answer(&outcomes[i])
+		}
+	}
+	r.wake()
+	r.growth.add(len(log.Data), r.machine.UsedBytes())
+	return nil
+}
+
+func (r *replica) stop(cause error) {
+	if r.broken == nil {
+		r.broken = cause
+		r.fatal(cause)
+	}
+}
+
+func (r *replica) wantsOutcome(id entry.BatchID) bool {
+	if id.Node == r.self {
+		return r.outbox.Awaits(id)
+	}
+	return r.followers.linked(id.Node)
+}
+
+// wake asks for batches from the nodes whose waiters they would serve.
+// Each node does so for itself; the leader's hints only save time.
+func (r *replica) wake() {
+	for _, last := range r.machine.Awaited() {
+		if last.Node == r.self {
+			r.outbox.Wake(last)
+		} else {
+			r.followers.hint(last)
+		}
+	}
+	if r.machine.Overlooked(r.self) {
+		r.outbox.Wake(r.machine.Member(r.self).Last)
+	}
+}
+
+// StoreConfiguration implements raft.ConfigurationStore.
+func (r *replica) StoreConfiguration(index uint64, configuration raft.Configuration) {
+	var nodes []uint64
+	for _, server := range configuration.Servers {
+		nodes = append(nodes, consensus.NodeID(server.ID))
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.broken == nil {
+		r.machine.SetMembers(index, nodes)
+		r.wake()
+	}
+}
+
+// Snapshot implements raft.FSM.
+func (r *replica) Snapshot() (raft.FSMSnapshot, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return snapshot{r.machine.Snapshot()}, r.broken
+}
+
+// Restore implements raft.FSM. Raft would carry on after a failure, so that is fatal here.
+func (r *replica) Restore(source io.ReadCloser) error {
+	restored, err := fsm.Restore(source)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err != nil {
+		r.stop(err)
+		return err
+	}
+	r.machine = restored
+	r.clock.restart(restored.Now().Cluster, time.Now())
+	r.growth.reset()
+	r.outbox.Restored(restored.Member(r.self).Last, func(conn uint64) bool { return restored.Waiting(r.self, conn) })
+	r.wake()
+	return nil
+}
+
+// read lets f look at the machine between entries.
+func (r *replica) read(f func(*fsm.Machine)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	f(r.machine)
+}
+
+// now returns the time to put in an entry.
+func (r *replica) now() entry.Time {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	now := time.Now()
+	return entry.Time{Wall: now.UnixMilli(), Cluster: r.clock.at(now)}
+}
+
+type snapshot struct{ *fsm.Snapshot }
+
+// Persist implements raft.FSMSnapshot. Raft closes or cancels the sink.
+func (s snapshot) Persist(sink raft.SnapshotSink) error {
+	_, err := s.Encode(sink)
+	return err
+}
+
+// Release implements raft.FSMSnapshot.
+func (snapshot) Release() {}
