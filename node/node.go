@@ -90,7 +90,7 @@ func newReplica(config Config, dir *store.Dir, address net.Addr, fatal func(erro
 	}
 	self := dir.Identity().Node
 	profile := entry.Profile{Name: config.Name, Address: address.String(), MemoryBytes: int64(memory)}
-	r := &replica{self: self, outbox: outbox.New(self, dir.Boot(), profile), followers: newFollowers(config.Logger),
+	r := &replica{self: self, dir: dir, outbox: outbox.New(self, dir.Boot(), profile), followers: newFollowers(config.Logger),
 		growth: newLogGrowth(), fatal: fatal, machine: fsm.New()}
 	r.clock.restart(0, time.Now())
 	return r, nil

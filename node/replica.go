@@ -1,6 +1,7 @@
 package node
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -9,15 +10,18 @@ import (
 	"github.com/hashicorp/raft"
 
 	"raftlist/fsm"
+	"raftlist/fsm/codec"
 	"raftlist/fsm/entry"
 	"raftlist/node/consensus"
 	"raftlist/node/outbox"
+	"raftlist/node/store"
 )
 
 // replica is this node's copy of the state, as Raft sees it. It
 // applies entries and passes their effects to those who wait for them.
 type replica struct {
 	self      uint64
+	dir       *store.Dir
 	outbox    *outbox.Outbox
 	followers *followers
 	growth    *logGrowth
@@ -113,6 +117,9 @@ func (r *replica) Restore(source io.ReadCloser) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if err != nil {
+		if errors.Is(err, codec.ErrDamaged) {
+			err = r.dir.SnapshotDamage(err)
+		}
 		r.stop(err)
 		return err
 	}

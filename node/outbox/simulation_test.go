@@ -115,7 +115,7 @@ func (s *simulation) act(c *simClient) {
 	}
 	element := fmt.Sprint("e", len(s.pushes))
 	c.line = pick(s.random, []string{"RPUSH x " + element, "RPUSH x " + element, "LPUSH y " + element,
-		"LPOP x", "RPOP y 2", "BLPOP x 1", "BRPOP y x 1", "BLMPOP 1 2 x y LEFT COUNT 2", "BLMOVE x y LEFT RIGHT 1"})
+		"LPOP x 1", "RPOP y 2", "BLPOP x 1", "BRPOP y x 1", "BLMPOP 1 2 x y LEFT COUNT 2", "BLMOVE x y LEFT RIGHT 1"})
 	if strings.Contains(c.line, "PUSH") {
 		s.pushes[element] = resp.Uncertain
 	}
@@ -133,18 +133,23 @@ func (s *simulation) propose(suspect *simNode) {
 	}
 	for _, outcome := range s.commit(absent, batches...) {
 		s.outcomes = append(s.outcomes, outcome)
-		var replies []byte
 		for _, run := range outcome.Runs {
-			replies = append(replies, run.Replies...)
+			s.noteTaken(outcome.ID, run.Replies)
 		}
 		for _, served := range outcome.Served {
-			replies = append(replies, served.Reply...)
-		}
-		for _, element := range stringsIn(replies) {
-			s.takenBy[element] = outcome.ID
+			s.noteTaken(outcome.ID, served.Reply)
 		}
 	}
 	s.hints = append(s.hints, s.leader.Awaited()...)
+}
+
+// noteTaken passes over moves, the only replies here that are a bare string. They take nothing away.
+func (s *simulation) noteTaken(id entry.BatchID, rendered []byte) {
+	if len(rendered) > 0 && rendered[0] == '*' {
+		for _, element := range elementsIn(rendered) {
+			s.takenBy[element] = id
+		}
+	}
 }
 
 func stringsIn(replies []byte) (found []string) {
