@@ -1,0 +1,7 @@
+version: "2"
+run:
+  build-tags: [external]
+  allow-parallel-runners: true
+linters:
+  default: standard
+  enable: [misspell, unconvert, wastedassign]
