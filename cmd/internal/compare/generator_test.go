@@ -59,6 +59,7 @@ func (g generator) command() command {
 }
 
 // damage spoils some commands, and a few in several places, which shows the order of checks.
+// It never shifts arguments, or a small number could become an expiry or a wait.
 func (g generator) damage(c command) command {
 	for oneIn := 6; g.IntN(oneIn) == 0; oneIn = 2 {
 		switch at := 1 + g.IntN(len(c)); {
@@ -67,7 +68,7 @@ func (g generator) damage(c command) command {
 		case at == len(c):
 			c = append(c, pick(g.Rand, junk))
 		case g.IntN(4) == 0:
-			c = slices.Delete(c, at, at+1)
+			c = c[:at]
 		default:
 			c[at] = pick(g.Rand, junk)
 		}
