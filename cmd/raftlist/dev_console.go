@@ -47,10 +47,7 @@ func (c *devConsole) run(ctx context.Context, exits <-chan localcluster.Exit, li
 		case exit := <-exits:
 			c.announceExit(exit)
 		case <-poll.C:
-			if leader := c.cluster.Leader(ctx); leader != nil && leader != c.leader {
-				c.leader = leader
-				fmt.Printf("%s is now the leader.\n", leader.Name)
-			}
+			c.announceLeader(ctx)
 		case line := <-lines:
 			if quit := c.obey(ctx, line); quit {
 				return
@@ -59,14 +56,23 @@ func (c *devConsole) run(ctx context.Context, exits <-chan localcluster.Exit, li
 	}
 }
 
+func (c *devConsole) announceLeader(ctx context.Context) {
+	// A leader that has lost its majority takes a moment to notice.
+	if leader := c.cluster.Leader(ctx); leader != nil && leader != c.leader && c.majorityUp() {
+		c.leader = leader
+		fmt.Printf("%s is now the leader.\n", leader.Name)
+	}
+}
+
+func (c *devConsole) majorityUp() bool { return 2*len(c.dead()) < len(c.cluster.Nodes) }
+
 func (c *devConsole) announceExit(exit localcluster.Exit) {
 	fmt.Printf("%v. Press Enter to bring it back.\n", exit)
-	total := len(c.cluster.Nodes)
-	up := total - len(c.dead())
-	if up <= total/2 {
-		fmt.Printf("%d of %d nodes are up; commands need %d.\n", up, total, total/2+1)
+	majorityUp := c.majorityUp()
+	if total := len(c.cluster.Nodes); !majorityUp {
+		fmt.Printf("%d of %d nodes are up; commands need %d.\n", total-len(c.dead()), total, total/2+1)
 	}
-	if up <= total/2 || exit.Node == c.leader {
+	if !majorityUp || exit.Node == c.leader {
 		c.leader = nil // the next one is news even if it is the same node
 	}
 }

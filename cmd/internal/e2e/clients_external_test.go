@@ -71,6 +71,8 @@ func (c client) command() {
 }
 
 func (c client) interactive() {
+	// Without this reply redis-cli would quietly take its hints from a table of its own.
+	c.match(c.cli("", "command", "docs"), `(?s)\nrpush\nsummary\n.*\narguments\n`)
 	cmd := exec.Command("redis-cli", "-p", c.port)
 	cmd.Env = append(os.Environ(), "TERM=xterm", "HOME="+c.t.TempDir())
 	terminal := startOnTerminal(c.t, cmd)
