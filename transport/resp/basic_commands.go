@@ -108,15 +108,14 @@ func (c *connection) hello(args [][]byte) {
 		c.out.Error(problem)
 		return
 	}
-	text := func(field, value string) { c.out.BulkString(field); c.out.BulkString(value) }
 	number := func(field string, value int64) { c.out.BulkString(field); c.out.Int(value) }
 	c.out.Map(7)
-	text("server", "redis")
-	text("version", redisVersion)
+	writeField(&c.out, "server", "redis")
+	writeField(&c.out, "version", redisVersion)
 	number("proto", int64(c.protocol()))
 	number("id", int64(c.id))
-	text("mode", "standalone")
-	text("role", "master")
+	writeField(&c.out, "mode", "standalone")
+	writeField(&c.out, "role", "master")
 	c.out.BulkString("modules")
 	c.out.Array(0)
 }

@@ -65,6 +65,12 @@ func handlers() map[string]handler {
 		"config|get":       {run: (*connection).configGet},
 		"config|set":       {run: (*connection).configSet},
 		"config|resetstat": {run: (*connection).configResetStat},
+		"command":          {run: (*connection).commandInfo},
+		"command|info":     {run: (*connection).commandInfo},
+		"command|count":    {run: (*connection).commandCount},
+		"command|list":     {run: (*connection).commandList},
+		"command|docs":     {run: (*connection).commandDocs},
+		"command|getkeys":  {run: (*connection).commandGetKeys},
 	}
 }
 

@@ -1,0 +1,61 @@
+package resp
+
+import (
+	"slices"
+
+	"raftlist/fsm"
+	"raftlist/fsm/reply"
+	"raftlist/transport/resp/syntax"
+)
+
+func (c *connection) commandDocs(args [][]byte) {
+	if rows, ok := c.namedRows(args); ok {
+		writeDocs(&c.out, slices.DeleteFunc(rows, func(row *fsm.Command) bool { return row == nil }))
+	}
+}
+
+func writeDocs(out *reply.Writer, rows []*fsm.Command) {
+	out.Map(len(rows))
+	for _, row := range rows {
+		arguments, _ := syntax.Parse(row.Syntax) // A test parses every row.
+		out.BulkString(row.Name)
+		out.Map(2 + countTrue(len(arguments) > 0, len(row.Subcommands) > 0))
+		writeField(out, "summary", row.Summary)
+		writeField(out, "group", row.Group)
+		writeArguments(out, arguments)
+		if len(row.Subcommands) > 0 {
+			out.BulkString("subcommands")
+			writeDocs(out, row.Subcommands)
+		}
+	}
+}
+
+// writeArguments writes the field "arguments", unless there are none.
+func writeArguments(out *reply.Writer, arguments []syntax.Argument) {
+	if len(arguments) == 0 {
+		return
+	}
+	out.BulkString("arguments")
+	out.Array(len(arguments))
+	for _, argument := range arguments {
+		flags := applying([]label{{"optional", argument.Optional}, {"multiple", argument.Multiple}})
+		out.Map(3 + countTrue(argument.Token != "", len(flags) > 0))
+		writeField(out, "name", argument.Name)
+		writeField(out, "type", string(argument.Kind))
+		if len(argument.Arguments) == 0 {
+			writeField(out, "display_text", argument.Name)
+		}
+		if argument.Token != "" {
+			writeField(out, "token", argument.Token)
+		}
+		if len(flags) > 0 {
+			out.BulkString("flags")
+			writeWords(out, flags)
+		}
+		writeArguments(out, argument.Arguments)
+	}
+}
+
+func countTrue(conditions ...bool) int {
+	return len(slices.DeleteFunc(conditions, func(holds bool) bool { return !holds }))
+}

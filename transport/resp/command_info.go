@@ -1,0 +1,213 @@
+package resp
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"raftlist/fsm"
+	"raftlist/fsm/glob"
+	"raftlist/fsm/reply"
+)
+
+// maxCommandNames keeps a short request from asking for gigabytes of descriptions.
+const maxCommandNames = 4096
+
+func (c *connection) commandCount([][]byte) { c.out.Int(int64(len(fsm.Commands().All()))) }
+
+func (c *connection) commandList(args [][]byte) {
+	commands := c.server.bindings.public()
+	if len(args) > 2 {
+		if len(args) != 5 || keyword(args[2]) != "filterby" || !slices.Contains([]string{"module", "aclcat", "pattern"}, keyword(args[3])) {
+			c.out.Error(errSyntax)
+			return
+		}
+		by, value := keyword(args[3]), strings.ToLower(string(args[4]))
+		pattern := glob.New(value)
+		commands = slices.DeleteFunc(commands, func(command *binding) bool {
+			matches := by == "pattern" && pattern.Match(command.Name) || by == "aclcat" && slices.Contains(categories(command.Command), "@"+value)
+			return !matches
+		})
+	}
+	c.out.Array(len(commands))
+	for _, command := range commands {
+		c.out.BulkString(command.Name)
+	}
+}
+
+// namedRows returns the rows that follow a subcommand, with nil for an unknown name, or all rows if none is named.
+func (c *connection) namedRows(args [][]byte) (rows []*fsm.Command, ok bool) {
+	if len(args) <= 2 {
+		return fsm.Commands().All(), true
+	}
+	if len(args[2:]) > maxCommandNames {
+		c.out.Error(fmt.Sprintf("ERR name at most %d commands, or none to get all", maxCommandNames))
+		return nil, false
+	}
+	known := map[string]*fsm.Command{}
+	for _, command := range c.server.bindings.public() {
+		known[command.Name] = command.Command
+	}
+	for _, name := range args[2:] {
+		rows = append(rows, known[keyword(name)])
+	}
+	return rows, true
+}
+
+func (c *connection) commandInfo(args [][]byte) {
+	if rows, ok := c.namedRows(args); ok {
+		c.out.Array(len(rows))
+		for _, row := range rows {
+			writeCommandInfo(&c.out, row)
+		}
+	}
+}
+
+func writeCommandInfo(out *reply.Writer, row *fsm.Command) {
+	if row == nil {
+		out.Null()
+		return
+	}
+	out.Array(10)
+	out.BulkString(row.Name)
+	out.Int(int64(row.Arity))
+	writeWords(out, flagNames(row))
+	out.Int(int64(row.Keys.First))
+	out.Int(int64(row.Keys.Last))
+	out.Int(int64(row.Keys.Step))
+	writeWords(out, categories(row))
+	writeWords(out, nil) // Tips are for clients of a sharded cluster.
+	writeKeySpecs(out, row)
+	if len(row.Subcommands) == 0 {
+		out.Set(0)
+		return
+	}
+	out.Array(len(row.Subcommands))
+	for _, sub := range row.Subcommands {
+		writeCommandInfo(out, sub)
+	}
+}
+
+func writeWords(out *reply.Writer, words []string) {
+	out.Set(len(words))
+	for _, word := range words {
+		out.Status(word)
+	}
+}
+
+// label is a word that may apply to a command.
+type label struct {
+	word    string
+	applies bool
+}
+
+func applying(labels []label) (words []string) {
+	for _, l := range labels {
+		if l.applies {
+			words = append(words, l.word)
+		}
+	}
+	return words
+}
+
+func flagNames(row *fsm.Command) []string {
+	return applying([]label{
+		{"write", row.Is(fsm.Write)}, {"readonly", row.Is(fsm.ReadOnly)}, {"denyoom", row.Is(fsm.Grows)}, {"admin", row.Is(fsm.Admin)},
+		{"blocking", row.Is(fsm.Blocking)}, {"fast", row.Is(fsm.Fast)}, {"movablekeys", row.Keys.CountAt != 0},
+	})
+}
+
+func categories(row *fsm.Command) []string {
+	return applying([]label{
+		{"@keyspace", row.Group == "generic"}, {"@read", row.Is(fsm.ReadOnly)}, {"@write", row.Is(fsm.Write)},
+		{"@list", row.Group == "list"}, {"@string", row.Group == "string"}, {"@admin", row.Is(fsm.Admin)},
+		{"@fast", row.Is(fsm.Fast)}, {"@slow", !row.Is(fsm.Fast)}, {"@blocking", row.Is(fsm.Blocking)},
+		{"@connection", row.Group == "connection"}, {"@transaction", row.Group == "transactions"},
+	})
+}
+
+// search is one half of a key specification.
+type search struct {
+	kind   string
+	fields []string
+	values []int
+}
+
+func writeKeySpecs(out *reply.Writer, row *fsm.Command) {
+	var specs [][2]search
+	from := func(index int) search { return search{"index", []string{"index"}, []int{index}} }
+	if keys := row.Keys; keys.First != 0 {
+		if keys.Last > 0 {
+			keys.Last -= keys.First
+		}
+		specs = append(specs, [2]search{from(keys.First), {"range", []string{"lastkey", "keystep", "limit"}, []int{keys.Last, keys.Step, 0}}})
+	}
+	if at := row.Keys.CountAt; at != 0 {
+		specs = append(specs, [2]search{from(at), {"keynum", []string{"keynumidx", "firstkey", "keystep"}, []int{0, 1, 1}}})
+	}
+	out.Set(len(specs))
+	for _, spec := range specs {
+		out.Map(3)
+		out.BulkString("flags")
+		writeWords(out, applying([]label{{"RW", row.Is(fsm.Write)}, {"RO", !row.Is(fsm.Write)}}))
+		spec[0].write(out, "begin_search")
+		spec[1].write(out, "find_keys")
+	}
+}
+
+func (s search) write(out *reply.Writer, name string) {
+	out.BulkString(name)
+	out.Map(2)
+	writeField(out, "type", s.kind)
+	out.BulkString("spec")
+	out.Map(len(s.fields))
+	for i, field := range s.fields {
+		out.BulkString(field)
+		out.Int(int64(s.values[i]))
+	}
+}
+
+func writeField(out *reply.Writer, name, value string) {
+	out.BulkString(name)
+	out.BulkString(value)
+}
+
+func (c *connection) commandGetKeys(args [][]byte) {
+	args = args[2:]
+	switch command, _ := c.server.bindings.resolve(args); {
+	case command == nil:
+		c.out.Error("ERR Invalid command specified")
+	case command.Keys == fsm.Keys{}:
+		c.out.Error("ERR The command has no key arguments")
+	case !command.Accepts(len(args)):
+		c.out.Error("ERR Invalid number of arguments specified for command")
+	default:
+		keys := keysOf(command.Keys, args)
+		if len(keys) == 0 {
+			c.out.Error("ERR Invalid arguments specified for command")
+			return
+		}
+		c.out.Array(len(keys))
+		for _, key := range keys {
+			c.out.Bulk(key)
+		}
+	}
+}
+
+// keysOf returns the keys among a command's arguments, or none if their count is wrong.
+func keysOf(at fsm.Keys, args [][]byte) (keys [][]byte) {
+	if at.Last < 0 {
+		at.Last += len(args)
+	}
+	for i := at.First; i > 0 && i <= at.Last; i += at.Step {
+		keys = append(keys, args[i])
+	}
+	if at.CountAt == 0 {
+		return keys
+	}
+	counted := args[at.CountAt+1:]
+	if count, ok := parseInteger(args[at.CountAt]); ok && count > 0 && count <= int64(len(counted)) {
+		return append(keys, counted[:count]...)
+	}
+	return nil
+}

@@ -1,0 +1,51 @@
+//go:build external
+
+package resp
+
+import (
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestRedisGivesTheSameTranscript(t *testing.T) {
+	listener := listen(t)
+	address := listener.Addr().String()
+	_, port, _ := net.SplitHostPort(address)
+	_ = listener.Close()
+	redis := exec.Command("redis-server", "--port", port, "--bind", "127.0.0.1", "--save", "", "--dir", t.TempDir())
+	if err := redis.Start(); err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _, _ = redis.Process.Kill(), redis.Wait() }()
+	eventually(t, "Redis listens", func() bool {
+		conn, err := net.Dial("tcp", address)
+		return err == nil && conn.Close() == nil
+	})
+	runTranscript(t, "testdata/like_redis.txt", func(t *testing.T) *client {
+		c := dial(t, address)
+		c.check("FLUSHALL", "+OK")
+		return c
+	})
+}
+
+func TestRedisCLIShowsHints(t *testing.T) {
+	_, port, _ := net.SplitHostPort(start(t).address)
+	cases := filepath.Join(t.TempDir(), "hints.txt")
+	err := os.WriteFile(cases, []byte(strings.Join([]string{
+		`"LMPOP " "numkeys key [key ...] LEFT|RIGHT [COUNT count]"`,
+		`"MSET " "key value [key value ...]"`,
+		`"LPOS k e RANK 1 " "[COUNT count] [MAXLEN length]"`,
+		`"CLIENT UNBLOCK 5 " "[TIMEOUT|ERROR]"`,
+	}, "\n")+"\n"), 0o600)
+	if err != nil {
+		t.Fatal(err)
+	}
+	out, err := exec.Command("redis-cli", "-p", port, "--test_hint_file", cases).CombinedOutput()
+	if err != nil || !strings.Contains(string(out), "4/4 passed") {
+		t.Fatalf("%v: %s", err, out)
+	}
+}
