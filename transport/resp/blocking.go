@@ -47,9 +47,10 @@ func (c *connection) park(submitted time.Time, timeout time.Duration) {
 	c.wait.Store(w)
 	c.placeOwnReplies(c.round.next().after)
 	c.send()
-	if c.footprint() > idleBytes {
+	if c.footprint() > smallBytes {
 		c.input.Shrink()
 		c.wire = nil
+		c.publish()
 	}
 
 	watched := make(chan struct{})

@@ -26,6 +26,8 @@ type connection struct {
 	round round
 	// wire has the replies that are ready to be written.
 	wire []byte
+	// shrinkAt is when large buffers are released, busy or not, so that one large command does not pin them.
+	shrinkAt time.Time
 
 	profile
 	transaction transaction
@@ -101,11 +103,15 @@ func (c *connection) awaitInput() {
 	switch {
 	case c.inputEnded || c.closing:
 		c.closing = true
-	case c.footprint() <= idleBytes:
+	case c.footprint() <= smallBytes:
+		c.shrinkAt = time.Time{}
 		c.read(time.Time{})
-	case !c.read(time.Now().Add(idleTime)):
+	case c.shrinkAt.IsZero():
+		c.shrinkAt = time.Now().Add(c.limits.keepLarge)
+	case !c.read(c.shrinkAt):
 		c.input.Shrink()
-		c.out, c.round, c.wire = reply.Writer{RESP3: c.out.RESP3}, round{}, nil
+		c.out, c.round, c.wire, c.shrinkAt = reply.Writer{RESP3: c.out.RESP3}, round{}, nil, time.Time{}
+		c.publish()
 		c.read(time.Time{})
 	}
 }

@@ -17,9 +17,8 @@ const (
 	roundBytes = 1 << 20
 	// writeBytes of replies are worth a write of their own.
 	writeBytes = 64 << 10
-	// A connection that holds more than idleBytes of buffers releases them after idleTime.
-	idleBytes = 32 << 10
-	idleTime  = time.Second
+	// smallBytes of buffers are kept for as long as the connection lasts.
+	smallBytes = 32 << 10
 )
 
 // limits are what one connection may ask of the node.
@@ -29,6 +28,8 @@ type limits struct {
 	unsentBytes int
 	// stall is how long a client may take none of its replies.
 	stall time.Duration
+	// keepLarge is how long larger buffers are kept for reuse.
+	keepLarge time.Duration
 	// A pipeline has ended once its connection has been silent for quiet. That is awaited for
 	// at most quietWait at a time, and a pipeline that never ends fails for at most failing.
 	quiet, quietWait, failing time.Duration
@@ -44,6 +45,7 @@ func defaultLimits() limits {
 		},
 		unsentBytes: 64 << 20,
 		stall:       time.Minute,
+		keepLarge:   time.Second,
 		quiet:       20 * time.Millisecond,
 		quietWait:   500 * time.Millisecond,
 		failing:     5 * time.Second,

@@ -19,14 +19,14 @@ type profile struct {
 // listing is what other connections may see of one.
 type listing struct {
 	profile
-	active   time.Time
-	protocol int
+	active              time.Time
+	protocol, footprint int
 	// queued is -1 outside a transaction.
 	queued, queuedBytes int
 }
 
 func (c *connection) publish() {
-	shown := listing{profile: c.profile, active: time.Now(), protocol: c.protocol(), queued: -1}
+	shown := listing{profile: c.profile, active: time.Now(), protocol: c.protocol(), footprint: c.footprint(), queued: -1}
 	if t := &c.transaction; t.open {
 		shown.queued, shown.queuedBytes = len(t.queued), t.bytes
 	}
@@ -41,7 +41,7 @@ func (c *connection) describe() string {
 	shown := c.shown
 	c.mu.Unlock()
 
-	flags, last := "", "NULL"
+	flags, last, unsent := "", "NULL", c.socket.Unsent()
 	for i, set := range []bool{shown.queued >= 0, c.wait.Load() != nil, shown.tracking, shown.readOnly} {
 		if set {
 			flags += "xbtr"[i : i+1]
@@ -53,9 +53,9 @@ func (c *connection) describe() string {
 	if shown.last != nil {
 		last = shown.last.Name
 	}
-	return fmt.Sprintf("id=%d addr=%s laddr=%s name=%s age=%d idle=%d flags=%s db=%d sub=0 psub=0 ssub=0 multi=%d multi-mem=%d omem=%d cmd=%s user=default resp=%d lib-name=%s lib-ver=%s\n",
+	return fmt.Sprintf("id=%d addr=%s laddr=%s name=%s age=%d idle=%d flags=%s db=%d sub=0 psub=0 ssub=0 multi=%d multi-mem=%d omem=%d tot-mem=%d cmd=%s user=default resp=%d lib-name=%s lib-ver=%s\n",
 		c.id, c.socket.RemoteAddr(), c.socket.LocalAddr(), shown.name, secondsSince(c.opened), secondsSince(shown.active), flags, shown.db,
-		shown.queued, shown.queuedBytes, c.socket.Unsent(), last, shown.protocol, shown.library, shown.libraryVersion)
+		shown.queued, shown.queuedBytes, unsent, shown.footprint+shown.queuedBytes+unsent, last, shown.protocol, shown.library, shown.libraryVersion)
 }
 
 func secondsSince(t time.Time) int64 { return int64(time.Since(t) / time.Second) }

@@ -129,6 +129,10 @@ func (c *connection) readLocally() (answered bool) {
 }
 
 func (c *connection) submit() {
+	// A wait can be long, and would pin a buffer that earlier rounds made large.
+	if r := &c.round; r.next().command.Is(fsm.Blocking) && r.footprint() > smallBytes && len(r.ops) < cap(r.ops)/4 {
+		r.ops, r.slots = slices.Clone(r.ops), slices.Clone(r.slots)
+	}
 	submitted := time.Now()
 	c.session.Submit(c.round.rest())
 	result := <-c.session.Results()
