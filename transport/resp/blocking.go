@@ -44,14 +44,14 @@ func (c *connection) park(submitted time.Time, timeout time.Duration) {
 	w := &wait{interruptions: make(chan interruption, 1), over: make(chan struct{})}
 	command := c.round.next().command
 	c.last = command
-	c.wait.Store(w)
 	c.placeOwnReplies(c.round.next().after)
 	c.send()
 	if c.footprint() > smallBytes {
 		c.input.Shrink()
 		c.wire = nil
-		c.publish()
 	}
+	c.publish()
+	c.wait.Store(w)
 
 	watched := make(chan struct{})
 	c.socket.setDeadline(time.Time{})

@@ -141,6 +141,7 @@ func (c *connection) flushIfFull() {
 // flush answers every command so far, and holds the connection up while its client is far behind.
 func (c *connection) flush() {
 	c.settle()
+	c.publish()
 	c.send()
 	c.awaitRoom()
 }
@@ -163,7 +164,6 @@ func (c *connection) emit(replies []byte) {
 
 // send writes the replies that are ready.
 func (c *connection) send() {
-	c.publish()
 	if len(c.wire) > 0 {
 		c.round.popsWritten(c.write(c.wire))
 		c.wire = c.wire[:0]

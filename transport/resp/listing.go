@@ -25,6 +25,7 @@ type listing struct {
 	queued, queuedBytes int
 }
 
+// publish must not be called while a wait's goroutine has the input.
 func (c *connection) publish() {
 	shown := listing{profile: c.profile, active: time.Now(), protocol: c.protocol(), footprint: c.footprint(), queued: -1}
 	if t := &c.transaction; t.open {
