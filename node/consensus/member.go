@@ -90,7 +90,7 @@ func (m *Member) start(ctx context.Context, config Config, desk *desk) error {
 		return fmt.Errorf("founding the cluster: %w", err)
 	}
 	settings := raftConfig(identity.Node, config.Logger)
-	transport := peer.NewTransport(m.Port, settings.Logger)
+	transport := peer.NewTransport(m.Port, peer.Holdings{Log: config.Dir.Log(), SnapshotIndex: config.Dir.SnapshotIndex}, settings.Logger)
 	stable := termWatcher{config.Dir.Stable(), m.views}
 	m.Raft, err = raft.NewRaft(settings, config.FSM, config.Dir.Log(), stable, config.Dir.Snapshots(), transport)
 	if err != nil {

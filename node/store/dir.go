@@ -135,6 +135,9 @@ func (d *Dir) Stable() raft.StableStore { return d.stable }
 // Snapshots returns the snapshot store, which keeps only the newest.
 func (d *Dir) Snapshots() raft.SnapshotStore { return d.snapshots }
 
+// SnapshotIndex returns the index of the newest snapshot, or 0. It never waits for the disk.
+func (d *Dir) SnapshotIndex() uint64 { return d.snapshots.index.Load() }
+
 // SnapshotDamage turns the state machine's reason for rejecting the newest
 // snapshot into a *DamageError. A snapshot spoiled on its way here passes this
 // package's checks, and Raft drops the reason why a restore failed.

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -55,6 +56,7 @@ type snapshotStore struct {
 	mu     sync.Mutex // held while a finished snapshot replaces the one before
 	mark   *mark
 	newest raft.SnapshotMeta // without an ID if there is none
+	index  atomic.Uint64     // newest.Index
 }
 
 func openSnapshots(g *guard, mark *mark) (*snapshotStore, error) {
@@ -73,7 +75,7 @@ func openSnapshots(g *guard, mark *mark) (*snapshotStore, error) {
 			return nil, err
 		}
 		_ = data.Close()
-		s.newest = *meta
+		s.setNewest(*meta)
 	}
 	if s.position().compare(position{mark.value.term, mark.value.last}) < 0 {
 		return nil, g.damage(snapshotsFolder, fmt.Errorf("the snapshot up to entry %d is missing", mark.value.last))
@@ -116,6 +118,11 @@ func (s *snapshotStore) resume() error {
 		}
 		return s.mark.set(markValue{last: s.newest.Index, term: s.newest.Term})
 	})
+}
+
+func (s *snapshotStore) setNewest(meta raft.SnapshotMeta) {
+	s.newest = meta
+	s.index.Store(meta.Index)
 }
 
 func nameOf(meta raft.SnapshotMeta) snapshotName {
@@ -251,7 +258,7 @@ func (s *snapshotStore) commit(sink *snapshotSink) error {
 		return err
 	}
 	if nameOf(sink.meta).compare(nameOf(s.newest)) > 0 {
-		s.newest = sink.meta
+		s.setNewest(sink.meta)
 	}
 	return s.mark.setSynced(markValue{last: s.newest.Index, term: s.newest.Term})
 }

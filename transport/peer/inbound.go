@@ -1,11 +1,6 @@
 package peer
 
-import (
-	"errors"
-	"slices"
-
-	"github.com/hashicorp/raft"
-)
+import "github.com/hashicorp/raft"
 
 // Consumer yields incoming calls to Raft's main loop.
 func (t *Transport) Consumer() <-chan raft.RPC { return t.calls }
@@ -46,9 +41,7 @@ func (t *Transport) relay(from <-chan raft.RPC) {
 	for {
 		select {
 		case call := <-from:
-			if request, ok := call.Command.(*raft.AppendEntriesRequest); ok && slices.Contains(request.Entries, nil) {
-				call.Respond(nil, errors.New("append with a missing entry"))
-			} else if handOver(t.port.ctx, t.calls, call) != nil {
+			if t.screen(call) && handOver(t.port.ctx, t.calls, call) != nil {
 				return
 			}
 		case <-t.port.ctx.Done():

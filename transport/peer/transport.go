@@ -37,6 +37,7 @@ type RaftState interface {
 type Transport struct {
 	*raft.NetworkTransport
 	port       *Port
+	held       Holdings
 	state      atomic.Pointer[RaftState]
 	calls      chan raft.RPC // to Raft's main loop
 	heartbeats chan raft.RPC // answered already, still to be seen by the main loop
@@ -50,7 +51,7 @@ type Transport struct {
 type install struct{ index, logEnd uint64 }
 
 // NewTransport takes over the port's Raft streams. Call Attach once Raft exists.
-func NewTransport(port *Port, logger hclog.Logger) *Transport {
+func NewTransport(port *Port, held Holdings, logger hclog.Logger) *Transport {
 	t := &Transport{
 		NetworkTransport: raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
 			Stream:  streamLayer{port},
@@ -61,6 +62,7 @@ func NewTransport(port *Port, logger hclog.Logger) *Transport {
 			MsgpackUseNewTimeFormat: true,
 		}),
 		port:       port,
+		held:       held,
 		calls:      make(chan raft.RPC),
 		heartbeats: make(chan raft.RPC, 1),
 		loops:      make(chan uint64, 1),

@@ -44,7 +44,7 @@ type duo struct {
 
 func newDuo(t *testing.T) duo {
 	attach := func(node uint64, role raft.RaftState) (*Transport, *fixedState) {
-		transport := NewTransport(openPort(t, 7, node), hclog.NewNullLogger())
+		transport := NewTransport(openPort(t, 7, node), Holdings{raft.NewInmemStore(), func() uint64 { return 0 }}, hclog.NewNullLogger())
 		t.Cleanup(func() { must(t, transport.Close()) })
 		state := &fixedState{state: role, asked: make(chan struct{})}
 		state.term.Store(5)
@@ -115,12 +115,13 @@ func TestSnapshotWaitsForAReturningFollower(t *testing.T) {
 	d.follower.port.SetCluster(0)
 	done := make(chan error, 1)
 	go func() {
-		request := &raft.InstallSnapshotRequest{Term: 5, Size: maxMessageBytes + 2<<20}
+		request := &raft.InstallSnapshotRequest{Term: 5, LastLogIndex: 9, Size: maxMessageBytes + 2<<20}
 		data := strings.NewReader(strings.Repeat("s", int(request.Size)))
 		done <- d.leader.InstallSnapshot(ServerID(2), d.follower.LocalAddr(), request, new(raft.InstallSnapshotResponse), data)
 	}()
 	next(t, d.leading.asked)
 	d.follower.port.SetCluster(7)
+	d.accept(t)
 	call := next(t, d.follower.Consumer())
 	_, err := io.Copy(io.Discard, call.Reader)
 	must(t, err)
