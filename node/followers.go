@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"time"
 
 	"raftlist/fsm/entry"
 	"raftlist/transport/peer"
@@ -23,8 +24,8 @@ type followers struct {
 	links map[uint64]*follower
 	// inbox has at most one batch from each node, oldest first.
 	inbox []forwarded
-	// lost are the nodes whose link has ended since the last reset.
-	lost map[uint64]bool
+	// lost has the time at which a node's last link ended.
+	lost map[uint64]time.Time
 }
 
 type follower struct {
@@ -38,7 +39,7 @@ type forwarded struct {
 }
 
 func newFollowers(logger *slog.Logger) *followers {
-	return &followers{logger: logger, changed: make(chan struct{}, 1), links: map[uint64]*follower{}, lost: map[uint64]bool{}}
+	return &followers{logger: logger, changed: make(chan struct{}, 1), links: map[uint64]*follower{}, lost: map[uint64]time.Time{}}
 }
 
 // accept serves links until there are no more.
@@ -47,7 +48,6 @@ func (f *followers) accept(links <-chan *peer.Link) {
 		f.mu.Lock()
 		f.drop(link.Peer())
 		f.links[link.Peer()] = &follower{link: link}
-		delete(f.lost, link.Peer())
 		f.mu.Unlock()
 		go f.receive(link)
 	}
@@ -81,11 +81,10 @@ func (f *followers) note(link *peer.Link, batch []byte, sound bool) bool {
 		return false
 	}
 	if sound {
-		f.discard(node)
-		f.inbox = append(f.inbox, forwarded{node, batch})
+		f.inbox = append(without(f.inbox, node), forwarded{node, batch})
 	} else {
 		f.drop(node)
-		f.lost[node] = true
+		f.lost[node] = time.Now()
 	}
 	select {
 	case f.changed <- struct{}{}:
@@ -94,15 +93,15 @@ func (f *followers) note(link *peer.Link, batch []byte, sound bool) bool {
 	return sound
 }
 
-func (f *followers) discard(node uint64) {
-	f.inbox = slices.DeleteFunc(f.inbox, func(b forwarded) bool { return b.node == node })
+func without(batches []forwarded, node uint64) []forwarded {
+	return slices.DeleteFunc(batches, func(b forwarded) bool { return b.node == node })
 }
 
 func (f *followers) drop(node uint64) {
 	if old := f.links[node]; old != nil {
 		_ = old.link.Close()
 		delete(f.links, node)
-		f.discard(node)
+		f.inbox = without(f.inbox, node)
 	}
 }
 
@@ -113,14 +112,16 @@ func (f *followers) reset() {
 	for node := range f.links {
 		f.drop(node)
 	}
-	clear(f.lost)
 }
 
-// take moves the batches on hand to the end of queue.
+// take moves the batches on hand to the end of queue. Each replaces any
+// other from its node, since an entry applies only one batch of a node.
 func (f *followers) take(queue []forwarded) []forwarded {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	queue = append(queue, f.inbox...)
+	for _, arrived := range f.inbox {
+		queue = append(without(queue, arrived.node), arrived)
+	}
 	clear(f.inbox)
 	f.inbox = f.inbox[:0]
 	return queue
@@ -132,10 +133,10 @@ func (f *followers) linked(node uint64) bool {
 	return f.links[node] != nil
 }
 
-func (f *followers) linkLost(node uint64) bool {
+func (f *followers) lostSince(node uint64, since time.Time) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.lost[node]
+	return f.lost[node].After(since)
 }
 
 // answer and hint ignore a failed send: the follower's own apply tells it the same.

@@ -111,7 +111,7 @@ func (p *proposer) absent(relied []uint64) (absent []uint64, next time.Duration)
 		if node == p.previousLeader {
 			grace = previousLeaderGrace
 		}
-		if left := grace - time.Since(p.began); left > 0 && !p.followers.linkLost(node) {
+		if left := grace - time.Since(p.began); left > 0 && !p.followers.lostSince(node, p.began) {
 			next = min(next, left)
 		} else {
 			absent = append(absent, node)
