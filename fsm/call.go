@@ -36,6 +36,8 @@ type call struct {
 	watching bool
 	// replyLimit is the size of out that the reply must not pass.
 	replyLimit int
+	// steps is the work done so far.
+	steps int
 	// resumed is the waiter whose command is running again, if any.
 	resumed *waiter
 	// wants is set by a handler that waits.
@@ -81,9 +83,13 @@ func (c *call) fits(bytes int64) bool {
 // replyFull tells a ReadOnly handler to stop writing. Dispatch then replaces its reply with an error.
 func (c *call) replyFull() bool { return c.out.Size() > c.replyLimit }
 
+// spend counts work that grows with the data, not with the arguments or the reply.
+func (c *call) spend(steps int) { c.steps += steps }
+
 // flush empties a database.
 func (c *call) flush(db int) {
 	c.machine.watches.touchIf(func(key keyspace.Key) bool { return key.DB == db && c.keys.Peek(key, c.now) != nil })
+	c.spend(len(c.machine.watches.byKey))
 	c.keys.Flush(db)
 }
 
@@ -99,5 +105,12 @@ func (c *call) mayWait() bool { return c.mode == alone }
 // wait parks the command, in place of a reply, until one of the keys holds at least
 // need elements of kind. The handler then runs again. A timeout of 0 is for ever.
 func (c *call) wait(names [][]byte, kind keyspace.Kind, need int, timeoutMillis int64) {
-	c.wants = &wants{names, kind, need, timeoutMillis}
+	switch {
+	case len(names) > maxWaitKeys:
+		c.out.Error("ERR a command can wait on at most 4096 keys")
+	case c.resumed == nil && c.machine.lines.bytes+waiterBytes(c.args, len(names)) > maxWaiterBytes:
+		c.out.Error("ERR blocked commands already hold 256 MiB; this one did not wait")
+	default:
+		c.wants = &wants{names, kind, need, timeoutMillis}
+	}
 }

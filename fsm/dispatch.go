@@ -2,6 +2,7 @@ package fsm
 
 import (
 	"raftlist/fsm/entry"
+	"raftlist/fsm/keyspace"
 	"raftlist/fsm/reply"
 )
 
@@ -13,15 +14,15 @@ func (m *Machine) begin(who client, resp3 bool, out *reply.Writer, how mode) *ca
 }
 
 // runOp runs an op. If it has to wait it writes no reply, and what it wants is returned.
-func (m *Machine) runOp(who client, op entry.Op, out *reply.Writer) *wants {
-	if op.Transaction {
-		m.begin(who, op.RESP3, out, inTransaction).transaction(op)
-		return nil
-	}
+func (m *Machine) runOp(who client, op entry.Op, out *reply.Writer) (waitsFor *wants, steps int) {
 	c := m.begin(who, op.RESP3, out, alone)
-	c.watching = op.Watching
-	c.dispatch(op.Commands[0])
-	return c.wants
+	if c.watching = op.Watching; op.Transaction {
+		c.mode = inTransaction
+		c.transaction(op)
+	} else {
+		c.dispatch(op.Commands[0])
+	}
+	return c.wants, c.steps
 }
 
 func (c *call) dispatch(command entry.Command) {
@@ -33,7 +34,9 @@ func (c *call) dispatch(command entry.Command) {
 		c.out.Error(c.command.ArityError())
 	case c.replyFull():
 		c.out.Error(errReplyTooLarge)
-	case c.mode == alone && c.command.Is(Grows) && !c.fits(argumentBytes(c.args[1:])):
+	case c.steps > transactionSteps:
+		c.out.Error(errTooMuchWork)
+	case c.mode == alone && c.command.Is(Grows) && !c.fits(c.command.growth(c.args)):
 	default:
 		start := c.out.Mark()
 		c.command.run(c)
@@ -66,10 +69,20 @@ func (c *call) transaction(op entry.Op) {
 func (c *call) growth(commands []entry.Command) (bytes int64) {
 	for _, command := range commands {
 		if row := c.machine.commands.Find(command.Args[0]); row != nil && row.Is(Grows) {
-			bytes += argumentBytes(command.Args[1:])
+			bytes += row.growth(command.Args)
 		}
 	}
 	return bytes
+}
+
+// growth estimates what a command stores, to within the cost of one key.
+func (c *Command) growth(args [][]byte) int64 {
+	const elementCost = 8
+	extra := max(len(args)-3, 0)
+	if c.Keys.Last < 0 {
+		return argumentBytes(args[1:]) + int64(extra/c.Keys.Step)*keyspace.ItemCost
+	}
+	return argumentBytes(args[1:]) + int64(extra)*elementCost
 }
 
 func argumentBytes(args [][]byte) (bytes int64) {
@@ -83,7 +96,7 @@ func argumentBytes(args [][]byte) (bytes int64) {
 // may be stale, and changes nothing. It returns how many it answered.
 func (m *Machine) ReadLocally(ops entry.Ops, nowMillis int64, out *reply.Writer) (done int) {
 	var reader entry.OpReader
-	for limit := out.Size() + runReplyBytes; len(ops) > 0 && out.Size() < limit; done++ {
+	for limit, steps := out.Size()+runReplyBytes, 0; len(ops) > 0 && out.Size() < limit && steps < runSteps; done++ {
 		var op entry.Op
 		if op, ops = reader.Next(ops); op.Transaction {
 			break
@@ -94,6 +107,7 @@ func (m *Machine) ReadLocally(ops entry.Ops, nowMillis int64, out *reply.Writer)
 		c := m.begin(client{}, op.RESP3, out, localRead)
 		c.now = nowMillis
 		c.dispatch(op.Commands[0])
+		steps += c.steps
 	}
 	return done
 }

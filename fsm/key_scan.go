@@ -82,6 +82,7 @@ func parseCursor(arg []byte) (uint64, bool) {
 func (c *call) searchKeys(search keySearch) (names []string, next uint64, ok bool) {
 	matcher := glob.New(search.pattern)
 	next = c.keys.Scan(c.db, search.cursor, search.count, c.now, func(item *keyspace.Item) {
+		c.spend(4 + len(item.Name))
 		if (search.typeName == nil || isWord(search.typeName, item.Value.Kind().String())) && matcher.Match(item.Name) {
 			names = append(names, item.Name)
 		}

@@ -14,8 +14,20 @@ const (
 	runReplyBytes   = 1 << 20
 	batchReplyBytes = 32 << 20
 	// maxReplyBytes bounds the reply to one command or transaction.
-	maxReplyBytes  = 512 << 20
-	timersPerEntry = 1000
+	maxReplyBytes = 512 << 20
+	// Steps bound time as those bound memory. One is about the cost of passing over an element.
+	runSteps         = 1 << 20
+	batchSteps       = 8 << 20
+	transactionSteps = 128 << 20
+	bytesPerStep     = 64
+	timersPerEntry   = 1000
+
+	// Waiters and watches have budgets of their own, so consumers can block when the data is at its limit.
+	maxWaitKeys    = 4096
+	maxWaiterBytes = 256 << 20
+	maxWatchBytes  = 256 << 20
+	// placeCost is charged for each key awaited or watched, beside its name.
+	placeCost = 400
 )
 
 // Errors shared by many commands.
@@ -24,5 +36,6 @@ const (
 	errSyntax        = "ERR syntax error"
 	errNotInteger    = "ERR value is not an integer or out of range"
 	errOutOfMemory   = "OOM command not allowed when used memory > 'maxmemory'."
+	errTooMuchWork   = "ERR the transaction has done too much work to go on; split it"
 	errReplyTooLarge = "ERR the reply would be larger than 512 MiB; ask for less at a time"
 )

@@ -74,6 +74,7 @@ func (l *line) next(available int) (oldest *waiter) {
 type lines struct {
 	byKey      map[lineKey]*line
 	lastTicket uint64
+	bytes      int64
 	// touched lines are yet to be walked. There are none between entries.
 	touched []*line
 	// stalled lines have elements for a waiter and await its node's batch. Each entry walks them again.
@@ -90,6 +91,7 @@ func (all *lines) join(w *waiter) {
 	}
 	all.lastTicket++
 	w.ticket = all.lastTicket
+	all.bytes += waiterBytes(w.command.Args, len(w.keys))
 	w.member.waiters[w.client.conn] = w
 	for _, key := range w.keys {
 		l := all.byKey[key]
@@ -104,6 +106,7 @@ func (all *lines) join(w *waiter) {
 
 func (all *lines) leave(w *waiter) {
 	delete(w.member.waiters, w.client.conn)
+	all.bytes -= waiterBytes(w.command.Args, len(w.keys))
 	for i, key := range w.keys {
 		l := all.byKey[key]
 		l.laneOf(w.member).waiters.Remove(w.places[i])

@@ -1,6 +1,9 @@
 package fsm
 
-import "raftlist/fsm/deque"
+import (
+	"raftlist/fsm/deque"
+	"raftlist/fsm/keyspace"
+)
 
 func listPush(end deque.End, create bool) func(*call) {
 	return func(c *call) {
@@ -28,7 +31,7 @@ func listInsert(c *call) {
 		c.out.Int(0)
 		return
 	}
-	index, found := listOf(item).Find(deque.Left, c.args[3])
+	index, found := c.search(item, deque.Left, c.args[3])
 	if !found {
 		c.out.Int(-1)
 		return
@@ -37,6 +40,16 @@ func listInsert(c *call) {
 		index++
 	}
 	c.out.Int(int64(c.addElements(c.args[1], item, deque.Left, index, c.args[4:])))
+}
+
+// search returns the index of the element nearest to an end that equals value.
+func (c *call) search(item *keyspace.Item, from deque.End, value []byte) (index int, found bool) {
+	passed := lengthOf(item)
+	if index, found = listOf(item).Find(from, value); found {
+		passed = from.Index(index, passed)
+	}
+	c.spend(passed)
+	return index, found
 }
 
 func listSet(c *call) {
@@ -86,7 +99,10 @@ func listRemove(c *call) {
 	}
 	removed := 0
 	if item != nil {
-		if index, found := listOf(item).Find(from, c.args[3]); found {
+		if index, found := c.search(item, from, c.args[3]); found {
+			if limit != 1 {
+				c.spend(lengthOf(item))
+			}
 			c.removeElements(item, func(list *deque.Deque, untag func(uint64)) {
 				removed = list.RemoveEqual(from, index, c.args[3], zeroMeansAll(limit), untag)
 			})

@@ -85,14 +85,14 @@ func (c *call) positionQuery() (q positionQuery, ok bool) {
 }
 
 // matches yields the indexes that the query asks for. The item may be nil.
-func (q positionQuery) matches(item *keyspace.Item) iter.Seq[int] {
+func (q positionQuery) matches(c *call, item *keyspace.Item) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		if item == nil {
 			return
 		}
 		seen := 0
 		for index, value := range listOf(item).Walk(q.from, 0, zeroMeansAll(q.maxLength)) {
-			if !bytes.Equal(value, q.value) {
+			if c.spend(1); !bytes.Equal(value, q.value) {
 				continue
 			}
 			if seen++; seen >= q.rank && (!yield(index) || seen-q.rank+1 == q.count) {
@@ -114,7 +114,7 @@ func listPositions(c *call) {
 	// An array's length goes before its items, so they are first written only to be counted against the limit.
 	start := c.out.Mark()
 	var indexes []int
-	for index := range q.matches(item) {
+	for index := range q.matches(c, item) {
 		if c.out.Int(int64(index)); c.replyFull() || !q.wantsArray {
 			return
 		}

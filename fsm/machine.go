@@ -51,9 +51,12 @@ type answer struct {
 	member *member
 	// out holds the replies to runs, and served those to waiters.
 	out, served reply.Writer
+	steps       int
 }
 
-func (a *answer) full() bool { return a.out.Size()+a.served.Size() >= batchReplyBytes }
+func (a *answer) full() bool {
+	return a.out.Size()+a.served.Size() >= batchReplyBytes || a.steps >= batchSteps
+}
 
 // Apply applies the entry at a log index. It returns the outcomes of those
 // batches that were new and for which wanted is true; others cost no rendering.
@@ -158,13 +161,15 @@ func (m *Machine) runBatch(a *answer) {
 	}
 }
 
-// run goes through one connection's ops until one waits or the replies grow too large.
+// run goes through one connection's ops until one waits or they have had their share.
 func (m *Machine) run(a *answer, run entry.Run) (outcome entry.RunOutcome) {
-	who, start, limit := client{a.ID.Node, run.Conn}, a.out.Mark(), a.out.Size()+runReplyBytes
-	for ops := run.Ops; len(ops) > 0 && a.out.Size() < limit && !a.full(); outcome.Done++ {
+	who, start := client{a.ID.Node, run.Conn}, a.out.Mark()
+	sizeLimit, stepLimit := a.out.Size()+runReplyBytes, a.steps+runSteps
+	for ops := run.Ops; len(ops) > 0 && a.out.Size() < sizeLimit && a.steps < stepLimit && !a.full(); outcome.Done++ {
 		var op entry.Op
 		op, ops = m.reader.Next(ops)
-		if wants := m.runOp(who, op, &a.out); wants != nil {
+		wants, steps := m.runOp(who, op, &a.out)
+		if a.steps += steps; wants != nil {
 			m.park(newWaiter(a.member, run.Conn, op, wants))
 			outcome.Parked, outcome.TimeoutMillis = true, wants.timeoutMillis
 			break

@@ -154,6 +154,7 @@ func (c *call) writeInto(item *keyspace.Item, offset int64, data []byte) {
 		return
 	}
 	value := c.editString(item)
+	c.spend(max(int(offset)-len(value.content), 0) / bytesPerStep)
 	value.write(int(offset), data)
 	c.out.Int(value.Bytes())
 }

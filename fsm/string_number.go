@@ -58,6 +58,7 @@ func incrementByFloat(c *call) {
 		return
 	}
 	sum := formatLongDouble(a)
+	c.spend(100 + 10*len(sum))
 	// An exponent can make thousands of digits out of a few.
 	if growth := len(sum) - len(current); growth <= len(c.args[2]) || c.fits(int64(growth)) {
 		*c.editString(item) = stringValue{content: sum}

@@ -43,6 +43,8 @@ func newWaiter(member *member, conn uint64, op entry.Op, wants *wants) *waiter {
 	return w
 }
 
+func waiterBytes(args [][]byte, keys int) int64 { return 2*argumentBytes(args) + int64(keys)*placeCost }
+
 func byTicket(a, b *waiter) int { return cmp.Compare(a.ticket, b.ticket) }
 
 // park walks the new waiter's lines too: if it yielded on one key, a later one may

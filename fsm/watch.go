@@ -9,9 +9,6 @@ var watchCommands = []*Command{
 		Summary: "Forgets the watched keys."},
 }
 
-// watchCost is charged against a connection's limit for each watched key, beside its name.
-const watchCost = 128
-
 // watch is one connection's watched keys.
 type watch struct {
 	keys  []keyspace.Key
@@ -26,13 +23,14 @@ type watches struct {
 	byClient map[client]*watch
 	// byKey has only the watches that the key has not broken yet.
 	byKey map[keyspace.Key]map[*watch]struct{}
+	bytes int64
 }
 
 func newWatches() watches {
-	return watches{map[client]*watch{}, map[keyspace.Key]map[*watch]struct{}{}}
+	return watches{byClient: map[client]*watch{}, byKey: map[keyspace.Key]map[*watch]struct{}{}}
 }
 
-func (all watches) add(w *watch, key keyspace.Key) {
+func (all *watches) add(w *watch, key keyspace.Key) {
 	if _, known := all.byKey[key][w]; known || w.broken {
 		return
 	}
@@ -41,10 +39,12 @@ func (all watches) add(w *watch, key keyspace.Key) {
 	}
 	all.byKey[key][w] = struct{}{}
 	w.keys = append(w.keys, key)
-	w.bytes += watchCost + int64(len(key.Name))
+	cost := placeCost + int64(len(key.Name))
+	w.bytes += cost
+	all.bytes += cost
 }
 
-func (all watches) touch(key keyspace.Key) {
+func (all *watches) touch(key keyspace.Key) {
 	if len(all.byKey) == 0 {
 		return
 	}
@@ -53,7 +53,7 @@ func (all watches) touch(key keyspace.Key) {
 	}
 }
 
-func (all watches) touchIf(changed func(keyspace.Key) bool) {
+func (all *watches) touchIf(changed func(keyspace.Key) bool) {
 	for key := range all.byKey {
 		if changed(key) {
 			all.touch(key)
@@ -62,23 +62,24 @@ func (all watches) touchIf(changed func(keyspace.Key) bool) {
 }
 
 // spoil breaks a watch, which then needs its keys no longer.
-func (all watches) spoil(w *watch) {
+func (all *watches) spoil(w *watch) {
 	for _, key := range w.keys {
 		if delete(all.byKey[key], w); len(all.byKey[key]) == 0 {
 			delete(all.byKey, key)
 		}
 	}
+	all.bytes -= w.bytes
 	*w = watch{broken: true}
 }
 
-func (all watches) drop(who client) {
+func (all *watches) drop(who client) {
 	if w := all.byClient[who]; w != nil {
 		all.spoil(w)
 		delete(all.byClient, who)
 	}
 }
 
-func (all watches) dropNode(node uint64) {
+func (all *watches) dropNode(node uint64) {
 	for who := range all.byClient {
 		if who.node == node {
 			all.drop(who)
@@ -87,7 +88,7 @@ func (all watches) dropNode(node uint64) {
 }
 
 func watchKeys(c *call) {
-	all, names := c.machine.watches, c.args[1:]
+	all, names := &c.machine.watches, c.args[1:]
 	if !c.watching {
 		all.drop(c.client)
 	}
@@ -96,7 +97,7 @@ func watchKeys(c *call) {
 		w = &watch{broken: c.watching} // The earlier WATCH never ran.
 		all.byClient[c.client] = w
 	}
-	if w.bytes+argumentBytes(names)+watchCost*int64(len(names)) > MaxCommandBytes {
+	if cost := argumentBytes(names) + placeCost*int64(len(names)); w.bytes+cost > MaxCommandBytes || all.bytes+cost > maxWatchBytes {
 		all.spoil(w)
 		c.out.Error("ERR too many watched keys; the next EXEC will fail")
 		return

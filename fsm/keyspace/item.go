@@ -43,12 +43,12 @@ type Item struct {
 	generation uint64
 }
 
-// itemCost is charged for each key, beside its name and value.
-const itemCost = 160
+// ItemCost is charged for each key, beside its name and value.
+const ItemCost = 160
 
 // ExpiresAt is the last Unix millisecond of the key's life, or 0 if it has no expiry.
 func (i *Item) ExpiresAt() int64 { return i.expiresAt }
 
 func (i *Item) expired(now int64) bool { return i.expiresAt != 0 && i.expiresAt < now }
 
-func (i *Item) cost() int64 { return itemCost + int64(len(i.Name)) + i.Value.Bytes() }
+func (i *Item) cost() int64 { return ItemCost + int64(len(i.Name)) + i.Value.Bytes() }

@@ -1,0 +1,79 @@
+package fsm_test
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"raftlist/fsm"
+	"raftlist/fsm/entry"
+)
+
+func words(line string) entry.Command { return entry.Command{Args: bytes.Fields([]byte(line))} }
+
+func single(line string) entry.Op { return entry.Op{Commands: []entry.Command{words(line)}} }
+
+// runOps applies one connection's ops in an entry of their own.
+func runOps(t *testing.T, m *fsm.Machine, conn uint64, ops ...entry.Op) entry.RunOutcome {
+	run := entry.Run{Conn: conn}
+	for _, op := range ops {
+		run.Ops = run.Ops.Append(op)
+	}
+	batch := entry.Batch{ID: entry.BatchID{Node: 1, Boot: 1, Seq: m.Index() + 1}, Runs: []entry.Run{run}}
+	return applyEncoded(t, m, entry.Encode(m.Now(), nil, [][]byte{batch.Encode()}), true)[0].Runs[0]
+}
+
+func expectReply(t *testing.T, got entry.RunOutcome, part string) {
+	t.Helper()
+	if !bytes.Contains(got.Replies, []byte(part)) {
+		t.Fatalf("got %.200q, want %q in it", got.Replies, part)
+	}
+}
+
+func distinctKeys(count int, after string) string {
+	var line strings.Builder
+	for i := range count {
+		fmt.Fprintf(&line, " k%d%s", i, after)
+	}
+	return line.String()
+}
+
+func TestSlowPipelinesTakeTurns(t *testing.T) {
+	m := threeMembers()
+	runOps(t, m, 1, single("RPUSH q"+strings.Repeat(" x", 300_000)), single("MSET"+distinctKeys(30_000, " v")))
+	for _, line := range []string{"LPOS q y", "LREM q 1 y", "LINSERT q BEFORE y z", "KEYS nothing*"} {
+		if done := runOps(t, m, 1, slices.Repeat([]entry.Op{single(line)}, 100)...).Done; done != 4 {
+			t.Errorf("%d of %s ran in one turn, want 4", done, line)
+		}
+	}
+}
+
+func TestATransactionsWorkIsBounded(t *testing.T) {
+	m := threeMembers()
+	runOps(t, m, 1, single("SET "+strings.Repeat("k", 1<<20)+" v"))
+	op := entry.Op{Transaction: true, Commands: slices.Repeat([]entry.Command{words("SCAN 0 TYPE list")}, 200)}
+	if failed := bytes.Count(runOps(t, m, 1, op).Replies, []byte("too much work")); failed != 200-128 {
+		t.Fatalf("%d commands failed", failed)
+	}
+}
+
+func TestWaitersAndWatchesAreBounded(t *testing.T) {
+	m := threeMembers()
+	expectReply(t, runOps(t, m, 0, single("BLPOP"+distinctKeys(4097, "")+" 0")), "at most 4096 keys")
+	long := strings.Repeat("k", 15<<20)
+	for conn := range uint64(8) {
+		if !runOps(t, m, conn, single("BLPOP "+long+" 0")).Parked {
+			t.Fatalf("waiter %d was refused", conn)
+		}
+	}
+	expectReply(t, runOps(t, m, 8, single("BLPOP "+long+" 0")), "already hold 256 MiB")
+	expectReply(t, runOps(t, m, 9, single("WATCH"+distinctKeys(100_000, ""))), "too many watched keys")
+}
+
+func TestManySmallKeysCannotOvershootTheMemoryLimit(t *testing.T) {
+	m := threeMembers()
+	runOps(t, m, 1, single(fsm.SetMaxMemory+" 100000"))
+	expectReply(t, runOps(t, m, 1, single("MSET"+distinctKeys(1000, " v"))), "OOM")
+}
