@@ -126,9 +126,10 @@ func (c *connection) dispatch(args [][]byte) {
 		c.enqueue(command, args)
 	case command.Replicated():
 		c.addCommand(args, slot{command: command})
-		if command.Name == "watch" {
+		switch command.Name {
+		case "watch":
 			c.watch = max(c.watch, watching)
-		} else if command.Name == "unwatch" {
+		case "unwatch":
 			c.watch = notWatching
 		}
 	case command.early:

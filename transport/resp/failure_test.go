@@ -132,3 +132,12 @@ func TestATransactionThatRanHoldsNoClusterDown(t *testing.T) {
 	c.send("MULTI", "CONFIG GET maxmemory", "RPUSH k a", "EXEC")
 	c.expect("+OK", "+QUEUED", "+QUEUED", "*2 "+uncertain+" :1")
 }
+
+func TestAFailureAheadOfAProtocolError(t *testing.T) {
+	f := start(t, patient)
+	f.plan(fate{ending: NotRun})
+	c := f.dial()
+	c.write("LLEN k\r\n*0\r0\r00")
+	c.expect(clusterDown, "-ERR Protocol error: invalid multibulk length")
+	c.expectClosed()
+}

@@ -62,6 +62,7 @@ var cases = map[string][]string{
 	"*1\r\n\r\n":                            {"Protocol error: expected '$', got '\r'"},
 	"*2147483648\r\n":                       {"Protocol error: invalid multibulk length"},
 	"*\r\n":                                 {"Protocol error: invalid multibulk length"},
+	"*0\r0\r00":                             {"Protocol error: invalid multibulk length"},
 	"*1\rx":                                 {"Protocol error: invalid multibulk length"},
 	"*2147483647\r\n":                       {"a command can have at most 4 arguments"},
 	strings.Repeat("a", 32) + "\n":          {`["` + strings.Repeat("a", 32) + `"]`},
@@ -162,9 +163,13 @@ func FuzzReader(f *testing.F) {
 		}
 		r := Reader{Limits: small}
 		feed(&r, input, int(step)+1, func(args [][]byte, err error) {
-			r.AtBoundary()
+			atBoundary := r.AtBoundary()
 			switch err.(type) {
-			case ProtocolError, TooLargeError:
+			case ProtocolError:
+				if _, again := r.Next(); again != err || !atBoundary {
+					t.Fatalf("after %v came %v, and AtBoundary is %v", err, again, atBoundary)
+				}
+			case TooLargeError:
 			case nil:
 				checkRoundTrip(t, args)
 			default:

@@ -7,10 +7,7 @@ import (
 	"strings"
 )
 
-const (
-	errQuotes ProtocolError = "unbalanced quotes in request"
-	spaces                  = " \t\r\n\v\f"
-)
+const spaces = " \t\r\n\v\f"
 
 // splitInline splits a line as Redis does. redcon's version lacks \xHH, and its memory is quadratic.
 func (r *Reader) splitInline(line []byte) error {
@@ -25,7 +22,7 @@ func (r *Reader) splitInline(line []byte) error {
 		r.unquoted, line = append(r.unquoted, line[:plain]...), line[plain:]
 		if line[0] == '"' || line[0] == '\'' {
 			if r.unquoted, line = unquote(r.unquoted, line); len(line) == 0 || strings.IndexByte(spaces, line[0]) < 0 {
-				return errQuotes
+				return ProtocolError("unbalanced quotes in request")
 			}
 		}
 		r.args = append(r.args, r.unquoted[start:])

@@ -57,11 +57,24 @@ type Reader struct {
 	args    [][]byte
 	// unquoted holds the arguments of an inline command.
 	unquoted []byte
+	// broken is the ProtocolError that ended the input, after which the scanner's state means nothing.
+	broken error
 }
 
 // Next returns the next whole command, or nil if it has yet to arrive.
 // The arguments are valid until the next call of Next or Fill.
 func (r *Reader) Next() ([][]byte, error) {
+	if r.broken != nil {
+		return nil, r.broken
+	}
+	args, err := r.next()
+	if _, final := err.(ProtocolError); final {
+		r.broken = err
+	}
+	return args, err
+}
+
+func (r *Reader) next() ([][]byte, error) {
 	for {
 		input := r.buffer[r.start:]
 		size, found, err := r.scanner.scan(input, &r.Limits)
@@ -113,7 +126,7 @@ func (r *Reader) CutShort() bool { return len(r.buffer) == cap(r.buffer) || r.Bu
 // AtBoundary reports whether the input so far ends between commands, or in a protocol error.
 func (r *Reader) AtBoundary() bool {
 	ahead, input := r.scanner, r.buffer[r.start:]
-	for {
+	for r.broken == nil {
 		size, found, err := ahead.scan(input, &r.Limits)
 		input = input[size:]
 		if _, final := err.(ProtocolError); final {
@@ -123,6 +136,7 @@ func (r *Reader) AtBoundary() bool {
 			return len(input) == 0 && ahead.arguments == 0
 		}
 	}
+	return true
 }
 
 // Footprint is the memory that the reader holds.
