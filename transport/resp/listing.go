@@ -21,6 +21,7 @@ type listing struct {
 	profile
 	active              time.Time
 	protocol, footprint int
+	input, inputFree    int
 	// queued is -1 outside a transaction.
 	queued, queuedBytes int
 }
@@ -28,6 +29,7 @@ type listing struct {
 // publish must not be called while a wait's goroutine has the input.
 func (c *connection) publish() {
 	shown := listing{profile: c.profile, active: time.Now(), protocol: c.protocol(), footprint: c.footprint(), queued: -1}
+	shown.input, shown.inputFree = c.input.Buffered(), c.input.Footprint()-c.input.Buffered()
 	if t := &c.transaction; t.open {
 		shown.queued, shown.queuedBytes = len(t.queued), t.bytes
 	}
@@ -54,9 +56,11 @@ func (c *connection) describe() string {
 	if shown.last != nil {
 		last = shown.last.Name
 	}
-	return fmt.Sprintf("id=%d addr=%s laddr=%s name=%s age=%d idle=%d flags=%s db=%d sub=0 psub=0 ssub=0 multi=%d multi-mem=%d omem=%d tot-mem=%d cmd=%s user=default resp=%d lib-name=%s lib-ver=%s\n",
+	// Arguments lie in the input buffer and replies in one queue, but parsers expect the fields for them.
+	return fmt.Sprintf("id=%d addr=%s laddr=%s name=%s age=%d idle=%d flags=%s db=%d sub=0 psub=0 ssub=0 multi=%d "+
+		"qbuf=%d qbuf-free=%d argv-mem=0 multi-mem=%d obl=0 oll=0 omem=%d tot-mem=%d cmd=%s user=default resp=%d lib-name=%s lib-ver=%s\n",
 		c.id, c.socket.RemoteAddr(), c.socket.LocalAddr(), shown.name, secondsSince(c.opened), secondsSince(shown.active), flags, shown.db,
-		shown.queued, shown.queuedBytes, unsent, shown.footprint+shown.queuedBytes+unsent, last, shown.protocol, shown.library, shown.libraryVersion)
+		shown.queued, shown.input, shown.inputFree, shown.queuedBytes, unsent, shown.footprint+shown.queuedBytes+unsent, last, shown.protocol, shown.library, shown.libraryVersion)
 }
 
 func secondsSince(t time.Time) int64 { return int64(time.Since(t) / time.Second) }
