@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net"
 	"syscall"
+	"time"
 )
 
 // Config is how to run a node.
@@ -22,6 +23,8 @@ type Config struct {
 	Peers   []string
 	Version string
 	Logger  *slog.Logger
+	// WallClock is the source of Unix time, for key expiry and TIME. Nil is the system's clock.
+	WallClock func() time.Time
 }
 
 func listen(address, flag string) (net.Listener, error) {

@@ -4,7 +4,6 @@ import (
 	"io"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/hashicorp/raft"
 
@@ -76,7 +75,7 @@ func (s session) ReadLocally(ops entry.Ops) (result resp.Result) {
 	s.replica.read(func(m *fsm.Machine) {
 		if s.CaughtUp(m.Member(s.replica.self).Last) {
 			var out reply.Writer
-			result.Done = m.ReadLocally(ops, time.Now().UnixMilli(), &out)
+			result.Done = m.ReadLocally(ops, s.replica.wallClock().UnixMilli(), &out)
 			result.Replies = out.Bytes()
 		}
 	})

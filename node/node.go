@@ -91,7 +91,10 @@ func newReplica(config Config, dir *store.Dir, address net.Addr, fatal func(erro
 	self := dir.Identity().Node
 	profile := entry.Profile{Name: config.Name, Address: address.String(), MemoryBytes: int64(memory)}
 	r := &replica{self: self, dir: dir, outbox: outbox.New(self, dir.Boot(), profile), followers: newFollowers(config.Logger),
-		growth: newLogGrowth(), fatal: fatal, machine: fsm.New()}
+		growth: newLogGrowth(), wallClock: config.WallClock, fatal: fatal, machine: fsm.New()}
+	if r.wallClock == nil {
+		r.wallClock = time.Now
+	}
 	r.clock.restart(0, time.Now())
 	return r, nil
 }

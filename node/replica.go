@@ -25,6 +25,7 @@ type replica struct {
 	outbox    *outbox.Outbox
 	followers *followers
 	growth    *logGrowth
+	wallClock func() time.Time
 	fatal     func(error)
 
 	mu      sync.Mutex
@@ -142,8 +143,7 @@ func (r *replica) read(f func(*fsm.Machine)) {
 func (r *replica) now() entry.Time {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	now := time.Now()
-	return entry.Time{Wall: now.UnixMilli(), Cluster: r.clock.at(now)}
+	return entry.Time{Wall: r.wallClock().UnixMilli(), Cluster: r.clock.at(time.Now())}
 }
 
 type snapshot struct{ *fsm.Snapshot }
