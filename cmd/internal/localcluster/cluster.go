@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,6 +25,8 @@ type Config struct {
 	// Advertise, if set, gives the address at which the others are to reach a
 	// node, such as that of a proxy in front of its PeerListen.
 	Advertise func(*Node) (string, error)
+	// Wrap, if set, may change a node's command before each of its starts.
+	Wrap func(*Node, *exec.Cmd)
 	// OnExit, if set, is called on a goroutine of its own whenever a node's
 	// process ends, whatever the cause.
 	OnExit func(Exit)

@@ -42,6 +42,9 @@ func (n *Node) Start() error {
 		"--name="+n.Name, "--data="+n.DataDir, "--listen="+n.Addr, "--peer-listen="+n.PeerListen,
 		"--peer-advertise="+n.PeerAdvertise, "--peers="+n.cluster.peers())
 	cmd.Env = append(CleanEnv(), config.Env...)
+	if config.Wrap != nil {
+		config.Wrap(n, cmd)
+	}
 	process, err := StartProcess(cmd, n.LogPath)
 	if err != nil {
 		return fmt.Errorf("start %s: %w", n.Name, err)

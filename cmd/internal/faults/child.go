@@ -1,0 +1,40 @@
+package faults
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+)
+
+// A child's first argument looks like a flag, so that a program that forgot
+// RunIfChild stops with a usage error instead of starting clusters of its own.
+const (
+	clockChild = "--node-with-faulty-clock"
+	diskChild  = "--node-with-faulty-disk"
+)
+
+// RunIfChild belongs at the top of main or TestMain. If Start ran this process
+// as a node, it becomes that node and never returns.
+func RunIfChild() {
+	if len(os.Args) < 3 {
+		return
+	}
+	var err error
+	switch os.Args[1] {
+	case clockChild:
+		err = serveWithClock(os.Args[2:])
+	case diskChild:
+		err = execWithDisk(os.Args[2:])
+	default:
+		return
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+func (c *Cluster) runAsChild(cmd *exec.Cmd, role string, args []string) {
+	cmd.Path, cmd.Args = c.program, append([]string{c.program, role}, args...)
+}

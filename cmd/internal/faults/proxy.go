@@ -1,0 +1,155 @@
+package faults
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"io"
+	"maps"
+	"net"
+	"slices"
+	"sync"
+	"time"
+
+	"raftlist/cmd/internal/localcluster"
+)
+
+// One direction of a stream holds this many chunks; then its sender has to wait.
+const (
+	chunkBytes   = 64 << 10
+	queuedChunks = 128
+)
+
+// stream is one proxied connection.
+type stream struct {
+	dialed     direction // from is nil if the caller is not a node of the cluster
+	forwarding bool
+	lossy      bool // guarded by the network's mutex
+	reset      context.CancelFunc
+}
+
+// chunk is some bytes on their way. An empty one is the end of the stream.
+type chunk struct {
+	data []byte
+	due  time.Time
+}
+
+func (n *Network) addProxy(node *localcluster.Node) (address string, err error) {
+	listener, err := net.Listen("tcp", localcluster.Loopback(0))
+	if err != nil {
+		return "", err
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.listeners = append(n.listeners, listener)
+	n.nodes[listener.Addr().String()] = node
+	n.running.Go(func() {
+		for {
+			caller, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			n.running.Go(func() { n.carry(caller, node) })
+		}
+	})
+	return listener.Addr().String(), nil
+}
+
+func (n *Network) addresses() []string {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return slices.Sorted(maps.Keys(n.nodes))
+}
+
+func (n *Network) closeProxies() {
+	n.stop()
+	for _, listener := range n.listeners {
+		_ = listener.Close()
+	}
+	n.running.Wait()
+}
+
+// carry reads a connection's opening line, and nothing after it, to learn who calls and why.
+func (n *Network) carry(caller net.Conn, to *localcluster.Node) {
+	ctx, reset := context.WithCancel(n.ctx)
+	defer reset()
+	resetWhenDone(ctx, caller)
+	reader := bufio.NewReader(caller)
+	line, err := reader.ReadSlice('\n')
+	var opening struct{ From, Kind string }
+	if err != nil || json.Unmarshal(line, &opening) != nil {
+		return
+	}
+	s := &stream{forwarding: opening.Kind == "link", reset: reset}
+	defer n.track(s, opening.From, to)()
+
+	if !n.waitOpen(ctx, s.dialed) {
+		return
+	}
+	callee, err := new(net.Dialer).DialContext(ctx, "tcp", to.PeerListen)
+	if err != nil {
+		n.waitOpen(ctx, s.dialed.reverse()) // a refusal has to travel back too
+		return
+	}
+	resetWhenDone(ctx, callee)
+	var pumps sync.WaitGroup
+	pumps.Go(func() { n.pump(ctx, s, s.dialed, io.MultiReader(bytes.NewReader(line), reader), callee) })
+	n.pump(ctx, s, s.dialed.reverse(), callee, caller)
+	pumps.Wait()
+}
+
+func (n *Network) track(s *stream, from string, to *localcluster.Node) (forget func()) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	s.dialed = direction{n.nodes[from], to}
+	n.streams[s] = struct{}{}
+	return func() {
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		delete(n.streams, s)
+	}
+}
+
+func resetWhenDone(ctx context.Context, conn net.Conn) {
+	context.AfterFunc(ctx, func() {
+		_ = conn.(*net.TCPConn).SetLinger(0)
+		_ = conn.Close()
+	})
+}
+
+// pump delivers one direction of a stream. Its end travels like its bytes.
+func (n *Network) pump(ctx context.Context, s *stream, d direction, source io.Reader, sink net.Conn) {
+	queue := make(chan chunk, queuedChunks)
+	n.running.Go(func() { n.fill(queue, source) })
+	for c := range queue {
+		if wait := time.Until(c.due); wait > 0 {
+			select {
+			case <-time.After(wait):
+			case <-ctx.Done():
+			}
+		}
+		switch {
+		case !n.waitOpen(ctx, d) || n.loses(s, d):
+		case len(c.data) == 0:
+			_ = sink.Close()
+		default:
+			_, _ = sink.Write(c.data) // the other direction reports a dead sink, when it may
+		}
+	}
+}
+
+func (n *Network) fill(queue chan<- chunk, source io.Reader) {
+	defer close(queue)
+	buffer := make([]byte, chunkBytes)
+	for {
+		size, err := source.Read(buffer)
+		if size > 0 {
+			queue <- chunk{bytes.Clone(buffer[:size]), n.arrival()}
+		}
+		if err != nil {
+			queue <- chunk{due: n.arrival()}
+			return
+		}
+	}
+}
