@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"runtime"
+	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -66,16 +68,42 @@ func TestAFlowingQueueAllocatesNothing(t *testing.T) {
 	for _, length := range []int{1, 30, 60, 10_000} {
 		for _, end := range []End{Left, Right} {
 			d := filled(end, length, value)
-			if allocations := testing.AllocsPerRun(1, func() {
+			flow := func() {
 				for range 50_000 {
 					d.Push(end, value, 0)
 					d.Pop(1 - end)
 				}
-			}); allocations > 0 {
+			}
+			flow()
+			if allocations := dequeAllocations(flow); allocations > 0 {
 				t.Errorf("length %d: %v allocations", length, allocations)
 			}
 		}
 	}
+	if dequeAllocations(func() { filled(Right, 1000, value) }) == 0 {
+		t.Error("a growing deque's allocations were not seen")
+	}
+}
+
+// dequeAllocations counts by call stack, since testing.AllocsPerRun also counts the runtime's own goroutines.
+func dequeAllocations(work func()) int64 {
+	defer func(rate int) { runtime.MemProfileRate = rate }(runtime.MemProfileRate)
+	runtime.MemProfileRate = 1
+	inDeque := func(pc uintptr) bool { return strings.Contains(runtime.FuncForPC(pc-1).Name(), "(*Deque)") }
+	total := func() (objects int64) {
+		runtime.GC()
+		records := make([]runtime.MemProfileRecord, 4096)
+		n, _ := runtime.MemProfile(records, true)
+		for _, record := range records[:n] {
+			if slices.ContainsFunc(record.Stack(), inDeque) {
+				objects += record.AllocObjects
+			}
+		}
+		return objects
+	}
+	before := total()
+	work()
+	return total() - before
 }
 
 func TestALargeValueIsCopiedOnlyWhenPushed(t *testing.T) {
