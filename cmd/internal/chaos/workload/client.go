@@ -1,0 +1,194 @@
+package workload
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"raftlist/cmd/internal/respclient"
+)
+
+const (
+	// patience outlasts the time for which a running node holds a command.
+	patience = 3 * time.Second
+	// lastCallGrace lets calls under way finish when a run ends, so that they need not count as unknown.
+	lastCallGrace = 300 * time.Millisecond
+	redialPause   = 20 * time.Millisecond
+	// homesickAfter is how long a client stays on another node before it tries its own again.
+	homesickAfter = 500 * time.Millisecond
+)
+
+// request is one command or one transaction. The reply to its last command is its result.
+type request struct {
+	commands [][]string
+	blocks   bool
+}
+
+func command(args ...string) request { return request{commands: [][]string{args}} }
+
+func blocking(args ...string) request { return request{commands: [][]string{args}, blocks: true} }
+
+// result is how a request ended. An error other than the two of the cluster is an answer like any other.
+type result struct {
+	Sample
+	reply  respclient.Reply
+	hungUp bool // the connection ended before the reply
+}
+
+// client never resends. It moves to the next node when its own fails it.
+type client struct {
+	env        Env
+	home, node int
+	conn       *respclient.Conn
+	dialed     time.Time
+	dials      int
+}
+
+func newClient(env Env, home int) *client {
+	home %= len(env.Addrs)
+	return &client{env: env, home: home, node: home}
+}
+
+func (c *client) close() {
+	if c.conn != nil {
+		_ = c.conn.Close()
+		c.conn = nil
+	}
+}
+
+func (c *client) moveOn() {
+	c.close()
+	c.node = (c.node + 1) % len(c.env.Addrs)
+}
+
+// connect fails only when ctx has ended.
+func (c *client) connect(ctx context.Context) bool {
+	if c.conn != nil && c.node != c.home && time.Since(c.dialed) > homesickAfter {
+		c.close()
+		c.node = c.home
+	}
+	for c.conn == nil && ctx.Err() == nil {
+		if conn, err := greet(ctx, c.env.Addrs[c.node]); err == nil {
+			c.conn, c.dialed = conn, time.Now()
+			c.dials++
+		} else if c.moveOn(); c.node == c.home {
+			pause(ctx, redialPause)
+		}
+	}
+	return ctx.Err() == nil
+}
+
+// greet connects to a node that is awake. The kernel accepts connections for a frozen one too.
+func greet(ctx context.Context, addr string) (*respclient.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, 250*time.Millisecond)
+	defer cancel()
+	conn, err := respclient.Dial(ctx, addr)
+	if err != nil {
+		return nil, err
+	}
+	if _, err = conn.Do("PING"); err == nil {
+		err = conn.SetDeadline(time.Time{})
+	}
+	if err != nil {
+		_ = conn.Close()
+		return nil, err
+	}
+	return conn, nil
+}
+
+func (c *client) do(ctx context.Context, r request) result { return c.pipeline(ctx, r)[0] }
+
+// pipeline sends the requests in one write, and returns a result for each.
+func (c *client) pipeline(ctx context.Context, requests ...request) []result {
+	results := make([]result, len(requests))
+	if !c.connect(ctx) {
+		for i := range results {
+			results[i].Ending = NotRun
+		}
+		return results
+	}
+	conn := c.conn
+	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now().Add(lastCallGrace)) })()
+	var encoded []byte
+	for _, r := range requests {
+		for _, args := range r.commands {
+			encoded = respclient.AppendCommand(encoded, args...)
+		}
+	}
+	start := time.Now()
+	if ctx.Err() == nil {
+		_ = conn.SetDeadline(start.Add(patience))
+	}
+	_, err := conn.Write(encoded)
+	for i, r := range requests {
+		var reply respclient.Reply
+		if err == nil {
+			reply, err = receiveLast(conn, len(r.commands))
+		}
+		sample := Sample{Start: start, End: time.Now(), Node: c.node, Ending: endingOf(reply, err)}
+		results[i] = result{Sample: sample, reply: reply, hungUp: err != nil}
+		if c.env.Observe != nil && ctx.Err() == nil && (!r.blocks || sample.Ending != OK) {
+			c.env.Observe(sample)
+		}
+	}
+	if err != nil {
+		c.moveOn()
+	}
+	return results
+}
+
+func receiveLast(conn *respclient.Conn, replies int) (reply respclient.Reply, err error) {
+	for range replies {
+		if reply, err = conn.Receive(); err != nil && !errors.As(err, new(respclient.ServerError)) {
+			return respclient.Reply{}, err
+		}
+	}
+	return reply, nil
+}
+
+func endingOf(reply respclient.Reply, err error) Ending {
+	if err != nil {
+		return Unknown
+	}
+	if reply.Kind == respclient.Error {
+		switch code, _, _ := strings.Cut(string(reply.Text), " "); code {
+		case "CLUSTERDOWN", "EXECABORT":
+			return NotRun
+		case "UNCERTAIN":
+			return Unknown
+		}
+	}
+	return OK
+}
+
+// insist repeats requests that are safe to repeat until all are answered.
+func (c *client) insist(ctx context.Context, requests ...request) ([]result, error) {
+	for {
+		results := c.pipeline(ctx, requests...)
+		answered := true
+		for _, r := range results {
+			answered = answered && r.Ending == OK
+		}
+		if answered {
+			return results, nil
+		}
+		if !pause(ctx, redialPause) {
+			return nil, fmt.Errorf("the healed cluster does not answer: %w", ctx.Err())
+		}
+	}
+}
+
+// settle writes through every node. What a node still has to put back goes ahead of that write.
+func settle(ctx context.Context, env Env) error {
+	for _, addr := range env.Addrs {
+		c := newClient(Env{Addrs: []string{addr}}, 0)
+		_, err := c.insist(ctx, command("INCR", "settled"))
+		c.close()
+		if err != nil {
+			return fmt.Errorf("%s: %w", addr, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,173 @@
+package workload
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"raftlist/cmd/internal/chaos/check"
+	"raftlist/cmd/internal/respclient"
+)
+
+const (
+	jobInterval  = 25 * time.Millisecond
+	reapInterval = 200 * time.Millisecond
+	// One job in killOdds kills its worker before the work, and as many after it.
+	killOdds = 16
+)
+
+// fate is how far a worker gets with its next job.
+type fate int
+
+const (
+	diesBeforeWork fate = iota
+	diesBeforeConfirming
+	survives
+)
+
+// queue is one pattern's producer, workers and reaper, and the record of their jobs.
+type queue struct {
+	key     string
+	pattern pattern
+
+	mu     sync.Mutex
+	ledger check.Ledger
+	kills  int
+	held   []string // the list of every worker so far
+	// unreaped stands in for the expired heartbeats by which a real reaper finds dead workers.
+	unreaped []string
+}
+
+func newQueue(key string, p pattern) *queue {
+	return &queue{key: key, pattern: p, ledger: check.Ledger{Jobs: map[string]check.Job{}}}
+}
+
+func (q *queue) locked(change func()) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	change()
+}
+
+func (q *queue) note(id string, change func(*check.Job)) {
+	q.locked(func() {
+		job := q.ledger.Jobs[id]
+		change(&job)
+		q.ledger.Jobs[id] = job
+	})
+}
+
+func (q *queue) produce(ctx context.Context, c *client) {
+	defer c.close()
+	for n := 0; pause(ctx, jobInterval); n++ {
+		id := fmt.Sprintf("%s-%d", q.key, n)
+		pushed := c.do(ctx, command("RPUSH", q.key, id))
+		q.note(id, func(job *check.Job) { job.Pushed, job.Push = true, pushed.Ending })
+	}
+}
+
+func (q *queue) newWorker() (held string) {
+	q.locked(func() {
+		held = fmt.Sprintf("%s:worker%d", q.key, len(q.held))
+		q.held = append(q.held, held)
+	})
+	return held
+}
+
+// keepWorking replaces each worker that dies.
+func (q *queue) keepWorking(ctx context.Context, c *client, random *rand.Rand) {
+	for ctx.Err() == nil {
+		held := q.newWorker()
+		for alive := true; alive; {
+			_, alive = q.work(ctx, c, held, min(fate(random.IntN(killOdds)), survives))
+		}
+		c.close()
+		q.locked(func() { q.unreaped = append(q.unreaped, held) })
+		pause(ctx, redialPause)
+	}
+}
+
+// work takes at most one job. A worker whose call fails gives up, as if it had died.
+func (q *queue) work(ctx context.Context, c *client, held string, f fate) (found, alive bool) {
+	taken := c.do(ctx, q.pattern.take(q.key, held))
+	if taken.Ending == Unknown {
+		q.locked(func() { q.ledger.UnknownTakes++ })
+	}
+	if taken.Ending != OK || taken.reply.Kind == respclient.Null {
+		return false, taken.Ending == OK
+	}
+	id := taken.reply.String()
+	if items := taken.reply.Strings(); len(items) > 0 {
+		id = items[len(items)-1]
+	}
+	if alive = f == survives; !alive {
+		q.locked(func() { q.kills++ })
+	} else if q.pattern.confirm != nil {
+		alive = c.do(ctx, q.pattern.confirm(held, id)).Ending == OK
+	}
+	q.note(id, func(job *check.Job) {
+		job.Deliveries++
+		if f != diesBeforeWork {
+			job.Finishes++
+		}
+		if !alive {
+			job.Drops++
+		}
+	})
+	return true, alive
+}
+
+func (q *queue) keepReaping(ctx context.Context, c *client) {
+	defer c.close()
+	for pause(ctx, reapInterval) {
+		var dead []string
+		q.locked(func() { dead, q.unreaped = q.unreaped, nil })
+		if q.reap(ctx, c, dead) != nil {
+			return
+		}
+	}
+}
+
+func (q *queue) reap(ctx context.Context, c *client, dead []string) error {
+	if q.pattern.reap == nil || len(dead) == 0 {
+		return nil
+	}
+	var requests []request
+	for _, held := range dead {
+		requests = append(requests, q.pattern.reap(q.key, held))
+	}
+	_, err := c.insist(ctx, requests...)
+	return err
+}
+
+// drain has a last worker, who is spared, finish what it can get, and notes what is left after that.
+func (q *queue) drain(ctx context.Context, c *client) error {
+	defer c.close()
+	for alive := false; !alive; {
+		if err := q.reap(ctx, c, q.held); err != nil {
+			return err
+		}
+		held := q.newWorker()
+		for found := true; found; found = found && alive {
+			found, alive = q.work(ctx, c, held, survives)
+		}
+		if !alive && !pause(ctx, redialPause) {
+			return fmt.Errorf("draining %s: %w", q.key, ctx.Err())
+		}
+	}
+	var reads []check.Op
+	for _, key := range append([]string{q.key}, q.held...) {
+		reads = append(reads, check.Range(key))
+	}
+	results, err := c.insist(ctx, requestFor(check.Transaction(reads...)))
+	if err != nil {
+		return err
+	}
+	for _, list := range results[0].reply.Items {
+		for _, id := range list.Strings() {
+			q.note(id, func(job *check.Job) { job.Left++ })
+		}
+	}
+	return nil
+}

@@ -1,0 +1,97 @@
+// Package workload has the clients that a chaos run sets on a cluster. They
+// record what they see, and package check judges it.
+package workload
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"raftlist/cmd/internal/chaos/check"
+)
+
+// Env is the cluster under test.
+type Env struct {
+	Addrs []string // client addresses; nodes die and return
+	Seed  uint64
+	// Observe, if set, is called from any goroutine for each call of Run. Answered
+	// blocking calls are left out, since their time says nothing about the cluster.
+	Observe func(Sample)
+}
+
+// Sample is one call.
+type Sample struct {
+	Start, End time.Time
+	Node       int // an index into Env.Addrs
+	Ending     Ending
+}
+
+// Ending is what a client knows of a call.
+type Ending = check.Ending
+
+// The endings of a call.
+const (
+	OK      = check.OK
+	NotRun  = check.NotRun
+	Unknown = check.Unknown
+)
+
+// Workload is good for one Run and then one Check.
+type Workload interface {
+	// Run makes calls until ctx ends, while faults happen.
+	Run(ctx context.Context, env Env)
+	// Check needs the healed cluster. An error means that it could not tell.
+	Check(ctx context.Context, env Env) (Verdict, error)
+}
+
+// Verdict is what a workload found.
+type Verdict struct {
+	Checks []Check
+	Tables []Table
+}
+
+// Check is one property. It holds if there are no violations.
+type Check struct {
+	Name, Detail string
+	Violations   []string
+}
+
+// Table holds results that are neither right nor wrong.
+type Table struct {
+	Title  string
+	Header []string
+	Rows   [][]string
+}
+
+// conclude withholds a pass from a run in doubt. A violation stands whatever else is unclear.
+func (v Verdict) conclude(doubt error) (Verdict, error) {
+	for _, c := range v.Checks {
+		if len(c.Violations) > 0 {
+			return v, nil
+		}
+	}
+	return v, doubt
+}
+
+func requireAtLeast(needed, got int, what string) error {
+	if got < needed {
+		return fmt.Errorf("only %d %s, and a verdict needs %d: run for longer", got, what, needed)
+	}
+	return nil
+}
+
+func (e Env) random(stream int) *rand.Rand { return rand.New(rand.NewPCG(e.Seed, uint64(stream))) }
+
+// pause reports whether ctx outlasted it.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+	return ctx.Err() == nil
+}
+
+func jitter(random *rand.Rand, mean time.Duration) time.Duration {
+	return time.Duration(random.Int64N(int64(2 * mean)))
+}
