@@ -34,7 +34,7 @@ func (f *frontend) Status() resp.Status {
 	var view consensus.View
 	if member := f.member.Load(); member != nil {
 		view = member.View()
-		status.Term, status.Voters = view.Term, countVoters(member.Raft)
+		status.Term, status.Voters = view.Term, member.Voters()
 		if state := member.Raft.State(); state != raft.Shutdown {
 			status.State = strings.ToLower(state.String())
 		}
@@ -46,15 +46,6 @@ func (f *frontend) Status() resp.Status {
 		status.Leader = f.name
 	}
 	return status
-}
-
-func countVoters(r *raft.Raft) (voters int) {
-	for _, server := range r.GetConfiguration().Configuration().Servers {
-		if server.Suffrage == raft.Voter {
-			voters++
-		}
-	}
-	return voters
 }
 
 // Digest implements resp.Cluster.

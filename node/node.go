@@ -50,6 +50,7 @@ func Run(stop context.Context, config Config) error {
 
 	front := &frontend{name: config.Name, version: config.Version, replica: r}
 	server := resp.NewServer(front, config.Logger)
+	governMemory(life, server, r)
 	go func() {
 		if err := server.Serve(clients); err != nil {
 			fail(err)
@@ -72,6 +73,11 @@ func Run(stop context.Context, config Config) error {
 	}
 
 	drain(life, server, r.outbox, member)
+	if member != nil && life.Err() == nil {
+		if err := member.HandOver(life); err != nil {
+			config.Logger.Warn("stopping without handing the leadership over", "reason", err)
+		}
+	}
 	failure := context.Cause(life)
 	fail(nil)
 	if member != nil {

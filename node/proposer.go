@@ -18,7 +18,7 @@ const (
 	// maxEntryBytes can be passed only by an entry of a single batch.
 	maxEntryBytes = 8 << 20
 	// A new leader gives nodes this long to link up before their waiters are passed over.
-	// The previous leader gets less, since it has most likely died.
+	// The previous leader gets less, since it has most likely died, and none if most voters had lost it.
 	linkGrace           = 500 * time.Millisecond
 	previousLeaderGrace = 50 * time.Millisecond
 	// gatherTime is how long an entry waits for the batches of nodes that share a line.
@@ -35,6 +35,7 @@ type proposer struct {
 	outbox         *outbox.Outbox
 	followers      *followers
 	previousLeader uint64
+	lostLeader     uint64
 
 	began time.Time
 	queue []forwarded
@@ -108,7 +109,10 @@ func (p *proposer) absent(relied []uint64) (absent []uint64, next time.Duration)
 			continue
 		}
 		grace := linkGrace
-		if node == p.previousLeader {
+		switch node {
+		case p.lostLeader:
+			grace = 0
+		case p.previousLeader:
 			grace = previousLeaderGrace
 		}
 		if left := grace - time.Since(p.began); left > 0 && !p.followers.lostSince(node, p.began) {

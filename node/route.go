@@ -15,7 +15,8 @@ func route(ctx context.Context, member *consensus.Member, r *replica) {
 		during, stop := until(ctx, view.Changed)
 		switch {
 		case view.Leading:
-			p := proposer{raft: member.Raft, replica: r, outbox: r.outbox, followers: r.followers, previousLeader: previousLeader}
+			p := proposer{raft: member.Raft, replica: r, outbox: r.outbox, followers: r.followers,
+				previousLeader: previousLeader, lostLeader: member.LostLeader(view.Term)}
 			p.lead(during)
 			r.followers.reset()
 			pause(during, redialPause)

@@ -14,9 +14,16 @@ import (
 
 const statusTimeout = time.Second
 
-// request is a control call: an application, or else a question for the status.
+// request is a control call: an application, an inquiry, or else a question for the status.
 type request struct {
 	Application *application `json:"application,omitempty"`
+	Inquiry     *inquiry     `json:"inquiry,omitempty"`
+}
+
+// inquiry asks a voter for its testimony.
+type inquiry struct {
+	Witness uint64 `json:"witness"` // another node may have taken the voter's address
+	Reign   reign  `json:"reign"`
 }
 
 // status is what a node tells anyone who asks.
@@ -34,6 +41,7 @@ type status struct {
 type desk struct {
 	config     Config
 	admissions atomic.Pointer[admissions] // set once Raft runs
+	succession atomic.Pointer[succession] // set before admissions
 }
 
 func (d *desk) answer(ctx context.Context, caller peer.Caller, body json.RawMessage) (json.RawMessage, error) {
@@ -43,7 +51,7 @@ func (d *desk) answer(ctx context.Context, caller peer.Caller, body json.RawMess
 	}
 	admissions := d.admissions.Load()
 	identity := d.config.Dir.Identity()
-	if asked.Application == nil {
+	if asked == (request{}) {
 		answer := status{
 			Node: identity.Node, Cluster: identity.Cluster, Founders: identity.Founders,
 			Address: d.config.Address, Peers: d.config.Peers, Running: admissions != nil,
@@ -57,6 +65,12 @@ func (d *desk) answer(ctx context.Context, caller peer.Caller, body json.RawMess
 	if admissions == nil || caller.Cluster != identity.Cluster {
 		return nil, errors.New("it does not run this cluster")
 	}
+	if asked.Inquiry != nil {
+		if asked.Inquiry.Witness != identity.Node {
+			return nil, errors.New("it is another node")
+		}
+		return json.Marshal(d.succession.Load().testify(ctx, asked.Inquiry.Reign))
+	}
 	decided, err := admissions.decide(ctx, caller, *asked.Application)
 	if err != nil {
 		return nil, err
@@ -64,7 +78,7 @@ func (d *desk) answer(ctx context.Context, caller peer.Caller, body json.RawMess
 	return json.Marshal(decided)
 }
 
-func call[Answer status | decision](ctx context.Context, port *peer.Port, address string, asked request) (answer Answer, err error) {
+func call[Answer status | decision | testimony](ctx context.Context, port *peer.Port, address string, asked request) (answer Answer, err error) {
 	body, err := json.Marshal(asked)
 	if err != nil {
 		return answer, err

@@ -129,8 +129,8 @@ func readUint64(stable raft.StableStore, key string) (uint64, error) {
 
 // awaitMajority reports whether most founders came to run Raft before the first
 // election would have begun anyway.
-func awaitMajority(ctx context.Context, port *peer.Port, identity store.Identity) bool {
-	ctx, cancel := context.WithTimeout(ctx, heartbeatTimeout)
+func awaitMajority(ctx context.Context, port *peer.Port, identity store.Identity, timeout time.Duration) bool {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	var addresses []string
 	for _, m := range identity.Founders {

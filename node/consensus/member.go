@@ -3,6 +3,7 @@
 package consensus
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,7 +20,7 @@ import (
 )
 
 const (
-	heartbeatTimeout = 250 * time.Millisecond
+	heartbeatTimeout = 500 * time.Millisecond
 	commitTimeout    = 50 * time.Millisecond
 	maxAppendEntries = 16
 	shutdownTimeout  = 5 * time.Second
@@ -36,6 +37,8 @@ type Config struct {
 	Peers    []string     // every peer address, this node's too; empty for a single node
 	FSM      raft.FSM
 	Logger   *slog.Logger
+	// Timeout is Raft's heartbeat timeout, election timeout and leader's lease. 0 is the default.
+	Timeout time.Duration
 	// Fatal is called when the member cannot go on, as with ErrRemoved. It must
 	// not wait for Close.
 	Fatal func(error)
@@ -46,10 +49,11 @@ type Member struct {
 	Raft *raft.Raft
 	Port *peer.Port
 
-	views   *views
-	cancel  context.CancelFunc
-	chores  sync.WaitGroup
-	closing sync.Once
+	views      *views
+	succession *succession
+	cancel     context.CancelFunc
+	chores     sync.WaitGroup
+	closing    sync.Once
 }
 
 // ServerID returns Raft's name for a node.
@@ -65,6 +69,7 @@ func Start(ctx context.Context, config Config) (*Member, error) {
 	if config.Address, config.Peers, err = tidyAddresses(config.Address, config.Peers); err != nil {
 		return nil, errors.Join(err, config.Listener.Close())
 	}
+	config.Timeout = cmp.Or(config.Timeout, heartbeatTimeout)
 	identity := config.Dir.Identity()
 	if identity.Removed {
 		return nil, errors.Join(ErrRemoved, config.Listener.Close())
@@ -89,7 +94,7 @@ func (m *Member) start(ctx context.Context, config Config, desk *desk) error {
 	if err != nil {
 		return fmt.Errorf("founding the cluster: %w", err)
 	}
-	settings := raftConfig(identity.Node, config.Logger)
+	settings := raftConfig(identity.Node, config.Timeout, config.Logger)
 	transport := peer.NewTransport(m.Port, peer.Holdings{Log: config.Dir.Log(), SnapshotIndex: config.Dir.SnapshotIndex}, settings.Logger)
 	stable := termWatcher{config.Dir.Stable(), m.views}
 	m.Raft, err = raft.NewRaft(settings, config.FSM, config.Dir.Log(), stable, config.Dir.Snapshots(), transport)
@@ -99,6 +104,8 @@ func (m *Member) start(ctx context.Context, config Config, desk *desk) error {
 	transport.Attach(m.Raft)
 	m.views.follow(m.Raft, identity.Node)
 	m.Port.SetCluster(identity.Cluster)
+	m.succession = &succession{self: identity.Node, member: m, transport: transport, tick: silenceTick(config.Timeout), logger: config.Logger}
+	desk.succession.Store(m.succession)
 	admissions := &admissions{raft: m.Raft, port: m.Port, logger: config.Logger}
 	desk.admissions.Store(admissions)
 
@@ -107,25 +114,27 @@ func (m *Member) start(ctx context.Context, config Config, desk *desk) error {
 		campaign(m.Raft, config.Logger)
 	} else if founding {
 		m.chores.Go(func() {
-			if awaitMajority(ctx, m.Port, identity) {
+			if awaitMajority(ctx, m.Port, identity, config.Timeout) {
 				campaign(m.Raft, config.Logger)
 			}
 		})
 	}
 	applicant := newApplicant(config, m, admissions)
 	m.chores.Go(func() { applicant.run(ctx) })
+	m.chores.Go(func() { m.succession.listen(ctx) })
+	m.chores.Go(func() { m.succession.run(ctx) })
 	m.chores.Go(func() { breakInstallLoops(ctx, m.Raft, transport.InstallLoops(), config.Logger) })
 	return nil
 }
 
-func raftConfig(node uint64, logger *slog.Logger) *raft.Config {
+func raftConfig(node uint64, timeout time.Duration, logger *slog.Logger) *raft.Config {
 	config := raft.DefaultConfig()
 	config.LocalID = ServerID(node)
 	config.Logger = newRaftLogger(logger)
 	// The extra nanosecond is for campaign to take away.
-	config.HeartbeatTimeout = heartbeatTimeout + 1
-	config.ElectionTimeout = heartbeatTimeout + 1
-	config.LeaderLeaseTimeout = heartbeatTimeout
+	config.HeartbeatTimeout = timeout + 1
+	config.ElectionTimeout = timeout + 1
+	config.LeaderLeaseTimeout = timeout
 	config.CommitTimeout = commitTimeout
 	config.MaxAppendEntries = maxAppendEntries
 	// Raft counts entries; the caller takes snapshots by bytes.
@@ -141,7 +150,7 @@ func raftConfig(node uint64, logger *slog.Logger) *raft.Config {
 // on a node that has heard from a leader. It works once.
 func campaign(r *raft.Raft, logger *slog.Logger) {
 	settings := r.ReloadableConfig()
-	settings.HeartbeatTimeout = heartbeatTimeout
+	settings.HeartbeatTimeout--
 	if err := r.ReloadConfig(settings); err != nil {
 		logger.Warn("cannot start the first election early", "error", err)
 	}

@@ -16,6 +16,8 @@ const (
 	handshakeTimeout = 2 * time.Second
 )
 
+var errRefused = errors.New("refused")
+
 type streamKind string
 
 const (
@@ -83,7 +85,7 @@ func (p *Port) introduce(conn net.Conn, kind streamKind, node uint64) error {
 		return fmt.Errorf("no handshake (is this a peer port?): %w", err)
 	}
 	if !answer.Accepted {
-		return fmt.Errorf("refused: %s", answer.Reason)
+		return fmt.Errorf("%w: %s", errRefused, answer.Reason)
 	}
 	return nil
 }

@@ -15,13 +15,14 @@ func (t *Transport) SetHeartbeatHandler(func(raft.RPC)) {}
 // installs a snapshot. That changes no state and counts towards no commit. The
 // main loop still sees the heartbeat, and alone handles any that brings news.
 func (t *Transport) receiveHeartbeat(call raft.RPC) {
+	t.heard.Add(1)
 	request, ok := call.Command.(*raft.AppendEntriesRequest)
 	if !ok || !t.follows(raft.ServerID(request.ID), request.Term) {
-		_ = handOver(t.port.ctx, t.calls, call) // fails only when nobody waits for the answer
+		_ = t.enter(call) // fails only when nobody waits for the answer
 		return
 	}
 	select {
-	case t.heartbeats <- raft.RPC{Command: request, RespChan: make(chan raft.RPCResponse, 1)}:
+	case t.heartbeats <- unanswered(request):
 	default:
 	}
 	header := raft.RPCHeader{ProtocolVersion: request.ProtocolVersion}
@@ -37,11 +38,37 @@ func (t *Transport) follows(id raft.ServerID, term uint64) bool {
 	return leader == id && (*state).State() == raft.Follower && (*state).CurrentTerm() == term
 }
 
+// Heard counts the calls that have come from leaders, however busy Raft's main loop is.
+func (t *Transport) Heard() uint64 { return t.heard.Load() }
+
+// StandForElection has Raft start an election at once, with no pre-vote, if still holds
+// when all earlier calls have finished. No call, such as a rival's for a vote, can come between.
+func (t *Transport) StandForElection(still func() bool) bool {
+	t.entering.Lock()
+	defer t.entering.Unlock()
+	header := raft.RPCHeader{ProtocolVersion: raft.ProtocolVersionMax}
+	// The main loop takes one call at a time, and ignores an append of term 0.
+	return handOver(t.port.ctx, t.calls, unanswered(&raft.AppendEntriesRequest{RPCHeader: header})) == nil && still() &&
+		handOver(t.port.ctx, t.calls, unanswered(&raft.TimeoutNowRequest{RPCHeader: header})) == nil
+}
+
+// unanswered makes a call whose answer nobody reads.
+func unanswered(command raft.WithRPCHeader) raft.RPC {
+	return raft.RPC{Command: command, RespChan: make(chan raft.RPCResponse, 1)}
+}
+
+// enter passes a call to Raft's main loop.
+func (t *Transport) enter(call raft.RPC) error {
+	t.entering.Lock()
+	defer t.entering.Unlock()
+	return handOver(t.port.ctx, t.calls, call)
+}
+
 func (t *Transport) relay(from <-chan raft.RPC) {
 	for {
 		select {
 		case call := <-from:
-			if t.screen(call) && handOver(t.port.ctx, t.calls, call) != nil {
+			if t.screen(call) && t.enter(call) != nil {
 				return
 			}
 		case <-t.port.ctx.Done():

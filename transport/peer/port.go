@@ -41,6 +41,7 @@ type Port struct {
 	cluster  atomic.Uint64
 	links    chan *Link
 	streams  chan net.Conn
+	presence *presence
 
 	ctx     context.Context // ends, with every connection, when the port closes
 	cancel  context.CancelFunc
@@ -53,7 +54,7 @@ type Port struct {
 
 // Open serves a TCP listener, which the port owns from then on.
 func Open(listener net.Listener, config Config) *Port {
-	p := &Port{config: config, listener: listener, links: make(chan *Link), streams: make(chan net.Conn)}
+	p := &Port{config: config, listener: listener, links: make(chan *Link), streams: make(chan net.Conn), presence: newPresence()}
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	p.serving.Go(p.accept)
 	return p
@@ -126,7 +127,7 @@ func (p *Port) serve(s *socket) error {
 	}
 	switch kind {
 	case kindRaft:
-		return handOver(p.ctx, p.streams, net.Conn(newInboundStream(s)))
+		return handOver(p.ctx, p.streams, net.Conn(newInboundStream(p.presence.track(caller.Node, s))))
 	case kindLink:
 		link := newLink(s, caller.Node)
 		if err := handOver(p.ctx, p.links, link); err != nil {

@@ -22,12 +22,14 @@ type Holdings struct {
 func (t *Transport) screen(call raft.RPC) (pass bool) {
 	switch request := call.Command.(type) {
 	case *raft.AppendEntriesRequest:
+		t.heard.Add(1)
 		if slices.Contains(request.Entries, nil) {
 			call.Respond(nil, errors.New("append with a missing entry"))
 			return false
 		}
 		skipSnapshotted(request, t.held.SnapshotIndex())
 	case *raft.InstallSnapshotRequest:
+		t.heard.Add(1)
 		if t.acceptsLeader(request) && t.holds(request.LastLogIndex, request.LastLogTerm) {
 			header := raft.RPCHeader{ProtocolVersion: request.ProtocolVersion}
 			_, err := io.Copy(io.Discard, call.Reader)
@@ -52,7 +54,7 @@ func skipSnapshotted(request *raft.AppendEntriesRequest, snapshotIndex uint64) {
 func (t *Transport) acceptsLeader(request *raft.InstallSnapshotRequest) bool {
 	answers := make(chan raft.RPCResponse, 1)
 	heartbeat := &raft.AppendEntriesRequest{RPCHeader: request.RPCHeader, Term: request.Term}
-	if handOver(t.port.ctx, t.calls, raft.RPC{Command: heartbeat, RespChan: answers}) != nil {
+	if t.enter(raft.RPC{Command: heartbeat, RespChan: answers}) != nil {
 		return false
 	}
 	select {

@@ -42,6 +42,8 @@ type Transport struct {
 	calls      chan raft.RPC // to Raft's main loop
 	heartbeats chan raft.RPC // answered already, still to be seen by the main loop
 	loops      chan uint64
+	heard      atomic.Uint64
+	entering   sync.Mutex // held to send on calls
 
 	mu       sync.Mutex
 	installs map[raft.ServerID]install
@@ -145,11 +147,7 @@ func (t *Transport) leads(id raft.ServerID, address raft.ServerAddress, term uin
 // AppendEntries retries: the data itself can be read only once.
 func (t *Transport) InstallSnapshot(id raft.ServerID, address raft.ServerAddress, request *raft.InstallSnapshotRequest, response *raft.InstallSnapshotResponse, data io.Reader) error {
 	err := t.persist(id, address, request.Term, func() error {
-		s, err := t.port.dial(t.port.ctx, kindRaft, NodeID(id), string(address))
-		if err != nil {
-			return err
-		}
-		return s.Close()
+		return t.port.knock(t.port.ctx, NodeID(id), string(address))
 	})
 	if err != nil {
 		return err
