@@ -12,15 +12,26 @@ import (
 	"raftlist/cmd/internal/commandline"
 )
 
+type commands struct {
+	Speed    benchCommand    `cmd:"" default:"withargs" help:"Measure a raftlist cluster and a Redis in turns, or the servers at --addr (the default)."`
+	Failover failoverCommand `cmd:"" help:"Measure how long clients pause when the leader is lost."`
+	Soak     soakCommand     `cmd:"" help:"Count elections under full load with snapshots and 16 MiB elements."`
+}
+
 type benchCommand struct {
 	Workloads []string `default:"push,pop,job,llen,wake" help:"Workloads to run."`
 	Load      load     `embed:""`
 	Rounds    int      `default:"3" help:"Measurements of each row; the table gives their medians."`
 
-	Addr   []commandline.Address `placeholder:"HOST:PORT" help:"Measure these nodes of one running cluster, or one Redis, and start nothing."`
-	Redis  bool                  `default:"true" negatable:"" help:"Also start redis-server from PATH, with appendfsync always, to compare with."`
-	Binary string                `placeholder:"FILE" help:"The raftlist binary (default: the one next to this tool, or built from the checkout)."`
-	Dir    string                `placeholder:"DIR" help:"Where to make the servers' temporary folder; choose the disk to measure (default: the system's)."`
+	Addr  []commandline.Address `placeholder:"HOST:PORT" help:"Measure these nodes of one running cluster, or one Redis, and start nothing."`
+	Redis bool                  `default:"true" negatable:"" help:"Also start redis-server from PATH, with appendfsync always, to compare with."`
+	Site  site                  `embed:""`
+}
+
+// site is what the tool starts, and where.
+type site struct {
+	Binary string `placeholder:"FILE" help:"The raftlist binary (default: the one next to this tool, or built from the checkout)."`
+	Dir    string `placeholder:"DIR" help:"Where to make the servers' temporary folder; choose the disk to measure (default: the system's)."`
 }
 
 // load is the shape of one measurement.
@@ -58,7 +69,7 @@ func (c *benchCommand) Run(ctx context.Context) error {
 	servers := &servers{given: commandline.Strings(c.Addr)}
 	defer servers.close()
 	if len(servers.given) == 0 {
-		if err := servers.start(ctx, c.Binary, c.Dir, c.Redis); err != nil {
+		if err := servers.start(ctx, c.Site, c.Redis); err != nil {
 			return err
 		}
 	}
@@ -97,6 +108,5 @@ func (c *benchCommand) measure(ctx context.Context, workload workload, servers *
 }
 
 func main() {
-	commandline.Main("raftlist-bench",
-		"Measure a raftlist cluster and a Redis in turns, or the servers at --addr.", &benchCommand{})
+	commandline.Main("raftlist-bench", "Measure the speed and the failover of raftlist.", &commands{})
 }

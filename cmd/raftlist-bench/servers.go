@@ -40,8 +40,8 @@ type servers struct {
 	cleanUps     []func()
 }
 
-func (s *servers) start(ctx context.Context, binary, parentDir string, withRedis bool) error {
-	dir, remove, err := localcluster.TempDir(parentDir, "raftlist-bench-")
+func (s *servers) start(ctx context.Context, site site, withRedis bool) error {
+	dir, remove, err := localcluster.TempDir(site.Dir, "raftlist-bench-")
 	if err != nil {
 		return err
 	}
@@ -51,7 +51,8 @@ func (s *servers) start(ctx context.Context, binary, parentDir string, withRedis
 			return fmt.Errorf("start Redis: %w; install redis-server, or measure without it with --no-redis", err)
 		}
 	}
-	if binary, err = localcluster.Locate(ctx, binary, dir); err != nil {
+	binary, err := localcluster.Locate(ctx, site.Binary, dir)
+	if err != nil {
 		return err
 	}
 	if s.cluster, err = localcluster.Start(localcluster.Config{Binary: binary, Dir: dir, Nodes: 3}); err != nil {

@@ -1,0 +1,139 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"raftlist/cmd/internal/localcluster"
+)
+
+const (
+	largeElementBytes = 16 << 20
+	soakReportTime    = 30 * time.Second
+)
+
+type soakCommand struct {
+	Duration time.Duration `default:"1m" help:"How long to keep the load up."`
+	Site     site          `embed:""`
+}
+
+func (c *soakCommand) Validate() error {
+	if c.Duration <= 0 {
+		return errors.New("--duration must be positive")
+	}
+	return nil
+}
+
+func (c *soakCommand) Run(ctx context.Context) error {
+	servers := &servers{}
+	defer servers.close()
+	if err := servers.start(ctx, c.Site, false); err != nil {
+		return err
+	}
+	fmt.Printf("%s\nfull load and 16 MiB elements through every node for %v\n", servers, c.Duration)
+	s := &soak{cluster: servers.cluster, began: time.Now(), duration: c.Duration, snapshots: map[string]bool{}}
+	s.firstTerm = s.term(ctx)
+	group, running := errgroup.WithContext(ctx)
+	group.Go(func() error { return s.load(running) })
+	group.Go(func() error { return s.loadLarge(running) })
+	group.Go(func() error { s.watch(running); return nil })
+	err := group.Wait()
+	elections := s.report(context.WithoutCancel(ctx))
+	fmt.Printf("%d elements of 16 MiB were pushed and popped\n", s.largeElements)
+	if elections > 0 {
+		err = errors.Join(errors.New("a healthy cluster held an election"), err)
+	}
+	return errors.Join(err, servers.deaths())
+}
+
+// soak is one run of full load on a cluster that nothing else disturbs.
+type soak struct {
+	cluster   *localcluster.Cluster
+	began     time.Time
+	duration  time.Duration
+	firstTerm uint64
+
+	snapshots     map[string]bool // by path
+	largeElements int
+}
+
+func (s *soak) goesOn(ctx context.Context) bool {
+	return ctx.Err() == nil && time.Since(s.began) < s.duration
+}
+
+// load takes the throughput workloads in turns, with clients on all nodes.
+func (s *soak) load(ctx context.Context) error {
+	var spread route
+	for _, node := range s.cluster.Nodes {
+		spread.addrs = append(spread.addrs, node.Addr)
+	}
+	chosen, err := findWorkloads([]string{"push", "pop", "job"})
+	shape := load{Clients: 50, Pipeline: 16, Size: 100, Duration: min(2*time.Second, s.duration), ListMiB: 64}
+	for i := 0; err == nil && s.goesOn(ctx); i++ {
+		_, err = chosen[i%len(chosen)].method.measure(ctx, spread, shape)
+	}
+	return err
+}
+
+// loadLarge pushes the largest element allowed and pops it, through each node in turn.
+func (s *soak) loadLarge(ctx context.Context) error {
+	const list = "raftlist-bench:large"
+	payload := strings.Repeat("x", largeElementBytes)
+	for ; s.goesOn(ctx); s.largeElements++ {
+		through := scratch{addr: s.cluster.Nodes[s.largeElements%len(s.cluster.Nodes)].Addr}
+		if _, err := through.do(ctx, "RPUSH", list, payload); err != nil {
+			return fmt.Errorf("RPUSH of 16 MiB: %w", err)
+		}
+		reply, err := through.do(ctx, "LPOP", list)
+		if err != nil {
+			return fmt.Errorf("LPOP of 16 MiB: %w", err)
+		}
+		if !isElement(&reply, payload) {
+			return wrongReply("LPOP", reply)
+		}
+	}
+	return nil
+}
+
+// watch notes snapshots as they appear, since a node keeps only its newest.
+func (s *soak) watch(ctx context.Context) {
+	for reported := s.began; s.goesOn(ctx); time.Sleep(100 * time.Millisecond) {
+		for _, node := range s.cluster.Nodes {
+			entries, _ := os.ReadDir(filepath.Join(node.DataDir, "snapshots")) // A failure only lowers the count.
+			for _, entry := range entries {
+				if !strings.HasSuffix(entry.Name(), ".tmp") {
+					s.snapshots[filepath.Join(node.Name, entry.Name())] = true
+				}
+			}
+		}
+		if time.Since(reported) >= soakReportTime && s.goesOn(ctx) {
+			reported = time.Now()
+			s.report(ctx)
+		}
+	}
+}
+
+func (s *soak) report(ctx context.Context) (elections uint64) {
+	elections = max(s.term(ctx), s.firstTerm) - s.firstTerm
+	fmt.Printf("  %v: %d snapshots, %d elections\n", time.Since(s.began).Round(time.Second), len(s.snapshots), elections)
+	return elections
+}
+
+// term waits for every running node, however busy: one that is left out could hide an election.
+func (s *soak) term(ctx context.Context) (newest uint64) {
+	ctx, cancel := context.WithTimeout(ctx, replyTimeout)
+	defer cancel()
+	for _, node := range s.cluster.Nodes {
+		if status, err := node.Status(ctx); err == nil {
+			newest = max(newest, status.Term)
+		}
+	}
+	return newest
+}
