@@ -24,10 +24,6 @@ func newData() data { return data{lists: map[string][]string{}, counters: map[st
 
 func (d data) clone() data { return data{lists: maps.Clone(d.lists), counters: maps.Clone(d.counters)} }
 
-func (d data) equal(other data) bool {
-	return maps.EqualFunc(d.lists, other.lists, slices.Equal) && maps.Equal(d.counters, other.counters)
-}
-
 func (d data) push(key string, end End, id string) {
 	if end == Left {
 		d.lists[key] = slices.Concat([]string{id}, d.lists[key])

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"raftlist/cmd/internal/chaos/check"
 	"raftlist/cmd/internal/respclient"
 )
 
@@ -30,11 +31,14 @@ func command(args ...string) request { return request{commands: [][]string{args}
 
 func blocking(args ...string) request { return request{commands: [][]string{args}, blocks: true} }
 
+func requestFor(op check.Op) request { return request{commands: op.Commands, blocks: op.Blocks} }
+
 // result is how a request ended. An error other than the two of the cluster is an answer like any other.
 type result struct {
 	Sample
 	reply  respclient.Reply
-	hungUp bool // the connection ended before the reply
+	hungUp bool   // the connection ended before the reply
+	runID  string // of the process that was asked
 }
 
 // client never resends. It moves to the next node when its own fails it.
@@ -44,6 +48,7 @@ type client struct {
 	conn       *respclient.Conn
 	dialed     time.Time
 	dials      int
+	runID      string
 }
 
 func newClient(env Env, home int) *client {
@@ -70,8 +75,8 @@ func (c *client) connect(ctx context.Context) bool {
 		c.node = c.home
 	}
 	for c.conn == nil && ctx.Err() == nil {
-		if conn, err := greet(ctx, c.env.Addrs[c.node]); err == nil {
-			c.conn, c.dialed = conn, time.Now()
+		if conn, runID, err := greet(ctx, c.env.Addrs[c.node]); err == nil {
+			c.conn, c.runID, c.dialed = conn, runID, time.Now()
 			c.dials++
 		} else if c.moveOn(); c.node == c.home {
 			pause(ctx, redialPause)
@@ -81,21 +86,20 @@ func (c *client) connect(ctx context.Context) bool {
 }
 
 // greet connects to a node that is awake. The kernel accepts connections for a frozen one too.
-func greet(ctx context.Context, addr string) (*respclient.Conn, error) {
+func greet(ctx context.Context, addr string) (conn *respclient.Conn, runID string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, 250*time.Millisecond)
 	defer cancel()
-	conn, err := respclient.Dial(ctx, addr)
-	if err != nil {
-		return nil, err
+	if conn, err = respclient.Dial(ctx, addr); err != nil {
+		return nil, "", err
 	}
-	if _, err = conn.Do("PING"); err == nil {
-		err = conn.SetDeadline(time.Time{})
-	}
-	if err != nil {
+	info, err := conn.Do("INFO", "server")
+	if err = errors.Join(err, conn.SetDeadline(time.Time{})); err != nil {
 		_ = conn.Close()
-		return nil, err
+		return nil, "", err
 	}
-	return conn, nil
+	_, runID, _ = strings.Cut(info.String(), "run_id:")
+	runID, _, _ = strings.Cut(runID, "\r")
+	return conn, runID, nil
 }
 
 func (c *client) do(ctx context.Context, r request) result { return c.pipeline(ctx, r)[0] }
@@ -128,7 +132,7 @@ func (c *client) pipeline(ctx context.Context, requests ...request) []result {
 			reply, err = receiveLast(conn, len(r.commands))
 		}
 		sample := Sample{Start: start, End: time.Now(), Node: c.node, Ending: endingOf(reply, err)}
-		results[i] = result{Sample: sample, reply: reply, hungUp: err != nil}
+		results[i] = result{Sample: sample, reply: reply, hungUp: err != nil, runID: c.runID}
 		if c.env.Observe != nil && ctx.Err() == nil && (!r.blocks || sample.Ending != OK) {
 			c.env.Observe(sample)
 		}
@@ -180,15 +184,16 @@ func (c *client) insist(ctx context.Context, requests ...request) ([]result, err
 	}
 }
 
-// settle writes through every node. What a node still has to put back goes ahead of that write.
-func settle(ctx context.Context, env Env) error {
+// settle writes through every node, and returns their run ids. What a node still has to put back goes ahead of that write.
+func settle(ctx context.Context, env Env) (runIDs []string, err error) {
 	for _, addr := range env.Addrs {
 		c := newClient(Env{Addrs: []string{addr}}, 0)
 		_, err := c.insist(ctx, command("INCR", "settled"))
 		c.close()
 		if err != nil {
-			return fmt.Errorf("%s: %w", addr, err)
+			return nil, fmt.Errorf("%s: %w", addr, err)
 		}
+		runIDs = append(runIDs, c.runID)
 	}
-	return nil
+	return runIDs, nil
 }

@@ -37,7 +37,7 @@ func (w *consumers) Run(ctx context.Context, env Env) {
 
 func (w *consumers) Check(ctx context.Context, env Env) (Verdict, error) {
 	env.Observe = nil
-	if err := settle(ctx, env); err != nil {
+	if _, err := settle(ctx, env); err != nil {
 		return Verdict{}, err
 	}
 	table := Table{Title: "Jobs whose workers were killed",

@@ -80,7 +80,7 @@ func (q *queue) keepWorking(ctx context.Context, c *client, random *rand.Rand) {
 	for ctx.Err() == nil {
 		held := q.newWorker()
 		for alive := true; alive; {
-			_, alive = q.work(ctx, c, held, min(fate(random.IntN(killOdds)), survives))
+			alive = q.work(ctx, c, held, min(fate(random.IntN(killOdds)), survives))
 		}
 		c.close()
 		q.locked(func() { q.unreaped = append(q.unreaped, held) })
@@ -89,13 +89,13 @@ func (q *queue) keepWorking(ctx context.Context, c *client, random *rand.Rand) {
 }
 
 // work takes at most one job. A worker whose call fails gives up, as if it had died.
-func (q *queue) work(ctx context.Context, c *client, held string, f fate) (found, alive bool) {
+func (q *queue) work(ctx context.Context, c *client, held string, f fate) (alive bool) {
 	taken := c.do(ctx, q.pattern.take(q.key, held))
 	if taken.Ending == Unknown {
 		q.locked(func() { q.ledger.UnknownTakes++ })
 	}
 	if taken.Ending != OK || taken.reply.Kind == respclient.Null {
-		return false, taken.Ending == OK
+		return taken.Ending == OK
 	}
 	id := taken.reply.String()
 	if items := taken.reply.Strings(); len(items) > 0 {
@@ -115,7 +115,7 @@ func (q *queue) work(ctx context.Context, c *client, held string, f fate) (found
 			job.Drops++
 		}
 	})
-	return true, alive
+	return alive
 }
 
 func (q *queue) keepReaping(ctx context.Context, c *client) {
@@ -141,20 +141,31 @@ func (q *queue) reap(ctx context.Context, c *client, dead []string) error {
 	return err
 }
 
-// drain has a last worker, who is spared, finish what it can get, and notes what is left after that.
-func (q *queue) drain(ctx context.Context, c *client) error {
-	defer c.close()
-	for alive := false; !alive; {
+// finishBacklog has last workers, who are spared, empty the queue.
+func (q *queue) finishBacklog(ctx context.Context, c *client) error {
+	for {
 		if err := q.reap(ctx, c, q.held); err != nil {
 			return err
 		}
+		// A take that times out does not show that the queue is empty.
+		backlog, err := c.insist(ctx, command("LLEN", q.key))
+		if err != nil || backlog[0].reply.Int == 0 {
+			return err
+		}
 		held := q.newWorker()
-		for found := true; found; found = found && alive {
-			found, alive = q.work(ctx, c, held, survives)
+		for range backlog[0].reply.Int {
+			if !q.work(ctx, c, held, survives) {
+				break
+			}
 		}
-		if !alive && !pause(ctx, redialPause) {
-			return fmt.Errorf("draining %s: %w", q.key, ctx.Err())
-		}
+	}
+}
+
+// drain finishes the jobs that can be had, and notes what is left after that.
+func (q *queue) drain(ctx context.Context, c *client) error {
+	defer c.close()
+	if err := q.finishBacklog(ctx, c); err != nil {
+		return err
 	}
 	var reads []check.Op
 	for _, key := range append([]string{q.key}, q.held...) {

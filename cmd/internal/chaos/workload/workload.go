@@ -18,6 +18,9 @@ type Env struct {
 	// Observe, if set, is called from any goroutine for each call of Run. Answered
 	// blocking calls are left out, since their time says nothing about the cluster.
 	Observe func(Sample)
+	// InstalledSnapshot, if set, tells Check whether a node ever took a snapshot from
+	// the leader, which can cost it a put-back. If nil, any node may have.
+	InstalledSnapshot func(node int) bool
 }
 
 // Sample is one call.

@@ -1,0 +1,57 @@
+package workload
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"raftlist/cmd/internal/chaos/check"
+)
+
+const (
+	minAnsweredCalls = 100
+	// searchLimit is for one history, which as a rule takes a millisecond.
+	searchLimit = 20 * time.Second
+)
+
+func judge(ctx context.Context, histories []check.History, baits []check.Bait) (Verdict, error) {
+	order := Check{Name: "linearizable"}
+	ids := Check{Name: "every id accounted for"}
+	refusals := Check{Name: "CLUSTERDOWN never took effect"}
+	waiters := Check{Name: "dead waiters took nothing"}
+	var doubt error
+	var acknowledged, lost int
+	calls := map[Ending]int{}
+	for _, history := range histories {
+		if ctx.Err() != nil {
+			doubt = errors.Join(doubt, ctx.Err())
+			break
+		}
+		for _, call := range history[:len(history)-1] {
+			calls[call.Ending]++
+		}
+		switch anomaly, err := history.Linearize(searchLimit); {
+		case err != nil:
+			doubt = errors.Join(doubt, fmt.Errorf("%s: %w", history[0], err))
+		case anomaly != nil && anomaly.RefusalRan:
+			refusals.Violations = append(refusals.Violations, "unless a refused call ran, "+anomaly.Excerpt)
+		case anomaly != nil:
+			order.Violations = append(order.Violations, anomaly.Excerpt)
+		}
+		account := history.Account()
+		acknowledged, lost = acknowledged+account.Acknowledged, lost+account.Lost
+		ids.Violations = append(ids.Violations, account.Violations...)
+	}
+	for _, bait := range baits {
+		if violation := bait.Violation(); violation != "" {
+			waiters.Violations = append(waiters.Violations, violation)
+		}
+	}
+	order.Detail = fmt.Sprintf("%d answered calls and %d of unknown outcome, on %d groups of keys", calls[OK], calls[Unknown], len(histories))
+	ids.Detail = fmt.Sprintf("%d acknowledged, of which %d went to pops whose replies were lost", acknowledged, lost)
+	refusals.Detail = fmt.Sprintf("%d calls refused", calls[NotRun])
+	waiters.Detail = fmt.Sprintf("%d lists fed while their waiters' node was dead or frozen", len(baits))
+	doubt = errors.Join(doubt, requireAtLeast(minAnsweredCalls, calls[OK], "calls were answered"))
+	return Verdict{Checks: []Check{order, ids, refusals, waiters}}.conclude(doubt)
+}
