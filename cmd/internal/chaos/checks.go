@@ -1,0 +1,82 @@
+package chaos
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"raftlist/cmd/internal/chaos/report"
+)
+
+// crash matches the start of what Go's runtime prints for a crash or a data race.
+var crash = regexp.MustCompile(`(?m)^(panic: |fatal error: |WARNING: DATA RACE).*(\n.*){0,12}`)
+
+func (s *stage) checkExits() report.Check {
+	check := report.Check{Name: "no node crashed", Detail: report.Counted(len(s.processes), "start") + " watched for a panic or an unbidden exit"}
+	for _, exit := range s.processes {
+		if trace := crash.FindString(exit.Process.Output()); trace != "" {
+			check.Violations = append(check.Violations, exit.Node.Name+": "+trace)
+		} else if !exit.Process.Running() && !s.bidden[exit.Process] {
+			check.Violations = append(check.Violations, exit.Error())
+		}
+	}
+	return check
+}
+
+type digest struct {
+	index int64
+	sum   string
+}
+
+// checkDigests needs an idle cluster, in which all nodes come to one index.
+func (s *stage) checkDigests(ctx context.Context) report.Check {
+	ctx, cancel := context.WithTimeout(ctx, recoveryLimit)
+	defer cancel()
+	digests := make([]digest, len(s.Nodes))
+	err := poll(ctx, func() bool {
+		for i, n := range s.Nodes {
+			index, sum, err := n.Digest(ctx)
+			if err != nil {
+				return false
+			}
+			digests[i] = digest{index, sum}
+		}
+		return !slices.ContainsFunc(digests, func(d digest) bool { return d.index != digests[0].index })
+	})
+	return judgeDigests(digests, err)
+}
+
+func judgeDigests(digests []digest, err error) report.Check {
+	check := report.Check{Name: "all nodes hold the same state"}
+	switch {
+	case err != nil:
+		check.Doubt = fmt.Sprintf("the nodes did not come to one index (%v): %v", err, digests)
+	case len(slices.Compact(slices.Clone(digests))) > 1:
+		check.Violations = []string{fmt.Sprintf("the digests differ at one index: %v", digests)}
+	default:
+		check.Detail = fmt.Sprintf("digest %s at index %d", digests[0].sum, digests[0].index)
+	}
+	return check
+}
+
+// checkFaults wants every kind of fault in the schedule to have left evidence.
+func checkFaults(steps []step, struck []report.Fault) report.Check {
+	unseen, seen := map[string]bool{}, 0
+	for _, step := range steps {
+		unseen[step.fault.name] = true
+	}
+	for _, fault := range struck {
+		if fault.Note != "" {
+			delete(unseen, fault.Name)
+			seen++
+		}
+	}
+	check := report.Check{Name: "the faults happened", Detail: fmt.Sprintf("%d of %d seen to take effect", seen, len(steps))}
+	if len(unseen) > 0 {
+		check.Doubt = "no sign of: " + strings.Join(slices.Sorted(maps.Keys(unseen)), "; ")
+	}
+	return check
+}

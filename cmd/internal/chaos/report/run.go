@@ -1,0 +1,152 @@
+// Package report holds the result of a chaos run, and shows it in a terminal
+// and as a web page.
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"raftlist/cmd/internal/chaos/workload"
+)
+
+// Outcome is the verdict on a run or on one of its checks.
+type Outcome string
+
+// Only Passed and Skipped count as success.
+const (
+	Passed       Outcome = "passed"
+	Failed       Outcome = "failed"
+	Inconclusive Outcome = "inconclusive"
+	Skipped      Outcome = "skipped"
+)
+
+// Bad reports whether the outcome makes the tool fail.
+func (o Outcome) Bad() bool { return o == Failed || o == Inconclusive }
+
+// Check is one promise that was put to the test.
+type Check struct {
+	Name       string
+	Detail     string
+	Violations []string
+	Doubt      string // why the check could not decide, if so
+}
+
+// Outcome is the verdict on the check.
+func (c Check) Outcome() Outcome {
+	switch {
+	case len(c.Violations) > 0:
+		return Failed
+	case c.Doubt != "":
+		return Inconclusive
+	default:
+		return Passed
+	}
+}
+
+// Fault is a stretch of time in which something was wrong with some nodes.
+type Fault struct {
+	Name       string
+	Nodes      []string
+	Start, End time.Duration
+	Note       string // what came of it
+}
+
+// Reign is a stretch of time in which a node called itself the leader.
+type Reign struct {
+	Node       string
+	Term       uint64
+	Start, End time.Duration
+}
+
+// Run is one scenario on one seed. Its times count from the start of the load.
+type Run struct {
+	Scenario string
+	Summary  string
+	Seed     uint64
+	Repeat   string // the command that runs the same schedule again
+	Logs     string // the folder that was kept, if any
+	Skipped  string // why the scenario cannot run here, if so
+
+	Nodes   []string
+	Traffic Traffic
+	Faults  []Fault
+	Reigns  []Reign
+	Checks  []Check
+	Tables  []workload.Table
+}
+
+// Outcome is the worst verdict of any check. A run without checks shows nothing.
+func (r Run) Outcome() Outcome {
+	has := func(outcome Outcome) bool {
+		return slices.ContainsFunc(r.Checks, func(c Check) bool { return c.Outcome() == outcome })
+	}
+	switch {
+	case has(Failed):
+		return Failed
+	case r.Skipped != "":
+		return Skipped
+	case has(Inconclusive) || len(r.Checks) == 0:
+		return Inconclusive
+	default:
+		return Passed
+	}
+}
+
+// Elections is how many leaders followed the first.
+func (r Run) Elections() int { return max(len(r.Reigns)-1, 0) }
+
+// Runs is all that one command ran.
+type Runs []Run
+
+// Count is how many runs had the outcome.
+func (runs Runs) Count(outcome Outcome) (count int) {
+	for _, run := range runs {
+		if run.Outcome() == outcome {
+			count++
+		}
+	}
+	return count
+}
+
+// Outcome is the worst verdict of any run.
+func (runs Runs) Outcome() Outcome {
+	for _, outcome := range []Outcome{Failed, Inconclusive, Passed} {
+		if runs.Count(outcome) > 0 {
+			return outcome
+		}
+	}
+	return Skipped
+}
+
+// Tally says how the runs went, such as "3 runs: 1 failed, 2 passed".
+func (runs Runs) Tally() string {
+	if len(runs) == 0 {
+		return "no run has finished"
+	}
+	var parts []string
+	for _, outcome := range []Outcome{Failed, Inconclusive, Passed, Skipped} {
+		if count := runs.Count(outcome); count > 0 {
+			parts = append(parts, fmt.Sprint(count, " ", outcome))
+		}
+	}
+	return Counted(len(runs), "run") + ": " + strings.Join(parts, ", ")
+}
+
+// Counted gives a number with its noun, such as "1 fault" or "2 faults".
+func Counted(count int, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return grouped(count) + " " + noun
+}
+
+func grouped(count int) string {
+	if count < 1000 {
+		return fmt.Sprint(count)
+	}
+	return fmt.Sprintf("%s,%03d", grouped(count/1000), count%1000)
+}
+
+func seconds(d time.Duration) string { return fmt.Sprintf("%.2f s", d.Seconds()) }

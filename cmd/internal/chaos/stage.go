@@ -1,0 +1,114 @@
+package chaos
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"raftlist/cmd/internal/faults"
+	"raftlist/cmd/internal/localcluster"
+)
+
+const (
+	clusterSize   = 3
+	recoveryLimit = 30 * time.Second
+	pollInterval  = 20 * time.Millisecond
+)
+
+type node = *localcluster.Node
+
+// stage is a cluster that remembers all of its processes, and which of them were meant to end.
+type stage struct {
+	*faults.Cluster
+	processes []localcluster.Exit
+	bidden    map[*localcluster.Process]bool
+	// hadSnapshot says of each node whether it was ever seen with one, its own or the leader's.
+	hadSnapshot [clusterSize]bool
+}
+
+func newStage(binary, dir string, options faults.Options) (*stage, error) {
+	cluster, err := faults.Start(localcluster.Config{Binary: binary, Dir: dir, Nodes: clusterSize}, options)
+	if err != nil {
+		return nil, err
+	}
+	s := &stage{Cluster: cluster, bidden: map[*localcluster.Process]bool{}}
+	for _, n := range s.Nodes {
+		s.remember(n)
+	}
+	return s, nil
+}
+
+func (s *stage) remember(n node) {
+	s.processes = append(s.processes, localcluster.Exit{Node: n, Process: n.Process()})
+}
+
+func (s *stage) start(nodes ...node) error {
+	for _, n := range nodes {
+		if err := n.Start(); err != nil {
+			return err
+		}
+		s.remember(n)
+	}
+	return nil
+}
+
+// expectExit excuses the end of the nodes' processes, unless it has come already.
+func (s *stage) expectExit(nodes ...node) {
+	for _, n := range nodes {
+		if n.Running() {
+			s.bidden[n.Process()] = true
+		}
+	}
+}
+
+// settle waits until every node is a voter and a write commits through each.
+func (s *stage) settle(ctx context.Context) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, recoveryLimit, fmt.Errorf("gave up after %v", recoveryLimit))
+	defer cancel()
+	// The order matters. A wiped node's old id counts as a voter until the node
+	// is sent its first entry, and the last write commits the new id's promotion.
+	for _, lags := range []func(localcluster.Status) bool{
+		func(status localcluster.Status) bool { return status.AppliedIndex == 0 },
+		func(status localcluster.Status) bool { return status.Voters != clusterSize },
+	} {
+		if err := s.WaitReady(ctx); err != nil {
+			return err
+		}
+		var statuses []localcluster.Status
+		err := poll(ctx, func() bool {
+			statuses = s.Statuses(ctx)
+			return !slices.ContainsFunc(statuses, lags)
+		})
+		if err != nil {
+			return fmt.Errorf("not every node is a voter: %w; they say %+v", err, statuses)
+		}
+	}
+	for i, n := range s.Nodes {
+		s.hadSnapshot[i] = s.hadSnapshot[i] || snapshotIndex(n) > 0
+	}
+	return s.WaitReady(ctx)
+}
+
+func poll(ctx context.Context, done func() bool) error {
+	for !done() {
+		if sleep(ctx, pollInterval); ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+	}
+	return nil
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+}
+
+func names(nodes []node) (names []string) {
+	for _, n := range nodes {
+		names = append(names, n.Name)
+	}
+	return names
+}

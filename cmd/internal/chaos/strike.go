@@ -1,0 +1,93 @@
+package chaos
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"syscall"
+	"time"
+
+	"raftlist/cmd/internal/respclient"
+)
+
+// violation is a node's wrong response to a fault. Any other error of a fault
+// means that it could not be staged.
+type violation struct{ error }
+
+// strike is one fault under way. It starts on a whole cluster.
+type strike struct {
+	*stage
+	ctx    context.Context
+	random *rand.Rand
+	hold   time.Duration
+	leader node
+
+	began    time.Time
+	victims  []node
+	evidence string // what showed that the fault was real; empty if nothing did
+}
+
+// A choice picks victims by role, since elections do not repeat with the seed.
+type choice func(*strike) []node
+
+func theLeader(s *strike) []node { return []node{s.leader} }
+func aFollower(s *strike) []node { return s.shuffled(s.Except(s.leader))[:1] }
+func everyNode(s *strike) []node { return s.Nodes }
+func aMajority(s *strike) []node { return s.Except(anyNode(s)...) }
+
+// anyNode is the leader half of the time.
+func anyNode(s *strike) []node { return []choice{theLeader, aFollower}[s.random.IntN(2)](s) }
+
+func (s *strike) shuffled(nodes []node) []node {
+	nodes = slices.Clone(nodes)
+	s.random.Shuffle(len(nodes), func(i, j int) { nodes[i], nodes[j] = nodes[j], nodes[i] })
+	return nodes
+}
+
+// hit marks the start of the harm, and returns the first victim.
+func (s *strike) hit(victims []node) node {
+	s.began, s.victims = time.Now(), victims
+	return victims[0]
+}
+
+func (s *strike) saw(format string, args ...any) { s.evidence = fmt.Sprintf(format, args...) }
+
+// linger waits out what is left of the fault's time.
+func (s *strike) linger() { sleep(s.ctx, time.Until(s.began.Add(s.hold))) }
+
+// lingerUnanswered is linger for a fault that keeps a node from committing anything.
+func (s *strike) lingerUnanswered(n node) {
+	ctx, cancel := context.WithDeadline(s.ctx, s.began.Add(s.hold))
+	defer cancel()
+	var refusal respclient.ServerError
+	if err := write(ctx, n); errors.As(err, &refusal) {
+		s.saw("a write through %s got %s", n.Name, refusal)
+	} else if err != nil {
+		s.saw("a write through %s got no answer", n.Name)
+	}
+	s.linger()
+}
+
+// write sends a command that goes through the log and changes nothing.
+func write(ctx context.Context, n node) error {
+	_, err := respclient.Once(ctx, n.Addr, "DEL", "raftlist-chaos:probe")
+	return err
+}
+
+// kill is kill -9 of all the nodes at one instant.
+func (s *strike) kill(nodes ...node) error {
+	s.expectExit(nodes...)
+	for _, n := range nodes {
+		if err := n.Process().Signal(syscall.SIGKILL); err != nil {
+			return err
+		}
+	}
+	for _, n := range nodes {
+		if state := n.Process().Wait(); state.Exited() {
+			return violation{fmt.Errorf("%s ended by itself (%s): %s", n.Name, state, n.Process().LastLine())}
+		}
+	}
+	return nil
+}

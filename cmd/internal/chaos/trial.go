@@ -1,0 +1,181 @@
+package chaos
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"raftlist/cmd/internal/chaos/report"
+	"raftlist/cmd/internal/chaos/workload"
+)
+
+const (
+	strikeLimit = time.Minute
+	stopLimit   = 30 * time.Second // for the workload's last calls
+	checkLimit  = 2 * time.Minute  // and the run's duration on top
+	// graceLimit is how long a workload has to notice that its time is up.
+	graceLimit = 10 * time.Second
+	// lastCalm lets the history show the cluster after its last recovery.
+	lastCalm = 300 * time.Millisecond
+)
+
+// trial is one run under way.
+type trial struct {
+	Runner
+	*stage
+	result  *report.Run
+	steps   []step
+	leftOut string // why some steps were dropped, if any were
+	began   time.Time
+	meter   *report.Meter
+}
+
+func (t *trial) run(ctx context.Context, load workload.Workload) {
+	t.result.Nodes = names(t.Nodes)
+	defer func() { t.add(t.checkExits()) }()
+	if err := t.settle(ctx); err != nil {
+		t.add(report.Check{Name: "the cluster starts", Violations: []string{err.Error()}})
+		return
+	}
+	t.began = time.Now()
+	t.meter = report.NewMeter(t.began, t.Duration)
+	env := workload.Env{Seed: t.result.Seed, Observe: t.meter.Observe}
+	for _, n := range t.Nodes {
+		env.Addrs = append(env.Addrs, n.Addr)
+	}
+
+	loading, stopLoad := context.WithCancel(ctx)
+	stopped, reigns := make(chan struct{}), make(chan []report.Reign)
+	go func() {
+		defer close(stopped)
+		load.Run(loading, env)
+	}()
+	go func() { reigns <- watchLeaders(loading, t.Nodes, t.began) }()
+	recovery := t.play(ctx)
+	stopLoad()
+	end := time.Since(t.began)
+	t.result.Reigns = <-reigns
+
+	t.progress("checking")
+	select {
+	case <-stopped:
+		t.checkWorkload(ctx, load, env)
+	case <-time.After(stopLimit):
+		t.add(report.Check{Name: "the workload stops", Doubt: fmt.Sprint("it was still running after ", stopLimit)})
+	}
+	t.result.Traffic = t.meter.Traffic(end)
+	t.add(recovery)
+	if recovery.Outcome() == report.Passed {
+		t.add(t.checkDigests(ctx))
+	}
+	if len(t.steps) > 0 {
+		check := checkFaults(t.steps, t.result.Faults)
+		if t.leftOut != "" {
+			check.Detail += "; more were left out: " + t.leftOut
+		}
+		t.add(check)
+	}
+}
+
+// play strikes with each fault in turn, and lets the cluster recover fully in
+// between. So no node loses its data while another is still without.
+func (t *trial) play(ctx context.Context) report.Check {
+	check := report.Check{Name: "the cluster recovers"}
+	var slowest time.Duration
+	for _, step := range t.steps {
+		sleep(ctx, step.calm)
+		err := t.strike(ctx, step)
+		if err != nil && !errors.As(err, new(violation)) {
+			check.Doubt = fmt.Sprintf("could not stage %q: %v", step.fault.name, err)
+			return check
+		}
+		healed := time.Now()
+		if err == nil {
+			err = t.settle(ctx)
+		}
+		if err != nil {
+			check.Violations = []string{fmt.Sprintf("after %q: %v", step.fault.name, err)}
+			return check
+		}
+		slowest = max(slowest, time.Since(healed))
+		check.Detail = fmt.Sprintf("all nodes voted and took writes within %v of each healing", slowest.Round(time.Millisecond))
+	}
+	sleep(ctx, max(t.Duration-time.Since(t.began), lastCalm))
+	if err := t.settle(ctx); err != nil {
+		check.Violations = []string{err.Error()}
+	}
+	return check
+}
+
+func (t *trial) strike(ctx context.Context, step step) (err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, strikeLimit, fmt.Errorf("gave up after %v", strikeLimit))
+	defer cancel()
+	s := &strike{stage: t.stage, ctx: ctx, random: rand.New(rand.NewPCG(step.seed, 0)), hold: step.hold}
+	if s.leader, err = t.WaitLeader(ctx); err != nil {
+		return violation{err}
+	}
+	err = step.fault.inject(s)
+	if s.victims != nil {
+		fault := report.Fault{Name: step.fault.name, Nodes: names(s.victims), Start: s.began.Sub(t.began), End: time.Since(t.began), Note: s.evidence}
+		t.result.Faults = append(t.result.Faults, fault)
+		t.progress(fmt.Sprintf("fault %d of %d: %s", len(t.result.Faults), len(t.steps), describe(fault)))
+	}
+	return err
+}
+
+func describe(fault report.Fault) string {
+	return fmt.Sprintf("%s (%s) for %v", fault.Name, strings.Join(fault.Nodes, ", "), (fault.End - fault.Start).Round(time.Millisecond))
+}
+
+func (t *trial) checkWorkload(ctx context.Context, load workload.Workload, env workload.Env) {
+	ctx, cancel := context.WithTimeout(ctx, checkLimit+t.Duration)
+	defer cancel()
+	type answer struct {
+		workload.Verdict
+		err error
+	}
+	env.Observe = func(workload.Sample) {}
+	env.InstalledSnapshot = func(node int) bool { return t.hadSnapshot[node] }
+	answers := make(chan answer, 1)
+	go func() {
+		verdict, err := load.Check(ctx, env)
+		answers <- answer{verdict, err}
+	}()
+	var got answer
+	select {
+	case got = <-answers:
+	case <-time.After(checkLimit + t.Duration + graceLimit):
+		got.err = errors.New("the check did not end in time")
+	}
+	for _, check := range got.Checks {
+		t.add(report.Check{Name: check.Name, Detail: check.Detail, Violations: check.Violations})
+	}
+	t.result.Tables = got.Tables
+	if got.err != nil {
+		t.add(report.Check{Name: "the history is checked in full", Doubt: got.err.Error()})
+	}
+}
+
+func (t *trial) add(check report.Check) { t.result.Checks = append(t.result.Checks, check) }
+
+func (t *trial) progress(what string) {
+	if t.Progress != nil {
+		t.Progress(fmt.Sprintf("%5.1fs %8d calls answered  %s", time.Since(t.began).Seconds(), t.meter.Calls().OK, what))
+	}
+}
+
+// saveJournal writes the faults by the wall clock, to be read beside the nodes' logs.
+func (t *trial) saveJournal(dir string) error {
+	var journal strings.Builder
+	for _, fault := range t.result.Faults {
+		fmt.Fprintf(&journal, "time=%s %s: %s\n", t.began.Add(fault.Start).Format("2006-01-02T15:04:05.000Z07:00"),
+			describe(fault), cmp.Or(fault.Note, "no effect seen"))
+	}
+	return os.WriteFile(filepath.Join(dir, "faults.log"), []byte(journal.String()), 0o600)
+}

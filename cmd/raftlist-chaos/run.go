@@ -1,0 +1,131 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"raftlist/cmd/internal/chaos"
+	"raftlist/cmd/internal/chaos/report"
+	"raftlist/cmd/internal/localcluster"
+)
+
+type runCommand struct {
+	Scenarios []string      `arg:"" optional:"" name:"scenario" help:"Names from the list, or all (default: mix)."`
+	Seed      *uint64       `placeholder:"N" help:"Repeat the schedule of faults of an earlier run; further runs count up from it (default: a fresh seed)."`
+	Duration  time.Duration `default:"10s" help:"Time to fill with faults in each run. Recoveries and checks come on top."`
+	Runs      int           `default:"1" help:"Runs of each scenario, each on another seed."`
+	Parallel  int           `default:"1" help:"Clusters to run side by side."`
+	Report    string        `placeholder:"FILE" default:"raftlist-chaos.html" help:"Where to write the HTML report; empty for none (default: ${default})."`
+	Binary    string        `placeholder:"FILE" help:"The raftlist binary (default: the one next to this tool, or built from the checkout)."`
+}
+
+func (c *runCommand) Validate() error {
+	if c.Duration <= 0 || c.Runs < 1 || c.Parallel < 1 {
+		return errors.New("--duration, --runs and --parallel must be positive")
+	}
+	_, err := chaos.Find(c.Scenarios)
+	return err
+}
+
+func (c *runCommand) Run(ctx context.Context) error {
+	scenarios, err := chaos.Find(c.Scenarios)
+	if err != nil {
+		return err
+	}
+	buildDir, remove, err := localcluster.TempDir("", "raftlist-chaos-")
+	if err != nil {
+		return err
+	}
+	defer remove()
+	runner := chaos.Runner{Foreign: c.Binary != "", Duration: c.Duration}
+	if runner.Binary, err = localcluster.Locate(ctx, c.Binary, buildDir); err != nil {
+		return err
+	}
+	// A bad path should fail now, not after an hour of runs.
+	if err := c.save(nil); err != nil {
+		return err
+	}
+	runs, err := c.runAll(ctx, runner, scenarios)
+	if len(runs) > 1 {
+		fmt.Printf("\n%s\n", runs.Tally())
+	}
+	if err := c.save(runs); err != nil {
+		return err
+	}
+	if c.Report != "" && len(runs) > 0 {
+		fmt.Println("report:", c.Report)
+	}
+	if err == nil && runs.Outcome().Bad() {
+		err = errors.New(runs.Tally())
+	}
+	return err
+}
+
+// runAll prints each run as it ends. After an error it returns the runs that did end.
+func (c *runCommand) runAll(ctx context.Context, runner chaos.Runner, scenarios []chaos.Scenario) (runs report.Runs, err error) {
+	total := c.Runs * len(scenarios)
+	if total == 1 {
+		runner.Progress = func(line string) { fmt.Fprintln(os.Stderr, line) }
+	}
+	first := uint64(rand.Uint32())
+	if c.Seed != nil {
+		first = *c.Seed
+	}
+	fmt.Printf("%s of %v on three nodes, starting with %s on seed %d\n", report.Counted(total, "run"), c.Duration, scenarios[0].Name, first)
+
+	var mu sync.Mutex
+	group, running := errgroup.WithContext(ctx)
+	group.SetLimit(c.Parallel)
+	for i := 0; i < total && running.Err() == nil; i++ {
+		scenario, seed := scenarios[i%len(scenarios)], first+uint64(i/len(scenarios))
+		group.Go(func() error {
+			run, err := runner.Run(running, scenario, seed)
+			if err != nil {
+				return fmt.Errorf("%s on seed %d: %w", scenario.Name, seed, err)
+			}
+			run.Repeat = c.repeat(scenario, seed)
+			mu.Lock()
+			defer mu.Unlock()
+			runs = append(runs, run)
+			if total > 1 {
+				fmt.Printf("[%*d/%d] ", len(fmt.Sprint(total)), len(runs), total)
+			}
+			fmt.Print(run.Text(total == 1))
+			return nil
+		})
+	}
+	if err = group.Wait(); err == nil {
+		err = context.Cause(ctx)
+	}
+	return runs, err
+}
+
+func (c *runCommand) repeat(scenario chaos.Scenario, seed uint64) string {
+	command := fmt.Sprintf("raftlist-chaos run %s --seed %d --duration %v", scenario.Name, seed, c.Duration)
+	if c.Binary != "" {
+		command += " --binary '" + strings.ReplaceAll(c.Binary, "'", `'\''`) + "'"
+	}
+	return command
+}
+
+func (c *runCommand) save(runs report.Runs) error {
+	if c.Report == "" {
+		return nil
+	}
+	page, err := runs.Page()
+	if err == nil {
+		err = os.WriteFile(c.Report, page, 0o644)
+	}
+	if err != nil {
+		return fmt.Errorf("write the report: %w", err)
+	}
+	return nil
+}
