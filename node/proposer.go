@@ -109,13 +109,10 @@ func (p *proposer) absent(relied []uint64) (absent []uint64, next time.Duration)
 			continue
 		}
 		grace := linkGrace
-		switch node {
-		case p.lostLeader:
-			grace = 0
-		case p.previousLeader:
+		if node == p.previousLeader {
 			grace = previousLeaderGrace
 		}
-		if left := grace - time.Since(p.began); left > 0 && !p.followers.lostSince(node, p.began) {
+		if left := grace - time.Since(p.began); left > 0 && node != p.lostLeader && !p.followers.lostSince(node, p.began) {
 			next = min(next, left)
 		} else {
 			absent = append(absent, node)

@@ -160,6 +160,7 @@ type testNode struct {
 	door      *door
 	path      string
 	peers     []string
+	timeout   time.Duration
 	onRestore func()
 	log       logBuffer
 	fatal     chan error
@@ -216,7 +217,7 @@ func start(nodes ...*testNode) {
 		ctx, n.cancel = context.WithTimeout(context.Background(), patience)
 		n.dir, n.fsm, n.started = n.open(), &words{onRestore: n.onRestore}, make(chan struct{})
 		config := Config{
-			Dir: n.dir, Listener: n.door.listen(), Address: n.door.address(), Peers: n.peers, FSM: n.fsm,
+			Dir: n.dir, Listener: n.door.listen(), Address: n.door.address(), Peers: n.peers, FSM: n.fsm, Timeout: n.timeout,
 			Logger: slog.New(slog.NewTextHandler(&n.log, nil)), Fatal: func(err error) { n.fatal <- err },
 		}
 		go func() {
