@@ -91,6 +91,8 @@ func receiveListener(socket int) (listener, bool) {
 	if err != nil {
 		return 0, false
 	}
+	// Hands the processor straight back and forth. Kernels before 6.6 refuse, and are only slower.
+	_ = unix.IoctlSetInt(fds[0], unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	return listener(fds[0]), true
 }
 
