@@ -98,7 +98,8 @@ func (c *chooser) plain(g *group) check.Op {
 }
 
 func (c *chooser) single(g *group) check.Op {
-	const timeout = "0.04"
+	// The short wait races with pushes. The long one is usually served, by a push through another node.
+	timeout := []string{"0.02", "0.2"}[c.random.IntN(2)]
 	switch n := c.random.IntN(20); {
 	case n < 2:
 		return check.BlockingPop(c.list(g), c.end(), timeout)

@@ -13,9 +13,11 @@ import (
 
 const (
 	idleWaiters  = 3
-	pingInterval = 50 * time.Millisecond
-	// silenceMargin is how long a node has to be silent both before and after the bait is laid.
-	silenceMargin = 150 * time.Millisecond
+	pingInterval = 25 * time.Millisecond
+	// silenceBefore is short, so that the bait is laid before the leader marks the node absent.
+	silenceBefore = 60 * time.Millisecond
+	// silenceAfter tells a dead or frozen node from one that is only slow.
+	silenceAfter = 250 * time.Millisecond
 )
 
 // watchWaiters keeps idle blocked clients on a node, and feeds their list through another whenever it falls silent.
@@ -57,11 +59,11 @@ func (v *vigil) keep(ctx context.Context, env Env) bool {
 	}
 	heard := int64(-1)
 	for heard != v.heard.Load() {
-		if heard = v.heard.Load(); !pause(ctx, silenceMargin) || v.dismissed.Load() {
+		if heard = v.heard.Load(); !pause(ctx, silenceBefore) || v.dismissed.Load() {
 			return false
 		}
 	}
-	return v.layBait(ctx, env) && pause(ctx, silenceMargin) && heard == v.heard.Load()
+	return v.layBait(ctx, env) && pause(ctx, silenceAfter) && heard == v.heard.Load()
 }
 
 func (v *vigil) wait(conn *respclient.Conn) {
