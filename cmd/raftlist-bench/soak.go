@@ -7,11 +7,13 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"raftlist/cmd/internal/localcluster"
+	"raftlist/cmd/internal/respclient"
 )
 
 const (
@@ -50,6 +52,9 @@ func (c *soakCommand) Run(ctx context.Context) error {
 	if elections > 0 {
 		err = errors.Join(errors.New("a healthy cluster held an election"), err)
 	}
+	if s.timeouts.Load() > 0 {
+		err = errors.Join(err, errors.New("commands were held too long and got UNCERTAIN or CLUSTERDOWN"))
+	}
 	return errors.Join(err, servers.deaths())
 }
 
@@ -62,6 +67,7 @@ type soak struct {
 
 	snapshots     map[string]bool // by path
 	largeElements int
+	timeouts      atomic.Int64
 }
 
 func (s *soak) goesOn(ctx context.Context) bool {
@@ -78,27 +84,46 @@ func (s *soak) load(ctx context.Context) error {
 	shape := load{Clients: 50, Pipeline: 16, Size: 100, Duration: min(2*time.Second, s.duration), ListMiB: 64}
 	for i := 0; err == nil && s.goesOn(ctx); i++ {
 		_, err = chosen[i%len(chosen)].method.measure(ctx, spread, shape)
+		err = s.countTimeout(err)
 	}
 	return err
 }
 
 // loadLarge pushes the largest element allowed and pops it, through each node in turn.
-func (s *soak) loadLarge(ctx context.Context) error {
-	const list = "raftlist-bench:large"
+func (s *soak) loadLarge(ctx context.Context) (err error) {
 	payload := strings.Repeat("x", largeElementBytes)
-	for ; s.goesOn(ctx); s.largeElements++ {
-		through := scratch{addr: s.cluster.Nodes[s.largeElements%len(s.cluster.Nodes)].Addr}
-		if _, err := through.do(ctx, "RPUSH", list, payload); err != nil {
-			return fmt.Errorf("RPUSH of 16 MiB: %w", err)
+	for i := 0; err == nil && s.goesOn(ctx); i++ {
+		if err = pushAndPop(ctx, s.cluster.Nodes[i%len(s.cluster.Nodes)].Addr, payload); err == nil {
+			s.largeElements++
 		}
-		reply, err := through.do(ctx, "LPOP", list)
-		if err != nil {
-			return fmt.Errorf("LPOP of 16 MiB: %w", err)
-		}
-		if !isElement(&reply, payload) {
-			return wrongReply("LPOP", reply)
-		}
+		err = s.countTimeout(err)
 	}
+	return err
+}
+
+func pushAndPop(ctx context.Context, addr, payload string) error {
+	const list = "raftlist-bench:large"
+	through := scratch{addr: addr}
+	if _, err := through.do(ctx, "RPUSH", list, payload); err != nil {
+		return fmt.Errorf("RPUSH of 16 MiB: %w", err)
+	}
+	reply, err := through.do(ctx, "LPOP", list)
+	if err != nil {
+		return fmt.Errorf("LPOP of 16 MiB: %w", err)
+	}
+	if !isElement(&reply, payload) {
+		return wrongReply("LPOP", reply)
+	}
+	return nil
+}
+
+// countTimeout lets the run go on after a command that was held too long, and returns any other error.
+func (s *soak) countTimeout(err error) error {
+	refusal, _ := errors.AsType[respclient.ServerError](err)
+	if code, _, _ := strings.Cut(string(refusal), " "); code != "UNCERTAIN" && code != "CLUSTERDOWN" {
+		return err
+	}
+	s.timeouts.Add(1)
 	return nil
 }
 
@@ -122,7 +147,7 @@ func (s *soak) watch(ctx context.Context) {
 
 func (s *soak) report(ctx context.Context) (elections uint64) {
 	elections = max(s.term(ctx), s.firstTerm) - s.firstTerm
-	fmt.Printf("  %v: %d snapshots, %d elections\n", time.Since(s.began).Round(time.Second), len(s.snapshots), elections)
+	fmt.Printf("  %v: %d snapshots, %d elections, %d timeouts\n", time.Since(s.began).Round(time.Second), len(s.snapshots), elections, s.timeouts.Load())
 	return elections
 }
 
