@@ -28,7 +28,7 @@ func newFlight(batch entry.Batch, riders []*Session) *flight {
 	for i, s := range riders {
 		batch.Runs[i] = entry.Run{Conn: s.conn, Ops: s.ops}
 	}
-	return &flight{batch: batch, encoded: batch.Encode(), riders: slices.Clone(riders), orphans: map[uint64]entry.Ops{}}
+	return &flight{batch: batch, encoded: batch.Encode(), riders: riders, orphans: map[uint64]entry.Ops{}}
 }
 
 // resend leaves the runs out once nobody waits for them.
@@ -72,7 +72,9 @@ func (o *Outbox) Finish(outcome entry.Outcome) {
 		return
 	}
 	var undelivered []answeredOp
+	o.replyBytes = 0
 	for i, run := range outcome.Runs {
+		o.replyBytes += len(run.Replies)
 		if s := o.flight.riders[i]; s != nil {
 			o.finishRun(s, run)
 		} else {
@@ -97,6 +99,7 @@ func (o *Outbox) Finish(outcome entry.Outcome) {
 func (o *Outbox) finishRun(s *Session, run entry.RunOutcome) {
 	s.seen, s.holds = o.last.Seq, run.Holds
 	result := resp.Result{Done: run.Done, Replies: run.Replies, Parked: run.Parked, Timeout: millis(run.TimeoutMillis)}
+	s.light = result.Light(s.light)
 	if !run.Parked {
 		s.deliver(result)
 		return

@@ -4,6 +4,7 @@
 package outbox
 
 import (
+	"slices"
 	"sync"
 	"time"
 
@@ -17,8 +18,12 @@ const (
 	// TickInterval is how often Tick is to be called.
 	TickInterval = 50 * time.Millisecond
 	holdTicks    = int64(HoldTime / TickInterval)
-	// maxBatchBytes can be passed only by a batch of a single run or put-back.
+	// maxBatchBytes can be passed only by a batch's first run or put-back. However large
+	// that is, reservedBytes are left for others, so small commands do not queue behind large ones.
 	maxBatchBytes = 2 << 20
+	reservedBytes = 256 << 10
+	// After heavyReplyBytes, the next batch may well reach the machine's limit on replies.
+	heavyReplyBytes = 16 << 20
 )
 
 // Outbox is safe for concurrent use.
@@ -32,6 +37,8 @@ type Outbox struct {
 	flight *flight
 	// ticks stands in for time, so a paused process does not give up on everything when it resumes.
 	ticks int64
+	// replyBytes is the size of the last batch's replies.
+	replyBytes int
 
 	// What the next batch carries. It is sent even if empty when woken is set.
 	queue    []*Session
@@ -50,6 +57,9 @@ func New(node, boot uint64, profile entry.Profile) *Outbox {
 	o.signal()
 	return o
 }
+
+// Profile is what the node tells the cluster of itself.
+func (o *Outbox) Profile() entry.Profile { return o.profile }
 
 // Ready receives when Next may have a batch.
 func (o *Outbox) Ready() <-chan struct{} { return o.ready }
@@ -97,23 +107,41 @@ func (o *Outbox) next() []byte {
 
 	size := 0
 	fits := func(ops entry.Ops) bool {
-		if size > 0 && size+len(ops) > maxBatchBytes {
+		switch {
+		case size == 0:
+			size = min(len(ops), maxBatchBytes-reservedBytes)
+		case size+len(ops) > maxBatchBytes:
 			return false
+		default:
+			size += len(ops)
 		}
-		size += len(ops)
 		return true
 	}
 	for ; len(o.putBacks) > 0 && fits(o.putBacks[0]); o.putBacks = o.putBacks[1:] {
 		batch.PutBacks = append(batch.PutBacks, o.putBacks[0]...)
 		o.putBacks[0] = nil
 	}
-	riders := 0
-	for len(o.putBacks) == 0 && riders < len(o.queue) && fits(o.queue[riders].ops) {
-		riders++
+	riders := make([]*Session, 0, len(o.queue))
+	o.queue = slices.DeleteFunc(o.queue, func(s *Session) bool {
+		if len(o.putBacks) > 0 || !fits(s.ops) {
+			// It waits for its turn, not for a majority, so its hold time starts again.
+			s.deadline = o.ticks + holdTicks
+			return false
+		}
+		riders = append(riders, s)
+		return true
+	})
+	if o.replyBytes >= heavyReplyBytes {
+		riders = lightFirst(riders)
 	}
-	o.flight = newFlight(batch, o.queue[:riders])
-	o.dequeue(riders)
+	o.flight = newFlight(batch, riders)
 	return o.flight.encoded
+}
+
+// lightFirst keeps sessions with small replies from being cut off, again and again, behind those with large ones.
+func lightFirst(riders []*Session) []*Session {
+	heavy := slices.DeleteFunc(slices.Clone(riders), func(s *Session) bool { return s.light })
+	return append(slices.DeleteFunc(riders, func(s *Session) bool { return !s.light }), heavy...)
 }
 
 func (o *Outbox) dequeue(n int) {

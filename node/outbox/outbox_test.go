@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"raftlist/fsm/entry"
+	"raftlist/node/outbox"
 	"raftlist/transport/resp"
 )
 
@@ -227,5 +228,45 @@ func TestClosingFreesWatches(t *testing.T) {
 	watching.Close()
 	if batch, _ := entry.DecodeBatch(n.box.Next()); len(batch.Cancels) != 1 || !batch.Cancels[0].Closed {
 		t.Fatalf("cancels %+v", batch.Cancels)
+	}
+}
+
+func TestLargeCommandsTakeTurnsWithoutHoldingUpSmallOnes(t *testing.T) {
+	w := newWorld(t)
+	n := w.nodes[0]
+	large := "RPUSH large " + strings.Repeat("x", 3<<20)
+	w.submit(n, large)
+	w.submit(n, large)
+	last, small := w.submit(n, large), w.submit(n, "LLEN large")
+	for range 3 {
+		batch := n.box.Next()
+		for range outbox.HoldTime / outbox.TickInterval * 2 / 5 {
+			n.box.Tick()
+		}
+		w.commit(nil, batch)
+		w.catchUp(n)
+	}
+	w.settle()
+	if got := string(w.result(small).Replies) + string(w.result(last).Replies); got != ":1\r\n:3\r\n" {
+		t.Fatalf("replies %q", got)
+	}
+}
+
+func TestSmallRepliesAreNotCutOffBehindLargeOnes(t *testing.T) {
+	w := newWorld(t)
+	n := w.nodes[0]
+	light := w.submit(n, "SET large "+strings.Repeat("x", 8<<20))
+	w.settle()
+	ops := entry.Ops(nil).Append(entry.Op{Commands: []entry.Command{{Args: [][]byte{[]byte("LLEN"), []byte("q")}}}})
+	for range 2 {
+		w.result(light)
+		for range 5 {
+			w.submit(n, "GET large")
+		}
+		light.Submit(ops)
+		w.settle()
+	}
+	if result := w.result(light); result.Done != 1 {
+		t.Fatalf("cut off twice in a row: %+v", result)
 	}
 }

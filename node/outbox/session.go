@@ -19,6 +19,8 @@ type Session struct {
 	seen uint64
 	// holds says that the machine may keep something for the connection until it closes.
 	holds bool
+	// light says that its last replies were small.
+	light bool
 }
 
 // Open starts a session.

@@ -47,9 +47,10 @@ func (c *connection) park(submitted time.Time, timeout time.Duration) {
 	c.placeOwnReplies(c.round.next().after)
 	c.send()
 	if c.footprint() > smallBytes {
-		c.input.Shrink()
-		c.wire = nil
+		c.shrink()
 	}
+	besideInput := c.besideInput()
+	c.server.allowance.lower(&c.claim, c.wanted())
 	c.publish()
 	c.wait.Store(w)
 
@@ -57,7 +58,7 @@ func (c *connection) park(submitted time.Time, timeout time.Duration) {
 	c.socket.setDeadline(time.Time{})
 	go func() {
 		defer close(watched)
-		if c.closedWhile(w) {
+		if c.closedWhile(w, besideInput) {
 			w.interrupt(byHangUp)
 		}
 	}()
@@ -112,10 +113,14 @@ func (c *connection) awaitTurn(w *wait, submitted time.Time, timeout time.Durati
 
 // closedWhile reports whether the client goes before a wait is over. It has the input to
 // itself meanwhile, and reads on because a disconnect can be stuck behind unread commands.
-func (c *connection) closedWhile(w *wait) bool {
-	for c.input.Buffered() < c.limits.CommandBytes {
-		if err := c.input.Fill(&c.socket); err != nil {
-			return !timedOut(err)
+func (c *connection) closedWhile(w *wait, besideInput int) bool {
+	defer c.pace.holding.Store(0)
+	for room := true; room; {
+		room = c.input.Buffered() < c.limits.CommandBytes && c.tryClaim(claimFor(besideInput+c.input.Demand()))
+		if c.pace.holding.Store(int64(c.claim.bytes)); room {
+			if err := c.fill(); err != nil {
+				return !timedOut(err)
+			}
 		}
 	}
 	for !c.socket.PeerGone() {

@@ -63,6 +63,12 @@ type Result struct {
 	Timeout time.Duration
 }
 
+// Light reports whether the replies are small, or repeats an earlier finding if there are none.
+// When replies take much memory, the connections that last had small ones go first.
+func (r Result) Light(earlier bool) bool {
+	return len(r.Replies) < writeBytes && (r.Done > 0 || earlier)
+}
+
 // Status is what INFO tells of the node.
 type Status struct {
 	Name    string

@@ -1,6 +1,7 @@
 package resp
 
 import (
+	"context"
 	"net"
 	"sync"
 	"sync/atomic"
@@ -28,6 +29,9 @@ type connection struct {
 	wire []byte
 	// shrinkAt is when large buffers are released, busy or not, so that one large command does not pin them.
 	shrinkAt time.Time
+	claim    claim
+	// life ends when the connection is killed or the server stops.
+	life context.Context
 
 	profile
 	transaction transaction
@@ -35,11 +39,15 @@ type connection struct {
 	failure     failure
 	// inputEnded lets the commands already read finish; closing does not.
 	inputEnded, closing bool
+	// light says that the last replies from the cluster were small.
+	light bool
 	// garbled says that the client may be in the middle of sending something.
 	garbled bool
 
 	// Other connections use the rest.
 	killed atomic.Bool
+	end    context.CancelFunc
+	pace   pace
 	wait   atomic.Pointer[wait]
 	mu     sync.Mutex
 	shown  listing
@@ -48,6 +56,8 @@ type connection struct {
 func newConnection(server *Server, id uint64, tcp *net.TCPConn) *connection {
 	c := &connection{server: server, id: id, opened: time.Now(), limits: server.limits}
 	c.socket.Conn, c.socket.tcp = spill.New(tcp, c.limits.stall), tcp
+	c.socket.CountIn(&server.warden.unsent)
+	c.life, c.end = context.WithCancel(server.stopping)
 	c.input.Limits = c.limits.Limits
 	c.publish()
 	return c
@@ -61,7 +71,11 @@ func (c *connection) serve() {
 	c.settle()
 	c.send()
 	c.session.Close()
+	c.input, c.transaction = frame.Reader{}, transaction{}
+	c.shrink()
+	c.server.allowance.lower(&c.claim, 0)
 	c.socket.finish(c.garbled)
+	c.end()
 	c.server.forget(c)
 }
 
@@ -86,7 +100,7 @@ func (c *connection) step() {
 }
 
 func (c *connection) moreInputReady() bool {
-	return c.input.CutShort() && !c.inputEnded && !c.failure.active() && c.socket.readable()
+	return c.input.CutShort() && !c.inputEnded && !c.failure.active() && c.socket.readable() && c.tryClaim(c.wanted())
 }
 
 func (c *connection) rejectInput(err error) {
@@ -100,34 +114,39 @@ func (c *connection) rejectInput(err error) {
 }
 
 func (c *connection) awaitInput() {
+	if !c.tryClaim(c.wanted()) {
+		c.shrink()
+	}
 	switch {
 	case c.inputEnded || c.closing:
 		c.closing = true
 	case c.footprint() <= smallBytes:
+		c.server.allowance.lower(&c.claim, c.wanted())
 		c.shrinkAt = time.Time{}
 		c.read(time.Time{})
 	case c.shrinkAt.IsZero():
 		c.shrinkAt = time.Now().Add(c.limits.keepLarge)
 	case !c.read(c.shrinkAt):
-		c.input.Shrink()
-		c.out, c.round, c.wire, c.shrinkAt = reply.Writer{RESP3: c.out.RESP3}, round{}, nil, time.Time{}
+		c.shrink()
+		c.shrinkAt = time.Time{}
 		c.publish()
 		c.read(time.Time{})
 	}
-}
-
-func (c *connection) footprint() int {
-	return c.input.Footprint() + cap(c.out.Bytes()) + c.round.footprint() + cap(c.wire)
 }
 
 // read waits for input until deadline, if that is not zero, and reports whether any came.
 func (c *connection) read(deadline time.Time) bool {
 	// In this order, so that the deadline cannot undo Shutdown's interruption unnoticed.
 	c.socket.setDeadline(deadline)
-	if c.inputEnded = c.inputEnded || c.server.isStopping(); c.inputEnded {
+	if c.inputEnded = c.inputEnded || c.server.isStopping() || !c.awaitClaim(); c.inputEnded {
 		return false
 	}
-	err := c.input.Fill(&c.socket)
+	// Buffers that are merely kept for reuse go by themselves.
+	if c.claim.bytes > 0 && (deadline.IsZero() || c.input.Buffered() > 0 || c.transaction.open) {
+		c.pace.holding.Store(int64(c.claim.bytes))
+		defer c.pace.holding.Store(0)
+	}
+	err := c.fill()
 	c.inputEnded = err != nil && !timedOut(err)
 	return err == nil
 }
@@ -143,13 +162,10 @@ func (c *connection) flush() {
 	c.settle()
 	c.publish()
 	c.send()
-	c.awaitRoom()
-}
-
-func (c *connection) awaitRoom() {
-	if c.socket.AwaitUnsentBelow(c.limits.unsentBytes) != nil {
-		c.closing = true
+	if c.claim.bytes > 0 && c.server.allowance.contended.Load() {
+		c.shrink()
 	}
+	c.awaitRoom()
 }
 
 // emit adds replies to the wire, or writes them without that copy if they are large.
@@ -166,7 +182,9 @@ func (c *connection) emit(replies []byte) {
 func (c *connection) send() {
 	if len(c.wire) > 0 {
 		c.round.popsWritten(c.write(c.wire))
-		c.wire = c.wire[:0]
+		if c.wire = c.wire[:0]; cap(c.wire) > 2*roundBytes {
+			c.wire = nil
+		}
 	}
 }
 
@@ -179,5 +197,6 @@ func (c *connection) write(replies []byte) (ok bool) {
 // kill closes the connection from any goroutine. Its own notices at the next read or write.
 func (c *connection) kill() {
 	c.killed.Store(true)
+	c.end()
 	_ = c.socket.Close()
 }

@@ -116,6 +116,7 @@ func (r *report) stats() {
 	r.line("total_commands_processed:%d", calls)
 	r.line("rejected_connections:%d", r.server.stats.rejectedConnections.Load())
 	r.line("evicted_keys:0")
+	r.line("evicted_clients:%d", r.server.stats.evictedClients.Load())
 }
 
 func (r *report) replication() {

@@ -1,6 +1,7 @@
 package resp
 
 import (
+	"net"
 	"syscall"
 	"time"
 
@@ -19,7 +20,16 @@ const (
 	writeBytes = 64 << 10
 	// smallBytes of buffers are kept for as long as the connection lasts.
 	smallBytes = 32 << 10
+	// freeBytes of buffers need no claim on the allowance, and claims are multiples of it.
+	freeBytes = 64 << 10
+	// modestBytes is the largest claim that may use the last quarter of the allowance.
+	modestBytes = 512 << 10
+	// DefaultBufferBytes is for all connections' commands, and again for their replies.
+	DefaultBufferBytes = 256 << 20
 )
+
+// keepAlive finds a client that has vanished within 30 seconds. Until then, a blocked one can still be given an element.
+var keepAlive = net.KeepAliveConfig{Enable: true, Idle: 15 * time.Second, Interval: 5 * time.Second, Count: 3}
 
 // limits are what one connection may ask of the node.
 type limits struct {

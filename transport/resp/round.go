@@ -94,7 +94,7 @@ func (c *connection) run() {
 		if len(c.wire) >= writeBytes {
 			c.send()
 		}
-		if r.answered > 0 {
+		if r.answered > 0 || c.server.warden.bars(c.light) {
 			c.awaitRoom()
 		}
 		switch {
@@ -121,10 +121,20 @@ func (c *connection) endRound() {
 	*r = round{ops: r.ops[:0], slots: r.slots[:0], unwritten: r.unwritten}
 }
 
-func (c *connection) readLocally() (answered bool) {
+// readLocally reports false if the next op has to go through the cluster.
+func (c *connection) readLocally() bool {
 	began := time.Now()
+	w := &c.server.warden
+	w.localReads.Lock()
+	if w.bars(c.light) && c.life.Err() == nil {
+		w.localReads.Unlock()
+		return true
+	}
 	result := c.session.ReadLocally(c.round.rest())
+	w.unsent.Add(int64(len(result.Replies)))
+	w.localReads.Unlock()
 	c.deliver(result, time.Since(began))
+	w.unsent.Add(-int64(len(result.Replies)))
 	return result.Done > 0
 }
 
@@ -149,6 +159,7 @@ func (c *connection) submit() {
 func (c *connection) deliver(result Result, took time.Duration) {
 	r, replies := &c.round, result.Replies
 	slots := r.slots[r.answered:][:result.Done]
+	c.light = result.Light(c.light)
 	gone := slices.ContainsFunc(slots, func(s slot) bool { return s.command.Is(fsm.Blocking) }) && c.socket.PeerGone()
 	for i, s := range slots {
 		rendered := replies

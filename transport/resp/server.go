@@ -26,6 +26,9 @@ type Server struct {
 	started        time.Time
 	runID          [20]byte
 	warnOfHTTP     sync.Once
+	allowance      allowance
+	warden         warden
+	startReviews   sync.Once
 
 	// stopping ends when Shutdown begins.
 	stopping context.Context
@@ -52,8 +55,12 @@ func NewServer(cluster Cluster, logger *slog.Logger) *Server {
 	}
 	s.stopping, s.stop = context.WithCancel(context.Background())
 	_, _ = rand.Read(s.runID[:]) // It never fails.
+	s.LimitBuffers(DefaultBufferBytes)
 	return s
 }
+
+// LimitBuffers sets the memory for all connections' commands, and again for their replies. Call it before Serve.
+func (s *Server) LimitBuffers(bytes int) { s.allowance.limit, s.warden.limit = bytes, int64(bytes) }
 
 // Serve accepts clients from a TCP listener. After Shutdown it closes the listener and returns nil.
 func (s *Server) Serve(listener net.Listener) error {
@@ -61,6 +68,7 @@ func (s *Server) Serve(listener net.Listener) error {
 	s.listeners = append(s.listeners, listener)
 	s.mu.Unlock()
 	defer func() { _ = listener.Close() }()
+	s.startReviews.Do(func() { go s.keepReviewing() })
 
 	var pause time.Duration
 	for !s.isStopping() {
@@ -68,6 +76,7 @@ func (s *Server) Serve(listener net.Listener) error {
 		switch socket, isTCP := conn.(*net.TCPConn); {
 		case isTCP:
 			pause = 0
+			_ = socket.SetKeepAliveConfig(keepAlive) // It fails only if the client is gone already.
 			s.admit(socket)
 		case err == nil:
 			return errors.Join(fmt.Errorf("accept clients: %T is not a TCP connection", conn), conn.Close())
@@ -112,12 +121,16 @@ func (s *Server) forget(c *connection) {
 	delete(s.connections, c.id)
 }
 
-// clients returns the open connections, oldest first.
-func (s *Server) clients() []*connection {
+func (s *Server) unorderedClients() []*connection {
 	s.mu.Lock()
 	all := slices.Collect(maps.Values(s.connections))
 	s.mu.Unlock()
-	all = slices.DeleteFunc(all, func(c *connection) bool { return c.killed.Load() })
+	return slices.DeleteFunc(all, func(c *connection) bool { return c.killed.Load() })
+}
+
+// clients returns the open connections, oldest first.
+func (s *Server) clients() []*connection {
+	all := s.unorderedClients()
 	slices.SortFunc(all, func(a, b *connection) int { return cmp.Compare(a.id, b.id) })
 	return all
 }

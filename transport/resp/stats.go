@@ -7,7 +7,7 @@ import (
 
 // stats are the server's figures since it started, or since CONFIG RESETSTAT.
 type stats struct {
-	connections, rejectedConnections atomic.Int64
+	connections, rejectedConnections, evictedClients atomic.Int64
 	// peakBytes is the most data that INFO has seen.
 	peakBytes atomic.Int64
 }
@@ -34,7 +34,7 @@ func (s *stats) notePeak(bytes int64) (peak int64) {
 }
 
 func (s *Server) resetStats() {
-	counters := []*atomic.Int64{&s.stats.connections, &s.stats.rejectedConnections, &s.stats.peakBytes}
+	counters := []*atomic.Int64{&s.stats.connections, &s.stats.rejectedConnections, &s.stats.evictedClients, &s.stats.peakBytes}
 	for _, command := range s.bindings.public() {
 		counters = append(counters, &command.stats.calls, &command.stats.nanoseconds, &command.stats.rejected, &command.stats.failed)
 	}

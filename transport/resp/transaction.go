@@ -2,6 +2,7 @@ package resp
 
 import (
 	"fmt"
+	"unsafe"
 
 	"raftlist/fsm/entry"
 	"raftlist/fsm/reply"
@@ -43,6 +44,13 @@ type queuedCommand struct {
 
 // abort makes EXEC fail, and so needs nothing queued any longer.
 func (t *transaction) abort() { *t = transaction{open: t.open, aborted: t.open} }
+
+func (t *transaction) footprint() int {
+	if t.aborted {
+		return 0
+	}
+	return t.bytes + t.arguments*int(unsafe.Sizeof([]byte{})) + len(t.queued)*int(unsafe.Sizeof(queuedCommand{})+unsafe.Sizeof(entry.Command{}))
+}
 
 func (t *transaction) copyOf(args [][]byte) [][]byte {
 	t.args = withRoom(t.args, len(args))

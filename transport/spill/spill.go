@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -32,7 +33,9 @@ type Conn struct {
 	drained sync.Cond
 	direct  *socketWriter
 	queue   [][]byte
-	unsent  int // above zero exactly while the draining goroutine owns the socket
+	unsent  int   // above zero exactly while the draining goroutine owns the socket
+	sent    int64 // of the bytes that were queued
+	total   *atomic.Int64
 	err     error
 }
 
@@ -42,6 +45,15 @@ func New(conn *net.TCPConn, stall time.Duration) *Conn {
 	c := &Conn{Conn: conn, raw: raw, stall: stall, direct: newSocketWriter(raw), err: err}
 	c.drained.L = &c.mu
 	return c
+}
+
+// CountIn keeps the queued bytes added to a total that connections share. Call it before Write.
+func (c *Conn) CountIn(total *atomic.Int64) { c.total = total }
+
+func (c *Conn) addUnsent(n int) {
+	if c.unsent += n; c.total != nil {
+		c.total.Add(int64(n))
+	}
 }
 
 // Write sends what the socket takes at once and queues a copy of the rest.
@@ -69,7 +81,7 @@ func (c *Conn) Write(p []byte) (int, error) {
 }
 
 func (c *Conn) enqueue(p []byte) {
-	c.unsent += len(p)
+	c.addUnsent(len(p))
 	for len(p) > 0 {
 		last := len(c.queue) - 1
 		if last < 0 || len(c.queue[last]) == cap(c.queue[last]) {
@@ -95,7 +107,8 @@ func (c *Conn) drain() {
 			_ = c.fail(err)
 			return
 		}
-		c.unsent -= n
+		c.addUnsent(-n)
+		c.sent += int64(n)
 		if c.queue[0] = c.queue[0][n:]; len(c.queue[0]) == 0 {
 			c.queue[0], c.queue = nil, c.queue[1:]
 		}
@@ -126,7 +139,8 @@ func (c *Conn) fail(err error) error {
 	if c.err == nil {
 		c.err = err
 	}
-	c.queue, c.unsent = nil, 0
+	c.queue = nil
+	c.addUnsent(-c.unsent)
 	c.drained.Broadcast()
 	return c.Conn.Close()
 }
@@ -136,6 +150,13 @@ func (c *Conn) Unsent() int {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.unsent
+}
+
+// Drained returns how many bytes have left the queue for the socket so far.
+func (c *Conn) Drained() int64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.sent
 }
 
 // AwaitUnsentBelow blocks until fewer than n bytes are queued, or the

@@ -103,16 +103,41 @@ func (r *Reader) next() ([][]byte, error) {
 
 // Fill reads from source once.
 func (r *Reader) Fill(source io.Reader) error {
-	pending, size := r.buffer[r.start:], cap(r.buffer)
-	switch full := len(r.buffer) == size; {
-	case full && (size < pipelineBytes || len(pending) > size/2):
-		r.moveTo(make([]byte, 0, max(2*size, initialBytes)))
-	case full || len(pending) == 0:
+	switch size := r.nextSize(); {
+	case size > cap(r.buffer):
+		r.moveTo(make([]byte, 0, size))
+	case len(r.buffer) == size || r.Buffered() == 0:
 		r.moveTo(r.buffer[:0])
 	}
 	n, err := source.Read(r.buffer[len(r.buffer):cap(r.buffer)])
 	r.buffer = r.buffer[:len(r.buffer)+n]
 	return err
+}
+
+// nextSize is the size of the buffer for the next read.
+func (r *Reader) nextSize() int {
+	size := cap(r.buffer)
+	if len(r.buffer) < size || size >= pipelineBytes && r.Buffered() <= size/2 {
+		return size
+	}
+	// Once the end of a large command is known, doubling would only waste memory.
+	if whole := r.announced(); r.scanner.arguments == 1 && size >= pipelineBytes && r.Buffered() < whole && size < whole && whole <= 4*size {
+		return whole
+	}
+	return max(2*size, initialBytes)
+}
+
+// announced is room for the current command up to the end of the argument that is arriving, and a little more.
+func (r *Reader) announced() int {
+	if s := &r.scanner; s.inArgument && !s.refused {
+		return s.checked + s.payload + initialBytes
+	}
+	return 0
+}
+
+// Demand is the footprint after the next Fill, or with the whole of the argument that is arriving if that is more.
+func (r *Reader) Demand() int {
+	return r.Footprint() - cap(r.buffer) + max(r.nextSize(), r.announced())
 }
 
 func (r *Reader) moveTo(empty []byte) { r.buffer, r.start = append(empty, r.buffer[r.start:]...), 0 }

@@ -1,0 +1,23 @@
+package node
+
+import "testing"
+
+func TestMemoryIsReleasedOnceANodeFallsQuiet(t *testing.T) {
+	var rule releaseRule
+	for _, step := range []struct {
+		what                  string
+		allocated, heap, data int64
+		due                   bool
+	}{
+		{"filling", 2000, 1500, 1000, false},
+		{"full and quiet", 2001, 1500, 1000, false},
+		{"deleted", 2002, 1500, 0, true},
+		{"nothing new", 2003, 200, 0, false},
+		{"flooded", 3000, 900, 0, false},
+		{"quiet again", 3001, 900, 0, true},
+	} {
+		if due := rule.due(memoryUse{step.allocated << 20, step.heap << 20, step.data << 20}); due != step.due {
+			t.Errorf("%s: due is %v", step.what, due)
+		}
+	}
+}
