@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -63,7 +64,8 @@ func (s *strike) lingerUnanswered(n node) {
 	defer cancel()
 	var refusal respclient.ServerError
 	if err := write(ctx, n); errors.As(err, &refusal) {
-		s.saw("a write through %s got %s", n.Name, refusal)
+		code, _, _ := strings.Cut(string(refusal), " ")
+		s.saw("a write through %s got %s", n.Name, code)
 	} else if err != nil {
 		s.saw("a write through %s got no answer", n.Name)
 	}

@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"strings"
 	"time"
 )
 
@@ -83,8 +84,14 @@ func dropAnswersAndKill(s *strike) error {
 	return s.start(s.leader)
 }
 
+// loseAnswers cannot see a loss from outside, since a follower then answers from
+// its own log. It makes sure that the leader had something to answer.
 func (s *strike) loseAnswers() {
 	s.hit(theLeader(s))
 	s.DropAnswers()
+	follower := aFollower(s)[0]
+	if err := write(s.ctx, follower); err == nil || strings.HasPrefix(err.Error(), "UNCERTAIN") {
+		s.saw("%s forwarded a write meanwhile", follower.Name)
+	}
 	s.linger()
 }

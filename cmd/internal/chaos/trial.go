@@ -21,8 +21,9 @@ const (
 	checkLimit  = 2 * time.Minute  // and the run's duration on top
 	// graceLimit is how long a workload has to notice that its time is up.
 	graceLimit = 10 * time.Second
-	// lastCalm lets the history show the cluster after its last recovery.
-	lastCalm = 300 * time.Millisecond
+	// The load goes on for so many answers after the last recovery, so that the
+	// history shows what survived, however slow the machine.
+	lastAnswers = 150
 )
 
 // trial is one run under way.
@@ -106,11 +107,20 @@ func (t *trial) play(ctx context.Context) report.Check {
 		slowest = max(slowest, time.Since(healed))
 		check.Detail = fmt.Sprintf("all nodes voted and took writes within %v of each healing", slowest.Round(time.Millisecond))
 	}
-	sleep(ctx, max(t.Duration-time.Since(t.began), lastCalm))
+	t.runOut(ctx)
 	if err := t.settle(ctx); err != nil {
 		check.Violations = []string{err.Error()}
 	}
 	return check
+}
+
+// runOut lets the load fill the duration. The workload judges whether it got enough answers.
+func (t *trial) runOut(ctx context.Context) {
+	wanted := t.meter.Calls().OK + lastAnswers
+	sleep(ctx, t.Duration-time.Since(t.began))
+	ctx, cancel := context.WithTimeout(ctx, recoveryLimit)
+	defer cancel()
+	_ = poll(ctx, func() bool { return t.meter.Calls().OK >= wanted })
 }
 
 func (t *trial) strike(ctx context.Context, step step) (err error) {

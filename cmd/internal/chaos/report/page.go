@@ -18,7 +18,7 @@ func (runs Runs) Page() ([]byte, error) {
 		"grouped":  grouped,
 		"seconds":  seconds,
 		"join":     strings.Join,
-		"millis":   func(d time.Duration) string { return grouped(int(d.Milliseconds())) + " ms" },
+		"millis":   func(d time.Duration) string { return grouped(int(d.Round(time.Millisecond).Milliseconds())) + " ms" },
 		"ordinal":  func(index int) int { return index + 1 },
 	}).Parse(pageSource)
 	if err != nil {

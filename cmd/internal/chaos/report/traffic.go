@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	plannedSlices    = 160
-	shortestSlice    = 25 * time.Millisecond
+	plannedSlices    = 100
+	shortestSlice    = 50 * time.Millisecond
 	stepsPerDoubling = 4 // of the latency histogram, which starts at a microsecond
 	latencySteps     = 27 * stepsPerDoubling
 )
