@@ -78,6 +78,11 @@ func TestFollowerWithALongConflictingTailCatchesUp(t *testing.T) {
 	write(t, "second", a, b)
 	a.compact()
 	b.compact()
+	// The leader is still retrying an append from before, which would mend the tail without a snapshot.
+	a.stop()
+	b.stop()
+	start(a, b)
+	leaderOf(t, a, b)
 	start(stale)
 	awaitWord(t, "second", stale)
 	write(t, "third", a, b, stale)
