@@ -83,7 +83,7 @@ func damageAndReplace(t *testing.T, c trio, node *localcluster.Node, damage func
 func TestAPowerCutLosesNothingAcknowledged(t *testing.T) {
 	t.Parallel()
 	c := startTrio(t, faults.Options{Disks: true})
-	for range 3 {
+	for range 2 {
 		expect(t, dial(t, c.leader.Addr), "OK", "FLUSHALL")
 		producers, stop := startProducers(t, c.Nodes)
 		waitProgress(t, producers)

@@ -99,9 +99,8 @@ func expectNoMajority(t *testing.T, conn *respclient.Conn) {
 
 func waitListed(t *testing.T, node *localcluster.Node, key string, want ...string) {
 	t.Helper()
-	ctx := patient(t)
 	eventually(t, func() error {
-		reply, err := respclient.Once(ctx, node.Addr, "LRANGE", key, "0", "-1")
+		reply, err := respclient.Once(patient(t), node.Addr, "LRANGE", key, "0", "-1")
 		if err == nil && !slices.Equal(reply.Strings(), want) {
 			return fmt.Errorf("%s is %s, want %v", key, reply, want)
 		}

@@ -115,6 +115,9 @@ func placeInLog(path string, random *rand.Rand) (offset int64, err error) {
 		// Values point into the mapped file, so an address gives an offset.
 		payload := payloads[random.IntN(len(payloads))]
 		offset = int64(uintptr(unsafe.Pointer(&payload[random.IntN(len(payload))])) - db.Info().Data)
+		if offset < 0 || offset >= tx.Size() {
+			return fmt.Errorf("cannot tell where the entries of %s lie", path)
+		}
 		return nil
 	})
 	return offset, err
