@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"math/bits"
 	"os"
 	"runtime/debug"
 	"runtime/metrics"
@@ -55,15 +56,22 @@ func readMemoryUse() memoryUse {
 // so a node that falls quiet after a drain or a flood would keep its peak for minutes.
 type releaseRule struct {
 	previous, released memoryUse
+	// rounds counts the quiet intervals since the first release, that one included.
+	rounds uint
 }
 
 func (r *releaseRule) due(now memoryUse) bool {
 	quiet := now.allocated-r.previous.allocated < quietBytes
 	r.previous, r.released.data = now, max(r.released.data, now.data)
 	changed := now.allocated-r.released.allocated+r.released.data-now.data > max(spareBytes, now.data/2)
-	if !quiet || !changed || now.heap < 2*now.data+spareBytes {
+	switch {
+	case !quiet:
 		return false
+	case changed:
+		r.released, r.rounds = now, 1
+	case r.rounds > 0:
+		r.rounds++
 	}
-	r.released = now
-	return true
+	// A snapshot under way may still hold what was deleted, so try again at doubling intervals.
+	return bits.OnesCount(r.rounds) == 1 && now.heap >= 2*now.data+spareBytes
 }

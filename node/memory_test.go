@@ -12,7 +12,9 @@ func TestMemoryIsReleasedOnceANodeFallsQuiet(t *testing.T) {
 		{"filling", 2000, 1500, 1000, false},
 		{"full and quiet", 2001, 1500, 1000, false},
 		{"deleted", 2002, 1500, 0, true},
-		{"nothing new", 2003, 200, 0, false},
+		{"still held", 2003, 1400, 0, true},
+		{"backing off", 2003, 1400, 0, false},
+		{"little to gain", 2003, 50, 0, false},
 		{"flooded", 3000, 900, 0, false},
 		{"quiet again", 3001, 900, 0, true},
 	} {
