@@ -4,7 +4,7 @@ package main
 
 import (
 	"fmt"
-	"path/filepath"
+	"regexp"
 	"runtime"
 	"testing"
 
@@ -12,11 +12,15 @@ import (
 )
 
 func TestEveryScenarioPasses(t *testing.T) {
-	page := filepath.Join(t.TempDir(), "report.html")
-	output := expectTool(t, []string{"all", "--seed=1", "--duration=3s", "--parallel=3", "--report", page}, 0)
+	output := expectTool(t, []string{"all", "--seed=1", "--duration=3s", "--parallel=4", "--report="}, 0)
 	t.Log(output)
 	if runtime.GOOS == "linux" {
 		expectTexts(t, output, fmt.Sprintf("runs: %d passed", len(chaos.Scenarios())))
 	}
-	expectTexts(t, read(t, page), "got UNCERTAIN")
+	// No node dies in these, so a failed call is CLUSTERDOWN or UNCERTAIN.
+	for _, ending := range []string{"not run", "unknown"} {
+		if !regexp.MustCompile(`(partition|one-way|bridge), .* [1-9]\d* ` + ending).MatchString(output) {
+			t.Errorf("no cut outlasted the hold time: no call ended as %s", ending)
+		}
+	}
 }
