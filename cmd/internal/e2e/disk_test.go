@@ -53,7 +53,7 @@ func TestADamagedNodeSaysSoAndComesBackAsTold(t *testing.T) {
 			if file == faults.Snapshot {
 				filler := strings.Repeat("x", 1<<20)
 				for range 66 { // 64 MiB of log brings on a snapshot
-					expect(t, conn, "OK", "SET", "filler", filler)
+					expect(t, dial(t, c.leader.Addr), "OK", "SET", "filler", filler)
 				}
 				for _, node := range c.Nodes {
 					eventually(t, func() error { return hasSnapshot(node) })

@@ -337,6 +337,9 @@ func TestPipelinesKeepTheirOwnRepliesThroughElections(t *testing.T) {
 }
 
 func taggedRound(conn *respclient.Conn, key string, round int64) error {
+	if err := conn.SetDeadline(time.Now().Add(patience)); err != nil {
+		return err
+	}
 	first, second := fmt.Sprint(key, "-", round, "a"), fmt.Sprint(key, "-", round, "b")
 	err := pipeline(conn, "RPUSH "+key+" "+first, "ECHO "+first, "MULTI", "RPUSH "+key+" "+second, "LRANGE "+key+" -2 -1", "EXEC")
 	if err != nil {
