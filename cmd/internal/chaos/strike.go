@@ -13,6 +13,10 @@ import (
 	"raftlist/cmd/internal/respclient"
 )
 
+// onsetLimit is how long a fault may take to show. On a busy machine a process
+// goes on answering for a moment after SIGSTOP.
+const onsetLimit = 2 * time.Second
+
 // violation is a node's wrong response to a fault. Any other error of a fault
 // means that it could not be staged.
 type violation struct{ error }
@@ -60,10 +64,14 @@ func (s *strike) linger() { sleep(s.ctx, time.Until(s.began.Add(s.hold))) }
 
 // lingerUnanswered is linger for a fault that keeps a node from committing anything.
 func (s *strike) lingerUnanswered(n node) {
-	ctx, cancel := context.WithDeadline(s.ctx, s.began.Add(s.hold))
-	defer cancel()
+	var err error
+	for err == nil && time.Since(s.began) < onsetLimit {
+		ctx, cancel := context.WithTimeout(s.ctx, s.hold)
+		err = write(ctx, n)
+		cancel()
+	}
 	var refusal respclient.ServerError
-	if err := write(ctx, n); errors.As(err, &refusal) {
+	if errors.As(err, &refusal) {
 		code, _, _ := strings.Cut(string(refusal), " ")
 		s.saw("a write through %s got %s", n.Name, code)
 	} else if err != nil {
