@@ -50,6 +50,7 @@ func Scenarios() []Scenario {
 		slow          = fault{"delay", plain, delay}
 		drop          = fault{"drop answers", plain, dropAnswers}
 		dropAndKill   = fault{"drop answers, kill leader", plain, dropAnswersAndKill}
+		flap          = fault{"flapping links", plain, flapLinks}
 		wiped         = fault{"wipe", plain, wipe}
 		flipLog       = fault{"damage log", plain, damage(faults.Log, faults.FlipBit)}
 		cutLog        = fault{"shorten log", plain, damage(faults.Log, faults.CutShort)}
@@ -75,6 +76,7 @@ func Scenarios() []Scenario {
 		{"bridge", "the leader and a follower both reach the third node, but not each other", mixed, []fault{bridged}},
 		{"delay", "all traffic between nodes is late, by varying amounts", mixed, []fault{slow}},
 		{"dropped-answers", "the leader's answers to forwarded commands are lost; sometimes it then dies", mixed, []fault{drop, dropAndKill}},
+		{"flapping-links", "forwarding links keep losing answers and resetting, so followers resend", mixed, []fault{flap}},
 		{"wipe", "a node's data directory is deleted, and it rejoins empty", mixed, []fault{wiped}},
 		{"damaged-log", "a bit flips in a node's log", mixed, []fault{flipLog}},
 		{"short-log", "a node's log loses its end", mixed, []fault{cutLog}},

@@ -1,7 +1,6 @@
 package chaos
 
 import (
-	"strings"
 	"time"
 )
 
@@ -84,14 +83,32 @@ func dropAnswersAndKill(s *strike) error {
 	return s.start(s.leader)
 }
 
-// loseAnswers cannot see a loss from outside, since a follower then answers from
-// its own log. It makes sure that the leader had something to answer.
 func (s *strike) loseAnswers() {
 	s.hit(theLeader(s))
+	defer s.noteDropped(s.Dropped())
 	s.DropAnswers()
-	follower := aFollower(s)[0]
-	if err := write(s.ctx, follower); err == nil || strings.HasPrefix(err.Error(), "UNCERTAIN") {
-		s.saw("%s forwarded a write meanwhile", follower.Name)
-	}
+	_ = write(s.ctx, aFollower(s)[0]) // Gives the leader something to answer, whatever comes of it.
 	s.linger()
+}
+
+// flapLinks loses answers and resets the links at once, again and again. A follower
+// then resends batches that the leader has committed before its own log tells it so.
+func flapLinks(s *strike) error {
+	const losing, passing = 4 * time.Millisecond, 14 * time.Millisecond
+	s.hit(theLeader(s))
+	before := s.Dropped()
+	defer s.noteDropped(before)
+	for s.ctx.Err() == nil && (time.Since(s.began) < s.hold || s.Dropped() == before && time.Since(s.began) < onsetLimit) {
+		s.DropAnswers()
+		sleep(s.ctx, losing)
+		s.HealNetwork()
+		sleep(s.ctx, passing)
+	}
+	return nil
+}
+
+func (s *strike) noteDropped(before int) {
+	if dropped := s.Dropped() - before; dropped > 0 {
+		s.saw("%d messages from the leader were lost", dropped)
+	}
 }

@@ -23,6 +23,7 @@ type Network struct {
 	delay     time.Duration
 	jitter    time.Duration
 	dropping  bool
+	dropped   int
 	streams   map[*stream]struct{}
 	ctx       context.Context
 	stop      context.CancelFunc
@@ -151,6 +152,15 @@ func (n *Network) loses(s *stream, d direction) bool {
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	s.lossy = s.lossy || n.dropping
+	if s.lossy = s.lossy || n.dropping; s.lossy {
+		n.dropped++
+	}
 	return s.lossy
+}
+
+// Dropped counts the pieces of traffic that DropAnswers has discarded so far.
+func (n *Network) Dropped() int {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.dropped
 }
