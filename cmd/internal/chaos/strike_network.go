@@ -92,16 +92,18 @@ func (s *strike) loseAnswers() {
 }
 
 // flapLinks loses answers and resets the links at once, again and again. A follower
-// then resends batches that the leader has committed before its own log tells it so.
+// whose own log is late then resends batches that the leader has committed.
 func flapLinks(s *strike) error {
-	const losing, passing = 4 * time.Millisecond, 14 * time.Millisecond
+	const losing, passing, lag = 10 * time.Millisecond, 20 * time.Millisecond, 80 * time.Millisecond
 	s.hit(theLeader(s))
+	s.LagLog(aFollower(s)[0], lag)
+	defer s.HealNetwork()
 	before := s.Dropped()
 	defer s.noteDropped(before)
 	for s.ctx.Err() == nil && (time.Since(s.began) < s.hold || s.Dropped() == before && time.Since(s.began) < onsetLimit) {
 		s.DropAnswers()
 		sleep(s.ctx, losing)
-		s.HealNetwork()
+		s.PassAnswers()
 		sleep(s.ctx, passing)
 	}
 	return nil

@@ -22,6 +22,8 @@ type Network struct {
 	cuts      map[direction]chan struct{}   // closed on healing
 	delay     time.Duration
 	jitter    time.Duration
+	lagging   *localcluster.Node
+	lag       time.Duration
 	dropping  bool
 	dropped   int
 	streams   map[*stream]struct{}
@@ -88,7 +90,19 @@ func (n *Network) HealNetwork() {
 	for d := range n.cuts {
 		n.heal(d)
 	}
-	n.delay, n.jitter, n.dropping = 0, 0, false
+	n.delay, n.jitter, n.lag = 0, 0, 0
+	n.passAnswers()
+}
+
+// PassAnswers ends DropAnswers alone.
+func (n *Network) PassAnswers() {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.passAnswers()
+}
+
+func (n *Network) passAnswers() {
+	n.dropping = false
 	for s := range n.streams {
 		if s.lossy {
 			s.reset()
@@ -101,6 +115,13 @@ func (n *Network) Delay(delay, jitter time.Duration) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.delay, n.jitter = delay, jitter
+}
+
+// LagLog delays Raft's traffic to one node, and not its forwarding link, until HealNetwork.
+func (n *Network) LagLog(node *localcluster.Node, lag time.Duration) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.lagging, n.lag = node, lag
 }
 
 // DropAnswers discards what a leader sends on forwarding links, until
@@ -125,10 +146,14 @@ func (n *Network) ResetConnections(nodes ...*localcluster.Node) {
 }
 
 // arrival is when bytes sent now are due.
-func (n *Network) arrival() time.Time {
+func (n *Network) arrival(s *stream, d direction) time.Time {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return time.Now().Add(n.delay + rand.N(n.jitter+1))
+	delay := n.delay + rand.N(n.jitter+1)
+	if d.to == n.lagging && !s.forwarding {
+		delay += n.lag
+	}
+	return time.Now().Add(delay)
 }
 
 // waitOpen waits while d is cut. It reports false if ctx ends first.

@@ -121,7 +121,7 @@ func resetWhenDone(ctx context.Context, conn net.Conn) {
 // pump delivers one direction of a stream. Its end travels like its bytes.
 func (n *Network) pump(ctx context.Context, s *stream, d direction, source io.Reader, sink net.Conn) {
 	queue := make(chan chunk, queuedChunks)
-	n.running.Go(func() { n.fill(queue, source) })
+	n.running.Go(func() { n.fill(s, d, queue, source) })
 	for c := range queue {
 		if wait := time.Until(c.due); wait > 0 {
 			select {
@@ -139,16 +139,16 @@ func (n *Network) pump(ctx context.Context, s *stream, d direction, source io.Re
 	}
 }
 
-func (n *Network) fill(queue chan<- chunk, source io.Reader) {
+func (n *Network) fill(s *stream, d direction, queue chan<- chunk, source io.Reader) {
 	defer close(queue)
 	buffer := make([]byte, chunkBytes)
 	for {
 		size, err := source.Read(buffer)
 		if size > 0 {
-			queue <- chunk{bytes.Clone(buffer[:size]), n.arrival()}
+			queue <- chunk{bytes.Clone(buffer[:size]), n.arrival(s, d)}
 		}
 		if err != nil {
-			queue <- chunk{due: n.arrival()}
+			queue <- chunk{due: n.arrival(s, d)}
 			return
 		}
 	}
