@@ -90,7 +90,9 @@ func (c *call) spend(steps int) { c.steps += steps }
 func (c *call) flush(db int) {
 	c.machine.watches.touchIf(func(key keyspace.Key) bool { return key.DB == db && c.keys.Peek(key, c.now) != nil })
 	c.spend(len(c.machine.watches.byKey))
+	c.spend(c.machine.queues.tied.Len())
 	c.keys.Flush(db)
+	c.machine.queues.flush(db)
 }
 
 // mustYield reports whether a blocking command has to leave a non-empty item

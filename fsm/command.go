@@ -95,7 +95,7 @@ type Table struct {
 // Commands returns the command table.
 func Commands() *Table { return table }
 
-var table = newTable(listCommands, stringCommands, keyCommands, watchCommands, settingCommands, connectionCommands)
+var table = newTable(listCommands, queueCommands, stringCommands, keyCommands, watchCommands, settingCommands, connectionCommands)
 
 func newTable(groups ...[]*Command) *Table {
 	t := &Table{sorted: slices.Concat(groups...), byName: map[string]*Command{}}
@@ -121,6 +121,20 @@ func (t *Table) Find(name []byte) *Command {
 		lower[i] = toLower(b)
 	}
 	return t.byName[string(lower[:len(name)])]
+}
+
+// Resolve returns the command or subcommand that arguments name, or nil.
+func (t *Table) Resolve(args [][]byte) *Command {
+	command := t.Find(args[0])
+	if command == nil || len(command.Subcommands) == 0 || len(args) == 1 {
+		return command
+	}
+	for _, sub := range command.Subcommands {
+		if isWord(args[1], sub.Name[len(command.Name)+1:]) {
+			return sub
+		}
+	}
+	return nil
 }
 
 func toLower(b byte) byte {

@@ -43,6 +43,7 @@ func deleteKeys(c *call) {
 			c.keys.Delete(item.Key)
 			deleted++
 		}
+		c.machine.queues.drop(c.borrowKey(name))
 	}
 	c.out.Int(deleted)
 }
@@ -68,7 +69,7 @@ func typeOfKey(c *call) {
 func renameKey(c *call) {
 	if item := c.renameSource(); item != nil {
 		if name := string(c.args[2]); name != item.Name {
-			c.keys.Rename(item, name)
+			c.rename(item, name)
 		}
 		c.out.OK()
 	}
@@ -78,10 +79,17 @@ func renameKeyIfFree(c *call) {
 	if item := c.renameSource(); item != nil {
 		free := c.find(c.args[2]) == nil
 		if free {
-			c.keys.Rename(item, string(c.args[2]))
+			c.rename(item, string(c.args[2]))
 		}
 		c.out.Bool(free)
 	}
+}
+
+func (c *call) rename(item *keyspace.Item, name string) {
+	c.find([]byte(name)) // If that key has expired, its leases go now and not with the new value.
+	c.unclaimAll(item.Key)
+	c.unclaimAll(keyspace.Key{DB: item.DB, Name: name})
+	c.keys.Rename(item, name)
 }
 
 func (c *call) renameSource() *keyspace.Item {

@@ -20,7 +20,9 @@ const (
 	batchSteps       = 8 << 20
 	transactionSteps = 128 << 20
 	bytesPerStep     = 64
-	timersPerEntry   = 1000
+	// Moving timerBytes counts as another timer.
+	timerBytes     = 16 << 10
+	timersPerEntry = 1000
 
 	// Waiters and watches have budgets of their own, so consumers can block when the data is at its limit.
 	maxWaitKeys    = 4096

@@ -155,6 +155,18 @@ func (all *lines) retryStalled() {
 	all.stalled = nil
 }
 
+// waiting counts a key's waiters, but for those of absent members.
+func (all *lines) waiting(key keyspace.Key, kind keyspace.Kind) (count int) {
+	if l := all.byKey[lineKey{key, kind}]; l != nil {
+		for _, lane := range l.lanes {
+			if !lane.member.absent {
+				count += lane.waiters.Len()
+			}
+		}
+	}
+	return count
+}
+
 // heldForOlder reports whether an item's elements are due to a waiter older than the
 // asker, which is nil for a new command. A resumed waiter passes older ones that this
 // entry could serve, because Redis too lets it take from the first of its keys.

@@ -11,7 +11,7 @@ func listPush(end deque.End, create bool) func(*call) {
 		case !ok:
 		case item == nil && !create:
 			c.out.Int(0)
-		default:
+		case c.hasRoomFor(c.args[1], item, len(c.args)-2):
 			c.out.Int(int64(c.addElements(c.args[1], item, end, 0, c.args[2:])))
 		}
 	}
@@ -39,7 +39,9 @@ func listInsert(c *call) {
 	if after {
 		index++
 	}
-	c.out.Int(int64(c.addElements(c.args[1], item, deque.Left, index, c.args[4:])))
+	if c.hasRoomFor(c.args[1], item, 1) {
+		c.out.Int(int64(c.addElements(c.args[1], item, deque.Left, index, c.args[4:])))
+	}
 }
 
 // search returns the index of the element nearest to an end that equals value.

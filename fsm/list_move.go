@@ -85,7 +85,8 @@ func (c *call) move(m move) {
 		c.out.Null()
 	default:
 		count := min(m.most, lengthOf(source))
-		if destination, ok := c.findList(c.args[2]); ok && c.replyHolds(listOf(source), m.from, count) {
+		destination, ok := c.findList(c.args[2])
+		if ok && (source == destination || c.hasRoomFor(c.args[2], destination, count)) && c.replyHolds(listOf(source), m.from, count, 0) {
 			c.transfer(m, source, destination, count)
 		}
 	}
@@ -101,7 +102,8 @@ func (c *call) transfer(m move, source, destination *keyspace.Item, count int) {
 		}
 		values = append(values, value)
 	}
-	if m.keepOrder && m.from == m.to {
+	reversed := m.keepOrder && m.from == m.to
+	if reversed {
 		slices.Reverse(values)
 	}
 	if m.wantsArray {
@@ -115,9 +117,20 @@ func (c *call) transfer(m move, source, destination *keyspace.Item, count int) {
 	}
 	if rotating {
 		c.trimElements(source, m.from, count)
+		c.addElements(c.args[2], destination, m.to, 0, values)
+		return
 	}
-	c.addElements(c.args[2], destination, m.to, 0, values)
-	if !rotating {
-		c.trimElements(source, m.from, count) // Last, since values are the source's memory.
+	destination = c.editList(c.borrowKey(c.args[2]), destination)
+	tags := c.claimMoved(source, destination, m.from, count)
+	if reversed {
+		slices.Reverse(tags)
 	}
+	for i, value := range values {
+		var tag uint64
+		if tags != nil {
+			tag = tags[i]
+		}
+		listOf(destination).Push(m.to, value, tag)
+	}
+	c.trimElements(source, m.from, count) // Last, since values are the source's memory.
 }

@@ -29,7 +29,7 @@ func listPop(end deque.End) func(*call) {
 			c.out.Null()
 		case !counted:
 			c.popIntoReply(item, end, 1)
-		case c.replyHolds(listOf(item), end, count):
+		case c.replyHolds(listOf(item), end, count, 0):
 			c.out.Array(count)
 			c.popIntoReply(item, end, count)
 		}
@@ -62,7 +62,7 @@ func listPopMany(c *call) {
 		return
 	}
 	item := c.firstListOrWait(names, timeout)
-	if count = min(count, lengthOf(item)); item != nil && c.replyHolds(listOf(item), end, count) {
+	if count = min(count, lengthOf(item)); item != nil && c.replyHolds(listOf(item), end, count, 0) {
 		c.out.Array(2)
 		c.out.BulkString(item.Name)
 		c.out.Array(count)

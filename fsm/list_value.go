@@ -4,6 +4,7 @@ import (
 	"raftlist/fsm/codec"
 	"raftlist/fsm/deque"
 	"raftlist/fsm/keyspace"
+	"raftlist/fsm/queue"
 )
 
 // listValue is a list as the keyspace holds it.
@@ -15,7 +16,7 @@ func (l listValue) Clone() keyspace.Value { return listValue{l.Deque.Clone()} }
 
 func decodeList(r *codec.Reader) keyspace.Value { return listValue{deque.Decode(r)} }
 
-// listOf returns an item's list for reading. Changes go through addElements and removeElements.
+// listOf returns an item's list for reading. Changes go through editList and removeElements.
 func listOf(item *keyspace.Item) *deque.Deque { return item.Value.(listValue).Deque }
 
 // findList returns the item at a key, or nil. It answers with an error if that is not a list.
@@ -31,15 +32,17 @@ func lengthOf(item *keyspace.Item) int {
 	return item.Value.Len()
 }
 
-// addElements is the one way that a command lengthens a list. It adds each value in turn, depth
-// elements in from an end, and returns the new length. A nil item is created under name.
-func (c *call) addElements(name []byte, item *keyspace.Item, end deque.End, depth int, values [][]byte) (length int) {
+// editList returns the item to add elements to. A nil item is created under key.
+func (c *call) editList(key keyspace.Key, item *keyspace.Item) *keyspace.Item {
 	if item == nil {
-		item = c.keys.Put(c.key(name), listValue{&deque.Deque{}})
-	} else {
-		item = c.keys.Edit(item)
+		return c.keys.Put(key.Clone(), listValue{&deque.Deque{}})
 	}
-	list := listOf(item)
+	return c.keys.Edit(item)
+}
+
+// addElements adds each value in turn, depth elements in from an end, and returns the new length.
+func (c *call) addElements(name []byte, item *keyspace.Item, end deque.End, depth int, values [][]byte) (length int) {
+	list := listOf(c.editList(c.borrowKey(name), item))
 	for _, value := range values {
 		list.Insert(end, depth, value, 0)
 	}
@@ -49,7 +52,25 @@ func (c *call) addElements(name []byte, item *keyspace.Item, end deque.End, dept
 // removeElements is the one way that a command removes or overwrites elements.
 // The removal must give untag the tag of each; a tag of 0 is none.
 func (c *call) removeElements(item *keyspace.Item, removal func(list *deque.Deque, untag func(tag uint64))) {
-	removal(listOf(c.keys.Edit(item)), func(uint64) {})
+	claims := &c.machine.claims
+	removal(listOf(c.keys.Edit(item)), claims.note)
+	for _, id := range claims.ids {
+		c.unclaim(item.Key, id)
+	}
+	claims.ids = nil
+}
+
+// removedClaims gathers the reclaim deadlines of the elements that a removal takes.
+type removedClaims struct {
+	ids []uint64
+	// note is add, bound once so that a removal allocates nothing.
+	note func(tag uint64)
+}
+
+func (r *removedClaims) add(tag uint64) {
+	if id, claimed := queue.ClaimOf(tag); claimed {
+		r.ids = append(r.ids, id)
+	}
 }
 
 // trimElements removes count elements at an end.
@@ -59,9 +80,9 @@ func (c *call) trimElements(item *keyspace.Item, end deque.End, count int) {
 
 // replyHolds reports whether the reply has room for count elements at an end, and answers with an error
 // if not. Dispatch cannot withdraw the reply to a write, so a write that takes many asks first.
-func (c *call) replyHolds(list *deque.Deque, end deque.End, count int) bool {
+func (c *call) replyHolds(list *deque.Deque, end deque.End, count, extraBytesEach int) bool {
 	const framingBytes = 16
-	room := int64(c.replyLimit-c.out.Size()) - framingBytes*int64(count)
+	room := int64(c.replyLimit-c.out.Size()) - int64(framingBytes+extraBytesEach)*int64(count)
 	if count <= 1 || list.Bytes() <= room {
 		return true
 	}

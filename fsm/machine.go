@@ -3,10 +3,11 @@
 package fsm
 
 import (
+	"math"
+
 	"raftlist/fsm/entry"
 	"raftlist/fsm/keyspace"
 	"raftlist/fsm/reply"
-	"raftlist/fsm/timers"
 )
 
 // client names a connection anywhere in the cluster.
@@ -17,21 +18,25 @@ type Machine struct {
 	commands *Table
 	index    uint64
 	now      entry.Time
+	// cluster is the cluster's id, which receipts carry.
+	cluster uint64
 	// maxMemory is the limit that was set, or 0 for the default.
 	maxMemory int64
 	members   members
 	keys      *keyspace.Keyspace
+	queues    *queues
 	lines     lines
 	watches   watches
 
 	call   call
 	reader entry.OpReader
+	claims removedClaims
 }
 
 // New returns the state before any entry.
 func New() *Machine {
-	m := &Machine{commands: table, lines: newLines(), watches: newWatches()}
-	m.keys = keyspace.New(observer{m})
+	m := &Machine{commands: table, queues: newQueues(), lines: newLines(), watches: newWatches()}
+	m.keys, m.claims.note = keyspace.New(observer{m}), m.claims.add
 	return m
 }
 
@@ -42,7 +47,10 @@ func (o observer) Changed(key keyspace.Key, kind keyspace.Kind) {
 	o.lines.touch(lineKey{key, kind})
 }
 
-func (o observer) Removed(key keyspace.Key) { o.watches.touch(key) }
+func (o observer) Removed(key keyspace.Key) {
+	o.watches.touch(key)
+	o.queues.drop(key)
+}
 
 // answer gathers a batch's outcome while its entry is applied.
 type answer struct {
@@ -64,8 +72,8 @@ func (m *Machine) Apply(index uint64, e entry.Entry, wanted func(entry.BatchID) 
 	m.index, m.now = index, entry.Time{Wall: e.Time.Wall, Cluster: max(m.now.Cluster, e.Time.Cluster)}
 	m.lines.retryStalled()
 	for _, node := range e.Absent {
-		if member := m.members.find(node); member != nil {
-			member.absent = true
+		if member := m.members.find(node); member != nil && !member.absent {
+			member.absent, member.absentSince = true, m.now.Cluster
 		}
 	}
 	answers := m.admit(e.Batches, wanted)
@@ -96,11 +104,11 @@ func (m *Machine) admit(batches []entry.Batch, wanted func(entry.BatchID) bool) 
 			m.cancel(member, cancel)
 		}
 		if member.absent {
-			member.absent = false
+			member.absent, member.absentSince = false, 0
 			m.lines.touchAllOf(member)
 		}
 		if member.Last = batch.ID; batch.Profile != nil {
-			member.Profile = *batch.Profile
+			member.Profile, m.cluster = *batch.Profile, batch.Cluster
 		}
 		blank := reply.Writer{Discard: !wanted(batch.ID)}
 		member.answer = &answer{Outcome: entry.Outcome{ID: batch.ID}, batch: batch, member: member, out: blank, served: blank}
@@ -115,6 +123,7 @@ func (m *Machine) cancel(member *member, cancel entry.Cancel) {
 	}
 	if cancel.Closed {
 		m.watches.drop(client{member.Last.Node, cancel.Conn})
+		m.endTiedLeases(member.Last.Node, cancel.Conn, cancel.Conn)
 	}
 }
 
@@ -123,6 +132,7 @@ func (m *Machine) dropClients(member *member) {
 		m.lines.leave(w)
 	}
 	m.watches.dropNode(member.Last.Node)
+	m.endTiedLeases(member.Last.Node, 0, math.MaxUint64)
 }
 
 func (m *Machine) putBack(a *answer) {
@@ -133,25 +143,6 @@ func (m *Machine) putBack(a *answer) {
 			m.begin(client{node: a.ID.Node}, false, &reply.Writer{Discard: true}, puttingBack).dispatch(command)
 		}
 	}
-}
-
-func (m *Machine) fireTimers() {
-	for range timersPerEntry {
-		at, key := m.keys.NextExpiry()
-		if at >= m.now.Wall {
-			return
-		}
-		m.keys.Delete(key)
-	}
-}
-
-// NextTimers returns the times, on each clock, at which an entry would find work to do, or timers.Never.
-func (m *Machine) NextTimers() entry.Time {
-	next := entry.Time{Wall: timers.Never, Cluster: timers.Never}
-	if at, _ := m.keys.NextExpiry(); at != timers.Never {
-		next.Wall = at + 1
-	}
-	return next
 }
 
 func (m *Machine) runBatch(a *answer) {
@@ -177,8 +168,12 @@ func (m *Machine) run(a *answer, run entry.Run) (outcome entry.RunOutcome) {
 		m.serveWaiters()
 	}
 	outcome.Replies = a.out.Since(start)
-	outcome.Holds = m.watches.byClient[who] != nil
+	outcome.Holds = m.holdsFor(who)
 	return outcome
+}
+
+func (m *Machine) holdsFor(who client) bool {
+	return m.watches.byClient[who] != nil || m.hasTiedLeases(who.node, who.conn, who.conn)
 }
 
 func (m *Machine) conclude(answers []*answer) (outcomes []entry.Outcome) {

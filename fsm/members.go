@@ -3,6 +3,7 @@ package fsm
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 
 	"raftlist/fsm/entry"
@@ -18,8 +19,9 @@ type Member struct {
 type member struct {
 	Member
 	// absent members' waiters keep their places but hold up nobody.
-	absent  bool
-	waiters map[uint64]*waiter
+	absent      bool
+	absentSince int64
+	waiters     map[uint64]*waiter
 	// answer is set while an entry with a new batch from this member is applied.
 	answer *answer
 }
@@ -78,21 +80,25 @@ func (m *Machine) Member(node uint64) Member {
 	return Member{}
 }
 
-// Relied returns the nodes that have waiters and are not marked absent. If
+func (m *Machine) hasClients(member *member) bool {
+	return len(member.waiters) > 0 || m.hasTiedLeases(member.Last.Node, 0, math.MaxUint64)
+}
+
+// Relied returns the nodes that have waiters or tied leases and are not marked absent. If
 // one of them falls silent, an entry has to say so or it holds up its lines.
 func (m *Machine) Relied() (nodes []uint64) {
 	for _, member := range m.members {
-		if !member.absent && len(member.waiters) > 0 {
+		if !member.absent && m.hasClients(member) {
 			nodes = append(nodes, member.Last.Node)
 		}
 	}
 	return nodes
 }
 
-// Overlooked reports whether a node has waiters and is marked absent. A batch brings it back.
+// Overlooked reports whether a node has waiters or tied leases and is marked absent. A batch brings it back.
 func (m *Machine) Overlooked(node uint64) bool {
 	member := m.members.find(node)
-	return member != nil && member.absent && len(member.waiters) > 0
+	return member != nil && member.absent && m.hasClients(member)
 }
 
 // Waiting reports whether a node's connection is in line.

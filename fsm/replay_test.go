@@ -36,8 +36,10 @@ func newLogMaker(seed uint64) *logMaker {
 		} else if strings.HasPrefix(row.Name, "flush") {
 			weight = 1
 		}
-		if row.Replicated() {
-			l.rows = append(l.rows, slices.Repeat([]*fsm.Command{row}, weight)...)
+		for _, each := range append([]*fsm.Command{row}, row.Subcommands...) {
+			if each.Replicated() {
+				l.rows = append(l.rows, slices.Repeat([]*fsm.Command{each}, weight)...)
+			}
 		}
 	}
 	for i := range l.last {
@@ -52,6 +54,10 @@ func (l *logMaker) value(name string) string {
 	switch {
 	case l.IntN(40) == 0:
 		return l.oneOf("", "-9223372036854775808", "9223372036854775807", "nan", "*", "LEFT")
+	case name == "receipt":
+		return fmt.Sprintf("%016x-%d", 0, 1+l.IntN(20))
+	case name == "field":
+		return l.oneOf("lease", "max-deliveries", "dead-letter", "dedup-window", "max-length", "archive-length", "reclaim-after")
 	case name == "numkeys":
 		return l.oneOf("1", "1", "2")
 	case strings.HasSuffix(name, "key") || name == "source" || name == "destination" || name == "pattern":
@@ -89,11 +95,7 @@ var spaceBrackets = strings.NewReplacer("[", " [ ", "]", " ] ", "<", " < ", ">",
 
 func (l *logMaker) command() entry.Command {
 	row := l.rows[l.IntN(len(l.rows))]
-	command := entry.Command{DB: l.IntN(10) / 9, Args: [][]byte{[]byte(row.Name)}}
-	if len(row.Subcommands) > 0 {
-		row = row.Subcommands[l.IntN(len(row.Subcommands))]
-		command.Args = append(command.Args, []byte(row.Name[strings.Index(row.Name, "|")+1:]))
-	}
+	command := entry.Command{DB: l.IntN(10) / 9, Args: bytes.Split([]byte(row.Name), []byte("|"))}
 	tokens := strings.Fields(spaceBrackets.Replace(row.Syntax))
 	for _, arg := range l.arguments(&tokens) {
 		command.Args = append(command.Args, []byte(arg))

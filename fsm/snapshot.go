@@ -29,14 +29,16 @@ type Snapshot struct {
 	stalled   []lineKey
 	watches   map[client]watch
 	keys      keyspace.Frozen
+	queues    frozenQueues
+	cluster   uint64
 }
 
 // Snapshot takes time in proportion to the connections that wait or watch, not to the data.
 func (m *Machine) Snapshot() *Snapshot {
 	s := &Snapshot{Index: m.index, now: m.now, maxMemory: m.maxMemory, stalled: slices.Clone(m.lines.stalled),
-		watches: map[client]watch{}, keys: m.keys.Freeze()}
+		watches: map[client]watch{}, keys: m.keys.Freeze(), queues: m.queues.freeze(), cluster: m.cluster}
 	for _, each := range m.members {
-		s.members = append(s.members, member{Member: each.Member, absent: each.absent})
+		s.members = append(s.members, member{Member: each.Member, absent: each.absent, absentSince: each.absentSince})
 		s.waiters = slices.AppendSeq(s.waiters, maps.Values(each.waiters))
 	}
 	slices.SortFunc(s.waiters, byTicket)
@@ -57,6 +59,8 @@ func (s *Snapshot) Encode(sink io.Writer) (digest uint64, err error) {
 	w.Int(s.now.Cluster)
 	w.Int(s.maxMemory)
 	s.keys.Encode(w)
+	s.queues.encode(w)
+	w.Uint(s.cluster)
 	s.encodeMembers(w)
 	s.encodeLines(w)
 	s.encodeWatches(w)
@@ -73,6 +77,8 @@ func Restore(source io.Reader) (*Machine, error) {
 	m := New()
 	m.index, m.now, m.maxMemory = r.Uint(), entry.Time{Wall: r.Int(), Cluster: r.Int()}, r.Int()
 	m.keys.Decode(r, decodeValue)
+	m.queues.decode(r)
+	m.cluster = r.Uint()
 	m.decodeMembers(r)
 	m.decodeLines(r)
 	m.decodeWatches(r)
@@ -102,6 +108,7 @@ func (s *Snapshot) encodeMembers(w *codec.Writer) {
 		w.Text(m.Profile.Address)
 		w.Int(m.Profile.MemoryBytes)
 		w.Bool(m.absent)
+		w.Int(m.absentSince)
 	}
 }
 
@@ -110,7 +117,7 @@ func (m *Machine) decodeMembers(r *codec.Reader) {
 		member := newMember(r.Uint())
 		member.Last.Boot, member.Last.Seq = r.Uint(), r.Uint()
 		member.Profile = entry.Profile{Name: r.Text(), Address: r.Text(), MemoryBytes: r.Int()}
-		member.absent = r.Bool()
+		member.absent, member.absentSince = r.Bool(), r.Int()
 		m.members = append(m.members, member)
 	}
 }

@@ -98,7 +98,7 @@ func (m *Machine) resume(w *waiter) bool {
 		return false
 	}
 	m.lines.leave(w)
-	a.Served = append(a.Served, entry.Served{Conn: w.client.conn, Reply: a.served.Since(start)})
+	a.Served = append(a.Served, entry.Served{Conn: w.client.conn, Reply: a.served.Since(start), Holds: m.holdsFor(w.client)})
 	return true
 }
 

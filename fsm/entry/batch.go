@@ -28,6 +28,8 @@ type Run struct {
 type Batch struct {
 	ID      BatchID
 	Profile *Profile
+	// Cluster, the cluster's id, comes only with a Profile.
+	Cluster uint64
 	Cancels []Cancel
 	// PutBacks undo pops whose replies reached nobody. They are never refused or answered.
 	PutBacks Ops
@@ -42,7 +44,7 @@ func (b *Batch) Encode() []byte {
 	}
 	out := appendUints(make([]byte, 0, size), Version, b.ID.Node, b.ID.Boot, b.ID.Seq, bit(b.Profile != nil))
 	if p := b.Profile; p != nil {
-		out = appendUints(appendBytes(appendBytes(out, []byte(p.Name)), []byte(p.Address)), uint64(p.MemoryBytes))
+		out = appendUints(appendBytes(appendBytes(out, []byte(p.Name)), []byte(p.Address)), uint64(p.MemoryBytes), b.Cluster)
 	}
 	out = appendUints(out, uint64(len(b.Cancels)))
 	for _, cancel := range b.Cancels {
@@ -64,6 +66,7 @@ func DecodeBatch(encoded []byte) (Batch, error) {
 	b := Batch{ID: BatchID{c.uint(), c.uint(), c.uint()}}
 	if c.uint() != 0 {
 		b.Profile = &Profile{string(c.bytes()), string(c.bytes()), int64(c.uint())}
+		b.Cluster = c.uint()
 	}
 	for range c.count() {
 		b.Cancels = append(b.Cancels, Cancel{c.uint(), c.uint() != 0})

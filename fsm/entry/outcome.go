@@ -25,6 +25,7 @@ type RunOutcome struct {
 type Served struct {
 	Conn  uint64
 	Reply []byte
+	Holds bool
 }
 
 // Encode returns the outcome as it travels from the leader.
@@ -39,7 +40,7 @@ func (o *Outcome) Encode() []byte {
 	}
 	out = appendUints(out, uint64(len(o.Served)))
 	for _, served := range o.Served {
-		out = appendBytes(appendUints(out, served.Conn), served.Reply)
+		out = appendUints(appendBytes(appendUints(out, served.Conn), served.Reply), bit(served.Holds))
 	}
 	return out
 }
@@ -53,7 +54,7 @@ func DecodeOutcome(encoded []byte) (Outcome, error) {
 		o.Runs[i] = RunOutcome{int(c.uint()), c.bytes(), c.uint() != 0, int64(c.uint()), c.uint() != 0}
 	}
 	for range c.count() {
-		o.Served = append(o.Served, Served{c.uint(), c.bytes()})
+		o.Served = append(o.Served, Served{c.uint(), c.bytes(), c.uint() != 0})
 	}
 	return o, c.finish()
 }

@@ -1,6 +1,10 @@
 package keyspace
 
-import "raftlist/fsm/codec"
+import (
+	"strings"
+
+	"raftlist/fsm/codec"
+)
 
 // Kind is a value's type. Snapshots store these numbers.
 type Kind uint8
@@ -9,10 +13,12 @@ type Kind uint8
 const (
 	String Kind = iota + 1
 	List
+	// Queue is no key's type. It is what a list has beside its elements.
+	Queue
 )
 
 // String returns the name that TYPE gives.
-func (k Kind) String() string { return [...]string{"none", "string", "list"}[k] }
+func (k Kind) String() string { return [...]string{"none", "string", "list", "queue"}[k] }
 
 // Value is what a key holds.
 type Value interface {
@@ -32,6 +38,9 @@ type Key struct {
 	DB   int
 	Name string
 }
+
+// Clone returns a key that shares no memory with k.
+func (k Key) Clone() Key { return Key{k.DB, strings.Clone(k.Name)} }
 
 // Item is a key and its value. Change the value only after Keyspace.Edit.
 type Item struct {

@@ -67,7 +67,7 @@ func New(observer Observer) *Keyspace {
 
 // Find returns a key's item, or nil. It removes the key if it expired before now.
 func (k *Keyspace) Find(key Key, now int64) *Item {
-	item := k.stored(key)
+	item := k.Stored(key)
 	if item != nil && item.expired(now) {
 		k.Delete(item.Key)
 		return nil
@@ -77,13 +77,14 @@ func (k *Keyspace) Find(key Key, now int64) *Item {
 
 // Peek is Find without any change.
 func (k *Keyspace) Peek(key Key, now int64) *Item {
-	if item := k.stored(key); item != nil && !item.expired(now) {
+	if item := k.Stored(key); item != nil && !item.expired(now) {
 		return item
 	}
 	return nil
 }
 
-func (k *Keyspace) stored(key Key) *Item {
+// Stored returns a key's item whether or not it has expired, or nil.
+func (k *Keyspace) Stored(key Key) *Item {
 	k.probe.Name = key.Name
 	found, _ := k.databases[key.DB].slots.Get(slotOf(&k.probe))
 	k.probe.Name = ""
@@ -112,7 +113,7 @@ func (k *Keyspace) Edit(item *Item) *Item {
 
 // unshare looks the key up again, as the caller's item may have been unshared already.
 func (k *Keyspace) unshare(key Key) *Item {
-	item := k.stored(key)
+	item := k.Stored(key)
 	if item.generation == k.generation {
 		return item
 	}
@@ -217,6 +218,17 @@ func (k *Keyspace) Scan(db int, cursor uint64, count int, now int64, visit func(
 		return true
 	})
 	return next
+}
+
+// All yields every stored item. The keyspace must not change meanwhile.
+func (k *Keyspace) All(yield func(*Item) bool) {
+	more := true
+	for db := 0; db < len(k.databases) && more; db++ {
+		k.databases[db].slots.Scan(func(s slot) bool {
+			more = yield(s.item)
+			return more
+		})
+	}
 }
 
 // NextExpiry returns the key that expires first and its ExpiresAt, or timers.Never.

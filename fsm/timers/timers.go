@@ -27,6 +27,9 @@ func New[Subject comparable](less func(a, b Subject) bool) Set[Subject] {
 	}, btree.Options{NoLocks: true})}
 }
 
+// Clone returns a copy, in constant time.
+func (s Set[Subject]) Clone() Set[Subject] { return Set[Subject]{s.tree.Copy()} }
+
 // Add sets a timer.
 func (s Set[Subject]) Add(due int64, subject Subject) { s.tree.Set(timer[Subject]{due, subject}) }
 

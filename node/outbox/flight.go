@@ -84,7 +84,7 @@ func (o *Outbox) Finish(outcome entry.Outcome) {
 	for _, served := range outcome.Served {
 		if s := o.parked[served.Conn]; s != nil {
 			delete(o.parked, s.conn)
-			s.seen = o.last.Seq
+			s.seen, s.holds = o.last.Seq, served.Holds
 			s.deliver(resp.Result{Done: 1, Replies: served.Reply})
 		} else if ops, orphaned := o.flight.orphans[served.Conn]; orphaned {
 			undelivered = append(undelivered, answeredOp{ops, served.Reply})

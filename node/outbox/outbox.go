@@ -31,7 +31,8 @@ type Outbox struct {
 	profile entry.Profile
 	ready   chan struct{}
 
-	mu sync.Mutex
+	mu      sync.Mutex
+	cluster uint64
 	// last is the newest batch made. It is in flight while flight is set.
 	last   entry.BatchID
 	flight *flight
@@ -60,6 +61,13 @@ func New(node, boot uint64, profile entry.Profile) *Outbox {
 
 // Profile is what the node tells the cluster of itself.
 func (o *Outbox) Profile() entry.Profile { return o.profile }
+
+// SetCluster gives the cluster's id. It must be called before Next.
+func (o *Outbox) SetCluster(id uint64) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.cluster = id
+}
 
 // Ready receives when Next may have a batch.
 func (o *Outbox) Ready() <-chan struct{} { return o.ready }
@@ -101,7 +109,7 @@ func (o *Outbox) next() []byte {
 	o.last.Seq++
 	batch := entry.Batch{ID: o.last, Cancels: o.cancels}
 	if o.last.Seq == 1 {
-		batch.Profile = &o.profile
+		batch.Profile, batch.Cluster = &o.profile, o.cluster
 	}
 	o.cancels, o.woken = nil, false
 

@@ -120,7 +120,7 @@ func flagNames(row *fsm.Command) []string {
 func categories(row *fsm.Command) []string {
 	return applying([]label{
 		{"@keyspace", row.Group == "generic"}, {"@read", row.Is(fsm.ReadOnly)}, {"@write", row.Is(fsm.Write)},
-		{"@list", row.Group == "list"}, {"@string", row.Group == "string"}, {"@admin", row.Is(fsm.Admin)},
+		{"@list", row.Group == "list" || row.Group == "queue"}, {"@string", row.Group == "string"}, {"@admin", row.Is(fsm.Admin)},
 		{"@fast", row.Is(fsm.Fast)}, {"@slow", !row.Is(fsm.Fast)}, {"@blocking", row.Is(fsm.Blocking)},
 		{"@connection", row.Group == "connection"}, {"@transaction", row.Group == "transactions"},
 	})

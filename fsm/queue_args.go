@@ -1,0 +1,100 @@
+package fsm
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"strconv"
+
+	"raftlist/fsm/queue"
+)
+
+// quoted shows the start of an argument in an error.
+func quoted(arg []byte) string { return "'" + string(arg[:min(len(arg), 64)]) + "'" }
+
+// number reads a whole number in a range, or answers with an error that names it.
+func (c *call) number(name string, arg []byte, least, most int64) (n int64, ok bool) {
+	if n, ok = parseInt(arg); !ok || n < least || n > most {
+		c.out.Error(fmt.Sprintf("ERR %s must be a whole number from %d to %d, not %s", name, least, most, quoted(arg)))
+		return 0, false
+	}
+	return n, true
+}
+
+// options reads the words that follow a queue command's fixed arguments. After it has answered with an error, none remain.
+type options struct {
+	c      *call
+	rest   [][]byte
+	failed bool
+}
+
+func (o *options) more() bool { return len(o.rest) > 0 && !o.failed }
+
+// word consumes the next argument if it is a word.
+func (o *options) word(lowerWord string) bool {
+	if !isWord(o.rest[0], lowerWord) {
+		return false
+	}
+	o.rest = o.rest[1:]
+	return true
+}
+
+// value consumes the value of the option just read.
+func (o *options) value(name string) (value []byte) {
+	if len(o.rest) == 0 {
+		o.fail("ERR " + name + " needs a value")
+		return nil
+	}
+	value, o.rest = o.rest[0], o.rest[1:]
+	return value
+}
+
+func (o *options) number(name string, least, most int64) (n int64) {
+	if value := o.value(name); !o.failed {
+		var ok bool
+		n, ok = o.c.number(name, value, least, most)
+		o.failed = !ok
+	}
+	return n
+}
+
+func (o *options) unknown() {
+	o.fail("ERR unknown option " + quoted(o.rest[0]) + "; the arguments are " + o.c.command.Syntax)
+}
+
+func (o *options) fail(text string) {
+	o.c.out.Error(text)
+	o.failed = true
+}
+
+// A receipt is the cluster's id in hexadecimal, a dash, and the lease's id.
+const receiptPrefixBytes = 17
+
+func (c *call) writeReceipt(id uint64) {
+	var cluster [8]byte
+	var buffer [receiptPrefixBytes + 20]byte
+	binary.BigEndian.PutUint64(cluster[:], c.machine.cluster)
+	c.out.Bulk(strconv.AppendUint(append(hex.AppendEncode(buffer[:0], cluster[:]), '-'), id, 10))
+}
+
+// receipt returns the lease id in a receipt: 0, which no lease has, if it is another cluster's.
+func (c *call) receipt(arg []byte) (id uint64, ok bool) {
+	var cluster [8]byte
+	prefix, counter, _ := bytes.Cut(bytes.TrimSpace(arg), []byte("-"))
+	n, ok := parseInt(counter)
+	if ok = ok && len(prefix) == hex.EncodedLen(len(cluster)); ok {
+		_, err := hex.Decode(cluster[:], prefix)
+		ok = err == nil
+	}
+	if !ok {
+		c.out.Error("ERR " + quoted(arg) + " is not a receipt; give the second item of an entry that Q.TAKE returned")
+	}
+	if !ok || binary.BigEndian.Uint64(cluster[:]) != c.machine.cluster {
+		return 0, ok
+	}
+	return uint64(n), true
+}
+
+// lease returns the live lease with an id on the command's key, or nil.
+func (c *call) lease(id uint64) *queue.Hold { return c.queueAt(c.args[1]).Find(queue.Leased, id) }

@@ -1,0 +1,202 @@
+package fsm
+
+import (
+	"cmp"
+
+	"github.com/tidwall/btree"
+
+	"raftlist/fsm/codec"
+	"raftlist/fsm/entry"
+	"raftlist/fsm/keyspace"
+	"raftlist/fsm/queue"
+	"raftlist/fsm/timers"
+)
+
+// maxIdleQueues is how many queues of a database keep totals while they hold nothing else.
+// Without a bound, keys that are used once would fill memory unseen.
+const maxIdleQueues = 10_000
+
+// queues is every key's queue state. It lives in a keyspace of its own, because it outlasts
+// an empty list. There a key's expiry is when its next timer is due, on the cluster clock.
+type queues struct {
+	keys     *keyspace.Keyspace
+	policies [entry.Databases]queue.Policies
+	lastID   uint64
+
+	// The rest is derived from keys.
+	idle [entry.Databases]timers.Set[string]
+	tied *btree.BTreeG[tie]
+}
+
+// tie is a lease that ends with its owner.
+type tie struct {
+	owner queue.Owner
+	id    uint64
+	key   keyspace.Key
+}
+
+func tieLess(a, b tie) bool {
+	return cmp.Or(cmp.Compare(a.owner.Node, b.owner.Node), cmp.Compare(a.owner.Conn, b.owner.Conn), cmp.Compare(a.id, b.id)) < 0
+}
+
+type unobserved struct{}
+
+func (unobserved) Changed(keyspace.Key, keyspace.Kind) {}
+func (unobserved) Removed(keyspace.Key)                {}
+
+func newQueues() *queues {
+	all := &queues{keys: keyspace.New(unobserved{}), tied: btree.NewBTreeGOptions(tieLess, btree.Options{NoLocks: true})}
+	for db := range all.idle {
+		all.flush(db)
+	}
+	return all
+}
+
+func (all *queues) newID() uint64 {
+	all.lastID++
+	return all.lastID
+}
+
+func (all *queues) item(key keyspace.Key) *keyspace.Item {
+	if count, _ := all.keys.Len(key.DB); count == 0 {
+		return nil
+	}
+	return all.keys.Stored(key)
+}
+
+// find returns a key's queue for reading, or nil.
+func (all *queues) find(key keyspace.Key) *queue.Queue {
+	if item := all.item(key); item != nil {
+		return item.Value.(*queue.Queue)
+	}
+	return nil
+}
+
+// edit is the one way to change a queue, which it creates if need be. change must not touch another.
+func (all *queues) edit(key keyspace.Key, now int64, change func(*queue.Queue)) {
+	item := all.item(key)
+	if item == nil {
+		item = all.keys.Put(key.Clone(), queue.New())
+	} else {
+		item = all.keys.Edit(item)
+	}
+	q, idle := item.Value.(*queue.Queue), all.idle[key.DB]
+	if q.Idle() {
+		idle.Remove(q.IdleSince, item.Name)
+	}
+	change(q)
+	// A timer that has become too early is left to fire for nothing, which spares most edits a reset.
+	if due := q.NextDue(); q.Idle() {
+		q.IdleSince = now
+		idle.Add(now, item.Name)
+		all.keys.SetExpiry(item, 0)
+	} else if at := item.ExpiresAt(); at == 0 || due < at || at < now {
+		all.keys.SetExpiry(item, due)
+	}
+	all.keys.Settle()
+	if idle.Len() > maxIdleQueues {
+		_, oldest := idle.Next()
+		all.drop(keyspace.Key{DB: key.DB, Name: oldest})
+	}
+}
+
+// hold and release are Queue.Add and Queue.Remove, keeping track of ties.
+func (all *queues) hold(key keyspace.Key, q *queue.Queue, h *queue.Hold) {
+	if q.Add(h); h.Owner != (queue.Owner{}) {
+		all.tied.Set(tie{h.Owner, h.ID, key.Clone()})
+	}
+}
+
+func (all *queues) release(q *queue.Queue, h *queue.Hold) {
+	q.Remove(h)
+	all.untie(h)
+}
+
+func (all *queues) untie(h *queue.Hold) {
+	if h.Owner != (queue.Owner{}) {
+		all.tied.Delete(tie{owner: h.Owner, id: h.ID})
+	}
+}
+
+// drop forgets all that a key has beside its list and its policy.
+func (all *queues) drop(key keyspace.Key) {
+	q := all.find(key)
+	if q == nil {
+		return
+	}
+	if all.tied.Len() > 0 {
+		for h := range q.Holds(queue.Leased) {
+			all.untie(h)
+		}
+	}
+	all.idle[key.DB].Remove(q.IdleSince, key.Name)
+	all.keys.Delete(key)
+}
+
+func (all *queues) flush(db int) {
+	all.keys.Flush(db)
+	all.idle[db] = timers.New(func(a, b string) bool { return a < b })
+	for _, t := range all.tied.Items() {
+		if t.key.DB == db {
+			all.tied.Delete(t)
+		}
+	}
+}
+
+// tiesOf returns up to limit leases tied to a node's connections from first to last.
+func (all *queues) tiesOf(node, first, last uint64, limit int) (ties []tie) {
+	all.tied.Ascend(tie{owner: queue.Owner{Node: node, Conn: first}}, func(t tie) bool {
+		if t.owner.Node != node || t.owner.Conn > last || len(ties) == limit {
+			return false
+		}
+		ties = append(ties, t)
+		return true
+	})
+	return ties
+}
+
+func (all *queues) bytes() int64 {
+	total := all.keys.Bytes()
+	for db := range all.policies {
+		total += all.policies[db].Bytes
+	}
+	return total
+}
+
+// frozenQueues is the queues at one moment.
+type frozenQueues struct {
+	keys     keyspace.Frozen
+	policies [entry.Databases]queue.Policies
+	lastID   uint64
+}
+
+func (all *queues) freeze() frozenQueues {
+	return frozenQueues{all.keys.Freeze(), all.policies, all.lastID}
+}
+
+func (f *frozenQueues) encode(w *codec.Writer) {
+	w.Uint(f.lastID)
+	for db := range f.policies {
+		f.policies[db].Encode(w)
+	}
+	f.keys.Encode(w)
+}
+
+func (all *queues) decode(r *codec.Reader) {
+	all.lastID = r.Uint()
+	for db := range all.policies {
+		all.policies[db] = queue.DecodePolicies(r)
+	}
+	all.keys.Decode(r, func(_ keyspace.Kind, r *codec.Reader) keyspace.Value { return queue.Decode(r) })
+	for item := range all.keys.All {
+		q := item.Value.(*queue.Queue)
+		if q.Idle() {
+			all.idle[item.DB].Add(q.IdleSince, item.Name)
+		}
+		for h := range q.Holds(queue.Leased) {
+			if h.Owner != (queue.Owner{}) {
+				all.tied.Set(tie{h.Owner, h.ID, item.Key})
+			}
+		}
+	}
+}
