@@ -91,12 +91,24 @@ var grammar = map[string]string{
 	"brpoplpush": "key key timeout",
 }
 
-const describesServer = "describes the server itself"
+const (
+	describesServer = "describes the server itself"
+	notInRedis      = "Redis has no such command"
+)
 
 // notComparable gives the reason why a command has no grammar.
 var notComparable = map[string]string{
 	"lmovem":  "newer than Redis 8.8",
 	"blmovem": "newer than Redis 8.8",
+
+	"q.push":    notInRedis,
+	"q.take":    notInRedis,
+	"q.ack":     notInRedis,
+	"q.nack":    notInRedis,
+	"q.extend":  notInRedis,
+	"q.info":    notInRedis,
+	"q.pending": notInRedis,
+	"q.policy":  notInRedis,
 
 	"hello":     describesServer,
 	"info":      describesServer,
@@ -106,7 +118,7 @@ var notComparable = map[string]string{
 	"client":    describesServer,
 	"cluster":   describesServer,
 	"function":  describesServer,
-	"raftlist":  "Redis has no such command",
+	"raftlist":  notInRedis,
 	"readonly":  "Redis takes it only in cluster mode",
 	"readwrite": "Redis takes it only in cluster mode",
 	"quit":      "ends the connection",
