@@ -68,6 +68,8 @@ func TestWrongRepliesFailTheRun(t *testing.T) {
 		{"pop", map[string]string{"LPOP": "$-1\r\n"}, `LPOP: unexpected reply "(nil)"`},
 		{"pop", map[string]string{"LPOP": "$1\r\ny\r\n"}, `LPOP: unexpected reply "y"`},
 		{"job", map[string]string{"RPUSH": ":1\r\n", "LMOVE": "$1\r\nx\r\n"}, `LREM: unexpected reply "0"`},
+		{"lease-job", map[string]string{"RPUSH": ":1\r\n", "Q.TAKE": "*0\r\n"}, "Q.TAKE: unexpected reply"},
+		{"lease-job", map[string]string{"RPUSH": ":1\r\n", "Q.TAKE": "*1\r\n*4\r\n+k\r\n+r\r\n$1\r\nx\r\n:1\r\n"}, `Q.ACK: unexpected reply "0"`},
 		{"llen", nil, `LLEN: unexpected reply "0"`},
 		{"wake", map[string]string{"BLPOP": "*-1\r\n"}, "BLPOP: unexpected reply"},
 		{"wake", map[string]string{"BLPOP": "", "RPUSH": "-OOM full\r\n"}, "OOM full"},

@@ -16,10 +16,11 @@ type commands struct {
 	Speed    benchCommand    `cmd:"" default:"withargs" help:"Measure a raftlist cluster and a Redis in turns, or the servers at --addr (the default)."`
 	Failover failoverCommand `cmd:"" help:"Measure how long clients pause when the leader is lost."`
 	Soak     soakCommand     `cmd:"" help:"Count elections under full load with snapshots and 16 MiB elements."`
+	Leases   leasesCommand   `cmd:"" help:"Measure what many leases cost: to take, when they end at once, and to plain lists."`
 }
 
 type benchCommand struct {
-	Workloads []string `default:"push,pop,job,llen,wake" help:"Workloads to run."`
+	Workloads []string `default:"push,pop,job,lease-job,llen,wake" help:"Workloads to run."`
 	Load      load     `embed:""`
 	Rounds    int      `default:"3" help:"Measurements of each row; the table gives their medians."`
 
@@ -41,6 +42,10 @@ type load struct {
 	Size     int           `default:"100" help:"Bytes in an element."`
 	Duration time.Duration `default:"2s" help:"Length of one measurement."`
 	ListMiB  int           `name:"list-mib" default:"64" help:"Most MiB to keep in a list; the clock stops while it is emptied or refilled."`
+}
+
+func (l load) describe(rounds int) string {
+	return fmt.Sprintf("%d clients, pipeline depth %d, %d-byte elements; medians of %d rounds of %v", l.Clients, l.Pipeline, l.Size, rounds, l.Duration)
 }
 
 // elementOverheadBytes is a rough cost of storing an element, so that tiny ones are bounded too.
@@ -73,8 +78,7 @@ func (c *benchCommand) Run(ctx context.Context) error {
 			return err
 		}
 	}
-	fmt.Printf("%s\n%d clients, pipeline depth %d, %d-byte elements; medians of %d rounds of %v\n",
-		servers, c.Load.Clients, c.Load.Pipeline, c.Load.Size, c.Rounds, c.Load.Duration)
+	fmt.Printf("%s\n%s\n", servers, c.Load.describe(c.Rounds))
 	for _, workload := range chosen {
 		results, err := c.measure(ctx, workload, servers)
 		if err != nil {
@@ -94,7 +98,11 @@ func (c *benchCommand) measure(ctx context.Context, workload workload, servers *
 			return nil, err
 		}
 		for _, route := range append(servers.baseline(), workload.method.routes(nodes)...) {
-			sample, err := workload.method.measure(ctx, route, c.Load)
+			method := workload.method
+			if route.name == redisRoute {
+				method = workload.onRedis()
+			}
+			sample, err := method.measure(ctx, route, c.Load)
 			if err != nil {
 				return nil, fmt.Errorf("%s through %s: %w", workload.name, route.name, err)
 			}

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -52,6 +53,18 @@ func (s *scratch) do(ctx context.Context, args ...string) (respclient.Reply, err
 	ctx, cancel := context.WithTimeout(ctx, replyTimeout)
 	defer cancel()
 	return respclient.Once(ctx, s.addr, args...)
+}
+
+// fill pushes so many elements, about a MiB at a time.
+func (s *scratch) fill(ctx context.Context, list string, elements int) error {
+	perCommand := max(1, (1<<20)/(len(s.payload)+elementOverheadBytes))
+	for ; elements > 0; elements -= perCommand {
+		batch := slices.Repeat([]string{s.payload}, min(elements, perCommand))
+		if _, err := s.do(ctx, append([]string{"RPUSH", list}, batch...)...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // close deletes the keys, also after an interrupt, and adds any failure to *result.

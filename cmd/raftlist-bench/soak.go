@@ -41,7 +41,7 @@ func (c *soakCommand) Run(ctx context.Context) error {
 	}
 	fmt.Printf("%s\nfull load and 16 MiB elements through every node for %v\n", servers, c.Duration)
 	s := &soak{cluster: servers.cluster, began: time.Now(), duration: c.Duration, snapshots: map[string]bool{}}
-	s.firstTerm = s.term(ctx)
+	s.firstTerm = newestTerm(ctx, s.cluster)
 	group, running := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.load(running) })
 	group.Go(func() error { return s.loadLarge(running) })
@@ -146,16 +146,16 @@ func (s *soak) watch(ctx context.Context) {
 }
 
 func (s *soak) report(ctx context.Context) (elections uint64) {
-	elections = max(s.term(ctx), s.firstTerm) - s.firstTerm
+	elections = max(newestTerm(ctx, s.cluster), s.firstTerm) - s.firstTerm
 	fmt.Printf("  %v: %d snapshots, %d elections, %d timeouts\n", time.Since(s.began).Round(time.Second), len(s.snapshots), elections, s.timeouts.Load())
 	return elections
 }
 
-// term waits for every running node, however busy: one that is left out could hide an election.
-func (s *soak) term(ctx context.Context) (newest uint64) {
+// newestTerm waits for every running node, however busy: one that is left out could hide an election.
+func newestTerm(ctx context.Context, cluster *localcluster.Cluster) (newest uint64) {
 	ctx, cancel := context.WithTimeout(ctx, replyTimeout)
 	defer cancel()
-	for _, node := range s.cluster.Nodes {
+	for _, node := range cluster.Nodes {
 		if status, err := node.Status(ctx); err == nil {
 			newest = max(newest, status.Term)
 		}

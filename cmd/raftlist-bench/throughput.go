@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -19,12 +20,19 @@ type throughput struct {
 	steps  []step // of one operation, each a round trip
 	growth int    // elements that an operation adds to the shared list
 	stock  int    // elements that the list must always hold
+	// list is the shared list, for a caller that has leases out on it. By default it is a new key.
+	list string
 }
+
+func (t throughput) usesLeases() bool { return slices.ContainsFunc(t.steps, step.needsReceipt) }
 
 type step struct {
 	command []string
 	accept  func(reply *respclient.Reply, payload string) bool
 }
+
+// needsReceipt reports whether the command's last argument comes from the step before.
+func (s step) needsReceipt() bool { return s.command[len(s.command)-1] == receipt }
 
 // routes are the leader, one follower and all nodes together, or each given address and all together.
 func (throughput) routes(nodes []endpoint) []route {
@@ -47,7 +55,9 @@ func (throughput) routes(nodes []endpoint) []route {
 func (t throughput) measure(ctx context.Context, route route, load load) (_ sample, err error) {
 	run := &throughputRun{throughput: t, scratch: newScratch(route, load), depth: load.Pipeline}
 	defer run.close(&err)
-	run.list = run.newKey()
+	if run.list == "" {
+		run.list = run.newKey()
+	}
 	for i := range load.Clients {
 		if err := run.addClient(ctx, route.addrs[i%len(route.addrs)]); err != nil {
 			return sample{}, err
@@ -74,7 +84,6 @@ func (t throughput) measure(ctx context.Context, route route, load load) (_ samp
 type throughputRun struct {
 	throughput
 	*scratch
-	list    string
 	depth   int
 	clients []loadClient
 
@@ -84,6 +93,7 @@ type throughputRun struct {
 }
 
 // loadClient holds each step's pipeline ready encoded, so a round trip allocates nothing.
+// For a step that needs a receipt it holds one command, up to that last argument.
 type loadClient struct {
 	conn      *respclient.Conn
 	pipelines [][]byte
@@ -105,10 +115,21 @@ func (r *throughputRun) addClient(ctx context.Context, addr string) error {
 				args[i] = value
 			}
 		}
-		client.pipelines = append(client.pipelines, bytes.Repeat(respclient.AppendCommand(nil, args...), r.depth))
+		encoded := respclient.AppendCommand(nil, args...)
+		if step.needsReceipt() {
+			encoded = bytes.TrimSuffix(encoded, appendBulk(nil, []byte(receipt)))
+		} else {
+			encoded = bytes.Repeat(encoded, r.depth)
+		}
+		client.pipelines = append(client.pipelines, encoded)
 	}
 	r.clients = append(r.clients, client)
 	return nil
+}
+
+func appendBulk(buf, text []byte) []byte {
+	buf = strconv.AppendInt(append(buf, '$'), int64(len(text)), 10)
+	return append(append(append(buf, "\r\n"...), text...), "\r\n"...)
 }
 
 // lap runs until the clients have sent so many pipelines between them, or the time is up.
@@ -138,17 +159,11 @@ func (r *throughputRun) lap(ctx context.Context, pipelines int, timeLeft time.Du
 }
 
 func (r *throughputRun) restock(ctx context.Context, elements int) error {
-	if _, err := r.do(ctx, "DEL", r.list); err != nil {
+	// Unlike DEL, this leaves the leases that are out.
+	if _, err := r.do(ctx, "LTRIM", r.list, "1", "0"); err != nil {
 		return err
 	}
-	perCommand := max(1, (1<<20)/(len(r.payload)+elementOverheadBytes))
-	for ; elements > 0; elements -= perCommand {
-		batch := slices.Repeat([]string{r.payload}, min(elements, perCommand))
-		if _, err := r.do(ctx, append([]string{"RPUSH", r.list}, batch...)...); err != nil {
-			return err
-		}
-	}
-	return nil
+	return r.fill(ctx, r.list, elements)
 }
 
 // drive stops only between operations, so that none is in flight when the keys are deleted.
@@ -156,10 +171,19 @@ func (r *throughputRun) drive(ctx context.Context, client loadClient, left *atom
 	if err := client.conn.SetDeadline(end.Add(replyTimeout)); err != nil {
 		return err
 	}
-	var reply respclient.Reply
+	replies := make([]respclient.Reply, r.depth)
+	var withReceipts []byte
 	for start := time.Now(); ctx.Err() == nil && left.Add(-1) >= 0; {
 		for i, step := range r.steps {
-			if err := r.roundTrip(client.conn, client.pipelines[i], step, &reply); err != nil {
+			pipeline := client.pipelines[i]
+			if step.needsReceipt() {
+				withReceipts = withReceipts[:0]
+				for _, taken := range replies {
+					withReceipts = appendBulk(append(withReceipts, pipeline...), taken.Items[0].Items[1].Text)
+				}
+				pipeline = withReceipts
+			}
+			if err := r.roundTrip(client.conn, pipeline, step, replies); err != nil {
 				return err
 			}
 		}
@@ -173,12 +197,13 @@ func (r *throughputRun) drive(ctx context.Context, client loadClient, left *atom
 	return context.Cause(ctx)
 }
 
-func (r *throughputRun) roundTrip(conn *respclient.Conn, pipeline []byte, step step, reply *respclient.Reply) error {
+func (r *throughputRun) roundTrip(conn *respclient.Conn, pipeline []byte, step step, replies []respclient.Reply) error {
 	if _, err := conn.Write(pipeline); err != nil {
 		return err
 	}
 	var failure error
-	for range r.depth {
+	for i := range replies {
+		reply := &replies[i]
 		if err := conn.ReceiveInto(reply); err != nil {
 			failure = cmp.Or(failure, fmt.Errorf("%s: %w", step.command[0], err))
 		} else if !step.accept(reply, r.payload) {

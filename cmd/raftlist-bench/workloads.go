@@ -16,6 +16,14 @@ type workload struct {
 	method  method
 }
 
+// onRedis is the method for the row of Redis, which has no leases.
+func (w workload) onRedis() method {
+	if t, ok := w.method.(throughput); ok && t.usesLeases() {
+		return movedJob()
+	}
+	return w.method
+}
+
 // method is a way of measuring.
 type method interface {
 	routes(nodes []endpoint) []route
@@ -27,26 +35,45 @@ const (
 	sharedList = "<list>"
 	ownList    = "<own list>"
 	element    = "<element>"
+	receipt    = "<receipt>" // from the reply at the same place in the pipeline before
 )
 
 func workloads() []workload {
 	return []workload{
-		{"push", "RPUSH to one list", throughput{growth: 1, steps: []step{
-			{[]string{"RPUSH", sharedList, element}, isPositive},
-		}}},
+		{"push", "RPUSH to one list", push()},
 		{"pop", "LPOP from one list", throughput{growth: -1, steps: []step{
 			{[]string{"LPOP", sharedList}, isElement},
 		}}},
-		{"job", "RPUSH, LMOVE to the client's own list, LREM; three round trips make one job", throughput{steps: []step{
-			{[]string{"RPUSH", sharedList, element}, isPositive},
-			{[]string{"LMOVE", sharedList, ownList, "LEFT", "RIGHT"}, isElement},
-			{[]string{"LREM", ownList, "1", element}, isOne},
-		}}},
+		{"job", "RPUSH, LMOVE to the client's own list, LREM; three round trips make one job", movedJob()},
+		{"lease-job", "RPUSH, Q.TAKE, Q.ACK; three round trips make one job; Redis, which has no leases, runs job", leasedJob()},
 		{"llen", "LLEN of one list", throughput{stock: 1, steps: []step{
 			{[]string{"LLEN", sharedList}, isOne},
 		}}},
 		{"wake", "from sending RPUSH to the reply of a blocked BLPOP, one at a time (producer > consumer)", wakeUp{}},
 	}
+}
+
+func push() throughput {
+	return throughput{growth: 1, steps: []step{{[]string{"RPUSH", sharedList, element}, isPositive}}}
+}
+
+func movedJob() throughput {
+	return throughput{steps: append(push().steps,
+		step{[]string{"LMOVE", sharedList, ownList, "LEFT", "RIGHT"}, isElement},
+		step{[]string{"LREM", ownList, "1", element}, isOne},
+	)}
+}
+
+func leasedJob() throughput {
+	return throughput{steps: append(push().steps,
+		step{[]string{"Q.TAKE", "1", sharedList}, isLease},
+		step{[]string{"Q.ACK", sharedList, receipt}, isOne},
+	)}
+}
+
+// isLease accepts one entry of key, receipt, element and deliveries.
+func isLease(reply *respclient.Reply, payload string) bool {
+	return len(reply.Items) == 1 && len(reply.Items[0].Items) == 4 && isElement(&reply.Items[0].Items[2], payload)
 }
 
 func isPositive(reply *respclient.Reply, _ string) bool {
