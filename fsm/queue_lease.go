@@ -6,15 +6,16 @@ import (
 )
 
 func queueAcknowledge(c *call) {
-	receipts := c.args[2:]
-	for _, receipt := range receipts {
-		if _, ok := c.receipt(receipt); !ok {
+	ids := make([]uint64, 0, 16)
+	for _, receipt := range c.args[2:] {
+		id, ok := c.receipt(receipt)
+		if !ok {
 			return
 		}
+		ids = append(ids, id)
 	}
 	key, archive, finished := c.borrowKey(c.args[1]), c.setting(c.args[1], queue.ArchiveLength) > 0, int64(0)
-	for _, receipt := range receipts {
-		id, _ := c.receipt(receipt)
+	for _, id := range ids {
 		lease := c.lease(id)
 		if lease == nil {
 			continue

@@ -135,8 +135,8 @@ func (p *Policies) With(pattern string, policy *Policy) Policies {
 // Resolve returns the settings in force for a key: for each field the key's own,
 // else the longest matching pattern's, else the default.
 func (p *Policies) Resolve(key string) (resolved Policy) {
-	for field, info := range fieldInfo {
-		resolved.Numbers[field] = info.Default
+	for field := range fieldInfo {
+		resolved.Numbers[field] = fieldInfo[field].Default
 	}
 	if own := p.Find(key); own != nil {
 		resolved.Inherit(own)

@@ -70,7 +70,7 @@ func (q *Queue) Clone() keyspace.Value {
 
 // Add stores a hold whose id is new to the queue.
 func (q *Queue) Add(h *Hold) {
-	q.holds[h.State].Set(h.ID, h)
+	q.holds[h.State].Load(h.ID, h) // Ids rise, so this seldom has to search.
 	q.holdTimers.Add(h.Due, h)
 	q.bytes += h.cost()
 }

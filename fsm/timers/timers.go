@@ -30,11 +30,18 @@ func New[Subject comparable](less func(a, b Subject) bool) Set[Subject] {
 // Clone returns a copy, in constant time.
 func (s Set[Subject]) Clone() Set[Subject] { return Set[Subject]{s.tree.Copy()} }
 
-// Add sets a timer.
-func (s Set[Subject]) Add(due int64, subject Subject) { s.tree.Set(timer[Subject]{due, subject}) }
+// Add sets a timer. One later than all others, as most are, needs no search.
+func (s Set[Subject]) Add(due int64, subject Subject) { s.tree.Load(timer[Subject]{due, subject}) }
 
-// Remove clears a timer.
-func (s Set[Subject]) Remove(due int64, subject Subject) { s.tree.Delete(timer[Subject]{due, subject}) }
+// Remove clears a timer. The earliest needs no search.
+func (s Set[Subject]) Remove(due int64, subject Subject) {
+	cleared := timer[Subject]{due, subject}
+	if first, _ := s.tree.Min(); first == cleared {
+		s.tree.PopMin()
+	} else {
+		s.tree.Delete(cleared)
+	}
+}
 
 // Len is the number of timers.
 func (s Set[Subject]) Len() int { return s.tree.Len() }
