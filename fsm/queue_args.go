@@ -73,9 +73,8 @@ const receiptPrefixBytes = 17
 
 func (c *call) writeReceipt(id uint64) {
 	var cluster [8]byte
-	var buffer [receiptPrefixBytes + 20]byte
 	binary.BigEndian.PutUint64(cluster[:], c.machine.cluster)
-	c.out.Bulk(strconv.AppendUint(append(hex.AppendEncode(buffer[:0], cluster[:]), '-'), id, 10))
+	c.out.Bulk(strconv.AppendUint(append(hex.AppendEncode(c.machine.queues.receipt[:0], cluster[:]), '-'), id, 10))
 }
 
 // receipt returns the lease id in a receipt: 0, which no lease has, if it is another cluster's.

@@ -22,6 +22,8 @@ type queues struct {
 	keys     *keyspace.Keyspace
 	policies [entry.Databases]queue.Policies
 	lastID   uint64
+	// receipt is room to spell one in, which spares each take an allocation.
+	receipt [receiptPrefixBytes + 20]byte
 
 	// The rest is derived from keys.
 	idle [entry.Databases]timers.Set[string]
