@@ -96,7 +96,7 @@ func Scenarios() []Scenario {
 		// One strike of this takes as long as a whole mix.
 		{"hung-disk", "a node's disk stops until the node gives up, after 10 seconds (Linux)", mixed, []fault{hang}},
 		{"consumer-loss", "workers die between taking a job and finishing it", consumers, nil},
-		{"consumer-and-node-loss", "workers die, and so do nodes", consumers, []fault{killLeader, killFollower, killMajority}},
+		{"consumer-and-node-loss", "workers die while nodes die, freeze or are cut off", consumers, []fault{killLeader, killFollower, killMajority, freezeLeader, isolateLeader}},
 	})
 }
 

@@ -14,10 +14,15 @@ type Job struct {
 	Finishes   int // times that its work was done
 	Drops      int // workers that died holding it, or could not confirm it
 	Left       int // copies still in the cluster once the workers found nothing more
+	Dead       int // copies in the dead-letter list
 }
 
 // Risks is what a way of consuming is known to do with a job whose worker dies.
-type Risks struct{ Loses, Strands, Repeats bool }
+type Risks struct {
+	Loses, Strands, Repeats bool
+	// Reclaims says that the server brings back every job, so nothing excuses one that stays with a worker.
+	Reclaims bool
+}
 
 // Ledger is the record of one queue.
 type Ledger struct {
@@ -27,7 +32,7 @@ type Ledger struct {
 }
 
 // Tally counts jobs. Pushed ones were acknowledged, or else seen later.
-type Tally struct{ Pushed, Finished, Lost, Stranded, Repeated int }
+type Tally struct{ Pushed, Finished, Lost, Stranded, Repeated, Dead int }
 
 // Audit counts the jobs, and lists what neither a dead worker nor an unknown outcome explains.
 func (l Ledger) Audit(risks Risks) (tally Tally, violations []string) {
@@ -39,7 +44,7 @@ func (l Ledger) Audit(risks Risks) (tally Tally, violations []string) {
 			violations = append(violations, fmt.Sprintf("job %s %s (delivered %d, dropped by workers %d, left %d)",
 				id, what, job.Deliveries, job.Drops, job.Left))
 		}
-		if job.Push != OK && job.Deliveries+job.Left == 0 {
+		if job.Push != OK && job.Deliveries+job.Left+job.Dead == 0 {
 			continue
 		}
 		tally.Pushed++
@@ -50,6 +55,11 @@ func (l Ledger) Audit(risks Risks) (tally Tally, violations []string) {
 			report("was doubled")
 		}
 		switch {
+		case risks.Reclaims && job.Left > 0:
+			tally.Stranded++
+			report("was not reclaimed")
+		case job.Dead > 0:
+			tally.Dead++
 		case job.Finishes > 0:
 			tally.Finished++
 			tally.Repeated += min(job.Finishes-1, 1)
@@ -71,10 +81,10 @@ func (l Ledger) Audit(risks Risks) (tally Tally, violations []string) {
 
 func (j Job) doubled(risks Risks) bool {
 	switch {
-	case j.Left > 1, j.Deliveries > 1 && !risks.Repeats:
+	case j.Left+j.Dead > 1, j.Deliveries > 1 && !risks.Repeats:
 		return true
 	case risks.Strands || risks.Repeats:
-		return j.Deliveries+j.Left > 1+j.Drops
+		return j.Deliveries+j.Left+j.Dead > 1+j.Drops
 	default:
 		return j.Deliveries+j.Left > 1
 	}

@@ -4,6 +4,7 @@ import "testing"
 
 func TestAudit(t *testing.T) {
 	pop, move, reaper := Risks{Loses: true}, Risks{Strands: true}, Risks{Repeats: true}
+	reclaim := Risks{Repeats: true, Reclaims: true}
 	for _, c := range []struct {
 		name         string
 		risks        Risks
@@ -18,7 +19,12 @@ func TestAudit(t *testing.T) {
 		{"lost with a reply", pop, Job{}, 1, Tally{Pushed: 1, Lost: 1}, 0},
 		{"stranded by its worker", move, Job{Deliveries: 1, Drops: 1, Left: 1}, 0, Tally{Pushed: 1, Stranded: 1}, 0},
 		{"repeated after a death", reaper, Job{Deliveries: 2, Finishes: 2, Drops: 1}, 0, Tally{Pushed: 1, Finished: 1, Repeated: 1}, 0},
+		{"dead letter", reclaim, Job{Deliveries: 2, Drops: 2, Dead: 1}, 0, Tally{Pushed: 1, Dead: 1}, 0},
 
+		{"unseen and not reclaimed", reclaim, Job{Left: 1}, 1, Tally{Pushed: 1, Stranded: 1}, 1},
+		{"done and not reclaimed", reclaim, Job{Deliveries: 1, Finishes: 1, Drops: 1, Left: 1}, 0, Tally{Pushed: 1, Stranded: 1}, 1},
+		{"reclaimed after its removal", reclaim, Job{Deliveries: 2, Finishes: 2}, 1, Tally{Pushed: 1, Finished: 1, Repeated: 1}, 1},
+		{"lost in reclaiming", reclaim, Job{Deliveries: 1, Drops: 1}, 1, Tally{Pushed: 1, Lost: 1}, 1},
 		{"lost for no reason", pop, Job{}, 0, Tally{Pushed: 1, Lost: 1}, 1},
 		{"lost by a move", move, Job{Deliveries: 1, Drops: 1}, 1, Tally{Pushed: 1, Lost: 1}, 1},
 		{"stranded for no reason", move, Job{Left: 1}, 0, Tally{Pushed: 1, Stranded: 1}, 1},

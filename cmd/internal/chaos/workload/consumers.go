@@ -6,11 +6,30 @@ import (
 	"fmt"
 	"strconv"
 	"sync"
+	"time"
+
+	"raftlist/cmd/internal/chaos/check"
 )
 
-const minFinishedJobs = 10
+const (
+	minFinishedJobs = 10
+	// returnLimit is how long the healed cluster has to bring back the jobs of dead workers.
+	returnLimit = 15 * time.Second
+)
 
-type consumers struct{ queues []*queue }
+// jobQueue is the clients of one way to consume a queue.
+type jobQueue interface {
+	// policy is the arguments of the Q.POLICY SET that it needs, if any.
+	policy() []string
+	run(ctx context.Context, env Env, index int)
+	drain(ctx context.Context, c *client) error
+	audit() (pattern string, tally check.Tally, checks []Check)
+}
+
+type consumers struct {
+	queues    []jobQueue
+	policyErr error
+}
 
 // Consumers kills workers between taking and finishing a job, and compares what each pattern makes of that.
 func Consumers() Workload {
@@ -18,45 +37,67 @@ func Consumers() Workload {
 	for i, p := range patterns() {
 		w.queues = append(w.queues, newQueue(fmt.Sprintf("jobs%d", i), p))
 	}
+	w.queues = append(w.queues, newLeasedQueue("leased", false), newLeasedQueue("tied", true))
 	return w
 }
 
+func deadLetters(key string) string { return key + ":dead" }
+
+func (w *consumers) setPolicies(ctx context.Context, c *client) error {
+	defer c.close()
+	var requests []request
+	for _, q := range w.queues {
+		if policy := q.policy(); policy != nil {
+			requests = append(requests, command(append([]string{"Q.POLICY", "SET"}, policy...)...))
+		}
+	}
+	results, err := c.insist(ctx, requests...)
+	for _, r := range results {
+		if r.reply.String() != "OK" {
+			return fmt.Errorf("Q.POLICY SET got %s", r.reply)
+		}
+	}
+	return err
+}
+
 func (w *consumers) Run(ctx context.Context, env Env) {
+	if w.policyErr = w.setPolicies(ctx, newClient(env, 0)); w.policyErr != nil {
+		return
+	}
 	var clients sync.WaitGroup
 	for i, q := range w.queues {
-		clients.Go(func() { q.produce(ctx, newClient(env, i)) })
-		if q.pattern.reap != nil {
-			clients.Go(func() { q.keepReaping(ctx, newClient(env, i+1)) })
-		}
-		for node := range env.Addrs {
-			clients.Go(func() { q.keepWorking(ctx, newClient(env, node), env.random(i*len(env.Addrs)+node)) })
-		}
+		clients.Go(func() { q.run(ctx, env, i) })
 	}
 	clients.Wait()
 }
 
 func (w *consumers) Check(ctx context.Context, env Env) (Verdict, error) {
+	if w.policyErr != nil {
+		return Verdict{}, w.policyErr
+	}
 	env.Observe = nil
 	if _, err := settle(ctx, env); err != nil {
 		return Verdict{}, err
 	}
 	table := Table{Title: "Jobs whose workers were killed",
-		Header: []string{"pattern", "pushed", "finished", "lost", "stranded", "repeated"}}
+		Header: []string{"pattern", "pushed", "finished", "dead letters", "lost", "stranded", "repeated"}}
 	var verdict Verdict
 	var doubt error
 	for _, q := range w.queues {
 		if err := q.drain(ctx, newClient(env, 0)); err != nil {
 			return Verdict{}, err
 		}
-		tally, violations := q.ledger.Audit(q.pattern.risks)
-		verdict.Checks = append(verdict.Checks, Check{Name: "jobs accounted for: " + q.pattern.name, Violations: violations,
-			Detail: fmt.Sprintf("%d jobs, %d workers killed, %d takes with an unknown outcome", tally.Pushed, q.kills, q.ledger.UnknownTakes)})
-		row := []string{q.pattern.name}
-		for _, count := range []int{tally.Pushed, tally.Finished, tally.Lost, tally.Stranded, tally.Repeated} {
+		pattern, tally, checks := q.audit()
+		for _, c := range checks {
+			c.Name += ": " + pattern
+			verdict.Checks = append(verdict.Checks, c)
+		}
+		row := []string{pattern}
+		for _, count := range []int{tally.Pushed, tally.Finished, tally.Dead, tally.Lost, tally.Stranded, tally.Repeated} {
 			row = append(row, strconv.Itoa(count))
 		}
 		table.Rows = append(table.Rows, row)
-		doubt = errors.Join(doubt, requireAtLeast(minFinishedJobs, tally.Finished, "jobs were finished with "+q.pattern.name))
+		doubt = errors.Join(doubt, requireAtLeast(minFinishedJobs, tally.Finished, "jobs were finished with "+pattern))
 	}
 	verdict.Tables = []Table{table}
 	return verdict.conclude(doubt)

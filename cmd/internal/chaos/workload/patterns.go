@@ -25,5 +25,6 @@ func patterns() []pattern {
 		{name: "plain pop", risks: check.Risks{Loses: true}, take: pop},
 		{name: "BLMOVE + LREM", risks: check.Risks{Strands: true}, take: move, confirm: remove},
 		{name: "BLMOVE + reaper", risks: check.Risks{Repeats: true}, take: move, confirm: remove, reap: moveBack},
+		{name: "BLMOVE + reclaim-after", risks: check.Risks{Repeats: true, Reclaims: true}, take: move, confirm: remove},
 	}
 }

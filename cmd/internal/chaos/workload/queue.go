@@ -27,6 +27,8 @@ const (
 	survives
 )
 
+func drawFate(random *rand.Rand) fate { return min(fate(random.IntN(killOdds)), survives) }
+
 // queue is one pattern's producer, workers and reaper, and the record of their jobs.
 type queue struct {
 	key     string
@@ -58,6 +60,25 @@ func (q *queue) note(id string, change func(*check.Job)) {
 	})
 }
 
+func (q *queue) policy() []string {
+	if !q.pattern.risks.Reclaims {
+		return nil
+	}
+	return []string{q.key + ":worker*", "reclaim-after", millis(shortLease)}
+}
+
+func (q *queue) run(ctx context.Context, env Env, index int) {
+	var clients sync.WaitGroup
+	clients.Go(func() { q.produce(ctx, newClient(env, index)) })
+	if q.pattern.reap != nil {
+		clients.Go(func() { q.keepReaping(ctx, newClient(env, index+1)) })
+	}
+	for node := range env.Addrs {
+		clients.Go(func() { q.keepWorking(ctx, newClient(env, node), env.random(index*len(env.Addrs)+node)) })
+	}
+	clients.Wait()
+}
+
 func (q *queue) produce(ctx context.Context, c *client) {
 	defer c.close()
 	for n := 0; pause(ctx, jobInterval); n++ {
@@ -80,7 +101,7 @@ func (q *queue) keepWorking(ctx context.Context, c *client, random *rand.Rand) {
 	for ctx.Err() == nil {
 		held := q.newWorker()
 		for alive := true; alive; {
-			alive = q.work(ctx, c, held, min(fate(random.IntN(killOdds)), survives))
+			alive = q.work(ctx, c, held, drawFate(random))
 		}
 		c.close()
 		q.locked(func() { q.unreaped = append(q.unreaped, held) })
@@ -101,17 +122,21 @@ func (q *queue) work(ctx context.Context, c *client, held string, f fate) (alive
 	if items := taken.reply.Strings(); len(items) > 0 {
 		id = items[len(items)-1]
 	}
+	overran := false
 	if alive = f == survives; !alive {
 		q.locked(func() { q.kills++ })
 	} else if q.pattern.confirm != nil {
-		alive = c.do(ctx, q.pattern.confirm(held, id)).Ending == OK
+		confirmed := c.do(ctx, q.pattern.confirm(held, id))
+		alive = confirmed.Ending == OK
+		// A job that was reclaimed before its time has no such excuse for coming again.
+		overran = q.pattern.risks.Reclaims && confirmed.reply.Int == 0 && confirmed.End.Sub(taken.Start) >= shortLease
 	}
 	q.note(id, func(job *check.Job) {
 		job.Deliveries++
 		if f != diesBeforeWork {
 			job.Finishes++
 		}
-		if !alive {
+		if !alive || overran {
 			job.Drops++
 		}
 	})
@@ -164,21 +189,38 @@ func (q *queue) finishBacklog(ctx context.Context, c *client) error {
 // drain finishes the jobs that can be had, and notes what is left after that.
 func (q *queue) drain(ctx context.Context, c *client) error {
 	defer c.close()
-	if err := q.finishBacklog(ctx, c); err != nil {
-		return err
-	}
-	var reads []check.Op
-	for _, key := range append([]string{q.key}, q.held...) {
-		reads = append(reads, check.Range(key))
-	}
-	results, err := c.insist(ctx, requestFor(check.Transaction(reads...)))
-	if err != nil {
-		return err
-	}
-	for _, list := range results[0].reply.Items {
-		for _, id := range list.Strings() {
+	for deadline := time.Now().Add(returnLimit); ; pause(ctx, reapInterval) {
+		if err := q.finishBacklog(ctx, c); err != nil {
+			return err
+		}
+		var reads []check.Op
+		for _, key := range append([]string{deadLetters(q.key), q.key}, q.held...) {
+			reads = append(reads, check.Range(key))
+		}
+		results, err := c.insist(ctx, requestFor(check.Transaction(reads...)))
+		if err != nil {
+			return err
+		}
+		lists := results[0].reply.Items
+		var left []string
+		for _, list := range lists[1:] {
+			left = append(left, list.Strings()...)
+		}
+		if q.pattern.risks.Reclaims && len(left) > 0 && time.Now().Before(deadline) {
+			continue
+		}
+		for _, id := range left {
 			q.note(id, func(job *check.Job) { job.Left++ })
 		}
+		for _, id := range lists[0].Strings() {
+			q.note(id, func(job *check.Job) { job.Dead++ })
+		}
+		return nil
 	}
-	return nil
+}
+
+func (q *queue) audit() (string, check.Tally, []Check) {
+	tally, violations := q.ledger.Audit(q.pattern.risks)
+	detail := fmt.Sprintf("%d jobs, %d workers killed, %d takes with an unknown outcome", tally.Pushed, q.kills, q.ledger.UnknownTakes)
+	return q.pattern.name, tally, []Check{{"jobs accounted for", detail, violations}}
 }
