@@ -15,7 +15,8 @@ func TestQueuesThroughFaults(t *testing.T) {
 		"a poison job becomes one dead letter":         poisonJob,
 		"a tied lease ends only with its own node":     tiedToNode,
 		"a clock step moves no lease":                  leasesThroughClockSteps,
-		"a take that reached nobody is not counted":    takeForNobody,
+		"a take for a client that left is not counted": takeForNobody,
+		"a take that was given up on is not counted":   takeGivenUpOn,
 		"a cluster without timers writes nothing":      idleQueues,
 	})
 }
@@ -89,28 +90,25 @@ func takeForNobody(t *testing.T) {
 	gone, conn := dial(t, c.follower.Addr), dial(t, c.leader.Addr)
 	expectLine(t, conn, "1", "RPUSH q job")
 	expectLine(t, gone, "1", "LLEN q")
-	// The take commits, and its node hears of that only after the client has left.
-	c.Cut(c.leader, c.follower)
+	// The client leaves while its take is on the way to the leader.
+	c.Delay(60*time.Millisecond, 0)
 	must(t, pipeline(gone, "Q.TAKE 1 q BLOCK 0 LEASE "+anHour))
-	waitQueue(t, conn, "q", "leased 1")
 	must(t, gone.Close())
-	waitConnected(t, c.follower.Addr, 0)
-	c.HealNetwork()
-	take(t, conn, "q job 1", "1 q BLOCK 0")
-	waitQueue(t, conn, "q", "leased 1", "total-taken 2")
+	waitQueue(t, conn, "q", "ready 1", "total-taken 1")
+	take(t, conn, "q job 1", "1 q")
 }
 
-// waitConnected waits until a node has so many clients beside the one that asks.
-func waitConnected(t *testing.T, addr string, clients int) {
-	t.Helper()
-	conn := dial(t, addr)
-	eventually(t, func() error {
-		reply, err := conn.Do("INFO", "clients")
-		if err == nil && !strings.Contains(reply.String(), fmt.Sprintf("connected_clients:%d\r", clients+1)) {
-			return fmt.Errorf("want %d other clients:\n%s", clients, reply)
-		}
-		return err
-	})
+func takeGivenUpOn(t *testing.T) {
+	c := startTrio(t, faults.Options{})
+	worker, conn := dial(t, c.follower.Addr), dial(t, c.leader.Addr)
+	expectLine(t, conn, "1", "RPUSH q job")
+	expectLine(t, worker, "1", "LLEN q")
+	c.Cut(c.leader, c.follower)
+	must(t, pipeline(worker, "Q.TAKE 1 q LEASE "+anHour))
+	waitQueue(t, conn, "q", "leased 1")
+	expectNoMajority(t, worker)
+	c.HealNetwork()
+	take(t, conn, "q job 1", "1 q BLOCK 0")
 }
 
 func idleQueues(t *testing.T) {
