@@ -42,8 +42,9 @@ func deleteKeys(c *call) {
 		if item := c.find(name); item != nil {
 			c.keys.Delete(item.Key)
 			deleted++
+		} else {
+			c.machine.queues.drop(c.borrowKey(name))
 		}
-		c.machine.queues.drop(c.borrowKey(name))
 	}
 	c.out.Int(deleted)
 }

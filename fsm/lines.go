@@ -25,6 +25,8 @@ type line struct {
 type lane struct {
 	member  *member
 	waiters list.List
+	// undemanding counts the waiters that need no element, only their turn.
+	undemanding int
 }
 
 func (l *line) laneOf(member *member) *lane {
@@ -48,8 +50,21 @@ func (l *line) heads(available int) iter.Seq[*waiter] {
 	}
 }
 
+func (l *lane) add(w *waiter) *list.Element {
+	if w.need == 0 {
+		l.undemanding++
+	}
+	return l.waiters.PushBack(w)
+}
+
+func (l *lane) remove(place *list.Element) {
+	if l.waiters.Remove(place).(*waiter).need == 0 {
+		l.undemanding--
+	}
+}
+
 func (l *lane) head(available int) *waiter {
-	if l.member.absent || available == 0 {
+	if l.member.absent || available == 0 && l.undemanding == 0 {
 		return nil
 	}
 	for place := l.waiters.Front(); place != nil; place = place.Next() {
@@ -100,7 +115,7 @@ func (all *lines) join(w *waiter) {
 			all.byKey[key] = l
 		}
 		l.length++
-		w.places = append(w.places, l.laneOf(w.member).waiters.PushBack(w))
+		w.places = append(w.places, l.laneOf(w.member).add(w))
 	}
 }
 
@@ -109,7 +124,7 @@ func (all *lines) leave(w *waiter) {
 	all.bytes -= waiterBytes(w.command.Args, len(w.keys))
 	for i, key := range w.keys {
 		l := all.byKey[key]
-		l.laneOf(w.member).waiters.Remove(w.places[i])
+		l.laneOf(w.member).remove(w.places[i])
 		if l.length--; l.length == 0 {
 			delete(all.byKey, key)
 		} else if all.isStalled[key] {

@@ -4,9 +4,11 @@ package fsm
 
 import (
 	"math"
+	"slices"
 
 	"raftlist/fsm/entry"
 	"raftlist/fsm/keyspace"
+	"raftlist/fsm/queue"
 	"raftlist/fsm/reply"
 )
 
@@ -47,9 +49,17 @@ func (o observer) Changed(key keyspace.Key, kind keyspace.Kind) {
 	o.lines.touch(lineKey{key, kind})
 }
 
-func (o observer) Removed(key keyspace.Key) {
+func (o observer) Removed(key keyspace.Key, kind keyspace.Kind) {
 	o.watches.touch(key)
+	// Removing a value of the wrong type is how users free the elements that it holds up.
+	var freed []*queue.Hold
+	if kind != keyspace.List {
+		freed = slices.Collect(o.queues.find(key).Holds(queue.Stuck))
+	}
 	o.queues.drop(key)
+	for _, h := range freed {
+		o.queues.edit(key, o.now.Cluster, func(q *queue.Queue) { q.Add(h) })
+	}
 }
 
 // answer gathers a batch's outcome while its entry is applied.
@@ -80,11 +90,14 @@ func (m *Machine) Apply(index uint64, e entry.Entry, wanted func(entry.BatchID) 
 	for _, a := range answers {
 		m.putBack(a)
 	}
-	m.fireTimers()
-	m.serveWaiters()
+	m.endAbsentTies()
+	m.fireTimers(timersPerEntry)
+	before := m.timersSet()
 	for _, a := range answers {
 		m.runBatch(a)
 	}
+	// Commands pay for the timers they set, or a busy cluster would fall ever further behind.
+	m.fireTimers(m.timersSet() - before)
 	return m.conclude(answers)
 }
 

@@ -52,6 +52,7 @@ func queuePush(c *call) {
 
 func (c *call) remember(key keyspace.Key, id []byte) {
 	if window := c.policy(key).Numbers[queue.DedupWindow]; window > 0 {
+		c.machine.queues.remembered++
 		c.editQueue(key, func(q *queue.Queue) { q.Remember(string(id), c.clock()+window) })
 	}
 }

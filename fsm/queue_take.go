@@ -11,6 +11,9 @@ import (
 // maxTakeCount bounds the time that one Q.TAKE takes.
 const maxTakeCount = 100_000
 
+// turnMillis is how long a Q.TAKE without BLOCK waits for older waiters to be served.
+const turnMillis = 1000
+
 // take is what Q.TAKE asks for.
 type take struct {
 	names                    [][]byte
@@ -58,18 +61,18 @@ func queueTake(c *call) {
 		if !ok {
 			return
 		}
-		available := lengthOf(item)
-		if available > 0 && c.mustYield(item) {
-			if t.blocks {
-				break
-			}
-			// It cannot queue up behind the older waiters, so it leaves an element for each.
-			available -= c.machine.lines.waiting(item.Key, keyspace.List)
-		}
-		if available > 0 {
-			c.leaseOut(item, t, min(t.count, available))
+		switch {
+		case item == nil:
+			continue
+		case !c.mustYield(item):
+			c.leaseOut(item, t, min(t.count, lengthOf(item)))
+			return
+		case !t.blocks:
+			// Needing no element, it waits only until the older waiters have had their turn.
+			c.wait([][]byte{name}, keyspace.List, 0, turnMillis)
 			return
 		}
+		break
 	}
 	if t.blocks {
 		c.wait(t.names, keyspace.List, 1, t.blockMillis)

@@ -174,7 +174,7 @@ func (w *queueWalk) settle(receipt string) {
 	}
 }
 
-// toggleWrongType moves a string out of the way rather than deleting it, which would drop the key's leases.
+// toggleWrongType renames a string away, since deleting it would drop the key's live leases.
 func (w *queueWalk) toggleWrongType(key string) {
 	if string(w.do("TYPE "+key)) == "+string\r\n" {
 		w.do("RENAME " + key + " spare")
@@ -241,14 +241,39 @@ func TestTiedLeasesOutlastAShortAbsenceOnly(t *testing.T) {
 	r.expect("LLEN q", ":1\r\n")
 }
 
-func TestATakeThatCannotWaitLeavesElementsForOlderWaiters(t *testing.T) {
+func TestATakeWithoutBlockLetsOlderWaitersGoFirst(t *testing.T) {
+	for pushed, want := range map[string]string{"a": "*0\r\n", "a b": "b\r\n:1\r\n"} {
+		r := newQueueRig(t)
+		r.on(2, 1, "BLPOP q 0")
+		r.do("RPUSH q " + pushed)
+		if !r.on(1, 1, "Q.TAKE 1 q").Parked {
+			t.Fatal("the take jumped the line")
+		}
+		r.on(2, 2, "LLEN other")
+		if awaited := r.m.Awaited(); len(awaited) != 1 || awaited[0].Node != 1 {
+			t.Fatalf("awaiting %v", awaited)
+		}
+		served := r.apply(nil, entry.Batch{ID: entry.BatchID{Node: 1}})[0].Served
+		if len(served) != 1 || !strings.HasSuffix(string(served[0].Reply), want) {
+			t.Fatalf("after %s: served %+v", pushed, served)
+		}
+	}
+}
+
+func TestTimersKeepUpWithTheCommandsThatSetThem(t *testing.T) {
 	r := newQueueRig(t)
-	r.on(2, 1, "BLPOP q 0")
-	r.do("RPUSH q a")
-	r.expect("Q.TAKE 1 q", "*0\r\n")
-	r.do("RPUSH q b c")
-	r.do("Q.TAKE 1 q COUNT 5")
-	r.expect("LLEN q", ":1\r\n")
+	r.do("Q.POLICY SET q dedup-window 10")
+	for round := range 5 {
+		r.now = entry.Time{Wall: r.now.Wall + 20, Cluster: r.now.Cluster + 20}
+		var ops entry.Ops
+		for i := range 3 * timersPerEntry {
+			ops = ops.Append(opOf(fmt.Sprintf("Q.PUSH q x DEDUP %d.%d", round, i))).Append(opOf(fmt.Sprintf("SET k%d.%d v PX 10", round, i)))
+		}
+		r.apply(nil, entry.Batch{ID: entry.BatchID{Node: 1}, Runs: []entry.Run{{Ops: ops}}})
+		if next := r.m.NextTimers(); next.Wall <= r.now.Wall || next.Cluster <= r.now.Cluster {
+			t.Fatalf("at %+v timers are still due at %+v", r.now, next)
+		}
+	}
 }
 
 func TestTimerWorkIsSpreadOverEntries(t *testing.T) {

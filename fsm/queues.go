@@ -25,6 +25,9 @@ type queues struct {
 	// receipt is room to spell one in, which spares each take an allocation.
 	receipt [receiptPrefixBytes + 20]byte
 
+	// remembered counts deduplication ids. Only its change within an entry means anything.
+	remembered int
+
 	// The rest is derived from keys.
 	idle [entry.Databases]timers.Set[string]
 	tied *btree.BTreeG[tie]
@@ -44,7 +47,7 @@ func tieLess(a, b tie) bool {
 type unobserved struct{}
 
 func (unobserved) Changed(keyspace.Key, keyspace.Kind) {}
-func (unobserved) Removed(keyspace.Key)                {}
+func (unobserved) Removed(keyspace.Key, keyspace.Kind) {}
 
 func newQueues() *queues {
 	all := &queues{keys: keyspace.New(unobserved{}), tied: btree.NewBTreeGOptions(tieLess, btree.Options{NoLocks: true})}

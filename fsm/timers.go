@@ -18,21 +18,29 @@ const (
 	clockSaveMillis = 1000
 )
 
-// fireTimers does a bounded share of the work that is due. The leader appends entries until all is done.
-func (m *Machine) fireTimers() {
+func (m *Machine) endAbsentTies() {
 	for _, member := range m.members {
 		if m.tiedLeasesEnd(member) < m.now.Cluster {
 			m.endTiedLeases(member.Last.Node, 0, math.MaxUint64)
 		}
 	}
-	for range timersPerEntry {
+}
+
+func (m *Machine) timersSet() int {
+	return m.keys.ExpiriesSet + int(m.queues.lastID) + m.queues.remembered
+}
+
+// fireTimers does a bounded share of the work that is due. The leader appends entries until all is done.
+func (m *Machine) fireTimers(budget int) {
+	defer m.serveWaiters()
+	for range budget {
 		at, key := m.keys.NextExpiry()
 		if at >= m.now.Wall {
 			break
 		}
 		m.keys.Delete(key)
 	}
-	for work := 0; work < timersPerEntry; work++ {
+	for work := 0; work < budget; work++ {
 		at, key := m.queues.keys.NextExpiry()
 		if at >= m.now.Cluster {
 			break

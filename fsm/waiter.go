@@ -111,7 +111,7 @@ func (m *Machine) Awaited() (last []entry.BatchID) {
 		}
 		available := m.available(key)
 		heads := slices.SortedFunc(l.heads(available), byTicket)
-		for _, head := range heads[:min(len(heads), available)] {
+		for _, head := range heads[:min(len(heads), max(available, 1))] {
 			if !slices.Contains(last, head.member.Last) {
 				last = append(last, head.member.Last)
 			}

@@ -42,12 +42,15 @@ func newDatabase() database {
 type Observer interface {
 	// Changed says that a key was created, edited or replaced, and holds a value of this kind.
 	Changed(Key, Kind)
-	// Removed says that a key was deleted or has expired.
-	Removed(Key)
+	// Removed says that a key with a value of this kind was deleted or has expired.
+	Removed(Key, Kind)
 }
 
 // Keyspace is all databases. It is not safe for concurrent use.
 type Keyspace struct {
+	// ExpiriesSet only rises. It is not part of the state, so only its change means anything.
+	ExpiriesSet int
+
 	databases [entry.Databases]database
 	observer  Observer
 	// Items of an earlier generation may belong to a snapshot.
@@ -132,13 +135,16 @@ func (k *Keyspace) SetExpiry(item *Item, at int64) {
 	}
 	if item.expiresAt = at; at != 0 {
 		expiries.Add(at, item.Name)
+		k.ExpiriesSet++
 	}
 }
 
 // Delete removes a key if it is stored.
 func (k *Keyspace) Delete(key Key) {
-	if k.remove(key) {
-		k.observer.Removed(key)
+	if item := k.Stored(key); item != nil {
+		kind := item.Value.Kind()
+		k.remove(key)
+		k.observer.Removed(key, kind)
 	}
 }
 
@@ -150,12 +156,10 @@ func (k *Keyspace) Rename(item *Item, name string) {
 	k.SetExpiry(k.Put(Key{item.DB, name}, value), expiresAt)
 }
 
-func (k *Keyspace) remove(key Key) bool {
-	old, found := k.databases[key.DB].slots.Delete(slotOf(&Item{Key: key}))
-	if found {
+func (k *Keyspace) remove(key Key) {
+	if old, found := k.databases[key.DB].slots.Delete(slotOf(&Item{Key: key})); found {
 		k.release(old.item)
 	}
-	return found
 }
 
 func (k *Keyspace) release(item *Item) {
