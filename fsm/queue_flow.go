@@ -111,6 +111,10 @@ func (c *call) claimMoved(source, destination *keyspace.Item, from deque.End, co
 	if millis == 0 {
 		return nil
 	}
+	// A pattern meant for processing lists may match their queue too. A redrive must not undo itself.
+	if policy := c.policy(destination.Key); source.Name == policy.DeadLetterOf(destination.Name) || source.Name == destination.Name+queue.ArchiveSuffix {
+		return nil
+	}
 	c.spend(count * holdSteps)
 	list, origin := listOf(source), []byte(source.Name)
 	c.editQueue(destination.Key, func(q *queue.Queue) {

@@ -293,6 +293,19 @@ func TestTimerWorkIsSpreadOverEntries(t *testing.T) {
 	r.expect("LRANGE q 0 -1", string(want))
 }
 
+func TestEndingManyTiesIsSpreadOverEntriesAndSparesLaterOnes(t *testing.T) {
+	r := newQueueRig(t)
+	r.do("RPUSH q" + strings.Repeat(" x", 2501))
+	r.on(2, 1, "Q.TAKE 1 q COUNT 2500 TIED")
+	r.boots[2]++
+	r.on(2, 1, "Q.TAKE 1 q TIED")
+	if leased := r.m.queues.tied.Len(); leased < 2500-timersPerEntry || r.m.NextTimers().Cluster > r.now.Cluster {
+		t.Fatalf("one entry left %d leases, and the next is wanted at %d", leased, r.m.NextTimers().Cluster)
+	}
+	r.advance(0)
+	r.expect("LLEN q", ":2500\r\n")
+}
+
 func TestWallClockStepsEndNoLease(t *testing.T) {
 	r := newQueueRig(t)
 	r.do("RPUSH q a")

@@ -1,8 +1,6 @@
 package fsm
 
 import (
-	"cmp"
-
 	"github.com/tidwall/btree"
 
 	"raftlist/fsm/codec"
@@ -22,6 +20,8 @@ type queues struct {
 	keys     *keyspace.Keyspace
 	policies [entry.Databases]queue.Policies
 	lastID   uint64
+	// parted has the owners that are gone, each with the last lease id given out before it went.
+	parted *btree.BTreeG[tie]
 	// receipt is room to spell one in, which spares each take an allocation.
 	receipt [receiptPrefixBytes + 20]byte
 
@@ -33,24 +33,13 @@ type queues struct {
 	tied *btree.BTreeG[tie]
 }
 
-// tie is a lease that ends with its owner.
-type tie struct {
-	owner queue.Owner
-	id    uint64
-	key   keyspace.Key
-}
-
-func tieLess(a, b tie) bool {
-	return cmp.Or(cmp.Compare(a.owner.Node, b.owner.Node), cmp.Compare(a.owner.Conn, b.owner.Conn), cmp.Compare(a.id, b.id)) < 0
-}
-
 type unobserved struct{}
 
 func (unobserved) Changed(keyspace.Key, keyspace.Kind) {}
 func (unobserved) Removed(keyspace.Key, keyspace.Kind) {}
 
 func newQueues() *queues {
-	all := &queues{keys: keyspace.New(unobserved{}), tied: btree.NewBTreeGOptions(tieLess, btree.Options{NoLocks: true})}
+	all := &queues{keys: keyspace.New(unobserved{}), tied: newTies(), parted: newTies()}
 	for db := range all.idle {
 		all.flush(db)
 	}
@@ -148,18 +137,6 @@ func (all *queues) flush(db int) {
 	}
 }
 
-// tiesOf returns up to limit leases tied to a node's connections from first to last.
-func (all *queues) tiesOf(node, first, last uint64, limit int) (ties []tie) {
-	all.tied.Ascend(tie{owner: queue.Owner{Node: node, Conn: first}}, func(t tie) bool {
-		if t.owner.Node != node || t.owner.Conn > last || len(ties) == limit {
-			return false
-		}
-		ties = append(ties, t)
-		return true
-	})
-	return ties
-}
-
 func (all *queues) bytes() int64 {
 	total := all.keys.Bytes()
 	for db := range all.policies {
@@ -173,14 +150,21 @@ type frozenQueues struct {
 	keys     keyspace.Frozen
 	policies [entry.Databases]queue.Policies
 	lastID   uint64
+	parted   []tie
 }
 
 func (all *queues) freeze() frozenQueues {
-	return frozenQueues{all.keys.Freeze(), all.policies, all.lastID}
+	return frozenQueues{all.keys.Freeze(), all.policies, all.lastID, all.parted.Items()}
 }
 
 func (f *frozenQueues) encode(w *codec.Writer) {
 	w.Uint(f.lastID)
+	w.Count(len(f.parted))
+	for _, t := range f.parted {
+		w.Uint(t.owner.Node)
+		w.Uint(t.owner.Conn)
+		w.Uint(t.id)
+	}
 	for db := range f.policies {
 		f.policies[db].Encode(w)
 	}
@@ -189,6 +173,9 @@ func (f *frozenQueues) encode(w *codec.Writer) {
 
 func (all *queues) decode(r *codec.Reader) {
 	all.lastID = r.Uint()
+	for range r.Each {
+		all.parted.Set(tie{owner: queue.Owner{Node: r.Uint(), Conn: r.Uint()}, id: r.Uint()})
+	}
 	for db := range all.policies {
 		all.policies[db] = queue.DecodePolicies(r)
 	}

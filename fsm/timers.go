@@ -1,8 +1,6 @@
 package fsm
 
 import (
-	"math"
-
 	"raftlist/fsm/entry"
 	"raftlist/fsm/keyspace"
 	"raftlist/fsm/queue"
@@ -10,21 +8,9 @@ import (
 	"raftlist/fsm/timers"
 )
 
-const (
-	// tiedGraceMillis keeps a node's tied leases through a short absence, such as an election.
-	tiedGraceMillis = 1000
-	// clockSaveMillis is how often the cluster clock is written down while anything
-	// depends on it, and so the most that a restart of all nodes sets it back.
-	clockSaveMillis = 1000
-)
-
-func (m *Machine) endAbsentTies() {
-	for _, member := range m.members {
-		if m.tiedLeasesEnd(member) < m.now.Cluster {
-			m.endTiedLeases(member.Last.Node, 0, math.MaxUint64)
-		}
-	}
-}
+// clockSaveMillis is how often the cluster clock is written down while anything
+// depends on it, and so the most that a restart of all nodes sets it back.
+const clockSaveMillis = 1000
 
 func (m *Machine) timersSet() int {
 	return m.keys.ExpiriesSet + int(m.queues.lastID) + m.queues.remembered
@@ -40,26 +26,29 @@ func (m *Machine) fireTimers(budget int) {
 		}
 		m.keys.Delete(key)
 	}
+	unheard := reply.Writer{Discard: true}
 	for work := 0; work < budget; work++ {
-		at, key := m.queues.keys.NextExpiry()
-		if at >= m.now.Cluster {
+		c := m.begin(client{}, false, &unheard, puttingBack)
+		if at, key := m.queues.keys.NextExpiry(); at < m.now.Cluster {
+			work += c.endHold(key, func(q *queue.Queue) *queue.Hold { return q.Fire(c.clock()) })
+		} else if m.queues.parted.Len() > 0 {
+			work += c.endPartedLease()
+		} else {
 			break
 		}
-		c := m.begin(client{}, false, &reply.Writer{Discard: true}, puttingBack)
-		work += c.fireQueueTimer(key) / timerBytes
 		m.keys.Settle()
 	}
 }
 
-// fireQueueTimer returns the size of the element that it moved.
-func (c *call) fireQueueTimer(key keyspace.Key) (bytes int) {
+// endHold moves on the element, if any, that pick returns. A large one is extra work.
+func (c *call) endHold(key keyspace.Key, pick func(*queue.Queue) *queue.Hold) (extraWork int) {
 	c.db = key.DB
 	if c.keys.Find(key, c.now); c.machine.queues.find(key) == nil {
 		return 0 // The key had expired.
 	}
 	var h *queue.Hold
 	c.editQueue(key, func(q *queue.Queue) {
-		if h = q.Fire(c.clock()); h != nil {
+		if h = pick(q); h != nil {
 			c.machine.queues.release(q, h)
 		}
 	})
@@ -73,31 +62,7 @@ func (c *call) fireQueueTimer(key keyspace.Key) (bytes int) {
 	default:
 		c.forward(key, *h)
 	}
-	return len(h.Element)
-}
-
-// endTiedLeases makes the leases of a node's connections from first to last overdue.
-func (m *Machine) endTiedLeases(node, first, last uint64) {
-	for _, t := range m.queues.tiesOf(node, first, last, math.MaxInt) {
-		m.queues.edit(t.key, m.now.Cluster, func(q *queue.Queue) {
-			lease := q.Find(queue.Leased, t.id)
-			ended := *lease
-			ended.Due, ended.Owner = -1, queue.Owner{}
-			m.queues.release(q, lease)
-			q.Add(&ended)
-		})
-	}
-}
-
-func (m *Machine) hasTiedLeases(node, first, last uint64) bool {
-	return m.queues.tied.Len() > 0 && len(m.queues.tiesOf(node, first, last, 1)) > 0
-}
-
-func (m *Machine) tiedLeasesEnd(member *member) int64 {
-	if member.absent && m.hasTiedLeases(member.Last.Node, 0, math.MaxUint64) {
-		return member.absentSince + tiedGraceMillis
-	}
-	return timers.Never
+	return len(h.Element) / timerBytes
 }
 
 // NextTimers returns the times, on each clock, at which an entry is next needed, or timers.Never.
@@ -111,6 +76,9 @@ func (m *Machine) NextTimers() entry.Time {
 			at = min(at, m.tiedLeasesEnd(member))
 		}
 		next.Cluster = min(at+1, m.now.Cluster+clockSaveMillis)
+	}
+	if m.queues.parted.Len() > 0 {
+		next.Cluster = m.now.Cluster
 	}
 	return next
 }
