@@ -88,6 +88,12 @@ var connectionCommands = []*Command{
 	{Name: "raftlist", Arity: -2, Group: "server", Summary: "Inspects this node as a member of its cluster.", Subcommands: []*Command{
 		{Name: "raftlist|digest", Arity: 2, Flags: Admin, Group: "server",
 			Summary: "Returns this node's log index and a checksum of its state, which is the same on all nodes at that index."},
+		{Name: "raftlist|status", Arity: 2, Flags: Admin, Group: "server",
+			Summary: "Describes the cluster in JSON, for `raftlist status`."},
+		{Name: "raftlist|member", Arity: -3, Flags: Admin, Group: "server",
+			Syntax: "<ADD | REMOVE> member", Summary: "Changes the membership, for `raftlist member`."},
+		{Name: "raftlist|backup", Arity: 2, Flags: Admin, Group: "server",
+			Summary: "Streams a backup as a series of replies, for `raftlist backup`."},
 		helpRow("raftlist", "server"),
 	}},
 }

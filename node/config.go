@@ -1,6 +1,7 @@
 package node
 
 import (
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -15,6 +16,16 @@ type Config struct {
 	DataDir string
 	// Listen is the address for clients.
 	Listen string
+	// Advertise is the address at which clients reach the node, if that is not Listen.
+	Advertise string
+	// HTTP is the address for health checks, metrics and the status page. Empty is none.
+	HTTP string
+	// Password, if set, is required of clients.
+	Password string
+	// TLS, if set, is required of clients and browsers.
+	TLS *tls.Config
+	// Secret, if set, encrypts and authenticates the traffic between nodes.
+	Secret string
 	// PeerListen is the address for other nodes.
 	PeerListen string
 	// PeerAdvertise is the address that other nodes dial and Peers lists, if that is not PeerListen.

@@ -50,6 +50,13 @@ func Run(stop context.Context, config Config) error {
 
 	front := &frontend{name: config.Name, version: config.Version, replica: r}
 	server := resp.NewServer(front, config.Logger)
+	offerMembership(server, front)
+	offerBackup(server, front)
+	stopWeb, err := serveWeb(config, front, server, fail)
+	if err != nil {
+		return err
+	}
+	defer stopWeb()
 	governMemory(life, server, r)
 	go func() {
 		if err := server.Serve(clients); err != nil {
@@ -61,7 +68,7 @@ func Run(stop context.Context, config Config) error {
 	running, cancel := until(life, stop.Done())
 	defer cancel()
 	member, err := consensus.Start(running, consensus.Config{Dir: dir, Listener: peers, Peers: config.Peers,
-		Address: cmp.Or(config.PeerAdvertise, config.PeerListen), FSM: r, Logger: config.Logger, Fatal: fail})
+		Address: cmp.Or(config.PeerAdvertise, config.PeerListen), Secret: config.Secret, FSM: r, Logger: config.Logger, Fatal: fail})
 	if err == nil {
 		r.outbox.SetCluster(dir.Identity().Cluster)
 		front.member.Store(member)
@@ -96,7 +103,7 @@ func newReplica(config Config, dir *store.Dir, address net.Addr, fatal func(erro
 		return nil, fmt.Errorf("finding the size of this machine's memory: %w", err)
 	}
 	self := dir.Identity().Node
-	profile := entry.Profile{Name: config.Name, Address: address.String(), MemoryBytes: int64(memory)}
+	profile := entry.Profile{Name: config.Name, Address: cmp.Or(config.Advertise, address.String()), MemoryBytes: int64(memory)}
 	r := &replica{self: self, dir: dir, outbox: outbox.New(self, dir.Boot(), profile), followers: newFollowers(config.Logger),
 		growth: newLogGrowth(), wallClock: config.WallClock, fatal: fatal, machine: fsm.New()}
 	if r.wallClock == nil {

@@ -6,6 +6,12 @@ import "raftlist/cmd/internal/commandline"
 type commands struct {
 	Dev     devCommand     `cmd:"" help:"Run a local cluster to try things on."`
 	Serve   serveCommand   `cmd:"" help:"Run one node."`
+	Status  statusCommand  `cmd:"" help:"Show the members and the deepest queues."`
+	Member  memberCommand  `cmd:"" help:"List, add and remove members."`
+	Backup  backupCommand  `cmd:"" help:"Save a consistent copy of a running cluster."`
+	Restore restoreCommand `cmd:"" help:"Make a data directory for a new cluster from a backup."`
+	Recover recoverCommand `cmd:"" help:"Start a new cluster from one survivor's data."`
+	Import  importCommand  `cmd:"" help:"Copy keys from a running Redis."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 

@@ -35,6 +35,7 @@ type Config struct {
 	Listener net.Listener // the bound peer port; Start owns it, even if it fails
 	Address  string       // the peer address as other nodes dial it
 	Peers    []string     // every peer address, this node's too; empty for a single node
+	Secret   string       // shared by all nodes; empty leaves the peer port open
 	FSM      raft.FSM
 	Logger   *slog.Logger
 	// Timeout is Raft's heartbeat timeout, election timeout and leader's lease. 0 is the default.

@@ -1,0 +1,5 @@
+package node
+
+import "raftlist/transport/resp"
+
+func offerBackup(*resp.Server, *frontend) {}

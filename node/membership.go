@@ -1,0 +1,5 @@
+package node
+
+import "raftlist/transport/resp"
+
+func offerMembership(*resp.Server, *frontend) {}
