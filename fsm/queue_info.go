@@ -15,16 +15,23 @@ type QueueStats struct {
 }
 
 func (m *Machine) queueStats(key keyspace.Key, now int64) QueueStats {
-	length := func(key keyspace.Key) int {
-		if item := m.keys.Peek(key, now); item != nil && item.Value.Kind() == keyspace.List {
-			return item.Value.Len()
-		}
-		return 0
+	stats, policy := m.occupancy(key, now), m.queues.policies[key.DB].Resolve(key.Name)
+	stats.Dead = m.listLength(keyspace.Key{DB: key.DB, Name: policy.DeadLetterOf(key.Name)}, now)
+	return stats
+}
+
+func (m *Machine) listLength(key keyspace.Key, now int64) int {
+	if item := m.keys.Peek(key, now); item != nil && item.Value.Kind() == keyspace.List {
+		return item.Value.Len()
 	}
-	q, policy := m.queues.find(key), m.queues.policies[key.DB].Resolve(key.Name)
-	stats := QueueStats{Key: key, Ready: length(key), Leased: q.Count(queue.Leased), Delayed: q.Count(queue.Delayed),
-		Held: q.Count(queue.Stuck), Reclaimable: q.Count(queue.Claimed), Waiting: m.lines.waiting(key, keyspace.List),
-		Dead: length(keyspace.Key{DB: key.DB, Name: policy.DeadLetterOf(key.Name)})}
+	return 0
+}
+
+// occupancy is queueStats without Dead, which takes a search of the policies.
+func (m *Machine) occupancy(key keyspace.Key, now int64) QueueStats {
+	q := m.queues.find(key)
+	stats := QueueStats{Key: key, Ready: m.listLength(key, now), Leased: q.Count(queue.Leased), Delayed: q.Count(queue.Delayed),
+		Held: q.Count(queue.Stuck), Reclaimable: q.Count(queue.Claimed), Waiting: m.lines.waiting(key, keyspace.List)}
 	if q != nil {
 		stats.Totals = q.Totals
 	}
