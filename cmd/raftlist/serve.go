@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
+	"strings"
 
 	"raftlist/cmd/internal/commandline"
 	"raftlist/node"
@@ -15,27 +17,64 @@ type serveCommand struct {
 	Name          string                `placeholder:"NAME" help:"Name of this node in logs and INFO (default: its advertised peer address)."`
 	Data          string                `placeholder:"DIR" default:"raftlist-data" help:"Folder for the log and snapshots (default: ${default})."`
 	Listen        commandline.Address   `placeholder:"HOST:PORT" default:"127.0.0.1:6379" help:"Address for clients (default: ${default})."`
+	Advertise     commandline.Address   `placeholder:"HOST:PORT" help:"Address at which clients reach this node, as told to Sentinel clients (default: --listen, with the host of --peer-advertise in place of a wildcard)."`
+	HTTP          optionalAddress       `name:"http" placeholder:"HOST:PORT" default:"127.0.0.1:8379" help:"Address for health checks, metrics and the status page, or off (default: ${default})."`
 	PeerListen    commandline.Address   `placeholder:"HOST:PORT" default:"127.0.0.1:7379" help:"Address for other nodes (default: ${default})."`
 	PeerAdvertise commandline.Address   `placeholder:"HOST:PORT" help:"Address at which other nodes reach this one, as written in --peers (default: --peer-listen)."`
 	Peers         []commandline.Address `placeholder:"HOST:PORT" help:"Peer addresses of all nodes, this one included; the same on every node (default: a single node)."`
+	PasswordFile  string                `placeholder:"FILE" help:"File with the password that clients must give; or put the password in RAFTLIST_PASSWORD."`
+	SecretFile    string                `placeholder:"FILE" help:"File with the secret that all nodes share, 16 bytes or more; or put the secret in RAFTLIST_SECRET."`
+	TLSCert       string                `name:"tls-cert" placeholder:"FILE" help:"Certificate chain in PEM. With it, clients and browsers must use TLS."`
+	TLSKey        string                `name:"tls-key" placeholder:"FILE" help:"Private key of --tls-cert, in PEM."`
+}
+
+// optionalAddress is HOST:PORT, or empty for "off".
+type optionalAddress struct{ address commandline.Address }
+
+func (a *optionalAddress) UnmarshalText(text []byte) error {
+	if strings.EqualFold(strings.TrimSpace(string(text)), "off") {
+		text = nil
+	}
+	if err := a.address.UnmarshalText(text); err != nil {
+		return fmt.Errorf("%w, or off", err)
+	}
+	return nil
 }
 
 func (c *serveCommand) Validate() error {
 	if c.Data == "" || c.Listen == "" || c.PeerListen == "" {
 		return errors.New("--data, --listen and --peer-listen cannot be empty; leave one out to get its default")
 	}
+	if (c.TLSCert == "") != (c.TLSKey == "") {
+		return errors.New("--tls-cert and --tls-key go together; give both, or neither")
+	}
 	return nil
 }
 
 func (c *serveCommand) Run(ctx context.Context) error {
-	return node.Run(ctx, node.Config{
+	config := node.Config{
 		Name:          cmp.Or(c.Name, string(c.PeerAdvertise), string(c.PeerListen)),
 		DataDir:       c.Data,
 		Listen:        string(c.Listen),
+		Advertise:     string(c.Advertise),
+		HTTP:          string(c.HTTP.address),
 		PeerListen:    string(c.PeerListen),
 		PeerAdvertise: string(c.PeerAdvertise),
 		Peers:         commandline.Strings(c.Peers),
 		Version:       version(),
 		Logger:        slog.New(slog.NewTextHandler(os.Stderr, nil)),
-	})
+	}
+	var err error
+	if config.Password, err = commandline.Password(c.PasswordFile); err != nil {
+		return err
+	}
+	if config.Secret, err = commandline.Secret(c.SecretFile); err != nil {
+		return err
+	}
+	if c.TLSCert != "" {
+		if config.TLS, err = commandline.ServerTLS(c.TLSCert, c.TLSKey, config.Logger); err != nil {
+			return err
+		}
+	}
+	return node.Run(ctx, config)
 }

@@ -5,6 +5,7 @@ package respclient
 import (
 	"bufio"
 	"context"
+	"crypto/tls"
 	"net"
 	"strconv"
 	"strings"
@@ -17,15 +18,35 @@ type Conn struct {
 	reader *bufio.Reader
 }
 
-// Dial connects to addr. A deadline of ctx becomes the connection's deadline.
-func Dial(ctx context.Context, addr string) (*Conn, error) {
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", addr)
+// Dialer is how to get into a server. The zero value uses neither a password nor TLS.
+type Dialer struct {
+	Password string
+	TLS      *tls.Config
+}
+
+// Dial is Dialer.Dial with no password and no TLS.
+func Dial(ctx context.Context, addr string) (*Conn, error) { return Dialer{}.Dial(ctx, addr) }
+
+// Dial connects to addr and authenticates. A deadline of ctx becomes the connection's deadline.
+func (d Dialer) Dial(ctx context.Context, addr string) (*Conn, error) {
+	dial := new(net.Dialer).DialContext
+	if d.TLS != nil {
+		dial = (&tls.Dialer{Config: d.TLS}).DialContext
+	}
+	socket, err := dial(ctx, "tcp", addr)
 	if err != nil {
 		return nil, err
 	}
 	deadline, _ := ctx.Deadline()
-	_ = conn.SetDeadline(deadline) // fails only once closed
-	return &Conn{Conn: conn, reader: bufio.NewReaderSize(conn, 16<<10)}, nil
+	_ = socket.SetDeadline(deadline) // fails only once closed
+	conn := &Conn{Conn: socket, reader: bufio.NewReaderSize(socket, 16<<10)}
+	if d.Password != "" {
+		if _, err := conn.doUntil(ctx, "AUTH", d.Password); err != nil {
+			_ = conn.Close()
+			return nil, err
+		}
+	}
+	return conn, nil
 }
 
 // AppendCommand appends the encoding of one command to buf.
@@ -74,21 +95,35 @@ func (c *Conn) Do(args ...string) (Reply, error) {
 	return c.Receive()
 }
 
-// Once runs one command on a connection of its own, giving up when ctx ends.
+// doUntil is Do, and hangs up if ctx ends first.
+func (c *Conn) doUntil(ctx context.Context, args ...string) (Reply, error) {
+	defer context.AfterFunc(ctx, func() { _ = c.Close() })()
+	return c.Do(args...)
+}
+
+// Once is Dialer.Once with no password and no TLS.
 func Once(ctx context.Context, addr string, args ...string) (Reply, error) {
-	conn, err := Dial(ctx, addr)
+	return Dialer{}.Once(ctx, addr, args...)
+}
+
+// Once runs one command on a connection of its own, giving up when ctx ends.
+func (d Dialer) Once(ctx context.Context, addr string, args ...string) (Reply, error) {
+	conn, err := d.Dial(ctx, addr)
 	if err != nil {
 		return Reply{}, err
 	}
-	hangUp := func() { _ = conn.Close() }
-	defer hangUp()
-	defer context.AfterFunc(ctx, hangUp)()
-	return conn.Do(args...)
+	defer func() { _ = conn.Close() }()
+	return conn.doUntil(ctx, args...)
+}
+
+// Info is Dialer.Info with no password and no TLS.
+func Info(ctx context.Context, addr, section string) (map[string]string, error) {
+	return Dialer{}.Info(ctx, addr, section)
 }
 
 // Info returns the fields of one section of INFO.
-func Info(ctx context.Context, addr, section string) (map[string]string, error) {
-	reply, err := Once(ctx, addr, "INFO", section)
+func (d Dialer) Info(ctx context.Context, addr, section string) (map[string]string, error) {
+	reply, err := d.Once(ctx, addr, "INFO", section)
 	if err != nil {
 		return nil, err
 	}
