@@ -26,8 +26,8 @@ func (c *Cluster) SetClock(node *localcluster.Node, offset time.Duration) error 
 
 func clockPath(dataDir string) string { return dataDir + ".clock" }
 
-func clockArgs(n *localcluster.Node, peers []string) []string {
-	return append([]string{n.Name, n.DataDir, n.Addr, n.PeerListen, n.PeerAdvertise}, peers...)
+func clockArgs(n *localcluster.Node) []string {
+	return append([]string{n.Name, n.DataDir, n.Addr, n.PeerListen, n.PeerAdvertise}, n.Peers...)
 }
 
 // serveWithClock takes what clockArgs made.

@@ -70,7 +70,7 @@ func (c *Cluster) prepare(node *localcluster.Node) (string, error) {
 
 func (c *Cluster) wrap(node *localcluster.Node, cmd *exec.Cmd) {
 	if c.options.Clocks {
-		c.runAsChild(cmd, clockChild, clockArgs(node, c.addresses()))
+		c.runAsChild(cmd, clockChild, clockArgs(node))
 	}
 	if c.options.Disks {
 		c.runAsChild(cmd, diskChild, append([]string{cmd.Path}, cmd.Args[1:]...))

@@ -6,9 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"maps"
 	"net"
-	"slices"
 	"sync"
 	"time"
 
@@ -54,12 +52,6 @@ func (n *Network) addProxy(node *localcluster.Node) (address string, err error) 
 		}
 	})
 	return listener.Addr().String(), nil
-}
-
-func (n *Network) addresses() []string {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return slices.Sorted(maps.Keys(n.nodes))
 }
 
 func (n *Network) closeProxies() {

@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -21,6 +20,9 @@ type Config struct {
 	Nodes  int
 	Port   int      // the first client port; 0 picks free ports
 	Env    []string // more NAME=value pairs for the nodes
+
+	Password string // required of clients, and given by the cluster's own probes
+	Secret   string // for the peer ports
 
 	// Advertise, if set, gives the address at which the others are to reach a
 	// node, such as that of a proxy in front of its PeerListen.
@@ -37,15 +39,15 @@ type Cluster struct {
 	Nodes []*Node
 
 	config Config
-	ports  *Ports
+	ports  []*Ports // the first nodes', then those of each one added
 }
 
 // Start starts every node. It does not wait until they are ready.
 func Start(config Config) (*Cluster, error) {
-	c := &Cluster{config: config, ports: &Ports{First: config.Port}}
+	ports := &Ports{First: config.Port}
 	var err error
 	if config.Port == 0 {
-		c.ports, err = ReservePorts(config.Nodes)
+		ports, err = ReservePorts(config.Nodes)
 	} else {
 		// Otherwise another server on one of the ports could pass for a ready node.
 		err = CheckPorts(config.Port, config.Nodes)
@@ -53,6 +55,7 @@ func Start(config Config) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
+	c := &Cluster{config: config, ports: []*Ports{ports}}
 	if err := c.start(); err != nil {
 		c.Close()
 		return nil, err
@@ -65,11 +68,12 @@ func (c *Cluster) start() error {
 		return err
 	}
 	for i := range c.config.Nodes {
-		if err := c.addNode(fmt.Sprintf("node%d", i+1), c.ports.First+i); err != nil {
+		if err := c.addNode(fmt.Sprintf("node%d", i+1), c.ports[0].First+i); err != nil {
 			return err
 		}
 	}
 	for _, node := range c.Nodes {
+		node.Peers = c.Peers()
 		if err := node.Start(); err != nil {
 			return err
 		}
@@ -77,11 +81,35 @@ func (c *Cluster) start() error {
 	return nil
 }
 
+// Add makes one more node on free ports, with all nodes as its Peers. It joins
+// once it is started. Add and Drop must not run beside the cluster's other methods.
+func (c *Cluster) Add() (*Node, error) {
+	ports, err := ReservePorts(1)
+	if err != nil {
+		return nil, err
+	}
+	name := fmt.Sprintf("node%d", c.config.Nodes+len(c.ports))
+	c.ports = append(c.ports, ports)
+	if err := c.addNode(name, ports.First); err != nil {
+		return nil, err
+	}
+	node := c.Nodes[len(c.Nodes)-1]
+	node.Peers = c.Peers()
+	return node, nil
+}
+
+// Drop kills a node and takes it out of Nodes. The other nodes are not told.
+func (c *Cluster) Drop(node *Node) {
+	node.Kill()
+	c.Nodes = c.Except(node)
+}
+
 func (c *Cluster) addNode(name string, port int) (err error) {
 	node := &Node{
 		Name:       name,
 		Addr:       Loopback(port),
 		PeerListen: Loopback(port + PeerPortOffset),
+		HTTP:       Loopback(port + HTTPPortOffset),
 		DataDir:    filepath.Join(c.config.Dir, name),
 		LogPath:    filepath.Join(c.config.Dir, name+".log"),
 		cluster:    c,
@@ -94,12 +122,13 @@ func (c *Cluster) addNode(name string, port int) (err error) {
 	return err
 }
 
-func (c *Cluster) peers() string {
+// Peers returns the peer addresses of all nodes.
+func (c *Cluster) Peers() []string {
 	var addrs []string
 	for _, node := range c.Nodes {
 		addrs = append(addrs, node.PeerAdvertise)
 	}
-	return strings.Join(addrs, ",")
+	return addrs
 }
 
 // Except returns the nodes other than the given ones.
@@ -124,5 +153,7 @@ func (c *Cluster) Close() {
 			process.Kill()
 		}
 	}
-	c.ports.Release()
+	for _, ports := range c.ports {
+		ports.Release()
+	}
 }

@@ -20,8 +20,10 @@ const terminateGrace = 10 * time.Second
 type Node struct {
 	Name          string
 	Addr          string // for clients
+	HTTP          string
 	PeerListen    string
 	PeerAdvertise string
+	Peers         []string // its --peers at the next Start
 	DataDir       string
 	LogPath       string
 
@@ -40,8 +42,15 @@ func (n *Node) Start() error {
 	config := n.cluster.config
 	cmd := exec.Command(config.Binary, "serve",
 		"--name="+n.Name, "--data="+n.DataDir, "--listen="+n.Addr, "--peer-listen="+n.PeerListen,
-		"--peer-advertise="+n.PeerAdvertise, "--peers="+n.cluster.peers())
-	cmd.Env = append(CleanEnv(), config.Env...)
+		"--peer-advertise="+n.PeerAdvertise, "--peers="+strings.Join(n.Peers, ","))
+	settings := []string{"RAFTLIST_HTTP=" + n.HTTP}
+	if config.Password != "" {
+		settings = append(settings, "RAFTLIST_PASSWORD="+config.Password)
+	}
+	if config.Secret != "" {
+		settings = append(settings, "RAFTLIST_SECRET="+config.Secret)
+	}
+	cmd.Env = slices.Concat(CleanEnv(), settings, config.Env)
 	if config.Wrap != nil {
 		config.Wrap(n, cmd)
 	}
@@ -118,7 +127,7 @@ func (n *Node) Wipe() error {
 // WaitReady waits until a write commits through this node. It fails at once
 // if the process ends.
 func (n *Node) WaitReady(ctx context.Context) error {
-	if err := n.Process().WaitServing(ctx, n.Addr); err != nil {
+	if err := n.Process().waitServing(ctx, n.Addr, n.cluster.config.Password); err != nil {
 		return fmt.Errorf("%s: %w", n.Name, err)
 	}
 	return nil

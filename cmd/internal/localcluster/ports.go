@@ -8,8 +8,11 @@ import (
 	"strconv"
 )
 
-// PeerPortOffset is how far a node's peer port lies above its client port.
-const PeerPortOffset = 1000
+// How far a node's other ports lie above its client port.
+const (
+	PeerPortOffset = 1000
+	HTTPPortOffset = 2000
+)
 
 // Free ports are picked below the ranges that Linux (32768 up) and macOS (49152
 // up) give to outgoing connections, which could take the port of a node that is down.
@@ -18,7 +21,7 @@ const (
 	lastFreePort  = 32767
 )
 
-// Ports is a claim on the client and peer ports of a cluster. It holds the UDP
+// Ports is a claim on the client, peer and HTTP ports of a cluster. It holds the UDP
 // ports of the same numbers: a lock that every process on the machine sees,
 // that ends with its owner, and that leaves the TCP ports to the nodes.
 type Ports struct {
@@ -30,7 +33,7 @@ type Ports struct {
 func ReservePorts(nodes int) (*Ports, error) {
 	var err error
 	for range 200 {
-		ports := &Ports{First: firstFreePort + rand.IntN(lastFreePort-firstFreePort-PeerPortOffset-nodes)}
+		ports := &Ports{First: firstFreePort + rand.IntN(lastFreePort-firstFreePort-HTTPPortOffset-nodes)}
 		if err = ports.lock(nodes); err == nil {
 			if err = CheckPorts(ports.First, nodes); err == nil {
 				return ports, nil
@@ -76,7 +79,7 @@ func CheckPorts(first, nodes int) error {
 func clusterAddrs(first, nodes int) []string {
 	var addrs []string
 	for port := first; port < first+nodes; port++ {
-		addrs = append(addrs, Loopback(port), Loopback(port+PeerPortOffset))
+		addrs = append(addrs, Loopback(port), Loopback(port+PeerPortOffset), Loopback(port+HTTPPortOffset))
 	}
 	return addrs
 }

@@ -4,10 +4,9 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
-
-	"raftlist/cmd/internal/respclient"
 )
 
 // statusTimeout bounds the wait for a frozen node, which accepts but never answers.
@@ -24,9 +23,14 @@ type Status struct {
 
 // Status asks the node for INFO raft.
 func (n *Node) Status(ctx context.Context) (Status, error) {
-	fields, err := respclient.Info(ctx, n.Addr, "raft")
+	reply, err := n.Do(ctx, "INFO", "raft")
 	if err != nil {
 		return Status{}, err
+	}
+	fields := make(map[string]string)
+	for line := range strings.Lines(string(reply.Text)) {
+		name, value, _ := strings.Cut(strings.TrimSpace(line), ":")
+		fields[name] = value
 	}
 	status := Status{State: fields["raft_state"], Leader: fields["raft_leader"]}
 	if status.Term, err = strconv.ParseUint(fields["raft_term"], 10, 64); err != nil {
@@ -44,7 +48,7 @@ func (n *Node) Status(ctx context.Context) (Status, error) {
 // Digest returns the index and digest of the node's local state. Nodes at the
 // same index must have the same digest.
 func (n *Node) Digest(ctx context.Context) (index int64, digest string, err error) {
-	reply, err := respclient.Once(ctx, n.Addr, "RAFTLIST", "DIGEST")
+	reply, err := n.Do(ctx, "RAFTLIST", "DIGEST")
 	if err != nil {
 		return 0, "", err
 	}
