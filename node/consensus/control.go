@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hashicorp/raft"
+
 	"raftlist/node/store"
 	"raftlist/transport/peer"
 )
@@ -35,6 +37,8 @@ type status struct {
 	Founders []store.Member `json:"founders"`
 	Running  bool           `json:"running"`
 	Leader   string         `json:"leader"` // an address, if one is known
+	Leading  bool           `json:"leading"`
+	Applied  uint64         `json:"applied"`
 }
 
 // desk answers control calls, from before the node has a cluster.
@@ -59,6 +63,7 @@ func (d *desk) answer(ctx context.Context, caller peer.Caller, body json.RawMess
 		if admissions != nil {
 			leader, _ := admissions.raft.LeaderWithID()
 			answer.Leader = string(leader)
+			answer.Leading, answer.Applied = admissions.raft.State() == raft.Leader, admissions.raft.AppliedIndex()
 		}
 		return json.Marshal(answer)
 	}

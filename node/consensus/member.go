@@ -50,6 +50,7 @@ type Member struct {
 	Raft *raft.Raft
 	Port *peer.Port
 
+	self       uint64
 	views      *views
 	succession *succession
 	cancel     context.CancelFunc
@@ -79,7 +80,7 @@ func Start(ctx context.Context, config Config) (*Member, error) {
 	port := peer.Open(config.Listener, peer.Config{
 		Node: identity.Node, Address: config.Address, Logger: config.Logger, Control: desk.answer,
 	})
-	m := &Member{Port: port, views: newViews()}
+	m := &Member{Port: port, self: identity.Node, views: newViews()}
 	if err := m.start(ctx, config, desk); err != nil {
 		return nil, errors.Join(err, port.Close())
 	}

@@ -1,0 +1,83 @@
+package node
+
+import (
+	"cmp"
+	"context"
+
+	"raftlist/fsm"
+	"raftlist/node/consensus"
+)
+
+// The roles of a member.
+const (
+	RoleLeader   = "leader"
+	RoleFollower = "follower"
+	RoleJoining  = "joining" // it has no vote until it has caught up
+	RoleUnknown  = "unknown" // it cannot be reached
+)
+
+// MemberStatus is one member as seen from this node.
+type MemberStatus struct {
+	// Name is the peer address, and ClientAddress empty, until this node has applied the member's first batch.
+	Name          string `json:"name"`
+	ID            string `json:"id"`
+	ClientAddress string `json:"client_address"`
+	PeerAddress   string `json:"peer_address"`
+	Role          string `json:"role"`
+	Voter         bool   `json:"voter"`
+	Reachable     bool   `json:"reachable"`
+	Problem       string `json:"problem,omitempty"` // why it is not reachable
+	AppliedIndex  uint64 `json:"applied_index"`
+	// Lag is how many entries a reachable member is behind the most advanced one.
+	Lag uint64 `json:"lag"`
+}
+
+type memberStatus = MemberStatus
+
+// members asks every member how it is, for at most a second. It returns none until the node has a cluster.
+func (f *frontend) members(ctx context.Context) []memberStatus {
+	members := []memberStatus{}
+	member := f.member.Load()
+	if member == nil {
+		return members
+	}
+	seats := member.Roster(ctx)
+	var furthest uint64
+	for _, seat := range seats {
+		furthest = max(furthest, seat.Applied)
+	}
+	for _, seat := range seats {
+		status := memberStatus{ID: string(consensus.ServerID(seat.Node)), PeerAddress: seat.Address, Role: roleOf(seat), Voter: seat.Voter}
+		status.Name, status.ClientAddress = f.profileOf(seat)
+		if seat.Absence != nil {
+			status.Problem = seat.Absence.Error()
+		} else {
+			status.Reachable, status.AppliedIndex, status.Lag = true, seat.Applied, furthest-seat.Applied
+		}
+		members = append(members, status)
+	}
+	return members
+}
+
+func (f *frontend) profileOf(seat consensus.Seat) (name, clientAddress string) {
+	f.replica.read(func(m *fsm.Machine) {
+		profile := m.Member(seat.Node).Profile
+		name, clientAddress = cmp.Or(profile.Name, seat.Address), profile.Address
+	})
+	if seat.Node == f.replica.self {
+		name = f.name
+	}
+	return name, clientAddress
+}
+
+func roleOf(seat consensus.Seat) string {
+	switch {
+	case seat.Absence != nil:
+		return RoleUnknown
+	case seat.Leading:
+		return RoleLeader
+	case seat.Voter:
+		return RoleFollower
+	}
+	return RoleJoining
+}
