@@ -58,13 +58,17 @@ func (s *Snapshot) Encode(sink io.Writer) (digest uint64, err error) {
 	w.Int(s.now.Wall)
 	w.Int(s.now.Cluster)
 	w.Int(s.maxMemory)
-	s.keys.Encode(w)
-	s.queues.encode(w)
+	s.encodeData(w)
 	w.Uint(s.cluster)
 	s.encodeMembers(w)
 	s.encodeLines(w)
 	s.encodeWatches(w)
 	return w.Finish()
+}
+
+func (s *Snapshot) encodeData(w *codec.Writer) {
+	s.keys.Encode(w)
+	s.queues.encode(w)
 }
 
 // Restore builds a new machine from what Snapshot.Encode wrote.

@@ -1,0 +1,34 @@
+package fsm
+
+import (
+	"io"
+
+	"raftlist/fsm/codec"
+)
+
+// DataDigest summarises keys, queues and policies alone. Unlike the digest
+// that Encode returns, it is the same in a cluster that was made from a backup.
+func (s *Snapshot) DataDigest() uint64 {
+	w := codec.NewWriter(io.Discard)
+	s.encodeData(w)
+	digest, _ := w.Finish() // Discard never fails.
+	return digest
+}
+
+// Keys is the number of keys in all databases.
+func (s *Snapshot) Keys() (count int) {
+	for _, db := range s.keys {
+		count += db.Len()
+	}
+	return count
+}
+
+// Cluster is the id of the cluster that the state belongs to.
+func (m *Machine) Cluster() uint64 { return m.cluster }
+
+// Transplant makes this the state, at a log index, of a new cluster of one new node.
+// The old members leave, which ends their waiters, watches and tied leases.
+func (m *Machine) Transplant(index, cluster, node uint64) {
+	m.SetMembers(index, []uint64{node})
+	m.cluster, m.lines, m.watches = cluster, newLines(), newWatches()
+}

@@ -1,0 +1,84 @@
+package rebuild
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"math/rand/v2"
+	"os"
+	"strings"
+
+	"github.com/hashicorp/raft"
+
+	"raftlist/fsm"
+	"raftlist/node/consensus"
+	"raftlist/node/store"
+)
+
+const (
+	// A new cluster begins with a snapshot and no log, so every node that joins is sent the snapshot.
+	firstIndex, firstTerm = 1, 1
+	// originPrefix starts what stands for the first node's address, which is unknown until
+	// it runs. It then corrects the address as any member that has moved does.
+	originPrefix = "rebuilt-from-"
+)
+
+// Progress announces a step, and returns a writer that is shown
+// the bytes which the step handles. An error from that ends the job.
+type Progress func(step string) io.Writer
+
+// Restore makes the data directory of a new cluster's first node from a backup.
+func Restore(backupPath, dataPath string, progress Progress) (Summary, error) {
+	file, err := os.Open(backupPath)
+	if err != nil {
+		return Summary{}, err
+	}
+	defer func() { _ = file.Close() }()
+	backup, err := Check(file, progress("checking"))
+	if err != nil {
+		return Summary{}, fmt.Errorf("cannot restore %s: %w", backupPath, err)
+	}
+	return backup.Summary, store.Create(dataPath, func(dir *store.Dir) error {
+		machine, err := fsm.Restore(io.TeeReader(backup.snapshot, progress("loading")))
+		if err != nil {
+			return fmt.Errorf("cannot restore %s: %w", backupPath, err)
+		}
+		return found(dir, machine, progress)
+	})
+}
+
+// found makes dir the only member of a new cluster with the machine's data. Having
+// a cluster id is what makes empty peers join it, and keeps them from founding one.
+func found(dir *store.Dir, machine *fsm.Machine, progress Progress) error {
+	identity, origin := dir.Identity(), fmt.Sprintf("%s%016x", originPrefix, machine.Cluster())
+	identity.Cluster = 1 + rand.Uint64N(math.MaxUint64)
+	identity.Founders = []store.Member{{ID: identity.Node, Address: origin}}
+	machine.Transplant(firstIndex, identity.Cluster, identity.Node)
+
+	members := raft.Configuration{Servers: []raft.Server{{Suffrage: raft.Voter, ID: consensus.ServerID(identity.Node), Address: raft.ServerAddress(origin)}}}
+	_, addressEncoder := raft.NewInmemTransport("")
+	sink, err := dir.Snapshots().Create(raft.SnapshotVersionMax, firstIndex, firstTerm, members, firstIndex, addressEncoder)
+	if err != nil {
+		return err
+	}
+	if _, err := machine.Snapshot().Encode(io.MultiWriter(sink, progress("writing"))); err != nil {
+		_ = sink.Cancel()
+		return err
+	}
+	if err := sink.Close(); err != nil {
+		return err
+	}
+	if err := dir.Stable().SetUint64([]byte("CurrentTerm"), firstTerm); err != nil {
+		return err
+	}
+	return dir.SaveIdentity(identity)
+}
+
+// Origin is the same for all clusters that were rebuilt from one cluster's
+// data, given their founding records. It is empty for any other cluster.
+func Origin(founders []store.Member) string {
+	if len(founders) != 1 || !strings.HasPrefix(founders[0].Address, originPrefix) {
+		return ""
+	}
+	return founders[0].Address
+}

@@ -1,0 +1,170 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// stagingFolder is where a directory's next content is made. It is inside, since the directory may be a mount point.
+const stagingFolder = "unfinished"
+
+// Seed fills a directory that has just been made, with a new node id.
+type Seed func(*Dir) error
+
+// Create makes a seeded directory at path, which must be missing or empty. After an
+// error it is as it was. What a crash leaves is refused by Open, never taken for empty.
+func Create(path string, seed Seed) (err error) {
+	if path, err = filepath.Abs(path); err != nil {
+		return err
+	}
+	missing := missingFolders(path)
+	lock, err := lockDirectory(path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = lock.Unlock() }()
+	names, _, err := listDirectory(path)
+	if err != nil {
+		return err
+	}
+	if names = slices.DeleteFunc(names, func(name string) bool { return name == stagingFolder && isStaging(path) }); len(names) > 0 {
+		return fmt.Errorf("%s is not empty (it holds %q): move it aside, or choose a new or empty directory with --data", path, names[0])
+	}
+	if err = stage(path, seed); err == nil {
+		err = install(path)
+	}
+	if err != nil {
+		err = errors.Join(err, removeAll(path, append(dataFiles(), identityFile, stagingFolder)))
+		for _, folder := range missing {
+			_ = os.Remove(folder) // It stays if someone else has put something there.
+		}
+	}
+	return err
+}
+
+// isStaging tells what an interrupted Create left from a user's folder of the same name.
+func isStaging(path string) bool {
+	_, err := readIdentity(newGuard(filepath.Join(path, stagingFolder)))
+	return err == nil
+}
+
+// missingFolders returns path and its ancestors, for as long as they do not exist.
+func missingFolders(path string) (missing []string) {
+	for ; ; path = filepath.Dir(path) {
+		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+			return missing
+		}
+		missing = append(missing, path)
+	}
+}
+
+// OpenExisting is Open for a directory that a node has used.
+func OpenExisting(path string) (*Dir, error) {
+	if _, err := os.Stat(filepath.Join(path, identityFile)); err != nil {
+		return nil, fmt.Errorf("%s is not a raftlist data directory (%w): give the node's own with --data", path, err)
+	}
+	return Open(path, Options{})
+}
+
+// Replace copies the directory to copyPath, which must not exist, and then swaps its
+// content for a seeded one. Nothing may be using it, and afterwards it can only be closed.
+func (d *Dir) Replace(copyPath string, seed Seed) error {
+	if err := d.copyTo(copyPath); err != nil {
+		return fmt.Errorf("copying %s to %s: %w; nothing was changed, and --copy chooses another place", d.path, copyPath, err)
+	}
+	if err := stage(d.path, seed); err != nil {
+		return errors.Join(err, removeAll(d.path, []string{stagingFolder}), os.RemoveAll(copyPath))
+	}
+	// The identity goes first and comes last, so Open refuses any mixture.
+	err := os.Remove(filepath.Join(d.path, identityFile))
+	if err == nil {
+		err = syncPath(d.path)
+	}
+	if err == nil {
+		err = removeAll(d.path, dataFiles())
+	}
+	if err == nil {
+		err = install(d.path)
+	}
+	if err != nil {
+		return fmt.Errorf("%w; the old data is whole in %s", err, copyPath)
+	}
+	return nil
+}
+
+func (d *Dir) copyTo(path string) error {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return err
+	}
+	if relative, err := filepath.Rel(d.path, path); err == nil && filepath.IsLocal(relative) {
+		return errors.New("the copy cannot be inside the directory")
+	}
+	if err := os.Mkdir(path, folderMode); err != nil {
+		return err
+	}
+	for _, name := range append(dataFiles(), identityFile) {
+		if err := copySynced(filepath.Join(d.path, name), filepath.Join(path, name)); err != nil {
+			return errors.Join(err, os.RemoveAll(path))
+		}
+	}
+	return errors.Join(syncPath(path), syncAncestors(path))
+}
+
+// copySynced copies a file or a whole folder, privately.
+func copySynced(from, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = source.Close() }()
+	info, err := source.Stat()
+	if err != nil {
+		return err
+	}
+	if !info.IsDir() {
+		target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode)
+		if err != nil {
+			return err
+		}
+		_, err = target.ReadFrom(source)
+		return errors.Join(err, target.Sync(), target.Close())
+	}
+	names, err := source.Readdirnames(0)
+	if err := errors.Join(err, os.Mkdir(to, folderMode)); err != nil {
+		return err
+	}
+	for _, name := range names {
+		if err := copySynced(filepath.Join(from, name), filepath.Join(to, name)); err != nil {
+			return err
+		}
+	}
+	return syncPath(to)
+}
+
+func stage(path string, seed Seed) error {
+	if err := removeAll(path, []string{stagingFolder}); err != nil {
+		return err
+	}
+	staged, err := Open(filepath.Join(path, stagingFolder), Options{})
+	if err != nil {
+		return err
+	}
+	return errors.Join(seed(staged), staged.Close())
+}
+
+func install(path string) error {
+	for _, name := range append(dataFiles(), identityFile) {
+		if err := os.Rename(filepath.Join(path, stagingFolder, name), filepath.Join(path, name)); err != nil {
+			return err
+		}
+		if err := syncPath(path); err != nil {
+			return err
+		}
+	}
+	return errors.Join(removeAll(path, []string{stagingFolder}), syncPath(path))
+}
