@@ -8,8 +8,12 @@ import (
 	"raftlist/fsm/keyspace"
 )
 
-// surveyKeys is how many keys, queue states and lines one step of a survey looks at, of each.
-const surveyKeys = 10_000
+const (
+	// surveyKeys is how many keys, queue states and lines one step of a survey looks at, of each.
+	surveyKeys = 10_000
+	// A survey passes over longer names, since each look-up hashes all of the name.
+	maxSurveyedNameBytes = 16 << 10
+)
 
 // Queues returns the deepest lists and queues, deepest first, and changes nothing.
 // It is one step of a Survey, so among very many keys it can miss some.
@@ -65,11 +69,14 @@ type scanPosition struct {
 }
 
 func (p *scanPosition) advance(keys *keyspace.Keyspace, now int64, visit func(*keyspace.Item)) {
-	for left := surveyKeys; left > 0 && p.db < entry.Databases; p.db++ {
+	for left := surveyKeys; p.db < entry.Databases; p.db++ {
+		count, _ := keys.Len(p.db)
+		if count > 0 && left <= 0 {
+			return
+		}
 		if p.cursor = keys.Scan(p.db, p.cursor, left, now, visit); p.cursor != 0 {
 			return
 		}
-		count, _ := keys.Len(p.db)
 		left -= count
 	}
 }
@@ -96,6 +103,9 @@ func (r *ranking) admits(candidate rank) bool {
 }
 
 func (r *ranking) offer(key keyspace.Key) {
+	if len(key.Name) > maxSurveyedNameBytes {
+		return
+	}
 	m := r.machine
 	s := m.occupancy(key, m.now.Wall)
 	candidate := rank{key, s.Ready + s.Leased + s.Delayed + s.Held, s.Waiting}
