@@ -109,6 +109,7 @@ func (c *Cluster) addNode(name string, port int) (err error) {
 		Name:       name,
 		Addr:       Loopback(port),
 		PeerListen: Loopback(port + PeerPortOffset),
+		Password:   c.config.Password,
 		HTTP:       Loopback(port + HTTPPortOffset),
 		DataDir:    filepath.Join(c.config.Dir, name),
 		LogPath:    filepath.Join(c.config.Dir, name+".log"),

@@ -20,6 +20,7 @@ const terminateGrace = 10 * time.Second
 type Node struct {
 	Name          string
 	Addr          string // for clients
+	Password      string // what its probes give
 	HTTP          string
 	PeerListen    string
 	PeerAdvertise string
@@ -127,7 +128,7 @@ func (n *Node) Wipe() error {
 // WaitReady waits until a write commits through this node. It fails at once
 // if the process ends.
 func (n *Node) WaitReady(ctx context.Context) error {
-	if err := n.Process().waitServing(ctx, n.Addr, n.cluster.config.Password); err != nil {
+	if err := n.Process().waitServing(ctx, n.Addr, n.Password); err != nil {
 		return fmt.Errorf("%s: %w", n.Name, err)
 	}
 	return nil

@@ -34,9 +34,9 @@ func (p *Process) waitServing(ctx context.Context, addr, password string) error 
 	}
 }
 
-// Do runs one command on a connection of its own, with the cluster's password.
+// Do runs one command on a connection of its own, with the node's password.
 func (n *Node) Do(ctx context.Context, args ...string) (respclient.Reply, error) {
-	return once(ctx, n.Addr, n.cluster.config.Password, args...)
+	return once(ctx, n.Addr, n.Password, args...)
 }
 
 func once(ctx context.Context, addr, password string, args ...string) (respclient.Reply, error) {
