@@ -73,7 +73,11 @@ func compact(ctx context.Context, r *raft.Raft, growth *logGrowth, logger *slog.
 		}
 		trailingEntries, due := growth.claim()
 		for due && ctx.Err() == nil {
+			began := time.Now()
 			err := takeSnapshot(r, trailingEntries)
+			if err == nil {
+				logger.Info("took a snapshot and shortened the log", "took", time.Since(began).Round(time.Millisecond))
+			}
 			if due = err != nil && err != raft.ErrNothingNewToSnapshot; due {
 				logger.Warn("could not take a snapshot; trying again", "error", err)
 				pause(ctx, snapshotRetryPause)

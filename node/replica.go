@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/raft"
@@ -27,6 +28,10 @@ type replica struct {
 	growth    *logGrowth
 	wallClock func() time.Time
 	fatal     func(error)
+
+	restoring atomic.Bool
+	// leaderChanges counts the terms whose leader this node has known, of which leaderTerm is the last.
+	leaderChanges, leaderTerm atomic.Uint64
 
 	mu      sync.Mutex
 	machine *fsm.Machine
@@ -114,6 +119,8 @@ func (r *replica) Snapshot() (raft.FSMSnapshot, error) {
 
 // Restore implements raft.FSM. Raft would carry on after a failure, so that is fatal here.
 func (r *replica) Restore(source io.ReadCloser) error {
+	r.restoring.Store(true)
+	defer r.restoring.Store(false)
 	restored, err := fsm.Restore(source)
 	r.mu.Lock()
 	defer r.mu.Unlock()

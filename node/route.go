@@ -10,8 +10,11 @@ import (
 // none does, no batch is made, so commands that time out then are known not to have run.
 func route(ctx context.Context, member *consensus.Member, r *replica) {
 	var previousLeader uint64
+	var known consensus.View
 	for ctx.Err() == nil {
 		view := member.View()
+		noteLeader(r, known, view)
+		known = view
 		during, stop := until(ctx, view.Changed)
 		switch {
 		case view.Leading:
@@ -27,6 +30,19 @@ func route(ctx context.Context, member *consensus.Member, r *replica) {
 			<-during.Done()
 		}
 		stop()
+	}
+}
+
+// noteLeader logs and counts a change of leadership. Failed elections change nothing, so they stay silent.
+func noteLeader(r *replica, before, now consensus.View) {
+	switch logger := r.followers.logger; {
+	case now.Leader == 0 && before.Leader != 0:
+		logger.Info("lost the leader", "leader", before.LeaderAddress, "term", before.Term)
+	case now.Leader != 0 && (now.Leader != before.Leader || now.Term != before.Term):
+		logger.Info("the cluster has a leader", "leader", now.LeaderAddress, "term", now.Term, "this_node", now.Leading)
+		if r.leaderTerm.Swap(now.Term) != now.Term {
+			r.leaderChanges.Add(1)
+		}
 	}
 }
 
