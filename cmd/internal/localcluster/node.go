@@ -10,6 +10,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"raftlist/cmd/internal/respclient"
 )
 
 // terminateGrace is how long a node may take to end after SIGTERM.
@@ -128,11 +130,18 @@ func (n *Node) Wipe() error {
 // WaitReady waits until a write commits through this node. It fails at once
 // if the process ends.
 func (n *Node) WaitReady(ctx context.Context) error {
-	if err := n.Process().waitServing(ctx, n.Addr, n.Password); err != nil {
+	if err := n.Process().waitServing(ctx, n.Addr, n.dialer()); err != nil {
 		return fmt.Errorf("%s: %w", n.Name, err)
 	}
 	return nil
 }
+
+// Do runs one command on a connection of its own, with the node's password.
+func (n *Node) Do(ctx context.Context, args ...string) (respclient.Reply, error) {
+	return n.dialer().Once(ctx, n.Addr, args...)
+}
+
+func (n *Node) dialer() respclient.Dialer { return respclient.Dialer{Password: n.Password} }
 
 // Exit is the end of one of a node's processes.
 type Exit struct {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 )
@@ -23,14 +22,9 @@ type Status struct {
 
 // Status asks the node for INFO raft.
 func (n *Node) Status(ctx context.Context) (Status, error) {
-	reply, err := n.Do(ctx, "INFO", "raft")
+	fields, err := n.dialer().Info(ctx, n.Addr, "raft")
 	if err != nil {
 		return Status{}, err
-	}
-	fields := make(map[string]string)
-	for line := range strings.Lines(string(reply.Text)) {
-		name, value, _ := strings.Cut(strings.TrimSpace(line), ":")
-		fields[name] = value
 	}
 	status := Status{State: fields["raft_state"], Leader: fields["raft_leader"]}
 	if status.Term, err = strconv.ParseUint(fields["raft_term"], 10, 64); err != nil {
