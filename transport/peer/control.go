@@ -3,7 +3,6 @@ package peer
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"time"
 )
@@ -12,6 +11,11 @@ const (
 	maxCallBytes = 64 << 10
 	callTimeout  = 10 * time.Second
 )
+
+// CallError is the other node's own answer to a call, as opposed to a failure to get one.
+type CallError string
+
+func (e CallError) Error() string { return string(e) }
 
 type callReply struct {
 	Result json.RawMessage `json:"result,omitempty"`
@@ -35,7 +39,7 @@ func (p *Port) Call(ctx context.Context, address string, request json.RawMessage
 		return json.NewDecoder(io.LimitReader(s, maxCallBytes)).Decode(&reply)
 	})
 	if err == nil && reply.Error != "" {
-		err = errors.New(reply.Error)
+		err = CallError(reply.Error)
 	}
 	return reply.Result, err
 }

@@ -2,6 +2,7 @@ package peer
 
 import (
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -28,12 +29,14 @@ const (
 
 // A handshake is three JSON lines: the dialer's opening and introduction, then
 // the listener's verdict. The opening stands apart so that a proxy can read it
-// whatever follows.
+// whatever follows. With a secret, TLS starts after it and all three lines are
+// sent inside, so nothing is believed that came in the clear.
 type (
 	opening struct {
 		Version int        `json:"version"`
 		Kind    streamKind `json:"kind"`
 		From    string     `json:"from"`
+		Secret  bool       `json:"secret,omitempty"`
 	}
 	introduction struct {
 		Cluster uint64 `json:"cluster"`
@@ -41,8 +44,10 @@ type (
 		To      uint64 `json:"to"`
 	}
 	verdict struct {
-		Accepted bool   `json:"accepted"`
-		Reason   string `json:"reason,omitempty"`
+		Accepted     bool   `json:"accepted"`
+		Reason       string `json:"reason,omitempty"`
+		NeedsSecret  bool   `json:"needs_secret,omitempty"`
+		OtherCluster bool   `json:"other_cluster,omitempty"`
 	}
 )
 
@@ -58,6 +63,7 @@ func (p *Port) dial(ctx context.Context, kind streamKind, node uint64, address s
 	s := p.own(conn)
 	if err := s.within(ctx, func() error { return p.introduce(s, kind, node) }); err != nil {
 		_ = s.Close()
+		p.complaints.note("cannot work with a peer", address, err)
 		return nil, fmt.Errorf("peer %s: %w", address, err)
 	}
 	return s, nil
@@ -73,21 +79,35 @@ func (s *socket) within(ctx context.Context, exchange func() error) error {
 	return err
 }
 
-func (p *Port) introduce(conn net.Conn, kind streamKind, node uint64) error {
-	if err := writeLine(conn, opening{protocolVersion, kind, p.config.Address}); err != nil {
+func (p *Port) introduce(s *socket, kind streamKind, node uint64) error {
+	first := opening{protocolVersion, kind, p.config.Address, p.config.Secret != nil}
+	if err := writeLine(s, first); err != nil {
 		return err
 	}
-	if err := writeLine(conn, introduction{p.cluster.Load(), p.config.Node, node}); err != nil {
+	if first.Secret {
+		if err := s.encrypt(tls.Client, p.config.Secret); err != nil {
+			return err
+		}
+		if err := writeLine(s, first); err != nil {
+			return err
+		}
+	}
+	if err := writeLine(s, introduction{p.cluster.Load(), p.config.Node, node}); err != nil {
 		return err
 	}
 	var answer verdict
-	if err := readLine(conn, &answer); err != nil {
+	if err := readLine(s, &answer); err != nil {
 		return fmt.Errorf("no handshake (is this a peer port?): %w", err)
 	}
-	if !answer.Accepted {
-		return fmt.Errorf("%w: %s", errRefused, answer.Reason)
+	switch {
+	case answer.Accepted:
+		return nil
+	case answer.NeedsSecret:
+		return errNoSecretHere
+	case answer.OtherCluster:
+		return fmt.Errorf("%w: %w", errRefused, errOtherCluster)
 	}
-	return nil
+	return fmt.Errorf("%w: %s", errRefused, answer.Reason)
 }
 
 // welcome is the listener's half of the handshake.
@@ -96,25 +116,53 @@ func (p *Port) welcome(s *socket) (streamKind, Caller, error) {
 	defer cancel()
 	var first opening
 	var second introduction
-	err := s.within(ctx, func() error {
-		if err := readLine(s, &first); err != nil {
-			return err
+	err := s.within(ctx, func() (err error) {
+		if first, err = p.secure(s); err == nil {
+			err = readLine(s, &second)
 		}
-		if err := readLine(s, &second); err != nil {
+		if err != nil {
 			return err
 		}
 		if err := p.check(first, second); err != nil {
-			return errors.Join(err, writeLine(s, verdict{Reason: err.Error()}))
+			return errors.Join(err, writeLine(s, verdict{Reason: err.Error(), OtherCluster: errors.Is(err, errOtherCluster)}))
 		}
 		return writeLine(s, verdict{Accepted: true})
 	})
 	return first.Kind, Caller{second.Cluster, second.Node, first.From}, err
 }
 
+// secure returns the opening. With a secret, that is the one repeated under encryption.
+func (p *Port) secure(s *socket) (opening, error) {
+	var plain, repeated opening
+	if err := readLine(s, &plain); err != nil {
+		return plain, err
+	}
+	if has := p.config.Secret != nil; has != plain.Secret {
+		// Closing over unread bytes would reset the connection, which looks like a dead node.
+		if writeLine(s, verdict{Reason: "only one side has a secret", NeedsSecret: has}) == nil {
+			_, _ = io.CopyN(io.Discard, s, maxCallBytes)
+		}
+		if has {
+			return repeated, errNoSecretThere
+		}
+		return repeated, errNoSecretHere
+	}
+	if !plain.Secret {
+		return plain, nil
+	}
+	err := s.encrypt(tls.Server, p.config.Secret)
+	if err == nil {
+		err = readLine(s, &repeated)
+	}
+	return repeated, err
+}
+
 func (p *Port) check(first opening, second introduction) error {
 	switch cluster := p.cluster.Load(); {
 	case first.Version != protocolVersion:
 		return fmt.Errorf("it speaks peer protocol %d, not %d", protocolVersion, first.Version)
+	case cluster != 0 && second.Cluster != 0 && second.Cluster != cluster:
+		return errOtherCluster
 	case first.Kind == kindControl:
 		return nil
 	case first.Kind != kindRaft && first.Kind != kindLink:
@@ -123,8 +171,8 @@ func (p *Port) check(first opening, second introduction) error {
 		return fmt.Errorf("it is node %016x, not %016x", p.config.Node, second.To)
 	case cluster == 0:
 		return errors.New("it is still starting")
-	case second.Cluster != cluster:
-		return errors.New("it belongs to another cluster")
+	case second.Cluster == 0:
+		return errors.New("the caller has no cluster yet")
 	}
 	return nil
 }

@@ -45,6 +45,7 @@ type Link struct {
 	peer   uint64
 	socket *socket
 	conn   *spill.Conn
+	writer io.Writer // conn, or TLS over it
 	reader *bufio.Reader
 	header [headerBytes]byte // Receive's
 	sent   atomic.Bool       // since the last keep-alive tick
@@ -62,10 +63,19 @@ func (p *Port) DialLink(ctx context.Context, node uint64, address string) (*Link
 	return newLink(s, node), nil
 }
 
+// linkWire never blocks a writer, and fails a reader on silence. It lies below
+// the encryption, so that part of a record counts as a sign of life.
+type linkWire struct {
+	*spill.Conn
+	reader *watchfulReader
+}
+
+func (w linkWire) Read(p []byte) (int, error) { return w.reader.Read(p) }
+
 func newLink(s *socket, peer uint64) *Link {
 	conn := spill.New(s.tcp, linkStall)
-	reader := bufio.NewReaderSize(&watchfulReader{conn: conn, patience: linkPatience}, linkBufferBytes)
-	l := &Link{peer: peer, socket: s, conn: conn, reader: reader}
+	stream := s.through(linkWire{conn, &watchfulReader{conn: conn, patience: linkPatience}})
+	l := &Link{peer: peer, socket: s, conn: conn, writer: stream, reader: bufio.NewReaderSize(stream, linkBufferBytes)}
 	time.AfterFunc(keepAliveInterval, l.keepAlive)
 	return l
 }
@@ -93,9 +103,9 @@ func (l *Link) write(length uint32, kind byte, payload []byte) error {
 	head := min(len(payload), linkBufferBytes)
 	l.frame = append(binary.BigEndian.AppendUint32(l.frame[:0], length), kind)
 	l.frame = append(l.frame, payload[:head]...)
-	_, err := l.conn.Write(l.frame)
+	_, err := l.writer.Write(l.frame)
 	if err == nil && head < len(payload) {
-		_, err = l.conn.Write(payload[head:])
+		_, err = l.writer.Write(payload[head:])
 	}
 	if err != nil {
 		return l.fail(err)

@@ -22,9 +22,10 @@ const (
 // Config describes the node behind a port.
 type Config struct {
 	Node    uint64
-	Address string // as other nodes dial it
+	Address string  // as other nodes dial it
+	Secret  *Secret // nil leaves the port open and unencrypted
 	Logger  *slog.Logger
-	// Control answers a control call. The caller may belong to no cluster, or to another.
+	// Control answers a control call. The caller may belong to no cluster yet.
 	Control func(ctx context.Context, caller Caller, request json.RawMessage) (json.RawMessage, error)
 }
 
@@ -36,12 +37,13 @@ type Caller struct {
 
 // Port accepts and dials peer connections. Until SetCluster it serves only control calls.
 type Port struct {
-	config   Config
-	listener net.Listener
-	cluster  atomic.Uint64
-	links    chan *Link
-	streams  chan net.Conn
-	presence *presence
+	config     Config
+	listener   net.Listener
+	cluster    atomic.Uint64
+	links      chan *Link
+	streams    chan net.Conn
+	presence   *presence
+	complaints complaints
 
 	ctx     context.Context // ends, with every connection, when the port closes
 	cancel  context.CancelFunc
@@ -55,6 +57,7 @@ type Port struct {
 // Open serves a TCP listener, which the port owns from then on.
 func Open(listener net.Listener, config Config) *Port {
 	p := &Port{config: config, listener: listener, links: make(chan *Link), streams: make(chan net.Conn), presence: newPresence()}
+	p.complaints.logger = config.Logger
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	p.serving.Go(p.accept)
 	return p
@@ -94,6 +97,8 @@ func (p *Port) accept() {
 		p.beginHandshake(s)
 		p.serving.Go(func() {
 			if err := p.serve(s); err != nil {
+				host, _, _ := net.SplitHostPort(conn.RemoteAddr().String())
+				p.complaints.note("turned away a peer", host, err)
 				p.config.Logger.Debug("dropped a peer connection", "remote", conn.RemoteAddr(), "error", err)
 				_ = s.Close()
 			}
@@ -141,9 +146,10 @@ func (p *Port) serve(s *socket) error {
 
 // socket is a connection that closes with its port.
 type socket struct {
-	net.Conn
-	tcp     *net.TCPConn
-	release func() bool
+	net.Conn // tcp, or TLS over wire
+	tcp      *net.TCPConn
+	wire     *wire
+	release  func() bool
 }
 
 func (p *Port) own(conn net.Conn) *socket {
@@ -151,9 +157,10 @@ func (p *Port) own(conn net.Conn) *socket {
 	return &socket{Conn: conn, tcp: conn.(*net.TCPConn), release: release}
 }
 
+// Close skips TLS's farewell, which could wait for a frozen peer. Every message shows where it ends.
 func (s *socket) Close() error {
 	s.release()
-	return s.Conn.Close()
+	return s.tcp.Close()
 }
 
 func handOver[T any](ctx context.Context, to chan<- T, value T) error {

@@ -37,12 +37,17 @@ func next[T any](t *testing.T, from <-chan T) (value T) {
 }
 
 func openPort(t *testing.T, cluster, node uint64) *Port {
+	return openPortWith(t, cluster, Config{Node: node, Logger: slog.New(slog.DiscardHandler)})
+}
+
+func openPortWith(t *testing.T, cluster uint64, config Config) *Port {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	echo := func(_ context.Context, _ Caller, request json.RawMessage) (json.RawMessage, error) {
 		return request, nil
 	}
-	p := Open(listener, Config{Node: node, Address: listener.Addr().String(), Logger: slog.New(slog.DiscardHandler), Control: echo})
+	config.Address, config.Control = listener.Addr().String(), echo
+	p := Open(listener, config)
 	p.SetCluster(cluster)
 	t.Cleanup(func() { must(t, p.Close()) })
 	return p

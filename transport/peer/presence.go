@@ -79,7 +79,8 @@ func (p *Port) knock(ctx context.Context, node uint64, address string) error {
 }
 
 // isRefusal includes a hang-up during the handshake, which is how a proxy passes a refusal on.
-// Timeouts and this machine's own troubles say nothing about the other node.
+// Timeouts and this machine's own troubles say nothing about the other node, and
+// neither does a secret that differs: it may be this node's that is wrong.
 func isRefusal(err error) bool {
 	refusals := []error{syscall.ECONNREFUSED, syscall.ECONNRESET, syscall.EPIPE, io.EOF, errRefused}
 	return slices.ContainsFunc(refusals, func(refusal error) bool { return errors.Is(err, refusal) })

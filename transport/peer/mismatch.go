@@ -1,0 +1,62 @@
+package peer
+
+import (
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+)
+
+// A mismatch is a setting in which two nodes differ. It needs an operator.
+type mismatch string
+
+func (m mismatch) Error() string { return string(m) }
+
+const (
+	errWrongSecret   mismatch = "the other node has a different secret; give every node the same one"
+	errNoSecretThere mismatch = "this node has a secret and the other has none; give every node the same one"
+	errNoSecretHere  mismatch = "the other node has a secret and this one has none; set RAFTLIST_SECRET or --secret-file"
+	errOtherCluster  mismatch = "the other node belongs to another cluster; correct --peers, or start the newcomer with an empty data directory"
+)
+
+// IsMismatch reports whether a node answered, but has another secret or cluster.
+func IsMismatch(err error) bool { return errors.As(err, new(mismatch)) }
+
+const (
+	complaintInterval = time.Minute
+	maxComplaints     = 32 // in one interval
+)
+
+type complaint struct {
+	remote string
+	cause  mismatch
+}
+
+// complaints logs each mismatch with each remote once an interval, however often it is met.
+type complaints struct {
+	logger *slog.Logger
+
+	mu    sync.Mutex
+	since time.Time
+	made  map[complaint]bool
+}
+
+func (c *complaints) note(message, remote string, err error) {
+	about := complaint{remote: remote}
+	if errors.As(err, &about.cause) && c.isNews(about) {
+		c.logger.Warn(message, "remote", remote, "reason", about.cause)
+	}
+}
+
+func (c *complaints) isNews(about complaint) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if time.Since(c.since) > complaintInterval {
+		c.since, c.made = time.Now(), map[complaint]bool{}
+	}
+	if c.made[about] || len(c.made) == maxComplaints {
+		return false
+	}
+	c.made[about] = true
+	return true
+}
