@@ -3,6 +3,7 @@ package node
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"raftlist/fsm"
 	"raftlist/node/consensus"
@@ -80,4 +81,56 @@ func roleOf(seat consensus.Seat) string {
 		return RoleFollower
 	}
 	return RoleJoining
+}
+
+// QueueStatus is one queue in this node's copy of the data.
+type QueueStatus struct {
+	DB      int    `json:"db"`
+	Name    string `json:"name"`
+	Ready   int    `json:"ready"`
+	Leased  int    `json:"leased"`
+	Delayed int    `json:"delayed"`
+	Held    int    `json:"held"`
+	Dead    int    `json:"dead"`
+	Waiting int    `json:"waiting"`
+}
+
+// ClusterStatus is the reply to RAFTLIST STATUS. Nothing in it needs a majority.
+type ClusterStatus struct {
+	Node    string         `json:"node"`   // the name of the node that answers
+	Leader  string         `json:"leader"` // a name, or empty
+	Term    uint64         `json:"term"`
+	Members []MemberStatus `json:"members"`
+	Queues  []QueueStatus  `json:"queues"` // the deepest first
+}
+
+const (
+	statusQueues     = 10
+	statusNameBytes  = 200
+	statusSurveyTime = 2 * time.Second
+)
+
+func (f *frontend) clusterStatus(ctx context.Context) ClusterStatus {
+	members, own := f.members(ctx), f.Status()
+	status := ClusterStatus{Node: f.name, Leader: own.Leader, Term: own.Term, Members: members, Queues: []QueueStatus{}}
+	for _, m := range members {
+		if status.Leader == "" && m.Role == RoleLeader {
+			status.Leader = m.Name
+		}
+	}
+	var survey fsm.Survey
+	var queues []fsm.QueueStats
+	for began, finished := time.Now(), false; !finished && time.Since(began) < statusSurveyTime; {
+		f.replica.read(func(m *fsm.Machine) { queues, finished = survey.Step(m, statusQueues) })
+		if !finished {
+			pause(ctx, time.Millisecond) // for entries to be applied
+		}
+	}
+	for _, q := range queues {
+		if len(q.Name) > statusNameBytes {
+			q.Name = q.Name[:statusNameBytes] + "…"
+		}
+		status.Queues = append(status.Queues, QueueStatus{int(q.DB), q.Name, q.Ready, q.Leased, q.Delayed, q.Held, q.Dead, q.Waiting})
+	}
+	return status
 }

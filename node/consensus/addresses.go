@@ -13,14 +13,14 @@ import (
 // tidyAddresses brings the node's own address and its peers to one spelling,
 // with the peers sorted and each listed once.
 func tidyAddresses(own string, typed []string) (string, []string, error) {
-	own, err := tidyAddress(strings.TrimSpace(own))
+	own, err := TidyAddress(strings.TrimSpace(own))
 	if err != nil {
 		return "", nil, fmt.Errorf("this node's peer address: %w", err)
 	}
 	var peers []string
 	isSeparator := func(r rune) bool { return r == ',' || unicode.IsSpace(r) }
 	for _, field := range strings.FieldsFunc(strings.Join(typed, ","), isSeparator) {
-		address, err := tidyAddress(field)
+		address, err := TidyAddress(field)
 		if err != nil {
 			return "", nil, fmt.Errorf("--peers: %w", err)
 		}
@@ -31,14 +31,14 @@ func tidyAddresses(own string, typed []string) (string, []string, error) {
 	}
 	slices.SortFunc(peers, compareAddresses)
 	peers = slices.Compact(peers)
-	if len(peers) > 0 && !slices.Contains(peers, own) {
-		return "", nil, fmt.Errorf("this node's peer address %s is not in --peers (%s); "+
-			"list every node there, this one too, spelled as its peer address is", own, strings.Join(peers, ","))
+	if len(peers) > 0 && isWildcard(own) {
+		return "", nil, fmt.Errorf("other nodes cannot dial %s; give this node's host or IP address with --peer-advertise", own)
 	}
 	return own, peers, nil
 }
 
-func tidyAddress(address string) (string, error) {
+// TidyAddress checks a peer address and returns the spelling that the cluster uses.
+func TidyAddress(address string) (string, error) {
 	host, portText, err := net.SplitHostPort(address)
 	if err != nil || strings.Contains(host, "/") {
 		return "", fmt.Errorf("%q is not HOST:PORT, as in 10.0.0.1:7379 or [::1]:7379", address)

@@ -5,15 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"sync"
 	"time"
 
 	"github.com/hashicorp/raft"
+	"golang.org/x/sync/semaphore"
 
 	"raftlist/transport/peer"
 )
 
 const changeTimeout = 5 * time.Second
+
+var errBusy = errors.New("another change of membership is under way")
 
 // application is a node's request to be a voter at the address it calls from.
 type application struct {
@@ -39,17 +41,19 @@ type decision struct {
 // follows from Raft's configuration and the node applies until it is done, so
 // any later leader can carry on.
 type admissions struct {
-	raft   *raft.Raft
-	port   *peer.Port
-	logger *slog.Logger
-	busy   sync.Mutex
+	self      uint64
+	raft      *raft.Raft
+	transport *peer.Transport
+	port      *peer.Port
+	logger    *slog.Logger
+	busy      *semaphore.Weighted
 }
 
 func (a *admissions) decide(ctx context.Context, node peer.Caller, asked application) (decision, error) {
-	if !a.busy.TryLock() {
-		return decision{}, errors.New("another change of membership is under way")
+	if !a.busy.TryAcquire(1) {
+		return decision{}, errBusy
 	}
-	defer a.busy.Unlock()
+	defer a.busy.Release(1)
 	if a.raft.State() != raft.Leader {
 		return decision{}, raft.ErrNotLeader
 	}

@@ -134,6 +134,8 @@ func (a *applicant) findLeader(ctx context.Context) (string, error) {
 	for _, r := range survey(ctx, a.member.Port, slices.Compact(addresses)) {
 		if r.err != nil || r.Cluster != a.self.Cluster {
 			missing = append(missing, r.asked)
+		} else if r.Leader != "" && isWildcard(r.Leader) {
+			return "", errUndialable(r.Leader)
 		} else if r.Leader != "" {
 			return r.Leader, nil
 		}

@@ -16,10 +16,11 @@ import (
 
 const statusTimeout = time.Second
 
-// request is a control call: an application, an inquiry, or else a question for the status.
+// request is a control call: an application, an inquiry, a removal, or else a question for the status.
 type request struct {
 	Application *application `json:"application,omitempty"`
 	Inquiry     *inquiry     `json:"inquiry,omitempty"`
+	Removal     *removal     `json:"removal,omitempty"`
 }
 
 // inquiry asks a voter for its testimony.
@@ -76,7 +77,13 @@ func (d *desk) answer(ctx context.Context, caller peer.Caller, body json.RawMess
 		}
 		return json.Marshal(d.succession.Load().testify(ctx, asked.Inquiry.Reign))
 	}
-	decided, err := admissions.decide(ctx, caller, *asked.Application)
+	var decided decision
+	var err error
+	if asked.Removal != nil {
+		decided, err = admissions.remove(ctx, asked.Removal.Node)
+	} else {
+		decided, err = admissions.decide(ctx, caller, *asked.Application)
+	}
 	if err != nil {
 		return nil, err
 	}

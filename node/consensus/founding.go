@@ -32,6 +32,9 @@ func discover(ctx context.Context, config Config, port *peer.Port) (store.Identi
 		if identity.Cluster, identity.Founders, obstacle = chooseCluster(config, reports); obstacle == nil {
 			break
 		}
+		if !slices.Contains(config.Peers, config.Address) {
+			return identity, errUnlisted(config, reports)
+		}
 		if !waiting.again(ctx, obstacle) {
 			return identity, fmt.Errorf("%w while waiting for a cluster: %w", ctx.Err(), obstacle)
 		}
@@ -45,6 +48,19 @@ func discover(ctx context.Context, config Config, port *peer.Port) (store.Identi
 	}
 	config.Logger.Info(message, "cluster", fmt.Sprintf("%016x", identity.Cluster), "node", ServerID(identity.Node))
 	return identity, nil
+}
+
+// errUnlisted stops a node that could only join and finds nothing to join. Most
+// often its own address is misspelled, which no waiting would mend.
+func errUnlisted(config Config, reports []report) error {
+	err := fmt.Errorf("this node's peer address %s is not in --peers (%s), and they show no one cluster to join; "+
+		"list every node there, this one too, spelled as its peer address is", config.Address, strings.Join(config.Peers, ","))
+	for _, r := range reports {
+		if peer.IsMismatch(r.err) {
+			return fmt.Errorf("cannot join: %w", r.err)
+		}
+	}
+	return err
 }
 
 // chooseCluster picks the cluster of any peer that has one. Failing that, the
@@ -66,6 +82,8 @@ func chooseCluster(config Config, reports []report) (cluster uint64, founders []
 	var obstacles []string
 	for _, r := range reports {
 		switch {
+		case peer.IsMismatch(r.err):
+			obstacles = append(obstacles, r.err.Error())
 		case r.err != nil:
 			obstacles = append(obstacles, fmt.Sprintf("%s does not answer, and might hold data (%v)", r.asked, r.err))
 		case r.Address != r.asked:

@@ -99,6 +99,21 @@ func TestTwoWipedNodesFormNoNewCluster(t *testing.T) {
 	}
 }
 
+func TestAnUnlistedNodeJoinsButNeverFounds(t *testing.T) {
+	t.Parallel()
+	first, second := newNodes(t, 1)[0], newNodes(t, 1)[0]
+	second.peers = first.peers
+	start(second)
+	if <-second.started; second.err == nil || !strings.Contains(second.err.Error(), "is not in --peers") {
+		t.Fatalf("with nothing to join it started with %v", second.err)
+	}
+	second.stop()
+	start(first)
+	write(t, "first", first)
+	start(second)
+	awaitVoters(t, first, second)
+}
+
 func TestAddressesAsTyped(t *testing.T) {
 	own, peers, err := tidyAddresses("Node-A:07379", []string{" node-b:7379, NODE-A:7379,", "node-a:10000 node-b:7379\r\n", "[0::1]:1"})
 	must(t, err)
@@ -106,7 +121,6 @@ func TestAddressesAsTyped(t *testing.T) {
 		t.Fatalf("got %s and %v", own, peers)
 	}
 	for typed, want := range map[string]string{
-		"b:1,c:1":       "a:1 is not in --peers",
 		"a:1,b":         "is not HOST:PORT",
 		"a:1,tcp://b:1": "is not HOST:PORT",
 		"a:1,b:99999":   "needs a port",

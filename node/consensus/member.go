@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/hashicorp/raft"
+	"golang.org/x/sync/semaphore"
 
 	"raftlist/node/store"
 	"raftlist/transport/peer"
@@ -34,7 +35,7 @@ type Config struct {
 	Dir      *store.Dir
 	Listener net.Listener // the bound peer port; Start owns it, even if it fails
 	Address  string       // the peer address as other nodes dial it
-	Peers    []string     // every peer address, this node's too; empty for a single node
+	Peers    []string     // peer addresses; empty for a single node, and without its own the node can only join
 	Secret   string       // shared by all nodes; empty leaves the peer port open
 	FSM      raft.FSM
 	Logger   *slog.Logger
@@ -53,6 +54,7 @@ type Member struct {
 	self       uint64
 	views      *views
 	succession *succession
+	admissions *admissions
 	cancel     context.CancelFunc
 	chores     sync.WaitGroup
 	closing    sync.Once
@@ -76,9 +78,13 @@ func Start(ctx context.Context, config Config) (*Member, error) {
 	if identity.Removed {
 		return nil, errors.Join(ErrRemoved, config.Listener.Close())
 	}
+	secret, err := peer.NewSecret(config.Secret)
+	if err != nil {
+		return nil, errors.Join(err, config.Listener.Close())
+	}
 	desk := &desk{config: config}
 	port := peer.Open(config.Listener, peer.Config{
-		Node: identity.Node, Address: config.Address, Logger: config.Logger, Control: desk.answer,
+		Node: identity.Node, Address: config.Address, Secret: secret, Logger: config.Logger, Control: desk.answer,
 	})
 	m := &Member{Port: port, self: identity.Node, views: newViews()}
 	if err := m.start(ctx, config, desk); err != nil {
@@ -108,8 +114,8 @@ func (m *Member) start(ctx context.Context, config Config, desk *desk) error {
 	m.Port.SetCluster(identity.Cluster)
 	m.succession = &succession{self: identity.Node, member: m, transport: transport, tick: silenceTick(config.Timeout), logger: config.Logger}
 	desk.succession.Store(m.succession)
-	admissions := &admissions{raft: m.Raft, port: m.Port, logger: config.Logger}
-	desk.admissions.Store(admissions)
+	m.admissions = &admissions{self: identity.Node, raft: m.Raft, port: m.Port, transport: transport, logger: config.Logger, busy: semaphore.NewWeighted(1)}
+	desk.admissions.Store(m.admissions)
 
 	ctx, m.cancel = context.WithCancel(context.Background())
 	if servers := m.Raft.GetConfiguration().Configuration().Servers; len(servers) == 1 {
@@ -121,8 +127,9 @@ func (m *Member) start(ctx context.Context, config Config, desk *desk) error {
 			}
 		})
 	}
-	applicant := newApplicant(config, m, admissions)
+	applicant := newApplicant(config, m, m.admissions)
 	m.chores.Go(func() { applicant.run(ctx) })
+	m.chores.Go(func() { m.callStrays(ctx, config.Peers) })
 	m.chores.Go(func() { m.succession.listen(ctx) })
 	m.chores.Go(func() { m.succession.run(ctx) })
 	m.chores.Go(func() { breakInstallLoops(ctx, m.Raft, transport.InstallLoops(), config.Logger) })
