@@ -1,11 +1,15 @@
 package node
 
 import (
+	"cmp"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
+	"os"
+	"strconv"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -44,7 +48,72 @@ func listen(address, flag string) (net.Listener, error) {
 	case errors.Is(err, syscall.EADDRINUSE):
 		return nil, fmt.Errorf("%s is in use: stop the program that listens there, or choose another address with %s", address, flag)
 	case err != nil:
-		return nil, fmt.Errorf("%w: give %s as HOST:PORT, with an address of this machine", err, flag)
+		return nil, badAddress(err, flag)
 	}
 	return listener, nil
+}
+
+// check refuses settings that would leave the node open to the network, or out of reach.
+func (c Config) check() error {
+	var missing []string
+	if c.Password == "" {
+		missing = append(missing, "a password for clients (--password-file or RAFTLIST_PASSWORD)")
+	}
+	if c.Secret == "" {
+		missing = append(missing, "a secret that all nodes share (--secret-file or RAFTLIST_SECRET)")
+	}
+	for _, l := range []struct{ flag, address string }{{"--listen", c.Listen}, {"--peer-listen", c.PeerListen}, {"--http", c.HTTP}} {
+		if len(missing) == 0 || l.address == "" {
+			continue
+		}
+		bound, err := net.ResolveTCPAddr("tcp", l.address)
+		if err != nil {
+			return badAddress(err, l.flag)
+		}
+		if !bound.IP.IsLoopback() {
+			return fmt.Errorf("%s %s is open to other machines, so set %s; `openssl rand -hex 32` makes one",
+				l.flag, l.address, strings.Join(missing, " and "))
+		}
+	}
+	if isWildcard(c.Advertise) {
+		return fmt.Errorf("clients cannot connect to %s: give --advertise this machine's name or address", c.Advertise)
+	}
+	// The host name is no default here: the address has to be spelled as in --peers.
+	for _, address := range append([]string{cmp.Or(c.PeerAdvertise, c.PeerListen)}, c.Peers...) {
+		if isWildcard(address) {
+			return fmt.Errorf("other nodes cannot connect to %s: give --peer-advertise this machine's name or address, and spell it the same in --peers", address)
+		}
+	}
+	return nil
+}
+
+// clientAddress is where clients are told to find the node, which listens on port.
+func (c Config) clientAddress(port int) (address string, err error) {
+	if c.Advertise != "" {
+		return c.Advertise, nil
+	}
+	host := hostOf(c.Listen)
+	if isWildcard(c.Listen) {
+		host = hostOf(cmp.Or(c.PeerAdvertise, c.PeerListen))
+		if host == "localhost" || net.ParseIP(host).IsLoopback() {
+			if host, err = os.Hostname(); err != nil {
+				return "", fmt.Errorf("%w: give --advertise this machine's name or address", err)
+			}
+		}
+	}
+	return net.JoinHostPort(host, strconv.Itoa(port)), nil
+}
+
+func hostOf(address string) string {
+	host, _, _ := net.SplitHostPort(address)
+	return host
+}
+
+func isWildcard(address string) bool {
+	host, _, err := net.SplitHostPort(address)
+	return err == nil && (host == "" || net.ParseIP(host).IsUnspecified())
+}
+
+func badAddress(err error, flag string) error {
+	return fmt.Errorf("%w: give %s as HOST:PORT, with an address of this machine", err, flag)
 }

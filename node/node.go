@@ -28,6 +28,9 @@ func Run(stop context.Context, config Config) error {
 	life, fail := context.WithCancelCause(context.Background())
 	defer fail(nil)
 
+	if err := config.check(); err != nil {
+		return err
+	}
 	clients, err := listen(config.Listen, "--listen")
 	if err != nil {
 		return err
@@ -38,18 +41,21 @@ func Run(stop context.Context, config Config) error {
 		return err
 	}
 	defer func() { _ = peers.Close() }()
+	if config.Advertise, err = config.clientAddress(clients.Addr().(*net.TCPAddr).Port); err != nil {
+		return err
+	}
 	dir, err := store.Open(config.DataDir, store.Options{Logger: config.Logger, Fatal: fail})
 	if err != nil {
 		return err
 	}
-	r, err := newReplica(config, dir, clients.Addr(), fail)
+	r, err := newReplica(config, dir, fail)
 	if err != nil {
 		return err
 	}
 	go tick(life, r.outbox)
 
 	front := &frontend{name: config.Name, version: config.Version, replica: r}
-	server := resp.NewServer(front, config.Logger)
+	server := newServer(config, front)
 	offerMembership(server, front)
 	offerBackup(server, front)
 	stopWeb, err := serveWeb(config, front, server, fail)
@@ -74,6 +80,7 @@ func Run(stop context.Context, config Config) error {
 		front.member.Store(member)
 		go r.followers.accept(member.Port.Links())
 		go route(life, member, r)
+		go announce(life, server, member, r)
 		go compact(life, member.Raft, r.growth, config.Logger)
 		<-running.Done()
 	} else if running.Err() == nil {
@@ -97,13 +104,25 @@ func Run(stop context.Context, config Config) error {
 	return dir.Close()
 }
 
-func newReplica(config Config, dir *store.Dir, address net.Addr, fatal func(error)) (*replica, error) {
+func newServer(config Config, front *frontend) *resp.Server {
+	server := resp.NewServer(front, config.Logger)
+	if config.Password != "" {
+		server.RequirePassword(config.Password)
+	}
+	if config.TLS != nil {
+		server.RequireTLS(config.TLS)
+	}
+	server.Announce(directory(front.replica, 0, nil, 0))
+	return server
+}
+
+func newReplica(config Config, dir *store.Dir, fatal func(error)) (*replica, error) {
 	memory, err := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)()
 	if err != nil {
 		return nil, fmt.Errorf("finding the size of this machine's memory: %w", err)
 	}
 	self := dir.Identity().Node
-	profile := entry.Profile{Name: config.Name, Address: cmp.Or(config.Advertise, address.String()), MemoryBytes: int64(memory)}
+	profile := entry.Profile{Name: config.Name, Address: config.Advertise, MemoryBytes: int64(memory)}
 	r := &replica{self: self, dir: dir, outbox: outbox.New(self, dir.Boot(), profile), followers: newFollowers(config.Logger),
 		growth: newLogGrowth(), wallClock: config.WallClock, fatal: fatal, machine: fsm.New()}
 	if r.wallClock == nil {

@@ -18,7 +18,7 @@ const (
 
 type devCommand struct {
 	Nodes int    `default:"3" help:"Number of nodes."`
-	Port  int    `default:"6379" help:"Client port of the first node; the others follow it. Peer ports are 1000 higher."`
+	Port  int    `default:"6379" help:"Client port of the first node; the others follow it. Peer ports are 1000 higher, and status pages 2000."`
 	Data  string `placeholder:"DIR" help:"Folder to keep data and logs in (default: a temporary one, removed at exit)."`
 }
 
@@ -26,8 +26,8 @@ func (c *devCommand) Validate() error {
 	if c.Nodes < 1 || c.Nodes > maxDevNodes {
 		return fmt.Errorf("--nodes must be from 1 to %d", maxDevNodes)
 	}
-	if highest := 65536 - localcluster.PeerPortOffset - c.Nodes; c.Port < 1 || c.Port > highest {
-		return fmt.Errorf("--port must be from 1 to %d, to leave room for the peer ports", highest)
+	if highest := 65536 - localcluster.HTTPPortOffset - c.Nodes; c.Port < 1 || c.Port > highest {
+		return fmt.Errorf("--port must be from 1 to %d, to leave room for the peer and HTTP ports", highest)
 	}
 	return nil
 }

@@ -154,7 +154,7 @@ func (c *devConsole) printStatus(ctx context.Context) {
 		node := c.cluster.Nodes[i]
 		state := "down"
 		if node.Running() {
-			state = fmt.Sprintf("%-9s  pid %d", cmp.Or(status.State, "no answer"), node.Process().Pid())
+			state = fmt.Sprintf("%-9s  pid %-7d  http://%s/", cmp.Or(status.State, "no answer"), node.Process().Pid(), node.HTTP)
 		}
 		if status.State == "leader" && c.leader == nil {
 			c.leader = node

@@ -1,6 +1,7 @@
 package resp
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"strconv"
@@ -16,7 +17,6 @@ const redisVersion = "7.2.0"
 const (
 	errSyntax     = "ERR syntax error"
 	errNotInteger = "ERR value is not an integer or out of range"
-	errWrongPass  = "WRONGPASS invalid username-password pair or user is disabled."
 )
 
 // parseInteger is as strict as Redis: no plus, no spaces, no leading zeros.
@@ -39,13 +39,16 @@ func (c *connection) finish(problem string) {
 }
 
 func (c *connection) ping(args [][]byte) {
-	switch len(args) {
-	case 1:
-		c.out.Status("PONG")
-	case 2:
+	switch {
+	case len(args) > 2:
+		c.out.Error("ERR wrong number of arguments for 'ping' command")
+	case c.onlyListens():
+		startPush(&c.out, 2, "pong")
+		c.out.Bulk(bytes.Join(args[1:], nil))
+	case len(args) == 2:
 		c.out.Bulk(args[1])
 	default:
-		c.out.Error("ERR wrong number of arguments for 'ping' command")
+		c.out.Status("PONG")
 	}
 }
 
@@ -78,29 +81,12 @@ func (c *connection) quit([][]byte) {
 }
 
 func (c *connection) reset([][]byte) {
+	c.dropSubscriptions()
 	c.dropTransaction()
+	c.demandPassword()
 	c.profile = profile{library: c.library, libraryVersion: c.libraryVersion, last: c.last}
 	c.out.RESP3 = false
 	c.out.Status("RESET")
-}
-
-func (c *connection) auth(args [][]byte) {
-	switch len(args) {
-	case 2:
-		c.out.Error("ERR AUTH <password> called without any password configured for the default user. Are you sure your configuration is correct?")
-	case 3:
-		c.finish(checkUser(args[1]))
-	default:
-		c.out.Error(errSyntax)
-	}
-}
-
-// checkUser admits the default user with any password, since it has none.
-func checkUser(name []byte) (problem string) {
-	if string(name) != "default" {
-		return errWrongPass
-	}
-	return ""
 }
 
 func (c *connection) hello(args [][]byte) {
@@ -123,7 +109,7 @@ func (c *connection) hello(args [][]byte) {
 // negotiate applies all of HELLO's arguments, or none.
 func (c *connection) negotiate(args [][]byte) (problem string) {
 	if len(args) == 0 {
-		return ""
+		return c.helloProblem(nil)
 	}
 	version, ok := parseInteger(args[0])
 	if !ok {
@@ -133,10 +119,11 @@ func (c *connection) negotiate(args [][]byte) (problem string) {
 		return "NOPROTO unsupported protocol version"
 	}
 	name := c.name
+	var credentials [][]byte
 	for args = args[1:]; len(args) > 0; {
 		switch option := keyword(args[0]); {
 		case option == "auth" && len(args) >= 3:
-			problem, args = checkUser(args[1]), args[3:]
+			credentials, args = args[1:3], args[3:]
 		case option == "setname" && len(args) >= 2:
 			if bad := checkLabel("Client names", args[1]); bad != "" {
 				return bad
@@ -146,10 +133,22 @@ func (c *connection) negotiate(args [][]byte) (problem string) {
 			return fmt.Sprintf("ERR Syntax error in HELLO option '%s'", clip(args[0], quotedBytes))
 		}
 	}
-	if problem == "" {
+	if problem = c.helloProblem(credentials); problem == "" {
 		c.name, c.out.RESP3 = name, version == 3
 	}
 	return problem
+}
+
+// helloProblem logs in with a user and a password, if HELLO has them.
+func (c *connection) helloProblem(credentials [][]byte) string {
+	switch {
+	case credentials != nil:
+		return c.logIn(credentials[0], credentials[1])
+	case c.stranger():
+		return errHelloNoAuth
+	default:
+		return ""
+	}
 }
 
 func (c *connection) protocol() int {

@@ -68,13 +68,17 @@ func (c *connection) awaitRoom() {
 		defer c.pace.holding.Store(0)
 	}
 	for c.mustYield() && c.life.Err() == nil {
-		select {
-		case <-c.server.warden.nextReview():
-		case <-c.life.Done():
-		}
+		c.awaitReview()
 	}
 	if c.socket.AwaitUnsentBelow(c.limits.unsentBytes) != nil {
 		c.closing = true
+	}
+}
+
+func (c *connection) awaitReview() {
+	select {
+	case <-c.server.warden.nextReview():
+	case <-c.life.Done():
 	}
 }
 

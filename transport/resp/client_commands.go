@@ -96,7 +96,13 @@ func typeFilter(name []byte) (matches filter, problem string) {
 	if !slices.Contains([]string{"normal", "master", "replica", "slave", "pubsub"}, kind) {
 		problem = fmt.Sprintf("ERR Unknown client type '%s'", clip(name, quotedBytes))
 	}
-	return always(kind == "normal"), problem
+	return func(c *connection) bool {
+		shown := c.listing()
+		if shown.channels+shown.patterns > 0 {
+			return kind == "pubsub"
+		}
+		return kind == "normal"
+	}, problem
 }
 
 func (c *connection) clientKill(args [][]byte) {
@@ -143,7 +149,7 @@ func (c *connection) killFilter(kind string, value []byte) (matches filter, prob
 		return func(other *connection) bool { return other.socket.RemoteAddr().String() == string(value) }, ""
 	case kind == "laddr":
 		return func(other *connection) bool { return other.socket.LocalAddr().String() == string(value) }, ""
-	case kind == "user" && checkUser(value) != "":
+	case kind == "user" && string(value) != defaultUser:
 		return nil, fmt.Sprintf("ERR No such user '%s'", clip(value, quotedBytes))
 	case kind == "user", kind == "skipme" && word == "no":
 		return always(true), ""

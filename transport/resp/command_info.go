@@ -113,7 +113,7 @@ func applying(labels []label) (words []string) {
 func flagNames(row *fsm.Command) []string {
 	return applying([]label{
 		{"write", row.Is(fsm.Write)}, {"readonly", row.Is(fsm.ReadOnly)}, {"denyoom", row.Is(fsm.Grows)}, {"admin", row.Is(fsm.Admin)},
-		{"blocking", row.Is(fsm.Blocking)}, {"fast", row.Is(fsm.Fast)}, {"movablekeys", row.Keys.CountAt != 0},
+		{"pubsub", row.Group == "pubsub"}, {"blocking", row.Is(fsm.Blocking)}, {"fast", row.Is(fsm.Fast)}, {"movablekeys", row.Keys.CountAt != 0},
 	})
 }
 
@@ -122,7 +122,7 @@ func categories(row *fsm.Command) []string {
 		{"@keyspace", row.Group == "generic"}, {"@read", row.Is(fsm.ReadOnly)}, {"@write", row.Is(fsm.Write)},
 		{"@list", row.Group == "list" || row.Group == "queue"}, {"@string", row.Group == "string"}, {"@admin", row.Is(fsm.Admin)},
 		{"@fast", row.Is(fsm.Fast)}, {"@slow", !row.Is(fsm.Fast)}, {"@blocking", row.Is(fsm.Blocking)},
-		{"@connection", row.Group == "connection"}, {"@transaction", row.Group == "transactions"},
+		{"@connection", row.Group == "connection"}, {"@transaction", row.Group == "transactions"}, {"@pubsub", row.Group == "pubsub"},
 	})
 }
 

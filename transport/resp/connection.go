@@ -37,6 +37,10 @@ type connection struct {
 	transaction transaction
 	watch       watchState
 	failure     failure
+	// subscriber is nil without subscriptions.
+	subscriber *subscriber
+	// eviction runs while the client has yet to authenticate.
+	eviction *time.Timer
 	// inputEnded lets the commands already read finish; closing does not.
 	inputEnded, closing bool
 	// light says that the last replies from the cluster were small.
@@ -56,6 +60,9 @@ type connection struct {
 func newConnection(server *Server, id uint64, tcp *net.TCPConn) *connection {
 	c := &connection{server: server, id: id, opened: time.Now(), limits: server.limits}
 	c.socket.Conn, c.socket.tcp = spill.New(tcp, c.limits.stall), tcp
+	if server.tls != nil {
+		c.socket.tls = newEncryption(c.socket.Conn, server.tls)
+	}
 	c.socket.CountIn(&server.warden.unsent)
 	c.life, c.end = context.WithCancel(server.stopping)
 	c.input.Limits = c.limits.Limits
@@ -65,9 +72,13 @@ func newConnection(server *Server, id uint64, tcp *net.TCPConn) *connection {
 
 func (c *connection) serve() {
 	c.session = c.server.cluster.Open(c.id)
+	if !c.greet() {
+		c.closing, c.garbled = true, true
+	}
 	for !c.closing {
 		c.step()
 	}
+	c.dropSubscriptions()
 	c.settle()
 	c.send()
 	c.session.Close()
@@ -75,6 +86,7 @@ func (c *connection) serve() {
 	c.shrink()
 	c.server.allowance.lower(&c.claim, 0)
 	c.socket.finish(c.garbled)
+	c.waivePassword() // Its timer would keep the connection in memory.
 	c.end()
 	c.server.forget(c)
 }
@@ -96,6 +108,7 @@ func (c *connection) step() {
 		c.flush()
 		c.awaitInput()
 	}
+	c.releaseMessages()
 	c.flushIfFull()
 }
 
@@ -152,7 +165,8 @@ func (c *connection) read(deadline time.Time) bool {
 }
 
 func (c *connection) flushIfFull() {
-	if len(c.round.ops) >= roundBytes || len(c.out.Bytes())+len(c.wire) >= roundBytes {
+	replies := len(c.out.Bytes()) + len(c.wire)
+	if len(c.round.ops) >= roundBytes || replies >= roundBytes || c.stranger() && replies >= strangerBytes {
 		c.flush()
 	}
 }

@@ -22,6 +22,8 @@ type handler struct {
 	early bool
 	// unqueued commands run at once inside MULTI.
 	unqueued bool
+	// open commands need no password, and listening ones may come from a RESP2 subscriber.
+	open, listening bool
 }
 
 // binding is a row of the command table with what this server adds to it.
@@ -36,15 +38,19 @@ type bindings map[*fsm.Command]*binding
 
 func handlers() map[string]handler {
 	return map[string]handler{
-		"ping":             {run: (*connection).ping, early: true},
+		"ping":             {run: (*connection).ping, early: true, listening: true},
 		"echo":             {run: (*connection).echo, early: true},
 		"select":           {run: (*connection).selectDatabase, early: true},
 		"multi":            {run: (*connection).multi, early: true, unqueued: true},
 		"discard":          {run: (*connection).discard, early: true, unqueued: true},
-		"quit":             {run: (*connection).quit, unqueued: true},
-		"reset":            {run: (*connection).reset, unqueued: true},
-		"hello":            {run: (*connection).hello},
-		"auth":             {run: (*connection).auth},
+		"quit":             {run: (*connection).quit, unqueued: true, open: true, listening: true},
+		"reset":            {run: (*connection).reset, unqueued: true, open: true, listening: true},
+		"hello":            {run: (*connection).hello, open: true},
+		"auth":             {run: (*connection).auth, open: true},
+		"subscribe":        {run: (*connection).subscribe, listening: true},
+		"psubscribe":       {run: (*connection).psubscribe, listening: true},
+		"unsubscribe":      {run: (*connection).unsubscribe, listening: true},
+		"punsubscribe":     {run: (*connection).punsubscribe, listening: true},
 		"readonly":         {run: (*connection).allowLocalReads},
 		"readwrite":        {run: (*connection).forbidLocalReads},
 		"info":             {run: (*connection).info},
@@ -71,6 +77,13 @@ func handlers() map[string]handler {
 		"command|list":     {run: (*connection).commandList},
 		"command|docs":     {run: (*connection).commandDocs},
 		"command|getkeys":  {run: (*connection).commandGetKeys},
+
+		"sentinel|get-master-addr-by-name": {run: (*connection).sentinelAddress},
+		"sentinel|masters":                 {run: (*connection).sentinelMasters},
+		"sentinel|master":                  aboutMaster((*Directory).writeMaster),
+		"sentinel|sentinels":               aboutMaster((*Directory).writeSentinels),
+		"sentinel|replicas":                aboutMaster((*Directory).writeReplicas),
+		"sentinel|slaves":                  aboutMaster((*Directory).writeReplicas),
 	}
 }
 
@@ -116,7 +129,11 @@ func (c *connection) dispatch(args [][]byte) {
 	c.last = command
 	switch {
 	case !command.Accepts(len(args)):
-		c.rejectArity(command)
+		c.refuse(command, command.ArityError())
+	case c.stranger() && !command.open:
+		c.refuse(command, errNoAuth)
+	case c.onlyListens() && !command.listening:
+		c.refuse(command, "ERR Can't execute '"+command.Name+"': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context")
 	case command.Name == "exec":
 		c.exec(command)
 	case c.transaction.open && command.Name == "watch":
@@ -132,11 +149,12 @@ func (c *connection) dispatch(args [][]byte) {
 		case "unwatch":
 			c.watch = notWatching
 		}
-	case command.early:
+	case command.early && c.subscriber == nil:
 		c.call(command, args)
 	default:
 		args = cloneArguments(args) // Waiting for ops can read more input.
 		if c.settle(); !c.closing {
+			c.holdMessages()
 			c.call(command, args)
 		}
 	}
@@ -156,14 +174,15 @@ func (c *connection) reject(text string) {
 	c.out.Error(text)
 }
 
-func (c *connection) rejectArity(command *binding) {
+// refuse is reject for a command that is known.
+func (c *connection) refuse(command *binding, text string) {
 	command.stats.rejected.Add(1)
 	if command.Name != "exec" {
-		c.reject(command.ArityError())
+		c.reject(text)
 		return
 	}
 	c.dropTransaction()
-	c.out.Error("EXECABORT Transaction discarded because of: " + strings.TrimPrefix(command.ArityError(), "ERR "))
+	c.out.Error("EXECABORT Transaction discarded because of: " + strings.TrimPrefix(text, "ERR "))
 }
 
 // rejectUnknown hangs up on HTTP, or any web page could have a browser post commands.

@@ -79,7 +79,7 @@ func (c *connection) awaitQuiet() bool {
 			continue
 		}
 		// On a busy machine a deadline can pass before the read has even looked.
-		if c.inputEnded || !c.socket.readable() && c.input.AtBoundary() {
+		if c.inputEnded || c.socket.silent() && c.input.AtBoundary() {
 			return true
 		}
 	}

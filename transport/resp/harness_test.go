@@ -3,6 +3,7 @@ package resp
 import (
 	"bufio"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -26,6 +27,8 @@ type fixture struct {
 	t       *testing.T
 	server  *Server
 	address string
+	// tls is the clients' side, if the server requires it.
+	tls *tls.Config
 }
 
 func listen(t testing.TB) net.Listener {
@@ -44,6 +47,9 @@ func start(t *testing.T, adjustments ...func(*Server)) *fixture {
 func startOn(t *testing.T, listener net.Listener, adjustments ...func(*Server)) *fixture {
 	f := &fixture{testCluster: newTestCluster(), t: t, address: listener.Addr().String()}
 	f.server = NewServer(f.testCluster, slog.New(slog.DiscardHandler))
+	if strings.HasPrefix(t.Name(), "TestTLS") {
+		f.tls = requireTLS(f.server)
+	}
 	for _, adjust := range adjustments {
 		adjust(f.server)
 	}
@@ -67,7 +73,14 @@ func eventually(t *testing.T, what string, holds func() bool) {
 	}
 }
 
-func (f *fixture) dial() *client { return dial(f.t, f.address) }
+func (f *fixture) dial() *client {
+	c := dial(f.t, f.address)
+	if f.tls != nil {
+		conn := tls.Client(c.TCPConn, f.tls)
+		c.writer, c.reader = conn, bufio.NewReader(conn)
+	}
+	return c
+}
 
 func (f *fixture) awaitSessions(n int) {
 	f.t.Helper()
@@ -83,6 +96,7 @@ type client struct {
 	*net.TCPConn
 	t      *testing.T
 	reader *bufio.Reader
+	writer io.Writer
 }
 
 func dial(t *testing.T, address string) *client {
@@ -92,7 +106,7 @@ func dial(t *testing.T, address string) *client {
 	}
 	t.Cleanup(func() { _ = conn.Close() })
 	_ = conn.SetDeadline(time.Now().Add(patience))
-	return &client{conn.(*net.TCPConn), t, bufio.NewReader(conn)}
+	return &client{conn.(*net.TCPConn), t, bufio.NewReader(conn), conn}
 }
 
 func (c *client) must(err error) {
@@ -104,7 +118,7 @@ func (c *client) must(err error) {
 
 func (c *client) write(raw string) {
 	c.t.Helper()
-	_, err := io.WriteString(c.TCPConn, raw)
+	_, err := io.WriteString(c.writer, raw)
 	c.must(err)
 }
 
@@ -131,7 +145,7 @@ func (c *client) reply() string {
 		parts = append(parts, line)
 		switch n, _ := strconv.Atoi(line[1:]); {
 		case n < 0:
-		case line[0] == '*' || line[0] == '~':
+		case line[0] == '*' || line[0] == '~' || line[0] == '>':
 			items += n
 		case line[0] == '%':
 			items += 2 * n

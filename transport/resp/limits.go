@@ -34,8 +34,12 @@ var keepAlive = net.KeepAliveConfig{Enable: true, Idle: 15 * time.Second, Interv
 // limits are what one connection may ask of the node.
 type limits struct {
 	frame.Limits
-	// unsentBytes of replies stop the reading of commands.
+	// unsentBytes of replies stop the reading of commands, and of messages disconnect a subscriber.
 	unsentBytes int
+	// admission is how long a client has for the TLS handshake and for authenticating.
+	admission time.Duration
+	// subscriptionBytes bounds a connection's subscriptions, and allSubscriptionBytes the node's.
+	subscriptionBytes, allSubscriptionBytes int
 	// stall is how long a client may take none of its replies.
 	stall time.Duration
 	// keepLarge is how long larger buffers are kept for reuse.
@@ -59,6 +63,10 @@ func defaultLimits() limits {
 		quiet:       20 * time.Millisecond,
 		quietWait:   500 * time.Millisecond,
 		failing:     5 * time.Second,
+		admission:   10 * time.Second,
+
+		subscriptionBytes:    16 << 20,
+		allSubscriptionBytes: 128 << 20,
 	}
 }
 

@@ -22,6 +22,7 @@ type listing struct {
 	active              time.Time
 	protocol, footprint int
 	input, inputFree    int
+	channels, patterns  int
 	// queued is -1 outside a transaction.
 	queued, queuedBytes int
 }
@@ -30,6 +31,7 @@ type listing struct {
 func (c *connection) publish() {
 	shown := listing{profile: c.profile, active: time.Now(), protocol: c.protocol(), footprint: c.footprint(), queued: -1}
 	shown.input, shown.inputFree = c.input.Buffered(), c.input.Footprint()-c.input.Buffered()
+	shown.channels, shown.patterns = c.subscriber.count(byChannel), c.subscriber.count(byPattern)
 	if t := &c.transaction; t.open {
 		shown.queued, shown.queuedBytes = len(t.queued), t.bytes
 	}
@@ -38,16 +40,19 @@ func (c *connection) publish() {
 	c.shown = shown
 }
 
+func (c *connection) listing() listing {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.shown
+}
+
 // describe returns the connection's line of CLIENT LIST, in any goroutine.
 func (c *connection) describe() string {
-	c.mu.Lock()
-	shown := c.shown
-	c.mu.Unlock()
-
+	shown := c.listing()
 	flags, last, unsent := "", "NULL", c.socket.Unsent()
-	for i, set := range []bool{shown.queued >= 0, c.wait.Load() != nil, shown.tracking, shown.readOnly} {
+	for i, set := range []bool{shown.channels+shown.patterns > 0, shown.queued >= 0, c.wait.Load() != nil, shown.tracking, shown.readOnly} {
 		if set {
-			flags += "xbtr"[i : i+1]
+			flags += "Pxbtr"[i : i+1]
 		}
 	}
 	if flags == "" {
@@ -57,10 +62,10 @@ func (c *connection) describe() string {
 		last = shown.last.Name
 	}
 	// Arguments lie in the input buffer and replies in one queue, but parsers expect the fields for them.
-	return fmt.Sprintf("id=%d addr=%s laddr=%s name=%s age=%d idle=%d flags=%s db=%d sub=0 psub=0 ssub=0 multi=%d "+
+	return fmt.Sprintf("id=%d addr=%s laddr=%s name=%s age=%d idle=%d flags=%s db=%d sub=%d psub=%d ssub=0 multi=%d "+
 		"qbuf=%d qbuf-free=%d argv-mem=0 multi-mem=%d obl=0 oll=0 omem=%d tot-mem=%d cmd=%s user=default resp=%d lib-name=%s lib-ver=%s\n",
 		c.id, c.socket.RemoteAddr(), c.socket.LocalAddr(), shown.name, secondsSince(c.opened), secondsSince(shown.active), flags, shown.db,
-		shown.queued, shown.input, shown.inputFree, shown.queuedBytes, unsent, shown.footprint+shown.queuedBytes+unsent, last, shown.protocol, shown.library, shown.libraryVersion)
+		shown.channels, shown.patterns, shown.queued, shown.input, shown.inputFree, shown.queuedBytes, unsent, shown.footprint+shown.queuedBytes+unsent, last, shown.protocol, shown.library, shown.libraryVersion)
 }
 
 func secondsSince(t time.Time) int64 { return int64(time.Since(t) / time.Second) }

@@ -11,20 +11,36 @@ import (
 	"testing"
 )
 
-func TestRedisGivesTheSameTranscript(t *testing.T) {
+func startRedis(t *testing.T, args ...string) string {
 	listener := listen(t)
 	address := listener.Addr().String()
 	_, port, _ := net.SplitHostPort(address)
 	_ = listener.Close()
-	redis := exec.Command("redis-server", "--port", port, "--bind", "127.0.0.1", "--save", "", "--dir", t.TempDir())
+	redis := exec.Command("redis-server", append(args, "--port", port, "--bind", "127.0.0.1", "--save", "", "--dir", t.TempDir())...)
 	if err := redis.Start(); err != nil {
 		t.Fatal(err)
 	}
-	defer func() { _, _ = redis.Process.Kill(), redis.Wait() }()
+	t.Cleanup(func() { _, _ = redis.Process.Kill(), redis.Wait() })
 	eventually(t, "Redis listens", func() bool {
 		conn, err := net.Dial("tcp", address)
 		return err == nil && conn.Close() == nil
 	})
+	return address
+}
+
+func TestRedisGivesTheSameTranscriptWithAPassword(t *testing.T) {
+	address := startRedis(t, "--requirepass", "sesame")
+	runTranscript(t, "testdata/password.txt", func(t *testing.T) *client { return dial(t, address) })
+}
+
+func TestRedisSendsTheSameMessages(t *testing.T) {
+	address := startRedis(t)
+	publisher := dial(t, address)
+	checkMessages(dial(t, address), dial(t, address), func(channel, message string) string { return publisher.ask("PUBLISH " + channel + " " + message) })
+}
+
+func TestRedisGivesTheSameTranscript(t *testing.T) {
+	address := startRedis(t)
 	runTranscript(t, "testdata/like_redis.txt", func(t *testing.T) *client {
 		c := dial(t, address)
 		c.check("FLUSHALL", "+OK")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -11,6 +12,7 @@ import (
 	"net"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -29,6 +31,11 @@ type Server struct {
 	allowance      allowance
 	warden         warden
 	startReviews   sync.Once
+	hub            hub
+	directory      atomic.Pointer[Directory]
+	tls            *tls.Config
+	// password is a digest, or nil if there is none.
+	password []byte
 
 	// stopping ends when Shutdown begins.
 	stopping context.Context

@@ -22,9 +22,32 @@ const (
 type socket struct {
 	*spill.Conn
 	tcp *net.TCPConn
+	// tls is nil for a connection in the clear.
+	tls *encryption
 	// hasDeadline spares most reads a call that clears the deadline.
 	hasDeadline atomic.Bool
 }
+
+func (s *socket) Read(p []byte) (int, error) {
+	if s.tls != nil {
+		return s.tls.Read(p)
+	}
+	return s.Conn.Read(p)
+}
+
+// Write never blocks, and keeps p in one piece beside other goroutines' writes.
+func (s *socket) Write(p []byte) (int, error) {
+	if s.tls != nil {
+		return s.tls.Write(p)
+	}
+	return s.Conn.Write(p)
+}
+
+// PeerGone reports whether the client has stopped sending for good.
+func (s *socket) PeerGone() bool { return s.tls != nil && s.tls.ended.Load() || s.Conn.PeerGone() }
+
+// silent reports that no input is at hand, not even part of a TLS record.
+func (s *socket) silent() bool { return !s.readable() && (s.tls == nil || !s.tls.records.cutShort()) }
 
 // setDeadline bounds the following reads; the zero time does not.
 func (s *socket) setDeadline(deadline time.Time) {
@@ -39,7 +62,14 @@ func (s *socket) interruptRead() { s.setDeadline(time.Unix(1, 0)) }
 func timedOut(err error) bool { return errors.Is(err, os.ErrDeadlineExceeded) }
 
 // readable reports whether a read would return at once.
-func (s *socket) readable() (ready bool) {
+func (s *socket) readable() bool {
+	if s.tls != nil {
+		return s.tls.readable()
+	}
+	return s.hasBytes()
+}
+
+func (s *socket) hasBytes() (ready bool) {
 	raw, err := s.tcp.SyscallConn()
 	if err == nil {
 		err = raw.Control(func(fd uintptr) {
@@ -56,11 +86,15 @@ func (s *socket) readable() (ready bool) {
 // finish sends what is queued and closes. Closing with input unread or still
 // to come resets the connection, which could cost the client its last replies.
 func (s *socket) finish(expectInput bool) {
-	if s.AwaitUnsentBelow(1) == nil && (expectInput || s.readable()) {
+	if s.tls != nil {
+		expectInput = expectInput || s.tls.records.cutShort()
+		_ = s.tls.CloseWrite() // It fails if there is nobody to say goodbye to.
+	}
+	if s.AwaitUnsentBelow(1) == nil && (expectInput || s.hasBytes()) {
 		dropped, err := make([]byte, 16<<10), s.tcp.CloseWrite()
 		for end := time.Now().Add(lingerTime); err == nil && time.Now().Before(end); {
 			s.setDeadline(time.Now().Add(lingerQuiet))
-			_, err = s.Read(dropped)
+			_, err = s.Conn.Read(dropped)
 		}
 	}
 	_ = s.Close()

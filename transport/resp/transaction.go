@@ -166,6 +166,7 @@ func (c *connection) splice(t transaction, rendered []byte) {
 		c.out.Raw(rendered)
 		return
 	}
+	c.holdMessages()
 	c.transaction.committed = true
 	c.out.Array(len(t.queued))
 	rest := rendered[size:]

@@ -44,4 +44,5 @@ func TestTranscripts(t *testing.T) {
 	for _, name := range []string{"like_redis.txt", "own.txt"} {
 		runTranscript(t, filepath.Join("testdata", name), func(t *testing.T) *client { return start(t).dial() })
 	}
+	runTranscript(t, "testdata/password.txt", func(t *testing.T) *client { return start(t, withPassword).dial() })
 }

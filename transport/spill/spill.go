@@ -5,6 +5,7 @@ package spill
 import (
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"sync"
@@ -176,6 +177,26 @@ func (c *Conn) PeerGone() bool {
 	gone := false
 	err := c.raw.Control(func(fd uintptr) { gone = hungUp(int(fd)) })
 	return gone || err != nil
+}
+
+// ReadNow reads what has arrived, which may be nothing. It neither waits nor minds the deadline.
+func (c *Conn) ReadNow(p []byte) (n int, err error) {
+	if closed := c.raw.Control(func(fd uintptr) {
+		for err = syscall.EINTR; err == syscall.EINTR; {
+			n, err = syscall.Read(int(fd), p)
+		}
+	}); closed != nil {
+		return 0, closed
+	}
+	switch {
+	case err == syscall.EAGAIN:
+		return 0, nil
+	case err != nil:
+		return 0, os.NewSyscallError("read", err)
+	case n == 0 && len(p) > 0:
+		return 0, io.EOF
+	}
+	return n, nil
 }
 
 // Close drops whatever is still queued; flush first to keep it.

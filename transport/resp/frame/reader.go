@@ -25,6 +25,8 @@ type Limits struct {
 	Arguments    int
 	// LineBytes bounds an inline command, and a line that gives a length.
 	LineBytes int
+	// Unauthenticated allows only what it takes to authenticate.
+	Unauthenticated bool
 }
 
 // ProtocolError is input after which no command can be told from the next.

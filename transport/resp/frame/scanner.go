@@ -12,6 +12,12 @@ const (
 	maxBulkLength  = 512 << 20
 )
 
+// Redis's limits for a client that has not authenticated.
+const (
+	unauthenticatedArguments = 10
+	unauthenticatedBytes     = 16 << 10
+)
+
 // finding is what the bytes that a scan passes over are.
 type finding uint8
 
@@ -51,6 +57,9 @@ func (s *scanner) scan(input []byte, limits *Limits) (size int, found finding, e
 		if count <= 0 {
 			return s.finish(ignored)
 		}
+		if limits.Unauthenticated && count > unauthenticatedArguments {
+			return 0, partial, ProtocolError("unauthenticated multibulk length")
+		}
 		if s.arguments = count; count > limits.Arguments {
 			return s.refuse(fmt.Sprintf("a command can have at most %d arguments; split it into several", limits.Arguments))
 		}
@@ -71,6 +80,9 @@ func (s *scanner) scanArguments(input []byte, limits *Limits) (size int, found f
 			length, ok := parseLength(line)
 			if !ok || length < 0 || length > maxBulkLength {
 				return 0, partial, ProtocolError("invalid bulk length")
+			}
+			if limits.Unauthenticated && length > unauthenticatedBytes {
+				return 0, partial, ProtocolError("unauthenticated bulk length")
 			}
 			switch s.payload, s.inArgument = length, true; {
 			case s.refused:
