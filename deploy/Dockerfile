@@ -4,12 +4,12 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-RUN CGO_ENABLED=0 go build -trimpath -ldflags=-s -o /out/raftlist ./cmd/raftlist && mkdir /out/volume
+RUN CGO_ENABLED=0 go build -trimpath -ldflags=-s -o /out/raftlist ./cmd/raftlist
 
-FROM scratch
-COPY --from=build /out/raftlist /raftlist
-# A new volume takes its owner from this folder.
-COPY --from=build --chown=65532:65532 /out/volume /var/lib/raftlist
+FROM alpine:3
+# curl is for the health check. A new volume takes its owner from the folder.
+RUN apk add --no-cache curl && mkdir /var/lib/raftlist && chown 65532:65532 /var/lib/raftlist
+COPY --from=build /out/raftlist /usr/local/bin/raftlist
 USER 65532:65532
 # The data lies one level down, because a volume's top may hold lost+found.
 ENV RAFTLIST_DATA=/var/lib/raftlist/data
@@ -18,7 +18,6 @@ ENV RAFTLIST_PEER_LISTEN=0.0.0.0:7379
 ENV RAFTLIST_HTTP=0.0.0.0:8379
 VOLUME /var/lib/raftlist
 EXPOSE 6379 7379 8379
-# There is no shell or curl here. The check takes its password and TLS settings from the container's environment.
-HEALTHCHECK --interval=10s --timeout=8s --start-period=60s CMD ["/raftlist", "status"]
-ENTRYPOINT ["/raftlist"]
+HEALTHCHECK --interval=10s --timeout=5s --start-period=60s CMD curl --fail-with-body --silent --show-error --insecure --noproxy '*' "http${RAFTLIST_TLS_CERT:+s}://127.0.0.1:${RAFTLIST_HTTP##*:}/readyz"
+ENTRYPOINT ["/usr/local/bin/raftlist"]
 CMD ["serve"]

@@ -15,9 +15,9 @@ x-node: &node
   mem_limit: 2g
   secrets: [password, secret, tls.crt, tls.key, ca.crt]
   healthcheck:
-    test: [CMD, /raftlist, status]
+    test: [CMD, curl, --fail-with-body, --silent, --show-error, --insecure, --noproxy, "*", "https://127.0.0.1:8379/readyz"]
     interval: 5s
-    timeout: 8s
+    timeout: 5s
     start_period: 60s
 
 x-environment: &environment
@@ -26,8 +26,7 @@ x-environment: &environment
   RAFTLIST_SECRET_FILE: /run/secrets/secret
   RAFTLIST_TLS_CERT: /run/secrets/tls.crt
   RAFTLIST_TLS_KEY: /run/secrets/tls.key
-  # For the health check, and other commands run inside the container.
-  RAFTLIST_TLS: "true"
+  # For commands run with docker compose exec.
   RAFTLIST_TLS_CA: /run/secrets/ca.crt
 
 services:

@@ -88,7 +88,6 @@ spec:
             - {name: RAFTLIST_TLS_CERT, value: /run/secrets/raftlist/tls.crt}
             - {name: RAFTLIST_TLS_KEY, value: /run/secrets/raftlist/tls.key}
             # For commands run with kubectl exec.
-            - {name: RAFTLIST_TLS, value: "true"}
             - {name: RAFTLIST_TLS_CA, value: /run/secrets/raftlist/ca.crt}
           ports:
             - {name: client, containerPort: 6379}
