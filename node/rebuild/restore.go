@@ -6,7 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
-	"strings"
+	"slices"
 
 	"github.com/hashicorp/raft"
 
@@ -18,9 +18,9 @@ import (
 const (
 	// A new cluster begins with a snapshot and no log, so every node that joins is sent the snapshot.
 	firstIndex, firstTerm = 1, 1
-	// originPrefix starts what stands for the first node's address, which is unknown until
+	// unknownAddress stands for the first node's address, which is unknown until
 	// it runs. It then corrects the address as any member that has moved does.
-	originPrefix = "rebuilt-from-"
+	unknownAddress = "rebuilt"
 )
 
 // Progress announces a step, and returns a writer that is shown
@@ -50,12 +50,12 @@ func Restore(backupPath, dataPath string, progress Progress) (Summary, error) {
 // found makes dir the only member of a new cluster with the machine's data. Having
 // a cluster id is what makes empty peers join it, and keeps them from founding one.
 func found(dir *store.Dir, machine *fsm.Machine, progress Progress) error {
-	identity, origin := dir.Identity(), fmt.Sprintf("%s%016x", originPrefix, machine.Cluster())
+	identity := dir.Identity()
 	identity.Cluster = 1 + rand.Uint64N(math.MaxUint64)
-	identity.Founders = []store.Member{{ID: identity.Node, Address: origin}}
+	identity.Founders = []store.Member{{ID: identity.Node, Address: unknownAddress}}
 	machine.Transplant(firstIndex, identity.Cluster, identity.Node)
 
-	members := raft.Configuration{Servers: []raft.Server{{Suffrage: raft.Voter, ID: consensus.ServerID(identity.Node), Address: raft.ServerAddress(origin)}}}
+	members := raft.Configuration{Servers: []raft.Server{{Suffrage: raft.Voter, ID: consensus.ServerID(identity.Node), Address: unknownAddress}}}
 	_, addressEncoder := raft.NewInmemTransport("")
 	sink, err := dir.Snapshots().Create(raft.SnapshotVersionMax, firstIndex, firstTerm, members, firstIndex, addressEncoder)
 	if err != nil {
@@ -74,11 +74,7 @@ func found(dir *store.Dir, machine *fsm.Machine, progress Progress) error {
 	return dir.SaveIdentity(identity)
 }
 
-// Origin is the same for all clusters that were rebuilt from one cluster's
-// data, given their founding records. It is empty for any other cluster.
-func Origin(founders []store.Member) string {
-	if len(founders) != 1 || !strings.HasPrefix(founders[0].Address, originPrefix) {
-		return ""
-	}
-	return founders[0].Address
+// IsFirstNode reports whether a node's directory was made by Restore or Recover.
+func IsFirstNode(identity store.Identity) bool {
+	return slices.Contains(identity.Founders, store.Member{ID: identity.Node, Address: unknownAddress})
 }

@@ -1,0 +1,163 @@
+package e2e
+
+import (
+	"archive/zip"
+	"errors"
+	"flag"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"raftlist/cmd/internal/localcluster"
+	"raftlist/cmd/internal/respclient"
+)
+
+const fixtureFolder = "testdata/fixtures"
+
+var newFixtures = flag.String("write-fixtures", "", "write a set of fixtures of this name beside the old ones")
+
+// A set's checks are saved with it, so these scripts may grow without spoiling older sets.
+// In them # is a prefix for keys, and RECEIPT is that of the last lease. Nothing falls due for years.
+const (
+	fixtureWrites = `SET #string value
+		SET #expiring value PXAT 7258118400000
+		RPUSH #list a b c
+		Q.POLICY SET #jobs* lease 300000000000 dedup-window 300000000000 archive-length 5 max-length 99
+		Q.POLICY SET #poison max-deliveries 1 dead-letter #graveyard
+		Q.POLICY SET #stuck max-deliveries 1 dead-letter #string
+		Q.POLICY SET #doing reclaim-after 300000000000
+		RPUSH #jobs done leased returned
+		Q.PUSH #jobs once DEDUP id
+		Q.PUSH #jobs later DELAY 300000000000
+		Q.TAKE 1 #jobs
+		Q.ACK #jobs RECEIPT
+		Q.TAKE 1 #jobs
+		Q.TAKE 1 #jobs
+		Q.NACK #jobs RECEIPT
+		RPUSH #poison bad
+		Q.TAKE 1 #poison
+		Q.NACK #poison RECEIPT
+		RPUSH #stuck held
+		Q.TAKE 1 #stuck
+		Q.NACK #stuck RECEIPT
+		LMOVE #list #doing LEFT RIGHT
+		RPUSH #tied job
+		Q.TAKE 1 #tied TIED LEASE 300000000000
+		WATCH #string
+		CONFIG SET maxmemory 123456789
+		SELECT 15
+		SET #string elsewhere`
+	// Each reply must contain what follows the arrow.
+	fixtureChecks = `SELECT 0 -> OK
+GET #string -> value
+PEXPIRETIME #expiring -> 7258118400000
+LRANGE #list 0 -1 -> [b c]
+LRANGE #jobs 0 -1 -> [returned once]
+LRANGE #jobs:done 0 -1 -> [done]
+LRANGE #graveyard 0 -1 -> [bad]
+Q.POLICY GET #jobs -> max-length 99
+Q.INFO #jobs -> leased 1 delayed 1
+Q.INFO #jobs -> total-acknowledged 1
+Q.INFO #stuck -> held 1
+Q.INFO #doing -> reclaimable 1
+Q.INFO #awaited -> waiting 0
+Q.PUSH #jobs once DEDUP id -> 0
+Q.TAKE 1 #jobs -> returned 2]
+BLPOP #tied 0 -> job]
+CONFIG GET maxmemory -> 123456789
+SELECT 15 -> OK
+GET #string -> elsewhere
+`
+)
+
+func TestFixturesStillOpen(t *testing.T) {
+	t.Parallel()
+	if *newFixtures != "" {
+		writeFixtures(t, filepath.Join(fixtureFolder, *newFixtures))
+	}
+	sets, err := os.ReadDir(fixtureFolder)
+	if len(sets) == 0 {
+		t.Fatalf("no fixtures: %v", err)
+	}
+	for _, set := range sets {
+		folder, err := filepath.Abs(filepath.Join(fixtureFolder, set.Name()))
+		must(t, err)
+		t.Run(set.Name()+"/directory", func(t *testing.T) { checkFixture(t, folder, unpackFixture(t, folder)) })
+		t.Run(set.Name()+"/recovered", func(t *testing.T) {
+			data := unpackFixture(t, folder)
+			start(t, raftlist(t, "recover", "--yes", "--data", data)).expectExit(0)
+			checkFixture(t, folder, data)
+		})
+		t.Run(set.Name()+"/backup", func(t *testing.T) {
+			data := t.TempDir()
+			restoreInto(t, filepath.Join(folder, "backup"), data)
+			checkFixture(t, folder, data)
+		})
+	}
+}
+
+func unpackFixture(t *testing.T, folder string) (data string) {
+	archive, err := zip.OpenReader(filepath.Join(folder, "data.zip"))
+	must(t, err)
+	data = filepath.Join(t.TempDir(), "data")
+	must(t, errors.Join(os.CopyFS(data, archive), archive.Close()))
+	return data
+}
+
+func serveData(t *testing.T, data string) (server *program, addr string) {
+	port := freePorts(t, 1)
+	return startServing(t, serveOn(t, port, "--data", data, "--http", localcluster.Loopback(port+localcluster.HTTPPortOffset)), port), localcluster.Loopback(port)
+}
+
+func checkFixture(t *testing.T, folder, data string) {
+	checks, err := os.ReadFile(filepath.Join(folder, "checks.txt"))
+	must(t, err)
+	_, addr := serveData(t, data)
+	conn := dial(t, addr)
+	for line := range strings.Lines(string(checks)) {
+		command, want, _ := strings.Cut(strings.TrimSpace(line), " -> ")
+		if reply, err := conn.Do(strings.Fields(command)...); err != nil || want == "" || !strings.Contains(reply.String(), want) {
+			t.Errorf("%s: got %s, %v; want %s", command, reply, err, want)
+		}
+	}
+}
+
+// writeFixtures has every kind of state twice: in a snapshot, which restoring makes, and in the log after it.
+func writeFixtures(t *testing.T, folder string) {
+	must(t, os.MkdirAll(fixtureFolder, 0o755))
+	must(t, os.Mkdir(folder, 0o755))
+	_, addr := serveData(t, t.TempDir())
+	fillFixture(t, addr, "snapshot:")
+	file, _ := backUp(t, addr)
+	data := t.TempDir()
+	restoreInto(t, file, data)
+	server, addr := serveData(t, data)
+	fillFixture(t, addr, "log:")
+	file, _ = backUp(t, addr)
+	server.Kill()
+
+	backup, err := os.ReadFile(file)
+	must(t, err)
+	must(t, os.WriteFile(filepath.Join(folder, "backup"), backup, 0o644))
+	checks := strings.ReplaceAll(fixtureChecks, "#", "snapshot:") + strings.ReplaceAll(fixtureChecks, "#", "log:")
+	must(t, os.WriteFile(filepath.Join(folder, "checks.txt"), []byte(checks), 0o644))
+	packed, err := os.Create(filepath.Join(folder, "data.zip"))
+	must(t, err)
+	archive := zip.NewWriter(packed)
+	must(t, errors.Join(archive.AddFS(os.DirFS(data)), archive.Close(), packed.Close()))
+}
+
+func fillFixture(t *testing.T, addr, prefix string) {
+	conn, receipt := dial(t, addr), ""
+	for line := range strings.Lines(fixtureWrites) {
+		command := strings.Fields(strings.NewReplacer("#", prefix, "RECEIPT", receipt).Replace(line))
+		reply, err := conn.Do(command...)
+		must(t, err)
+		if command[0] == "Q.TAKE" && reply.Kind == respclient.Array {
+			receipt = reply.Items[0].Items[1].String()
+		}
+	}
+	must(t, pipeline(dial(t, addr), "BLPOP "+prefix+"awaited 0"))
+	waitBlocked(t, addr, 1)
+}
