@@ -95,6 +95,12 @@ func Scenarios() []Scenario {
 	return slices.Concat([]Scenario{{"mix", "faults of every kind, one after another", mixed, every}}, single, []Scenario{
 		// One strike of this takes as long as a whole mix.
 		{"hung-disk", "a node's disk stops until the node gives up, after 10 seconds (Linux)", mixed, []fault{hang}},
+		{"membership", "members are removed and added, while leaders are killed", mixed, []fault{
+			{"remove leader", plain, removeAndReadd(theLeader, false)},
+			{"remove follower", plain, removeAndReadd(aFollower, false)},
+			{"remove dead node", plain, removeAndReadd(anyNode, true)},
+			{"grow and shrink", plain, growAndShrink},
+		}},
 		{"consumer-loss", "workers die between taking a job and finishing it", consumers, nil},
 		{"consumer-and-node-loss", "workers die while nodes die, freeze or are cut off", consumers, []fault{killLeader, killFollower, killMajority, freezeLeader, isolateLeader}},
 	})

@@ -70,7 +70,7 @@ func (s *stage) settle(ctx context.Context) error {
 	// is sent its first entry, and the last write commits the new id's promotion.
 	for _, lags := range []func(localcluster.Status) bool{
 		func(status localcluster.Status) bool { return status.AppliedIndex == 0 },
-		func(status localcluster.Status) bool { return status.Voters != clusterSize },
+		func(status localcluster.Status) bool { return status.Voters != len(s.Nodes) },
 	} {
 		if err := s.WaitReady(ctx); err != nil {
 			return err
@@ -84,7 +84,7 @@ func (s *stage) settle(ctx context.Context) error {
 			return fmt.Errorf("not every node is a voter: %w; they say %+v", err, statuses)
 		}
 	}
-	for i, n := range s.Nodes {
+	for i, n := range s.Nodes[:clusterSize] {
 		s.hadSnapshot[i] = s.hadSnapshot[i] || snapshotIndex(n) > 0
 	}
 	return s.WaitReady(ctx)

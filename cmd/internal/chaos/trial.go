@@ -57,7 +57,8 @@ func (t *trial) run(ctx context.Context, load workload.Workload) {
 		defer close(stopped)
 		load.Run(loading, env)
 	}()
-	go func() { reigns <- watchLeaders(loading, t.Nodes, t.began) }()
+	regulars := t.Nodes // a fault may add others for a while
+	go func() { reigns <- watchLeaders(loading, regulars, t.began) }()
 	recovery := t.play(ctx)
 	stopLoad()
 	end := time.Since(t.began)
