@@ -80,8 +80,11 @@ func TestAcceptBacksOffAndRecovers(t *testing.T) {
 }
 
 func TestEveryRowIsCompleteAndCanRun(t *testing.T) {
-	unbound := handlers()
-	for _, command := range newBindings().public() {
+	unbound, server := handlers(), NewServer(newTestCluster(), nil)
+	for _, ofTheNode := range []string{"status", "member", "backup"} {
+		server.Offer(ofTheNode, nil)
+	}
+	for _, command := range server.bindings.public() {
 		delete(unbound, command.Name)
 		needsSubcommand := len(command.Subcommands) > 0 && !command.Accepts(1)
 		if !command.Replicated() && command.run == nil && !needsSubcommand && command.Name != "exec" {
