@@ -1,0 +1,83 @@
+//go:build external
+
+package e2e
+
+import (
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"testing"
+
+	"raftlist/cmd/internal/browser"
+)
+
+func TestTheStatusPageShowsKeyNamesAsText(t *testing.T) {
+	cluster := startCluster(t, 3)
+	leader, followers := roles(t, cluster)
+	conn := dial(t, leader.Addr)
+	for _, key := range []string{"<script>alert(1)</script>", "<img src=x onerror=alert(1)>", "bin\xff\x00", strings.Repeat("long", 1000)} {
+		expect(t, conn, "2", "RPUSH", key, "a", "b")
+	}
+	followers[0].Kill()
+	output := browser.Render(t, urlOf(leader, "/"), "--virtual-time-budget=3000")
+	// The console is where a browser complains of a script's error or a breach of the content policy.
+	for text, want := range map[string]bool{
+		">&lt;script&gt;alert(1)&lt;/script&gt;</code>": true, ">&lt;img src=x onerror=alert(1)&gt;</code>": true,
+		`>bin\xff\x00</code>`: true, `long\…`: true, ">leader<": true, ">unreachable<": true, ">ready<": true,
+		`class="line" d="M`: true, "NaN": false, ">undefined<": false, `<img src="x"`: false, ":CONSOLE": false,
+	} {
+		if strings.Contains(output, text) != want {
+			t.Errorf("contains %q is not %v", text, want)
+		}
+	}
+	if t.Failed() {
+		t.Log(output)
+	}
+}
+
+func promtool(t *testing.T, input string, args ...string) {
+	t.Helper()
+	cmd := exec.CommandContext(patient(t), "promtool", args...)
+	cmd.Stdin = strings.NewReader(input)
+	if output, err := cmd.CombinedOutput(); err != nil {
+		t.Errorf("promtool %v: %v\n%s", args, err, output)
+	}
+}
+
+func TestAlertRulesFireAndUseMetricsThatExist(t *testing.T) {
+	const rulesPath = "../../../deploy/alerts.yml"
+	promtool(t, "", "check", "rules", rulesPath)
+	promtool(t, "", "test", "rules", "testdata/alerts_test.yml")
+
+	node := startCluster(t, 1).Nodes[0]
+	expectLine(t, dial(t, node.Addr), "1", "RPUSH jobs a")
+	served := strings.TrimPrefix(waitPage(t, urlOf(node, "/metrics"), "^raftlist_queue_depth"), "200\n")
+	promtool(t, served, "check", "metrics")
+	for _, path := range []string{rulesPath, "../../../docs/monitoring.md"} {
+		text, err := os.ReadFile(path)
+		must(t, err)
+		names := regexp.MustCompile(`raftlist_\w+`).FindAllString(string(text), -1)
+		if len(names) == 0 {
+			t.Errorf("%s names no metric", path)
+		}
+		for _, name := range names {
+			if !regexp.MustCompile(`(?m)^(# TYPE )?` + name + `\b`).MatchString(served) {
+				t.Errorf("%s names %s, which the node does not serve", path, name)
+			}
+		}
+	}
+}
+
+func TestMetricsCountSnapshots(t *testing.T) {
+	leader, followers := roles(t, startCluster(t, 3))
+	conn := dial(t, leader.Addr)
+	// This is more than the log may grow by between snapshots.
+	for range 5 {
+		expect(t, conn, "OK", "SET", "big", strings.Repeat("x", 14<<20))
+	}
+	waitPage(t, urlOf(leader, "/metrics"), `^raftlist_snapshot_duration_seconds_count [1-9]`, `^raftlist_snapshot_index [1-9]`)
+	must(t, followers[0].Wipe())
+	must(t, followers[0].Start())
+	waitPage(t, urlOf(followers[0], "/metrics"), `^raftlist_snapshot_install_duration_seconds_count [1-9]`, `^raftlist_ready 1`)
+}

@@ -1,0 +1,58 @@
+# Prometheus alert rules. They expect one job, named raftlist, that scrapes every node of a cluster.
+groups:
+  - name: raftlist
+    rules:
+      - alert: RaftlistNoLeader
+        expr: max by (job) (raftlist_has_leader) == 0
+        for: 30s
+        labels: {severity: critical}
+        annotations:
+          summary: No node has a leader, so commands fail. Start or reconnect most of the members.
+
+      - alert: RaftlistMemberDown
+        expr: min by (job, member) (raftlist_member_up) == 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.member }} does not answer another member. `raftlist status` says why."
+
+      - alert: RaftlistScrapeFailing
+        expr: up{job="raftlist"} == 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot be scraped. It is down, or the password is wrong."
+
+      - alert: RaftlistFrequentElections
+        expr: max by (job) (increase(raftlist_leader_changes_total[15m])) > 5
+        labels: {severity: warning}
+        annotations:
+          summary: The leader keeps changing. Look for packet loss, a slow disk or a starved CPU.
+
+      - alert: RaftlistSlowSyncs
+        expr: histogram_quantile(0.99, rate(raftlist_sync_duration_seconds_bucket[5m])) > 0.1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The slowest 1% of syncs on {{ $labels.instance }} take over {{ $value | humanizeDuration }}. Check its disk."
+
+      - alert: RaftlistMemberLagging
+        expr: max by (job, member) (raftlist_member_lag_entries) > 1000
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.member }} is {{ $value }} entries behind. Check its disk and network."
+
+      - alert: RaftlistMemoryNearLimit
+        expr: max by (job) (raftlist_memory_used_bytes / raftlist_memory_limit_bytes) > 0.85
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Data takes {{ $value | humanizePercentage }} of maxmemory, past which pushes are refused. Drain queues or raise it."
+
+      # The length, unlike a counter, does not jump when a node replays its log.
+      - alert: RaftlistDeadLettersGrowing
+        expr: delta((max by (job, db, queue) (raftlist_queue_dead_letters))[15m:1m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Jobs from {{ $labels.queue }} keep failing. Read its dead-letter list."
