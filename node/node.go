@@ -41,14 +41,11 @@ func Run(stop context.Context, config Config) error {
 		return err
 	}
 	defer func() { _ = peers.Close() }()
-	if config.Advertise, err = config.clientAddress(clients.Addr().(*net.TCPAddr).Port); err != nil {
-		return err
-	}
 	dir, err := store.Open(config.DataDir, store.Options{Logger: config.Logger, Fatal: fail})
 	if err != nil {
 		return err
 	}
-	r, err := newReplica(config, dir, fail)
+	r, err := newReplica(config, dir, clients.Addr().(*net.TCPAddr), fail)
 	if err != nil {
 		return err
 	}
@@ -116,13 +113,17 @@ func newServer(config Config, front *frontend) *resp.Server {
 	return server
 }
 
-func newReplica(config Config, dir *store.Dir, fatal func(error)) (*replica, error) {
+func newReplica(config Config, dir *store.Dir, bound *net.TCPAddr, fatal func(error)) (*replica, error) {
 	memory, err := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)()
 	if err != nil {
 		return nil, fmt.Errorf("finding the size of this machine's memory: %w", err)
 	}
+	address, err := config.clientAddress(bound.Port)
+	if err != nil {
+		return nil, err
+	}
 	self := dir.Identity().Node
-	profile := entry.Profile{Name: config.Name, Address: config.Advertise, MemoryBytes: int64(memory)}
+	profile := entry.Profile{Name: config.Name, Address: address, MemoryBytes: int64(memory)}
 	r := &replica{self: self, dir: dir, outbox: outbox.New(self, dir.Boot(), profile), followers: newFollowers(config.Logger),
 		growth: newLogGrowth(), wallClock: config.WallClock, fatal: fatal, machine: fsm.New()}
 	if r.wallClock == nil {
