@@ -67,7 +67,7 @@ func backupUnderLoad(t *testing.T) {
 	cluster := startCluster(t, 3)
 	leader, followers := roles(t, cluster)
 	conn := dial(t, leader.Addr)
-	expect(t, conn, "OK", "SET", "large", strings.Repeat("x", 3<<20))
+	expectLine(t, conn, "600001", "SETRANGE large 600000 x") // The backup takes several replies.
 	expectLine(t, conn, "1", "RPUSH jobs a")
 	receipt := take(t, conn, "jobs a 1", "1 jobs LEASE "+anHour)
 	block(t, followers[1], 1, "BLPOP later 0")
