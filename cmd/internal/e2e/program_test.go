@@ -59,7 +59,7 @@ func raftlist(t *testing.T, args ...string) *exec.Cmd {
 	cmd := exec.Command(binary, args...)
 	cmd.Dir = t.TempDir()
 	// The race detector would otherwise wait a second at exit.
-	cmd.Env = append(localcluster.CleanEnv(), "GORACE=atexit_sleep_ms=0")
+	cmd.Env = append(localcluster.CleanEnv(), "GORACE=atexit_sleep_ms=0", "RAFTLIST_HTTP=off")
 	return cmd
 }
 
