@@ -61,6 +61,9 @@ type monitor struct {
 
 // Obstacles implements web.Node.
 func (m *monitor) Obstacles() (obstacles []string) {
+	if m.clients.Stopping() {
+		obstacles = append(obstacles, "stopping: finishing the commands under way")
+	}
 	member, r := m.front.member.Load(), m.front.replica
 	if member == nil {
 		return append(obstacles, "no cluster yet: waiting for the other nodes")
@@ -105,6 +108,7 @@ func (m *monitor) Overview(ctx context.Context) web.Overview {
 	}
 	o.Queues, o.UnixMilli = m.queues(), r.wallClock().UnixMilli()
 	o.Obstacles, o.LeaderChanges, o.SnapshotIndex = m.Obstacles(), r.leaderChanges.Load(), r.dir.SnapshotIndex()
+	o.Clients, o.BlockedClients = m.clients.Clients()
 	var data fsm.Stats
 	r.read(func(machine *fsm.Machine) { o.AppliedIndex, data = machine.Index(), machine.Stats() })
 	o.UsedBytes, o.MaxBytes = data.UsedBytes, data.MaxBytes

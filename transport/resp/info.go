@@ -78,13 +78,8 @@ func (r *report) serverSection() {
 }
 
 func (r *report) clients() {
-	clients, blocked := r.server.clients(), 0
-	for _, c := range clients {
-		if c.wait.Load() != nil {
-			blocked++
-		}
-	}
-	r.line("connected_clients:%d", len(clients))
+	connected, blocked := r.server.Clients()
+	r.line("connected_clients:%d", connected)
 	r.line("maxclients:%d", r.server.maxConnections)
 	r.line("blocked_clients:%d", blocked)
 }

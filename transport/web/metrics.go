@@ -48,6 +48,8 @@ func (c overviewCollector) Collect(out chan<- prometheus.Metric) {
 	s.gauge("memory_used_bytes", "Data that counts toward maxmemory.", float64(o.UsedBytes))
 	s.gauge("memory_limit_bytes", "The maxmemory in force.", float64(o.MaxBytes))
 	s.gauge("keys", "Keys in all databases.", float64(o.Keys))
+	s.gauge("clients", "Open client connections.", float64(o.Clients))
+	s.gauge("clients_blocked", "Client connections that wait in line.", float64(o.BlockedClients))
 	for _, member := range o.Members {
 		s := series{out, prometheus.Labels{"member": member.PeerAddress}}
 		s.gauge("member_up", "Whether the member answers this node.", truth(member.Up))

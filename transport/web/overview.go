@@ -31,6 +31,7 @@ type Overview struct {
 	SnapshotIndex             uint64
 	UsedBytes, MaxBytes       int64
 	Keys                      int
+	Clients, BlockedClients   int
 	Members                   []Member
 	Queues                    []Queue
 }

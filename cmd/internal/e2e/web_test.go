@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 
 	"raftlist/cmd/internal/localcluster"
@@ -72,6 +73,25 @@ func TestReadinessNamesWhatFails(t *testing.T) {
 	}
 }
 
+func TestAStoppingNodeIsNotReady(t *testing.T) {
+	t.Parallel()
+	leader, followers := roles(t, startCluster(t, 3))
+	followers[0].Kill()
+	followers[1].Kill()
+	// With no majority the push is held, and the node with it. CLIENT INFO shows the name to others at once, and so that all three were read.
+	observer := dial(t, leader.Addr)
+	must(t, pipeline(dial(t, leader.Addr), "CLIENT SETNAME pusher", "CLIENT INFO", "RPUSH jobs a"))
+	eventually(t, func() error {
+		clients, err := observer.Do("CLIENT", "LIST")
+		if err == nil && !strings.Contains(clients.String(), "name=pusher") {
+			return fmt.Errorf("the push has not arrived: %s", clients)
+		}
+		return err
+	})
+	must(t, leader.Process().Signal(syscall.SIGTERM))
+	waitPage(t, urlOf(leader, "/readyz"), `\A503`, "^stopping")
+}
+
 func TestMetricsFollowQueuesAndTheLog(t *testing.T) {
 	t.Parallel()
 	leader, followers := roles(t, startCluster(t, 3))
@@ -84,7 +104,7 @@ func TestMetricsFollowQueuesAndTheLog(t *testing.T) {
 	waitPage(t, urlOf(followers[0], "/metrics"), synced, `^raftlist_leader_changes_total [1-9]`, `^raftlist_keys 2$`, `^raftlist_memory_used_bytes [1-9]`,
 		`^raftlist_queue_depth{db="0",queue="jobs"} 4$`, `^raftlist_queue_leases{db="0",queue="jobs"} 1$`,
 		`^raftlist_queue_dead_letters{db="0",queue="jobs"} 2$`, `^raftlist_queue_waiters{db="0",queue="idle"} 1$`)
-	waitPage(t, urlOf(leader, "/metrics"), synced, `^raftlist_commit_duration_seconds_count [1-9]`)
+	waitPage(t, urlOf(leader, "/metrics"), synced, `^raftlist_clients [1-9]`, `^raftlist_clients_blocked 1$`, `^raftlist_commit_duration_seconds_count [1-9]`)
 }
 
 func TestMetricsNeedThePasswordAndHealthDoesNot(t *testing.T) {
