@@ -34,7 +34,6 @@ func offerBackup(server *resp.Server, front *frontend) {
 		b.free <- math.MaxInt64 - i
 	}
 	server.Offer("backup", b.stream)
-	go watchForRivals(front)
 }
 
 func (b backups) stream(ctx context.Context, _ [][]byte, out *reply.Writer, flush func() error) error {

@@ -130,7 +130,7 @@ func (f *frontend) clusterStatus(ctx context.Context) ClusterStatus {
 		if len(q.Name) > statusNameBytes {
 			q.Name = q.Name[:statusNameBytes] + "…"
 		}
-		status.Queues = append(status.Queues, QueueStatus{int(q.DB), q.Name, q.Ready, q.Leased, q.Delayed, q.Held, q.Dead, q.Waiting})
+		status.Queues = append(status.Queues, QueueStatus{q.DB, q.Name, q.Ready, q.Leased, q.Delayed, q.Held, q.Dead, q.Waiting})
 	}
 	return status
 }

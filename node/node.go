@@ -73,6 +73,9 @@ func Run(stop context.Context, config Config) error {
 	member, err := consensus.Start(running, consensus.Config{Dir: dir, Listener: peers, Peers: config.Peers,
 		Address: cmp.Or(config.PeerAdvertise, config.PeerListen), Secret: config.Secret, FSM: r, Logger: config.Logger, Fatal: fail})
 	if err == nil {
+		err = guardAgainstRivals(life, config, member, dir.Identity())
+	}
+	if err == nil {
 		r.outbox.SetCluster(dir.Identity().Cluster)
 		front.member.Store(member)
 		go r.followers.accept(member.Port.Links())

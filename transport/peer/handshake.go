@@ -105,7 +105,7 @@ func (p *Port) introduce(s *socket, kind streamKind, node uint64) error {
 	case answer.NeedsSecret:
 		return errNoSecretHere
 	case answer.OtherCluster:
-		return fmt.Errorf("%w: %w", errRefused, errOtherCluster)
+		return fmt.Errorf("%w: %w", errRefused, ErrOtherCluster)
 	}
 	return fmt.Errorf("%w: %s", errRefused, answer.Reason)
 }
@@ -124,7 +124,7 @@ func (p *Port) welcome(s *socket) (streamKind, Caller, error) {
 			return err
 		}
 		if err := p.check(first, second); err != nil {
-			return errors.Join(err, writeLine(s, verdict{Reason: err.Error(), OtherCluster: errors.Is(err, errOtherCluster)}))
+			return errors.Join(err, writeLine(s, verdict{Reason: err.Error(), OtherCluster: errors.Is(err, ErrOtherCluster)}))
 		}
 		return writeLine(s, verdict{Accepted: true})
 	})
@@ -162,7 +162,7 @@ func (p *Port) check(first opening, second introduction) error {
 	case first.Version != protocolVersion:
 		return fmt.Errorf("it speaks peer protocol %d, not %d", protocolVersion, first.Version)
 	case cluster != 0 && second.Cluster != 0 && second.Cluster != cluster:
-		return errOtherCluster
+		return ErrOtherCluster
 	case first.Kind == kindControl:
 		return nil
 	case first.Kind != kindRaft && first.Kind != kindLink:

@@ -16,7 +16,7 @@ const (
 	errWrongSecret   mismatch = "the other node has a different secret; give every node the same one"
 	errNoSecretThere mismatch = "this node has a secret and the other has none; give every node the same one"
 	errNoSecretHere  mismatch = "the other node has a secret and this one has none; set RAFTLIST_SECRET or --secret-file"
-	errOtherCluster  mismatch = "the other node belongs to another cluster; correct --peers, or start the newcomer with an empty data directory"
+	ErrOtherCluster  mismatch = "the other node belongs to another cluster; correct --peers, or start the newcomer with an empty data directory"
 )
 
 // IsMismatch reports whether a node answered, but has another secret or cluster.

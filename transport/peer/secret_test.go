@@ -46,7 +46,7 @@ func TestMismatchesAreRefusedAndLoggedOnce(t *testing.T) {
 		"wrong secret":       {theirs, ours, 7, errWrongSecret, errWrongSecret},
 		"only the dialer":    {ours, noSecret, 7, errNoSecretThere, errNoSecretHere},
 		"only the listener":  {noSecret, ours, 7, errNoSecretHere, errNoSecretThere},
-		"of another cluster": {ours, ours, 8, errOtherCluster, errOtherCluster},
+		"of another cluster": {ours, ours, 8, ErrOtherCluster, ErrOtherCluster},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dialer, dialerLog := securedPort(t, c.cluster, 1, c.dialer)
@@ -56,7 +56,7 @@ func TestMismatchesAreRefusedAndLoggedOnce(t *testing.T) {
 					t.Errorf("%s: got %v", kind, err)
 				}
 			}
-			if c.dialerSays != errOtherCluster && dialer.Gone(t.Context(), 2, listener.config.Address) {
+			if c.dialerSays != ErrOtherCluster && dialer.Gone(t.Context(), 2, listener.config.Address) {
 				t.Error("the listener is taken for dead")
 			}
 			for deadline := time.Now().Add(patience); listenerLog() == "" && time.Now().Before(deadline); {

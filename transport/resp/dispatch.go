@@ -139,6 +139,8 @@ func (c *connection) dispatch(args [][]byte) {
 	case c.transaction.open && command.Name == "watch":
 		command.stats.record(0, []byte("-"))
 		c.out.Error("ERR WATCH inside MULTI is not allowed")
+	case c.transaction.open && command.Name == "raftlist|backup":
+		c.reject("ERR Command not allowed inside a transaction") // It gives many replies.
 	case c.transaction.open && !command.unqueued:
 		c.enqueue(command, args)
 	case command.Replicated():
