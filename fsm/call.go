@@ -1,6 +1,7 @@
 package fsm
 
 import (
+	"math/rand/v2"
 	"unsafe"
 
 	"raftlist/fsm/keyspace"
@@ -85,6 +86,9 @@ func (c *call) replyFull() bool { return c.out.Size() > c.replyLimit }
 
 // spend counts work that grows with the data, not with the arguments or the reply.
 func (c *call) spend(steps int) { c.steps += steps }
+
+// random returns the next of a sequence that depends only on the entry and on earlier draws in it.
+func (c *call) random() *rand.Rand { return c.machine.random }
 
 // flush empties a database.
 func (c *call) flush(db int) {

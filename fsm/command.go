@@ -95,7 +95,8 @@ type Table struct {
 // Commands returns the command table.
 func Commands() *Table { return table }
 
-var table = newTable(listCommands, queueCommands, stringCommands, keyCommands, watchCommands, settingCommands, connectionCommands)
+var table = newTable(listCommands, queueCommands, hashCommands, setCommands, sortedSetCommands, bitfieldCommands,
+	scriptCommands, publishCommands, stringCommands, keyCommands, watchCommands, settingCommands, connectionCommands)
 
 func newTable(groups ...[]*Command) *Table {
 	t := &Table{sorted: slices.Concat(groups...), byName: map[string]*Command{}}

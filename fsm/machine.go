@@ -1,9 +1,10 @@
 // Package fsm is the deterministic state machine: the same entries give the same
-// state and replies on every node. It has no clock, I/O, goroutine or randomness.
+// state and replies on every node. It has no clock, I/O or goroutine, and draws random numbers from the entry.
 package fsm
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"raftlist/fsm/entry"
@@ -23,13 +24,17 @@ type Machine struct {
 	// cluster is the cluster's id, which receipts carry.
 	cluster uint64
 	// maxMemory is the limit that was set, or 0 for the default.
-	maxMemory int64
-	members   members
-	keys      *keyspace.Keyspace
-	queues    *queues
-	lines     lines
-	watches   watches
+	maxMemory     int64
+	members       members
+	keys          *keyspace.Keyspace
+	queues        *queues
+	lines         lines
+	scripts       *scripts
+	subscriptions *subscriptions
+	watches       watches
 
+	seed   rand.PCG
+	random *rand.Rand
 	call   call
 	reader entry.OpReader
 	claims removedClaims
@@ -37,8 +42,10 @@ type Machine struct {
 
 // New returns the state before any entry.
 func New() *Machine {
-	m := &Machine{commands: table, queues: newQueues(), lines: newLines(), watches: newWatches()}
+	m := &Machine{commands: table, queues: newQueues(), lines: newLines(), watches: newWatches(),
+		scripts: newScripts(), subscriptions: newSubscriptions()}
 	m.keys, m.claims.note = keyspace.New(observer{m}), m.claims.add
+	m.random = rand.New(&m.seed)
 	return m
 }
 
@@ -80,6 +87,7 @@ func (a *answer) full() bool {
 // batches that were new and for which wanted is true; others cost no rendering.
 func (m *Machine) Apply(index uint64, e entry.Entry, wanted func(entry.BatchID) bool) []entry.Outcome {
 	m.index, m.now = index, entry.Time{Wall: e.Time.Wall, Cluster: max(m.now.Cluster, e.Time.Cluster)}
+	m.seed.Seed(index, uint64(e.Time.Wall))
 	m.lines.retryStalled()
 	for _, node := range e.Absent {
 		if member := m.members.find(node); member != nil && !member.absent {

@@ -22,21 +22,24 @@ const (
 type Snapshot struct {
 	Index uint64
 
-	now       entry.Time
-	maxMemory int64
-	members   []member
-	waiters   []*waiter
-	stalled   []lineKey
-	watches   map[client]watch
-	keys      keyspace.Frozen
-	queues    frozenQueues
-	cluster   uint64
+	now           entry.Time
+	maxMemory     int64
+	members       []member
+	waiters       []*waiter
+	stalled       []lineKey
+	watches       map[client]watch
+	keys          keyspace.Frozen
+	queues        frozenQueues
+	cluster       uint64
+	scripts       frozenScripts
+	subscriptions frozenSubscriptions
 }
 
 // Snapshot takes time in proportion to the connections that wait or watch, not to the data.
 func (m *Machine) Snapshot() *Snapshot {
 	s := &Snapshot{Index: m.index, now: m.now, maxMemory: m.maxMemory, stalled: slices.Clone(m.lines.stalled),
-		watches: map[client]watch{}, keys: m.keys.Freeze(), queues: m.queues.freeze(), cluster: m.cluster}
+		watches: map[client]watch{}, keys: m.keys.Freeze(), queues: m.queues.freeze(), cluster: m.cluster,
+		scripts: m.scripts.freeze(), subscriptions: m.subscriptions.freeze()}
 	for _, each := range m.members {
 		s.members = append(s.members, member{Member: each.Member, absent: each.absent, absentSince: each.absentSince})
 		s.waiters = slices.AppendSeq(s.waiters, maps.Values(each.waiters))
@@ -63,6 +66,8 @@ func (s *Snapshot) Encode(sink io.Writer) (digest uint64, err error) {
 	s.encodeMembers(w)
 	s.encodeLines(w)
 	s.encodeWatches(w)
+	s.scripts.encode(w)
+	s.subscriptions.encode(w)
 	return w.Finish()
 }
 
@@ -86,6 +91,8 @@ func Restore(source io.Reader) (*Machine, error) {
 	m.decodeMembers(r)
 	m.decodeLines(r)
 	m.decodeWatches(r)
+	m.scripts.decode(r)
+	m.subscriptions.decode(r)
 	if err := r.Finish(); err != nil {
 		return nil, fmt.Errorf("reading a snapshot: %w", err)
 	}
@@ -98,6 +105,12 @@ func decodeValue(kind keyspace.Kind, r *codec.Reader) keyspace.Value {
 		return decodeString(r)
 	case keyspace.List:
 		return decodeList(r)
+	case keyspace.Hash:
+		return decodeHash(r)
+	case keyspace.Set:
+		return decodeSet(r)
+	case keyspace.SortedSet:
+		return decodeSortedSet(r)
 	}
 	return nil
 }

@@ -15,10 +15,15 @@ const (
 	List
 	// Queue is no key's type. It is what a list has beside its elements.
 	Queue
+	Hash
+	Set
+	SortedSet
 )
 
 // String returns the name that TYPE gives.
-func (k Kind) String() string { return [...]string{"none", "string", "list", "queue"}[k] }
+func (k Kind) String() string {
+	return [...]string{"none", "string", "list", "queue", "hash", "set", "zset"}[k]
+}
 
 // Value is what a key holds.
 type Value interface {

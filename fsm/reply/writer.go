@@ -78,6 +78,15 @@ func (w *Writer) Bulk(b []byte) { blob(w, '$', b) }
 // BulkString writes a binary-safe string.
 func (w *Writer) BulkString(s string) { blob(w, '$', s) }
 
+// Double writes a number that is already spelled as Redis spells it.
+func (w *Writer) Double(text string) {
+	if w.RESP3 {
+		w.line(',', text)
+	} else {
+		w.BulkString(text)
+	}
+}
+
 // Verbatim writes text meant to be shown as it is.
 func (w *Writer) Verbatim(text string) {
 	if w.RESP3 {

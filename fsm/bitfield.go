@@ -1,0 +1,3 @@
+package fsm
+
+var bitfieldCommands []*Command
