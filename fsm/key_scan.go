@@ -7,15 +7,20 @@ import (
 
 	"raftlist/fsm/glob"
 	"raftlist/fsm/keyspace"
+	"raftlist/fsm/members"
 )
 
-// keySearch says which keys to look at, and which of them to list.
+// wholeScanMembers is the size up to which a value is scanned in one step, as in Redis.
+const wholeScanMembers = 128
+
+// keySearch says which keys or members to look at, and which of them to list.
 type keySearch struct {
 	cursor  uint64
 	count   int
 	pattern string
 	// typeName is nil for any type.
 	typeName []byte
+	noValues bool
 }
 
 func matchingKeys(c *call) {
@@ -25,31 +30,84 @@ func matchingKeys(c *call) {
 }
 
 func scanKeys(c *call) {
-	search, problem := parseKeySearch(c.args[1], c.args[2:])
-	if problem != "" {
+	cursor, ok := c.scanCursor(c.args[1])
+	if !ok {
+		return
+	}
+	if search, problem := parseKeySearch(cursor, c.args[2:], 0); problem != "" {
 		c.out.Error(problem)
 	} else if names, next, ok := c.searchKeys(search); ok {
-		c.out.Array(2)
-		c.out.BulkString(strconv.FormatUint(next, 10))
+		c.startScanReply(next)
 		c.writeKeyNames(names)
 	}
 }
 
-func parseKeySearch(cursor []byte, options [][]byte) (search keySearch, problem string) {
-	search = keySearch{count: 10, pattern: "*"}
-	var ok bool
-	if search.cursor, ok = parseCursor(cursor); !ok {
-		return search, "ERR invalid cursor"
+// scanMembers is all of HSCAN, SSCAN or ZSCAN. valueText is nil where members have no value.
+func scanMembers[V any](c *call, kind keyspace.Kind, membersOf func(*keyspace.Item) *members.Map[V], valueText func(V) string) {
+	cursor, ok := c.scanCursor(c.args[2])
+	if !ok {
+		return
 	}
-	for ; len(options) > 0; options = options[2:] {
-		switch {
+	item, ok := c.findKind(c.args[1], kind)
+	if !ok {
+		return
+	}
+	if item == nil {
+		c.startScanReply(0)
+		c.out.Array(0)
+		return
+	}
+	search, problem := parseKeySearch(cursor, c.args[3:], kind)
+	if problem != "" {
+		c.out.Error(problem)
+		return
+	}
+	if item.Value.Len() <= wholeScanMembers {
+		search.count = wholeScanMembers
+	}
+	var texts []string
+	matcher := glob.New(search.pattern)
+	next := membersOf(item).Scan(search.cursor, search.count, func(name string, value V) {
+		if c.spend(4 + len(name)); matcher.Match(name) {
+			if texts = append(texts, name); valueText != nil && !search.noValues {
+				texts = append(texts, valueText(value))
+			}
+		}
+	})
+	if c.matchedAll(matcher) {
+		c.startScanReply(next)
+		c.writeKeyNames(texts)
+	}
+}
+
+func (c *call) scanCursor(arg []byte) (uint64, bool) {
+	cursor, ok := parseCursor(arg)
+	if !ok {
+		c.out.Error("ERR invalid cursor")
+	}
+	return cursor, ok
+}
+
+func (c *call) startScanReply(next uint64) {
+	c.out.Array(2)
+	c.out.BulkString(strconv.FormatUint(next, 10))
+}
+
+// parseKeySearch reads the options of a scan within a kind of value, or of keys if that is 0.
+func parseKeySearch(cursor uint64, options [][]byte, within keyspace.Kind) (search keySearch, problem string) {
+	search = keySearch{cursor: cursor, count: 10, pattern: "*"}
+	for used := 0; len(options) > 0; options = options[used:] {
+		switch used = 2; {
 		case isWord(options[0], "novalues"):
-			return search, "ERR NOVALUES option can only be used in HSCAN"
+			if within != keyspace.Hash {
+				return search, "ERR NOVALUES option can only be used in HSCAN"
+			}
+			search.noValues, used = true, 1
 		case len(options) == 1:
 			return search, errSyntax
 		case isWord(options[0], "match"):
 			search.pattern = string(options[1])
-		case isWord(options[0], "type"):
+		case isWord(options[0], "type") && within == 0:
 			search.typeName = append([]byte{}, options[1]...)
 		case isWord(options[0], "count"):
 			count, ok := parseInt(options[1])
@@ -87,10 +145,15 @@ func (c *call) searchKeys(search keySearch) (names []string, next uint64, ok boo
 			names = append(names, item.Name)
 		}
 	})
+	return names, next, c.matchedAll(matcher)
+}
+
+// matchedAll answers with an error if the matcher gave up.
+func (c *call) matchedAll(matcher *glob.Matcher) bool {
 	if matcher.GaveUp() {
 		c.out.Error("ERR the pattern takes too long to match; use a shorter one")
 	}
-	return names, next, !matcher.GaveUp()
+	return !matcher.GaveUp()
 }
 
 func (c *call) writeKeyNames(names []string) {

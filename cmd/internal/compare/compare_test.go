@@ -155,7 +155,7 @@ func (e *episode) compareData() {
 	for _, db := range []string{"1", "0"} {
 		reads = append(reads, command{"SELECT", db}, command{"KEYS", "*"})
 		for _, key := range keys {
-			reads = append(reads, command{"GET", key}, command{"LRANGE", key, "0", "-1"}, command{"PEXPIRETIME", key})
+			reads = append(reads, contentReads(key)...)
 		}
 	}
 	e.observer.do(reads...)

@@ -52,7 +52,7 @@ func (g generator) expand(form string) (args command) {
 func (g generator) command() command {
 	for {
 		name := pick(g.Rand, g.names)
-		if c := g.damage(g.expand(strings.ToUpper(name) + " " + grammar[name])); !mayGetTwoReplies(c) && !wrapsIndex(c) {
+		if c := g.damage(g.expand(strings.ToUpper(name) + " " + grammar[name])); !avoided(c) {
 			return c
 		}
 	}
