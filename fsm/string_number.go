@@ -2,6 +2,7 @@ package fsm
 
 import (
 	"math"
+	"math/big"
 	"strconv"
 
 	"raftlist/fsm/keyspace"
@@ -29,14 +30,22 @@ func (c *call) addInteger(step int64) {
 	if item != nil {
 		current, ok = c.integer(stringOf(item))
 	}
-	switch {
-	case !ok:
-	case step > 0 && current > math.MaxInt64-step, step < 0 && current < math.MinInt64-step:
-		c.out.Error("ERR increment or decrement would overflow")
-	default:
-		*c.editString(item) = stringValue{content: strconv.AppendInt(nil, current+step, 10)}
-		c.out.Int(current + step)
+	if !ok {
+		return
 	}
+	if sum, ok := c.integerSum(current, step); ok {
+		*c.editString(item) = stringValue{content: strconv.AppendInt(nil, sum, 10)}
+		c.out.Int(sum)
+	}
+}
+
+// integerSum answers with an error if the sum overflows.
+func (c *call) integerSum(current, step int64) (sum int64, ok bool) {
+	if step > 0 && current > math.MaxInt64-step || step < 0 && current < math.MinInt64-step {
+		c.out.Error("ERR increment or decrement would overflow")
+		return 0, false
+	}
+	return current + step, true
 }
 
 func incrementByFloat(c *call) {
@@ -53,15 +62,21 @@ func incrementByFloat(c *call) {
 		c.out.Error("ERR value is not a valid float")
 		return
 	}
-	if a.IsInf() || b.IsInf() || overflowsLongDouble(a.Add(a, b)) {
-		c.out.Error("ERR increment would produce NaN or Infinity")
-		return
-	}
-	sum := formatLongDouble(a)
-	c.spend(100 + 10*len(sum))
-	// An exponent can make thousands of digits out of a few.
-	if growth := len(sum) - len(current); growth <= len(c.args[2]) || c.fits(int64(growth)) {
+	if sum, ok := c.floatSum(a, b, len(current)); ok {
 		*c.editString(item) = stringValue{content: sum}
 		c.out.Bulk(sum)
 	}
+}
+
+// floatSum spells a sum that is to replace a text of oldLength, or answers with an error. The step is the last argument.
+func (c *call) floatSum(current, step *big.Float, oldLength int) (sum []byte, ok bool) {
+	if current.IsInf() || step.IsInf() || overflowsLongDouble(current.Add(current, step)) {
+		c.out.Error("ERR increment would produce NaN or Infinity")
+		return nil, false
+	}
+	sum = formatLongDouble(current)
+	c.spend(100 + 10*len(sum))
+	// An exponent can make thousands of digits out of a few.
+	growth := len(sum) - oldLength
+	return sum, growth <= len(c.args[len(c.args)-1]) || c.fits(int64(growth))
 }

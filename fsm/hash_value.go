@@ -1,0 +1,80 @@
+package fsm
+
+import (
+	"raftlist/fsm/codec"
+	"raftlist/fsm/keyspace"
+	membermap "raftlist/fsm/members"
+)
+
+// hashFieldCost is charged for each field, beside its name and value.
+const hashFieldCost = 88
+
+// hashValue is a hash.
+type hashValue struct {
+	*membermap.Map[string]
+	textBytes int64
+}
+
+func newHash() *hashValue { return &hashValue{Map: membermap.New[string]()} }
+
+func decodeHash(r *codec.Reader) keyspace.Value {
+	hash := newHash()
+	for range r.Each {
+		field := r.Text()
+		r.Require(hash.put(field, r.Bytes()), "hash field")
+	}
+	r.Require(hash.Len() > 0, "hash")
+	return hash
+}
+
+func (h *hashValue) Kind() keyspace.Kind   { return keyspace.Hash }
+func (h *hashValue) Bytes() int64          { return memberMapCost + int64(h.Len())*hashFieldCost + h.textBytes }
+func (h *hashValue) Clone() keyspace.Value { return &hashValue{h.Map.Clone(), h.textBytes} }
+
+func (h *hashValue) Encode(w *codec.Writer) {
+	w.Count(h.Len())
+	for field, value := range h.All {
+		w.Text(field)
+		w.Text(value)
+	}
+}
+
+// put copies the field and its value, into one allocation.
+func (h *hashValue) put(field string, value []byte) (added bool) {
+	both := borrowText(append(append(make([]byte, 0, len(field)+len(value)), field...), value...))
+	old, replaced := h.Set(both[:len(field)], both[len(field):])
+	if h.textBytes += int64(len(both)); replaced {
+		h.textBytes -= int64(len(field) + len(old))
+	}
+	return !replaced
+}
+
+func (h *hashValue) remove(field string) {
+	if old, found := h.Delete(field); found {
+		h.textBytes -= int64(len(field) + len(old))
+	}
+}
+
+// hashOf returns an item's hash. Change it only after Edit.
+func hashOf(item *keyspace.Item) *hashValue { return item.Value.(*hashValue) }
+
+// fieldOf returns the value of a field. A nil item has none.
+func fieldOf(item *keyspace.Item, field []byte) (value string, found bool) {
+	if item == nil {
+		return "", false
+	}
+	return hashOf(item).Get(borrowText(field))
+}
+
+func inHash(item *keyspace.Item, field []byte) bool {
+	_, found := fieldOf(item, field)
+	return found
+}
+
+// editHash returns the hash at the command's key, ready to change. For a nil item it makes an empty one.
+func (c *call) editHash(item *keyspace.Item) *hashValue {
+	if item == nil {
+		return hashOf(c.keys.Put(c.key(c.args[1]), newHash()))
+	}
+	return hashOf(c.keys.Edit(item))
+}
