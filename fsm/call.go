@@ -15,6 +15,7 @@ const (
 	// alone is a command by itself, the only kind that may wait.
 	alone mode = iota
 	inTransaction
+	inScript
 	// puttingBack is never refused for want of room.
 	puttingBack
 	// localRead runs on one node only, so it must leave no trace.
@@ -37,6 +38,8 @@ type call struct {
 	watching bool
 	// replyLimit is the size of out that the reply must not pass.
 	replyLimit int
+	// overdraft is how far the data may pass the memory limit.
+	overdraft int64
 	// steps is the work done so far.
 	steps int
 	// resumed is the waiter whose command is running again, if any.
@@ -74,7 +77,7 @@ func (c *call) findKind(name []byte, kind keyspace.Kind) (item *keyspace.Item, o
 // fits reports whether the data may grow by bytes, and answers with an error if not. Dispatch checks
 // the size of the arguments of Grows commands; handlers call this only to store more than that.
 func (c *call) fits(bytes int64) bool {
-	if c.mode != puttingBack && !c.machine.hasRoom(bytes) {
+	if c.mode != puttingBack && !c.machine.hasRoom(bytes-c.overdraft) {
 		c.out.Error(errOutOfMemory)
 		return false
 	}
@@ -105,7 +108,7 @@ func (c *call) mustYield(item *keyspace.Item) bool {
 	return c.mode == alone && c.machine.lines.heldForOlder(item, c.resumed)
 }
 
-// mayWait is false in a transaction, where a blocking command answers at once.
+// mayWait is false in a transaction or script, where a blocking command answers at once.
 func (c *call) mayWait() bool { return c.mode == alone }
 
 // wait parks the command, in place of a reply, until one of the keys holds at least

@@ -26,6 +26,8 @@ const (
 	Admin
 	// Internal commands are sent by a node for itself; to clients they do not exist.
 	Internal
+	// NoScript commands are refused inside a script.
+	NoScript
 )
 
 // Keys says which arguments are keys, counting the command's name as 0.

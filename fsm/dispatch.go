@@ -36,7 +36,7 @@ func (c *call) dispatch(command entry.Command) {
 		c.out.Error(errReplyTooLarge)
 	case c.steps > transactionSteps:
 		c.out.Error(errTooMuchWork)
-	case c.mode == alone && c.command.Is(Grows) && !c.fits(c.command.growth(c.args)):
+	case (c.mode == alone || c.mode == inScript) && c.command.Is(Grows) && !c.fits(c.command.growth(c.args)):
 	default:
 		start := c.out.Mark()
 		c.command.run(c)

@@ -50,7 +50,7 @@ func (m *Machine) memoryLimit() int64 {
 func (m *Machine) hasRoom(bytes int64) bool { return bytes <= m.memoryLimit()-m.UsedBytes() }
 
 // UsedBytes is the memory that counts against the limit.
-func (m *Machine) UsedBytes() int64 { return m.keys.Bytes() + m.queues.bytes() }
+func (m *Machine) UsedBytes() int64 { return m.keys.Bytes() + m.queues.bytes() + m.scripts.bytes() }
 
 // Stats are figures about the state.
 type Stats struct {

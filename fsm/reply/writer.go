@@ -72,6 +72,18 @@ func (w *Writer) Bool(yes bool) {
 	}
 }
 
+// Boolean writes RESP3's own true or false, which only scripts use.
+func (w *Writer) Boolean(yes bool) {
+	switch {
+	case !w.RESP3:
+		w.Bool(yes)
+	case yes:
+		w.line('#', "t")
+	default:
+		w.line('#', "f")
+	}
+}
+
 // Bulk writes a binary-safe string.
 func (w *Writer) Bulk(b []byte) { blob(w, '$', b) }
 

@@ -1,0 +1,131 @@
+package script
+
+import (
+	"bytes"
+	"strconv"
+
+	"raftlist/fsm/reply"
+	"raftlist/fsm/script/lua"
+)
+
+// readReply converts the first of some rendered replies.
+func readReply(t *lua.Thread, rendered []byte) (value lua.Value, rest []byte) {
+	t.Spend(4)
+	line, rest, _ := bytes.Cut(rendered[1:], []byte("\r\n"))
+	switch rendered[0] {
+	case '+':
+		return tagged(t, "ok", lua.String(line)), rest
+	case '-':
+		return tagged(t, "err", lua.String(line)), rest
+	case '_':
+		return nil, rest
+	case ',':
+		n, _ := t.ToNumber(lua.String(line))
+		return tagged(t, "double", n), rest
+	}
+	n, _ := strconv.Atoi(string(line))
+	switch kind := rendered[0]; {
+	case kind == ':':
+		return lua.Number(n), rest
+	case n < 0:
+		return lua.Bool(false), rest
+	case kind == '$' || kind == '=':
+		return lua.String(rest[:n]), rest[n+2:]
+	case kind == '%' || kind == '~':
+		return readPairs(t, kind, n, rest)
+	}
+	items := make([]lua.Value, n)
+	for i := range items {
+		items[i], rest = readReply(t, rest)
+	}
+	return t.NewTable(items...), rest
+}
+
+func readPairs(t *lua.Thread, kind byte, count int, rest []byte) (lua.Value, []byte) {
+	table := t.NewTable()
+	for range count {
+		key, value := lua.Value(nil), lua.Value(lua.Bool(true))
+		if key, rest = readReply(t, rest); kind == '%' {
+			value, rest = readReply(t, rest)
+		}
+		t.Set(table, key, value)
+	}
+	if kind == '%' {
+		return tagged(t, "map", table), rest
+	}
+	return tagged(t, "set", table), rest
+}
+
+// writeReply renders a script's result.
+func (r *Runner) writeReply(value lua.Value, out *reply.Writer) {
+	t := &r.thread
+	t.Allocate(32)
+	switch v := value.(type) {
+	case lua.String:
+		t.Allocate(len(v))
+		out.BulkString(string(v))
+	case lua.Number:
+		out.Int(v.Int())
+	case lua.Bool:
+		if r.replies.RESP3 {
+			out.Boolean(bool(v))
+		} else if v {
+			out.Int(1)
+		} else {
+			out.Null()
+		}
+	case *lua.Table:
+		t.Enter()
+		r.writeTable(v, out)
+		t.Leave()
+	default:
+		out.Null()
+	}
+}
+
+func (r *Runner) writeTable(table *lua.Table, out *reply.Writer) {
+	t := &r.thread
+	if text, ok := t.Get(table, lua.String("err")).(lua.String); ok {
+		t.Allocate(len(text))
+		out.Error(untilZero(string(text)))
+	} else if text, ok := t.Get(table, lua.String("ok")).(lua.String); ok {
+		t.Allocate(len(text))
+		out.Status(untilZero(string(text)))
+	} else if n, ok := t.Get(table, lua.String("double")).(lua.Number); ok {
+		t.Spend(commandSteps)
+		out.Double(spell(n))
+	} else if pairs, ok := t.Get(table, lua.String("map")).(*lua.Table); ok {
+		out.Map(countPairs(t, pairs))
+		for key, value := t.Next(pairs, nil); key != nil; key, value = t.Next(pairs, key) {
+			r.writeReply(key, out)
+			r.writeReply(value, out)
+		}
+	} else if members, ok := t.Get(table, lua.String("set")).(*lua.Table); ok {
+		out.Set(countPairs(t, members))
+		for key, _ := t.Next(members, nil); key != nil; key, _ = t.Next(members, key) {
+			r.writeReply(key, out)
+		}
+	} else {
+		r.writeArray(table, out)
+	}
+}
+
+// writeArray stops at the first nil.
+func (r *Runner) writeArray(table *lua.Table, out *reply.Writer) {
+	count := 0
+	for r.thread.Get(table, lua.Number(count+1)) != nil {
+		r.thread.Spend(1)
+		count++
+	}
+	out.Array(count)
+	for i := range count {
+		r.writeReply(r.thread.Get(table, lua.Number(i+1)), out)
+	}
+}
+
+func countPairs(t *lua.Thread, table *lua.Table) (count int) {
+	for key, _ := t.Next(table, nil); key != nil; key, _ = t.Next(table, key) {
+		count++
+	}
+	return count
+}

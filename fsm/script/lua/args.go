@@ -1,0 +1,78 @@
+package lua
+
+import "fmt"
+
+// Args are the arguments of a native function, counted from 0. Its methods raise Lua's errors.
+type Args struct {
+	t        *Thread
+	function string
+	Values   []Value
+}
+
+// At returns an argument, or nil if there are too few.
+func (a Args) At(i int) Value {
+	if i < len(a.Values) {
+		return a.Values[i]
+	}
+	return nil
+}
+
+// Require raises an error about an argument unless ok.
+func (a Args) Require(ok bool, i int, problem string) {
+	if !ok {
+		a.t.Fail(fmt.Sprintf("bad argument #%d to '%s' (%s)", i+1, a.function, problem))
+	}
+}
+
+func (a Args) expect(ok bool, i int, kind string) {
+	if ok {
+		return
+	}
+	got := "no value"
+	if i < len(a.Values) {
+		got = TypeName(a.Values[i])
+	}
+	a.Require(false, i, kind+" expected, got "+got)
+}
+
+func (a Args) present(i int) Value {
+	a.Require(i < len(a.Values), i, "value expected")
+	return a.Values[i]
+}
+
+// Text returns a string argument.
+func (a Args) Text(i int) string {
+	text, ok := a.t.ToString(a.At(i))
+	a.expect(ok, i, "string")
+	return text
+}
+
+func (a Args) textOr(i int, absent string) string {
+	if a.At(i) == nil {
+		return absent
+	}
+	return a.Text(i)
+}
+
+// Float returns a numeric argument.
+func (a Args) Float(i int) float64 {
+	n, ok := a.t.ToNumber(a.At(i))
+	a.expect(ok, i, "number")
+	return float64(n)
+}
+
+// Int returns a numeric argument, truncated and kept small enough that sums cannot overflow.
+func (a Args) Int(i int) int { return int(min(max(Number(a.Float(i)).Int(), -1<<53), 1<<53)) }
+
+func (a Args) intOr(i, absent int) int {
+	if a.At(i) == nil {
+		return absent
+	}
+	return a.Int(i)
+}
+
+func (a Args) table(i int) *Table {
+	table, ok := a.At(i).(*Table)
+	a.expect(ok, i, "table")
+	return table
+}

@@ -1,0 +1,285 @@
+package lua
+
+import (
+	"slices"
+
+	"github.com/yuin/gopher-lua/ast"
+)
+
+type (
+	// An expression gives one value.
+	expression func(*Thread) Value
+	// A pusher puts any number of values on the stack.
+	pusher func(*Thread)
+)
+
+func constant(v Value) expression { return func(*Thread) Value { return v } }
+
+func (c *compiler) expression(node ast.Expr) expression {
+	c.enter(node)
+	defer c.leave()
+	switch e := node.(type) {
+	case *ast.TrueExpr:
+		return constant(Bool(true))
+	case *ast.FalseExpr:
+		return constant(Bool(false))
+	case *ast.NilExpr:
+		return constant(nil)
+	case *ast.StringExpr:
+		return constant(String(e.Value))
+	case *ast.NumberExpr:
+		n, ok := parseNumber(e.Value)
+		if !ok {
+			c.fail(e, "malformed number near '"+e.Value+"'")
+		}
+		return constant(n)
+	case *ast.IdentExpr:
+		return c.variable(e)
+	case *ast.AttrGetExpr:
+		object, key, origin, place := c.expression(e.Object), c.expression(e.Key), c.origin(e.Object), c.place(e)
+		return func(t *Thread) Value {
+			object, key := t.operands(object, key, place)
+			return t.index(object, key, origin)
+		}
+	case *ast.TableExpr:
+		return c.table(e)
+	case *ast.FunctionExpr:
+		return c.closure(e)
+	case *ast.FuncCallExpr, *ast.Comma3Expr:
+		push := c.multiple(e)
+		return func(t *Thread) Value {
+			at := len(t.stack)
+			push(t)
+			return t.first(at)
+		}
+	}
+	return c.operation(node)
+}
+
+func (c *compiler) operation(node ast.Expr) expression {
+	place := c.place(node)
+	switch e := node.(type) {
+	case *ast.LogicalOpExpr:
+		left, right, stopsAt := c.expression(e.Lhs), c.expression(e.Rhs), e.Operator == "or"
+		return func(t *Thread) Value {
+			if v := left(t); Truthy(v) == stopsAt {
+				return v
+			}
+			return right(t)
+		}
+	case *ast.RelationalOpExpr:
+		left, right, compare := c.expression(e.Lhs), c.expression(e.Rhs), comparison(e.Operator)
+		return func(t *Thread) Value {
+			a, b := t.operands(left, right, place)
+			return Bool(compare(t, a, b))
+		}
+	case *ast.StringConcatOpExpr:
+		left, right, from := c.expression(e.Lhs), c.expression(e.Rhs), origins{c.origin(e.Lhs), c.origin(e.Rhs)}
+		return func(t *Thread) Value {
+			a, b := t.operands(left, right, place)
+			return t.concatenate(a, b, from)
+		}
+	case *ast.ArithmeticOpExpr:
+		left, right, from := c.expression(e.Lhs), c.expression(e.Rhs), origins{c.origin(e.Lhs), c.origin(e.Rhs)}
+		op := operators[e.Operator]
+		c.cost += op.steps
+		return func(t *Thread) Value {
+			a, b := t.operands(left, right, place)
+			return t.arithmetic(op, a, b, from)
+		}
+	case *ast.UnaryMinusOpExpr:
+		operand, op, from := c.expression(e.Expr), operators["neg"], origins{c.origin(e.Expr)}
+		return func(t *Thread) Value {
+			v := operand(t)
+			return t.arithmetic(op, v, v, from)
+		}
+	case *ast.UnaryNotOpExpr:
+		operand := c.expression(e.Expr)
+		return func(t *Thread) Value { return Bool(!Truthy(operand(t))) }
+	case *ast.UnaryLenOpExpr:
+		operand, origin := c.expression(e.Expr), c.origin(e.Expr)
+		return func(t *Thread) Value { return t.length(operand(t), origin) }
+	}
+	c.fail(node, "syntax error")
+	return nil
+}
+
+func (t *Thread) operands(left, right expression, place Place) (a, b Value) {
+	a, b = left(t), right(t)
+	t.place = place
+	return a, b
+}
+
+func (t *Thread) length(v Value, origin string) Number {
+	if table, ok := v.(*Table); ok {
+		return Number(table.Len())
+	}
+	text, ok := v.(String)
+	if !ok {
+		t.failType("get length of", v, origin)
+	}
+	return Number(len(text))
+}
+
+func comparison(operator string) func(t *Thread, a, b Value) bool {
+	orEqual := len(operator) == 2
+	switch operator[0] {
+	case '=':
+		return (*Thread).equal
+	case '~':
+		return func(t *Thread, a, b Value) bool { return !t.equal(a, b) }
+	case '<':
+		return func(t *Thread, a, b Value) bool { return t.less(a, b, orEqual) }
+	}
+	return func(t *Thread, a, b Value) bool { return t.less(b, a, orEqual) }
+}
+
+// origin names an expression for error messages.
+func (c *compiler) origin(node ast.Expr) string {
+	switch e := node.(type) {
+	case *ast.IdentExpr:
+		if v := c.resolve(e.Value); v == nil {
+			return "global '" + e.Value + "'"
+		} else if v.owner != c.proto {
+			return "upvalue '" + e.Value + "'"
+		}
+		return "local '" + e.Value + "'"
+	case *ast.AttrGetExpr:
+		if key, ok := e.Key.(*ast.StringExpr); ok {
+			return "field '" + key.Value + "'"
+		}
+		return "field '?'"
+	}
+	return ""
+}
+
+func (c *compiler) variable(e *ast.IdentExpr) expression {
+	v := c.resolve(e.Value)
+	if v == nil {
+		name, place := Value(String(e.Value)), c.place(e)
+		return func(t *Thread) Value {
+			t.place = place
+			return t.index(t.environment.globals, name, "")
+		}
+	}
+	if v.owner != c.proto {
+		find := c.cellOf(e, v)
+		return func(t *Thread) Value { return find(t).value }
+	}
+	return func(t *Thread) Value {
+		if v.shared {
+			return t.stack[t.base+v.slot].(*cell).value
+		}
+		return t.stack[t.base+v.slot]
+	}
+}
+
+// isMultiple reports whether an expression gives all of its values when it ends a list.
+func isMultiple(node ast.Expr) bool {
+	switch e := node.(type) {
+	case *ast.FuncCallExpr:
+		return !e.AdjustRet
+	case *ast.Comma3Expr:
+		return !e.AdjustRet
+	}
+	return false
+}
+
+// multiple compiles a call or "...".
+func (c *compiler) multiple(node ast.Expr) pusher {
+	c.enter(node)
+	defer c.leave()
+	if e, ok := node.(*ast.FuncCallExpr); ok {
+		prepare := c.callee(e)
+		return func(t *Thread) {
+			at := len(t.stack)
+			prepare(t)
+			t.call(at)
+		}
+	}
+	if !c.proto.variadic {
+		c.fail(node, "cannot use '...' outside a vararg function near '...'")
+	}
+	return func(t *Thread) { t.Push(t.varargs...) }
+}
+
+// callee compiles the pushing of a function and its arguments.
+func (c *compiler) callee(e *ast.FuncCallExpr) pusher {
+	var push pusher
+	origin, place := "method '"+e.Method+"'", c.place(e)
+	if e.Func != nil {
+		function := c.expression(e.Func)
+		origin, push = c.origin(e.Func), func(t *Thread) { t.Push(function(t)) }
+	} else {
+		receiver, from, method := c.expression(e.Receiver), c.origin(e.Receiver), Value(String(e.Method))
+		push = func(t *Thread) {
+			object := receiver(t)
+			t.Push(t.index(object, method, from), object)
+		}
+	}
+	args := c.list(e.Args)
+	return func(t *Thread) {
+		at := len(t.stack)
+		push(t)
+		args(t)
+		t.place = place
+		if _, ok := t.stack[at].(*Function); !ok && t.metamethod(t.stack[at], "__call") == nil {
+			t.failType("call", t.stack[at], origin)
+		}
+	}
+}
+
+func (c *compiler) list(nodes []ast.Expr) pusher {
+	var singles []expression
+	var rest pusher
+	for i, node := range nodes {
+		if i == len(nodes)-1 && isMultiple(node) {
+			rest = c.multiple(node)
+		} else {
+			singles = append(singles, c.expression(node))
+		}
+	}
+	return func(t *Thread) {
+		for _, single := range singles {
+			t.Push(single(t))
+		}
+		if rest != nil {
+			rest(t)
+		}
+	}
+}
+
+func (c *compiler) table(e *ast.TableExpr) expression {
+	var nodes []ast.Expr
+	var keyed []bool
+	for _, f := range e.Fields {
+		if keyed = append(keyed, f.Key != nil); f.Key != nil {
+			nodes = append(nodes, f.Key)
+		}
+		nodes = append(nodes, f.Value)
+	}
+	push, endsKeyed := c.list(nodes), len(keyed) > 0 && keyed[len(keyed)-1]
+	return func(t *Thread) Value {
+		at := len(t.stack)
+		if push(t); endsKeyed {
+			t.resize(at + len(nodes))
+		}
+		// The items move down over the pairs.
+		items, pairs := t.stack[at:at], []field(nil)
+		for i, rest := 0, t.stack[at:]; len(rest) > 0; i++ {
+			if i < len(keyed) && keyed[i] {
+				pairs, rest = append(pairs, field{rest[0], rest[1]}), rest[2:]
+			} else {
+				items, rest = append(items, rest[0]), rest[1:]
+			}
+		}
+		table := t.NewTable(slices.Clone(items)...)
+		for _, pair := range pairs {
+			if i := position(pair.key); i < 0 || i >= len(items) {
+				t.Set(table, pair.key, pair.value)
+			}
+		}
+		t.stack = t.stack[:at]
+		return table
+	}
+}

@@ -1,0 +1,118 @@
+// Package lua runs Lua 5.1 with the same result on every machine, and counts all that it does.
+//
+// The parser is gopher-lua's. Its virtual machine is not used, because one instruction of it
+// can compare, hash, scan or allocate any amount without a way to count that.
+package lua
+
+import (
+	"math"
+	"strconv"
+	"strings"
+)
+
+// Value is a Lua value. Go's nil is Lua's.
+type Value interface{ typeName() string }
+
+// The values that are not references.
+type (
+	Bool   bool
+	Number float64
+	String string
+	// Null is JSON's null, the only userdata.
+	Null struct{}
+)
+
+// Function is a closure, or a Native with its name.
+type Function struct {
+	name     string
+	native   Native
+	proto    *prototype
+	upvalues []*cell
+}
+
+// Native is a function written in Go. It pushes its results.
+type Native func(t *Thread, args Args)
+
+// cell holds a local variable that a closure shares.
+type cell struct{ value Value }
+
+func (Bool) typeName() string      { return "boolean" }
+func (Number) typeName() string    { return "number" }
+func (String) typeName() string    { return "string" }
+func (Null) typeName() string      { return "userdata" }
+func (*Table) typeName() string    { return "table" }
+func (*Function) typeName() string { return "function" }
+func (*cell) typeName() string     { return "upvalue" }
+
+// TypeName is Lua's type function.
+func TypeName(v Value) string {
+	if v == nil {
+		return "nil"
+	}
+	return v.typeName()
+}
+
+// Truthy reports whether a value is neither nil nor false.
+func Truthy(v Value) bool {
+	b, isBool := v.(Bool)
+	return bool(b) || !isBool && v != nil
+}
+
+// Int truncates as x86 does; Go leaves numbers out of range to the processor.
+func (n Number) Int() int64 {
+	if n >= -1<<63 && n < 1<<63 {
+		return int64(n)
+	}
+	return math.MinInt64
+}
+
+// Format spells a number as C's %g does. A NaN has no sign, since processors disagree on it.
+func (n Number) Format(digits int) string {
+	switch f := float64(n); {
+	case math.IsNaN(f):
+		return "nan"
+	case math.IsInf(f, 1):
+		return "inf"
+	case math.IsInf(f, -1):
+		return "-inf"
+	default:
+		return strconv.FormatFloat(f, 'g', digits, 64)
+	}
+}
+
+const spaces = " \t\n\v\f\r"
+
+func parseNumber(text string) (Number, bool) {
+	text = strings.Trim(text, spaces)
+	if strings.ContainsAny(text, "xX") && !strings.ContainsAny(text, "pP") {
+		text += "p0"
+	}
+	f, err := strconv.ParseFloat(text, 64)
+	return Number(f), (err == nil || math.IsInf(f, 0)) && !strings.Contains(text, "_")
+}
+
+// ToNumber converts a number or a numeric string.
+func (t *Thread) ToNumber(v Value) (Number, bool) {
+	text, isString := v.(String)
+	if !isString {
+		n, ok := v.(Number)
+		return n, ok
+	}
+	t.Spend(8 + len(text))
+	n, ok := parseNumber(string(text))
+	if len(text) > 19 || strings.ContainsAny(string(text), "eE") {
+		t.Spend(slowNumberSteps)
+	}
+	return n, ok
+}
+
+// ToString converts a string or a number.
+func (t *Thread) ToString(v Value) (string, bool) {
+	if n, isNumber := v.(Number); isNumber {
+		t.Spend(10)
+		t.Allocate(valueBytes)
+		return n.Format(14), true
+	}
+	text, ok := v.(String)
+	return string(text), ok
+}

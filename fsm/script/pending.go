@@ -1,0 +1,5 @@
+package script
+
+import "raftlist/fsm/script/lua"
+
+func jsonLibrary() *lua.Table { return lua.Library(nil, nil) }

@@ -1,0 +1,134 @@
+package script
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"raftlist/fsm/script/lua"
+)
+
+// commandSteps is the cost of a command beside its arguments, reply and own count.
+const commandSteps = 30
+
+func (r *Runner) redisLibrary() *lua.Table {
+	return lua.Library(map[string]lua.Native{
+		"call":  func(t *lua.Thread, a lua.Args) { r.call(t, a, true) },
+		"pcall": func(t *lua.Thread, a lua.Args) { r.call(t, a, false) },
+
+		"error_reply": errorReply, "status_reply": statusReply, "sha1hex": sha1Hex, "setresp": r.setProtocol,
+		"log":                func(*lua.Thread, lua.Args) {},
+		"replicate_commands": func(t *lua.Thread, _ lua.Args) { t.Push(lua.Bool(true)) },
+	}, map[string]lua.Value{
+		"LOG_DEBUG": lua.Number(0), "LOG_VERBOSE": lua.Number(1), "LOG_NOTICE": lua.Number(2), "LOG_WARNING": lua.Number(3),
+	})
+}
+
+func (r *Runner) call(t *lua.Thread, a lua.Args, raises bool) {
+	r.replies.Reset()
+	if args, ok := commandArguments(t, a.Values); !ok {
+		r.replies.Error("ERR Lua redis lib command arguments must be strings or integers")
+	} else if len(args) == 0 {
+		r.replies.Error("ERR Please specify at least one argument for this redis lib call")
+	} else {
+		t.Spend(commandSteps + r.host.Call(args, &r.replies, t.Room()))
+	}
+	t.Allocate(r.replies.Size())
+	value, _ := readReply(t, r.replies.Bytes())
+	if raises && r.replies.Bytes()[0] == '-' {
+		t.Raise(value)
+	}
+	t.Push(value)
+}
+
+func commandArguments(t *lua.Thread, values []lua.Value) ([][]byte, bool) {
+	const argumentSteps = 10
+	t.Spend(len(values) * argumentSteps)
+	args := make([][]byte, len(values))
+	for i, value := range values {
+		switch v := value.(type) {
+		case lua.String:
+			t.Allocate(len(v))
+			args[i] = []byte(v)
+		case lua.Number:
+			args[i] = []byte(spell(v))
+		default:
+			return nil, false
+		}
+	}
+	return args, true
+}
+
+// spell gives the shortest digits that read back as the same number, laid out as Redis does.
+func spell(n lua.Number) string {
+	f := float64(n)
+	if math.IsNaN(f) || math.IsInf(f, 0) {
+		return n.Format(17)
+	}
+	if f == math.Trunc(f) && math.Abs(f) <= 1<<62 {
+		return strconv.FormatInt(int64(f), 10)
+	}
+	mantissa, power, _ := strings.Cut(strconv.FormatFloat(f, 'e', -1, 64), "e")
+	exponent, _ := strconv.Atoi(power)
+	_, fraction, _ := strings.Cut(mantissa, ".")
+	if last := exponent - len(fraction); last >= 0 && last < 8 || last < 0 && (last > -7 || max(exponent, -exponent) < 4) {
+		return strconv.FormatFloat(f, 'f', -1, 64)
+	}
+	return mantissa + "e" + power[:1] + strings.TrimLeft(power[1:], "0")
+}
+
+// tagged returns a table with one field, which is how Lua holds the replies that it has no type for.
+func tagged(t *lua.Thread, tag lua.String, value lua.Value) *lua.Table {
+	table := t.NewTable()
+	t.Set(table, tag, value)
+	return table
+}
+
+const errReplyArguments = lua.String("ERR wrong number or type of arguments")
+
+func errorReply(t *lua.Thread, a lua.Args) {
+	text, ok := a.At(0).(lua.String)
+	if !ok || len(a.Values) != 1 {
+		text = errReplyArguments
+	}
+	t.Allocate(len(text))
+	message := strings.TrimPrefix(untilZero(string(text)), "-")
+	if !strings.Contains(message, " ") {
+		message = "ERR " + message
+	}
+	t.Push(tagged(t, "err", lua.String(strings.TrimRight(message, "\r\n"))))
+}
+
+func statusReply(t *lua.Thread, a lua.Args) {
+	if text, ok := a.At(0).(lua.String); ok && len(a.Values) == 1 {
+		t.Push(tagged(t, "ok", text))
+	} else {
+		t.Push(tagged(t, "err", errReplyArguments))
+	}
+}
+
+func sha1Hex(t *lua.Thread, a lua.Args) {
+	if len(a.Values) != 1 {
+		t.Raise(tagged(t, "err", lua.String("ERR wrong number of arguments")))
+	}
+	text, _ := t.ToString(a.At(0))
+	t.Spend(commandSteps + len(text)/8)
+	t.Allocate(64)
+	t.Push(lua.String(Digest([]byte(text))))
+}
+
+func (r *Runner) setProtocol(t *lua.Thread, a lua.Args) {
+	version, _ := t.ToNumber(a.At(0))
+	if len(a.Values) != 1 {
+		t.Raise(tagged(t, "err", lua.String("ERR redis.setresp() requires one argument.")))
+	} else if version != 2 && version != 3 {
+		t.Raise(tagged(t, "err", lua.String("ERR RESP version must be 2 or 3.")))
+	}
+	r.replies.RESP3 = version == 3
+}
+
+// untilZero cuts a text where C would.
+func untilZero(text string) string {
+	text, _, _ = strings.Cut(text, "\x00")
+	return text
+}
