@@ -1,0 +1,162 @@
+// Package zset is the sorted set: distinct members in the order of their scores, and the text of scores.
+package zset
+
+import (
+	"iter"
+	"math"
+	"sort"
+	"unsafe"
+
+	"github.com/tidwall/btree"
+
+	"raftlist/fsm/codec"
+	"raftlist/fsm/members"
+)
+
+const (
+	// MemberCost is charged for each member, beside its name: a place in each of two partly filled trees.
+	MemberCost = 96
+	setCost    = 320
+)
+
+// Entry is a member and its score, which is never NaN.
+type Entry struct {
+	Score  float64
+	Member string
+}
+
+func (a Entry) before(b Entry) bool {
+	return a.Score < b.Score || a.Score == b.Score && a.Member < b.Member
+}
+
+// Set is a sorted set. Rank 0 has the lowest score, and members of equal score are in byte order.
+type Set struct {
+	scores    *members.Map[float64]
+	order     *btree.BTreeG[Entry]
+	nameBytes int64
+}
+
+// New returns an empty set.
+func New() *Set {
+	return &Set{scores: members.New[float64](), order: btree.NewBTreeGOptions(Entry.before, btree.Options{NoLocks: true})}
+}
+
+// Clone returns, in constant time, a copy to change while another goroutine reads the original.
+func (s *Set) Clone() *Set { return &Set{s.scores.Clone(), s.order.Copy(), s.nameBytes} }
+
+// Len is the number of members.
+func (s *Set) Len() int { return s.order.Len() }
+
+// Bytes is the memory that the set is charged for.
+func (s *Set) Bytes() int64 { return setCost + s.nameBytes + int64(s.Len())*MemberCost }
+
+// Scores returns the members by name, for reading only.
+func (s *Set) Scores() *members.Map[float64] { return s.scores }
+
+// borrow is for lookups, which do not keep the name.
+func borrow(member []byte) string { return unsafe.String(unsafe.SliceData(member), len(member)) }
+
+// Score returns a member's score.
+func (s *Set) Score(member []byte) (score float64, found bool) { return s.scores.Get(borrow(member)) }
+
+// Put adds a copy of a member or changes its score, which must not be NaN.
+func (s *Set) Put(member []byte, score float64) {
+	if score == 0 {
+		score = 0 // Minus zero loses its sign, as it does in Redis's small sets.
+	}
+	name := string(member)
+	if old, replaced := s.scores.Set(name, score); replaced {
+		s.order.Delete(Entry{old, name})
+	} else {
+		s.nameBytes += int64(len(name))
+	}
+	s.order.Set(Entry{score, name})
+}
+
+// Remove removes a member, if the set has it.
+func (s *Set) Remove(member []byte) {
+	if score, found := s.scores.Delete(borrow(member)); found {
+		s.order.Delete(Entry{score, borrow(member)})
+		s.nameBytes -= int64(len(member))
+	}
+}
+
+// RemoveRanks removes count members from rank first up. They must exist.
+func (s *Set) RemoveRanks(first, count int) {
+	if count == s.Len() {
+		*s = *New()
+		return
+	}
+	for range count {
+		e, _ := s.order.DeleteAt(first)
+		s.scores.Delete(e.Member)
+		s.nameBytes -= int64(len(e.Member))
+	}
+}
+
+// Search returns the rank of the first entry that is past some place, or Len if none is. If past does
+// not agree with the order, the result is arbitrary, but the same for all sets of equal content.
+func (s *Set) Search(past func(Entry) bool) int {
+	// The tree finds entries by rank but not ranks by entry. Open ranges and jobs
+	// that are due make the ends the likeliest answers, so the search starts there.
+	pastAt := func(rank int) bool { return past(s.at(rank)) }
+	last := s.Len() - 1
+	if last < 0 || !pastAt(last) {
+		return last + 1
+	}
+	low, high := 0, 0
+	for !pastAt(high) {
+		low, high = high+1, min(8*high+1, last)
+	}
+	return low + sort.Search(high-low, func(i int) bool { return pastAt(low + i) })
+}
+
+// Rank returns the rank of a member that has a score.
+func (s *Set) Rank(member []byte, score float64) int {
+	sought := Entry{score, borrow(member)}
+	return s.Search(func(e Entry) bool { return !e.before(sought) })
+}
+
+func (s *Set) at(rank int) Entry {
+	e, _ := s.order.GetAt(rank)
+	return e
+}
+
+// Walk yields the count members from rank first up, highest first if reverse is set. They must exist.
+func (s *Set) Walk(first, count int, reverse bool) iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		left := count
+		visit := func(e Entry) bool {
+			left--
+			return left >= 0 && yield(e)
+		}
+		if reverse {
+			s.order.Descend(s.at(first+count-1), visit)
+		} else {
+			s.order.Ascend(s.at(first), visit)
+		}
+	}
+}
+
+// Encode writes the members in order.
+func (s *Set) Encode(w *codec.Writer) {
+	w.Count(s.Len())
+	s.order.Scan(func(e Entry) bool {
+		w.Uint(math.Float64bits(e.Score))
+		w.Text(e.Member)
+		return true
+	})
+}
+
+// Decode reads what Encode wrote. Bad input fails the reader and still gives a sound set.
+func Decode(r *codec.Reader) *Set {
+	s := New()
+	for range r.Each {
+		score, member, before := math.Float64frombits(r.Uint()), r.Bytes(), s.Len()
+		if r.Require(!math.IsNaN(score), "score") {
+			s.Put(member, score)
+			r.Require(s.Len() > before, "repeated member")
+		}
+	}
+	return s
+}

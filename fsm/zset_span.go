@@ -1,0 +1,90 @@
+package fsm
+
+import (
+	"strings"
+
+	"raftlist/fsm/keyspace"
+	"raftlist/fsm/zset"
+)
+
+// rangeBasis is what the bounds of a range are compared with.
+type rangeBasis uint8
+
+const (
+	byRank rangeBasis = iota
+	byScore
+	byName
+)
+
+// cut is a place in a sorted set. It tells whether an entry lies after that place.
+type cut func(zset.Entry) bool
+
+// sortedSetSpan reads two bounds, and then finds the sorted set and the ranks that they cover, lowest first.
+// If reverse is set, the bounds are given from the highest member down.
+func (c *call) sortedSetSpan(by rangeBasis, reverse bool) (span elementSpan, ok bool) {
+	if by == byRank {
+		return c.rankSpan(reverse)
+	}
+	low, high := string(c.args[2]), string(c.args[3])
+	if reverse {
+		low, high = high, low
+	}
+	parse, refusal := scoreCut, "ERR min or max is not a float"
+	if by == byName {
+		parse, refusal = nameCut, "ERR min or max not valid string range item"
+	}
+	from, to := parse(low, false), parse(high, true)
+	if from == nil || to == nil {
+		c.out.Error(refusal)
+		return span, false
+	}
+	if span.item, ok = c.findSortedSet(); span.item != nil {
+		c.spend(2 * sortedSetSearchSteps)
+		set := sortedSetOf(span.item)
+		span.first = set.Search(from)
+		span.count = max(set.Search(to)-span.first, 0)
+	}
+	return span, ok
+}
+
+func (c *call) rankSpan(reverse bool) (span elementSpan, ok bool) {
+	var ranks [2]int64
+	for i := range ranks {
+		if ranks[i], ok = c.integer(c.args[2+i]); !ok {
+			return span, false
+		}
+	}
+	var item *keyspace.Item
+	item, ok = c.findSortedSet()
+	length := lengthOf(item)
+	last := int64(length) - 1
+	start, stop := max(fromLeft(ranks[0], length), 0), min(fromLeft(ranks[1], length), last)
+	if start > stop {
+		return span, ok
+	}
+	if reverse {
+		start, stop = last-stop, last-start
+	}
+	return elementSpan{item, int(start), int(stop - start + 1)}, ok
+}
+
+// scoreCut returns nil for a bad bound.
+func scoreCut(bound string, upper bool) cut {
+	score, exclusive, ok := zset.ParseScoreBound(bound)
+	if !ok {
+		return nil
+	}
+	return func(e zset.Entry) bool { return e.Score > score || e.Score == score && exclusive == upper }
+}
+
+// nameCut returns nil for a bad bound.
+func nameCut(bound string, upper bool) cut {
+	if sign, _, _ := strings.Cut(bound, "\x00"); sign == "-" || sign == "+" {
+		return func(zset.Entry) bool { return sign == "-" }
+	}
+	if bound == "" || bound[0] != '(' && bound[0] != '[' {
+		return nil
+	}
+	name, exclusive := bound[1:], bound[0] == '('
+	return func(e zset.Entry) bool { return e.Member > name || e.Member == name && exclusive == upper }
+}
