@@ -88,6 +88,7 @@ func (a *answer) full() bool {
 func (m *Machine) Apply(index uint64, e entry.Entry, wanted func(entry.BatchID) bool) []entry.Outcome {
 	m.index, m.now = index, entry.Time{Wall: e.Time.Wall, Cluster: max(m.now.Cluster, e.Time.Cluster)}
 	m.seed.Seed(index, uint64(e.Time.Wall))
+	m.subscriptions.effects = effects{}
 	m.lines.retryStalled()
 	for _, node := range e.Absent {
 		if member := m.members.find(node); member != nil && !member.absent {
@@ -144,6 +145,7 @@ func (m *Machine) cancel(member *member, cancel entry.Cancel) {
 	}
 	if cancel.Closed {
 		m.watches.drop(client{member.Last.Node, cancel.Conn})
+		m.subscriptions.drop(client{member.Last.Node, cancel.Conn})
 		m.endTiedLeases(member.Last.Node, cancel.Conn, cancel.Conn)
 	}
 }
@@ -153,6 +155,7 @@ func (m *Machine) dropClients(member *member) {
 		m.lines.leave(w)
 	}
 	m.watches.dropNode(member.Last.Node)
+	m.subscriptions.dropNode(member.Last.Node)
 	m.endTiedLeases(member.Last.Node, 0, math.MaxUint64)
 }
 
@@ -194,7 +197,7 @@ func (m *Machine) run(a *answer, run entry.Run) (outcome entry.RunOutcome) {
 }
 
 func (m *Machine) holdsFor(who client) bool {
-	return m.watches.byClient[who] != nil || m.hasTiedLeases(who.node, who.conn, who.conn)
+	return m.watches.byClient[who] != nil || m.subscriptions.byClient[who] != nil || m.hasTiedLeases(who.node, who.conn, who.conn)
 }
 
 func (m *Machine) conclude(answers []*answer) (outcomes []entry.Outcome) {

@@ -81,11 +81,11 @@ func (m *Machine) Member(node uint64) Member {
 }
 
 func (m *Machine) hasClients(member *member) bool {
-	return len(member.waiters) > 0 || m.hasTiedLeases(member.Last.Node, 0, math.MaxUint64)
+	return len(member.waiters) > 0 || m.subscriptions.byNode[member.Last.Node] > 0 || m.hasTiedLeases(member.Last.Node, 0, math.MaxUint64)
 }
 
-// Relied returns the nodes that have waiters or tied leases and are not marked absent. If
-// one of them falls silent, an entry has to say so or it holds up its lines.
+// Relied returns the nodes that have waiters, subscribers or tied leases and are not marked absent.
+// If one of them falls silent, an entry has to say so or it holds up its lines.
 func (m *Machine) Relied() (nodes []uint64) {
 	for _, member := range m.members {
 		if !member.absent && m.hasClients(member) {
@@ -95,7 +95,7 @@ func (m *Machine) Relied() (nodes []uint64) {
 	return nodes
 }
 
-// Overlooked reports whether a node has waiters or tied leases and is marked absent. A batch brings it back.
+// Overlooked reports whether a node has waiters, subscribers or tied leases and is marked absent. A batch brings it back.
 func (m *Machine) Overlooked(node uint64) bool {
 	member := m.members.find(node)
 	return member != nil && member.absent && m.hasClients(member)

@@ -27,7 +27,7 @@ func (s *Snapshot) Keys() (count int) {
 func (m *Machine) Cluster() uint64 { return m.cluster }
 
 // Transplant makes this the state, at a log index, of a new cluster of one new node.
-// The old members leave, which ends their waiters, watches and tied leases.
+// The old members leave, which ends their waiters, watches, subscriptions and tied leases.
 func (m *Machine) Transplant(index, cluster, node uint64) {
 	m.SetMembers(index, []uint64{node})
 	m.cluster, m.lines, m.watches = cluster, newLines(), newWatches()

@@ -53,6 +53,7 @@ func Run(stop context.Context, config Config) error {
 
 	front := &frontend{name: config.Name, version: config.Version, replica: r}
 	server := newServer(config, front)
+	r.subscribers = server
 	offerMembership(server, front)
 	offerBackup(server, front)
 	stopWeb, err := serveWeb(config, front, server, fail)
@@ -127,7 +128,7 @@ func newReplica(config Config, dir *store.Dir, bound *net.TCPAddr, fatal func(er
 	}
 	self := dir.Identity().Node
 	profile := entry.Profile{Name: config.Name, Address: address, MemoryBytes: int64(memory)}
-	r := &replica{self: self, dir: dir, outbox: outbox.New(self, dir.Boot(), profile), followers: newFollowers(config.Logger),
+	r := &replica{self: self, boot: dir.Boot(), dir: dir, outbox: outbox.New(self, dir.Boot(), profile), followers: newFollowers(config.Logger),
 		growth: newLogGrowth(), wallClock: config.WallClock, fatal: fatal, machine: fsm.New()}
 	if r.wallClock == nil {
 		r.wallClock = time.Now

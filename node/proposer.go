@@ -24,6 +24,9 @@ const (
 	// gatherTime is how long an entry waits for the batches of nodes that share a line.
 	// Taking them one at a time would serve only a waiter or two per entry.
 	gatherTime = 2 * time.Millisecond
+	// Followers learn that an entry is committed from the next one, or else up to 100 ms later. When their
+	// subscribers wait for it, an empty entry follows unless a real one comes within followUpTime.
+	followUpTime = 500 * time.Microsecond
 	// recheckTime bounds a sleep, because the wall clock may step during it.
 	recheckTime = time.Second
 )
@@ -38,7 +41,9 @@ type proposer struct {
 	lostLeader     uint64
 
 	began time.Time
-	queue []forwarded
+	// followUp is when an empty entry is due, or zero.
+	followUp time.Time
+	queue    []forwarded
 }
 
 // agenda is what the state asks of the leader, beside batches.
@@ -46,6 +51,8 @@ type agenda struct {
 	timers  entry.Time
 	relied  []uint64
 	awaited []entry.BatchID
+	// audience says that subscribers on other nodes wait for the last entry.
+	audience bool
 }
 
 // lead returns when ctx ends or an entry fails. Whether that entry was
@@ -62,7 +69,7 @@ func (p *proposer) lead(ctx context.Context) {
 	for ctx.Err() == nil {
 		next := p.agenda()
 		absent, nextAbsence := p.absent(next.relied)
-		sleep := min(p.untilDue(next.timers), nextAbsence)
+		sleep := min(p.untilDue(next.timers), nextAbsence, p.untilFollowUp(next.audience))
 		runtime.Gosched() // Lets connections that are about to submit get into this entry.
 		p.enqueueOwn(p.outbox.Next())
 		p.queue = p.followers.take(p.queue)
@@ -71,6 +78,7 @@ func (p *proposer) lead(ctx context.Context) {
 			p.await(ctx, alarm.C)
 			continue
 		}
+		p.followUp = time.Time{}
 		p.gather(next.awaited)
 		p.enqueueOwn(p.outbox.NextAlong())
 		if p.raft.Apply(entry.Encode(p.replica.now(), absent, p.dequeue()), 0).Error() != nil {
@@ -89,8 +97,20 @@ func (p *proposer) await(ctx context.Context, alarm <-chan time.Time) {
 }
 
 func (p *proposer) agenda() (a agenda) {
-	p.replica.read(func(m *fsm.Machine) { a = agenda{m.NextTimers(), m.Relied(), m.Awaited()} })
+	p.replica.read(func(m *fsm.Machine) {
+		a = agenda{m.NextTimers(), m.Relied(), m.Awaited(), m.AudienceBeyond(p.replica.self)}
+	})
 	return a
+}
+
+func (p *proposer) untilFollowUp(audience bool) time.Duration {
+	if !audience {
+		return recheckTime
+	}
+	if p.followUp.IsZero() {
+		p.followUp = time.Now().Add(followUpTime)
+	}
+	return time.Until(p.followUp)
 }
 
 func (p *proposer) untilDue(next entry.Time) time.Duration {

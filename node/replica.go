@@ -21,13 +21,15 @@ import (
 // replica is this node's copy of the state, as Raft sees it. It
 // applies entries and passes their effects to those who wait for them.
 type replica struct {
-	self      uint64
-	dir       *store.Dir
-	outbox    *outbox.Outbox
-	followers *followers
-	growth    *logGrowth
-	wallClock func() time.Time
-	fatal     func(error)
+	self, boot uint64
+	dir        *store.Dir
+	outbox     *outbox.Outbox
+	followers  *followers
+	growth     *logGrowth
+	wallClock  func() time.Time
+	fatal      func(error)
+	// subscribers is set before Raft starts.
+	subscribers subscribers
 
 	restoring atomic.Bool
 	// leaderChanges counts the terms whose leader this node has known, of which leaderTerm is the last.
@@ -38,6 +40,12 @@ type replica struct {
 	clock   clusterClock
 	// broken stops all applying: going on past an entry that was skipped would diverge.
 	broken error
+}
+
+// subscribers are this node's, as resp.Server keeps them.
+type subscribers interface {
+	Deliver([]fsm.Event)
+	DisconnectSubscribers()
 }
 
 var _ raft.ConfigurationStore = (*replica)(nil)
@@ -62,10 +70,16 @@ func (r *replica) Apply(log *raft.Log) any {
 			r.followers.answer(&outcomes[i])
 		}
 	}
+	if events := r.machine.Events(r.self); len(events) > 0 && r.reachedThisBoot() {
+		r.subscribers.Deliver(events)
+	}
 	r.wake()
 	r.growth.add(len(log.Data), r.machine.UsedBytes())
 	return nil
 }
+
+// reachedThisBoot is false while the log still speaks of an earlier start's connections, whose ids are in use again.
+func (r *replica) reachedThisBoot() bool { return r.machine.Member(r.self).Last.Boot == r.boot }
 
 func (r *replica) stop(cause error) {
 	if r.broken == nil {
@@ -134,6 +148,9 @@ func (r *replica) Restore(source io.ReadCloser) error {
 	r.machine = restored
 	r.clock.restart(restored.Now().Cluster, time.Now())
 	r.growth.reset()
+	if r.reachedThisBoot() {
+		r.subscribers.DisconnectSubscribers() // The skipped entries may have had messages for them.
+	}
 	r.outbox.Restored(restored.Member(r.self).Last, func(conn uint64) bool { return restored.Waiting(r.self, conn) })
 	r.wake()
 	return nil

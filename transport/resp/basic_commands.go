@@ -81,7 +81,9 @@ func (c *connection) quit([][]byte) {
 }
 
 func (c *connection) reset([][]byte) {
-	c.dropSubscriptions()
+	if !c.unsubscribeFromAll() {
+		return
+	}
 	c.dropTransaction()
 	c.demandPassword()
 	c.profile = profile{library: c.library, libraryVersion: c.libraryVersion, last: c.last}

@@ -22,6 +22,7 @@ type testCluster struct {
 	// watchesEnded counts the UNWATCH ops submitted.
 	watchesEnded int
 	open         int
+	deliver      func([]fsm.Event)
 }
 
 // fate is what becomes of one Submit.
@@ -66,6 +67,9 @@ func (c *testCluster) apply(batch entry.Batch, submitters ...*testSession) {
 		panic(err)
 	}
 	outcome := c.machine.Apply(c.seq+1, e, func(entry.BatchID) bool { return true })[0]
+	if events := c.machine.Events(1); len(events) > 0 {
+		c.deliver(events)
+	}
 	for i, run := range outcome.Runs {
 		if run.Parked {
 			c.parked[submitters[i].conn] = submitters[i]

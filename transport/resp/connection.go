@@ -101,6 +101,7 @@ func (c *connection) step() {
 	case len(c.round.slots) > 0 && c.moreInputReady():
 		c.read(time.Time{})
 	case len(c.round.slots) > 0:
+		c.holdMessagesForRound()
 		c.settle()
 	case c.failure.active():
 		c.advanceFailure()

@@ -89,7 +89,11 @@ func handlers() map[string]handler {
 
 func newBindings() bindings {
 	all, byName, table := bindings{}, handlers(), fsm.Commands()
-	for _, row := range append(table.All(), table.Find([]byte(fsm.GetMaxMemory)), table.Find([]byte(fsm.SetMaxMemory))) {
+	rows := table.All()
+	for _, name := range []string{fsm.GetMaxMemory, fsm.SetMaxMemory, fsm.AddChannels, fsm.AddPatterns, fsm.RemoveChannels, fsm.RemovePatterns} {
+		rows = append(rows, table.Find([]byte(name)))
+	}
+	for _, row := range rows {
 		parent := &binding{Command: row, handler: byName[row.Name], subcommands: map[string]*binding{}}
 		for _, sub := range row.Subcommands {
 			_, name, _ := strings.Cut(sub.Name, "|")

@@ -47,6 +47,7 @@ func start(t *testing.T, adjustments ...func(*Server)) *fixture {
 func startOn(t *testing.T, listener net.Listener, adjustments ...func(*Server)) *fixture {
 	f := &fixture{testCluster: newTestCluster(), t: t, address: listener.Addr().String()}
 	f.server = NewServer(f.testCluster, slog.New(slog.DiscardHandler))
+	f.deliver = f.server.Deliver
 	if strings.HasPrefix(t.Name(), "TestTLS") {
 		f.tls = requireTLS(f.server)
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"sync"
 
+	"raftlist/fsm"
 	"raftlist/fsm/glob"
 	"raftlist/transport/resp/frame"
 )
@@ -16,45 +17,90 @@ const (
 	maxPatternBytes = 1 << 10
 )
 
-// topicKind says how a subscription's name is matched.
-type topicKind uint8
-
-const (
-	byChannel topicKind = iota
-	byPattern
-	topicKinds
-)
-
 // hub knows who on this node subscribes to what.
 type hub struct {
-	mu     sync.Mutex
-	topics [topicKinds]map[string]map[*subscriber]struct{}
+	mu sync.Mutex
+	// topics says of each subscription whether it is in force at the entry that this node has reached.
+	topics [fsm.TopicKinds]map[string]map[*subscriber]bool
+	// byConn has the subscribers that have any subscription.
+	byConn map[uint64]*subscriber
 	bytes  int
 }
 
-// Publish hands a message to this node's subscribers, and returns how many deliveries that makes.
+// Publish hands a message of this node's own to its subscribers, and returns how many deliveries that makes.
 // It never waits for a client, and all subscribers get messages in the order of the calls.
 func (s *Server) Publish(channel, message string) (deliveries int) {
+	s.hub.mu.Lock()
+	defer s.hub.mu.Unlock()
+	return s.hub.publish(channel, message, true)
+}
+
+// Deliver takes an entry's events for this node, in the order of the log. It never waits for a client.
+func (s *Server) Deliver(events []fsm.Event) {
 	h := &s.hub
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	post := func(subscribers map[*subscriber]struct{}, d delivery) {
-		for subscriber := range subscribers {
-			subscriber.post(d)
+	for _, event := range events {
+		if event.Kind == fsm.Published {
+			h.publish(event.Channel, event.Message, false)
+		} else if who := h.byConn[event.Conn]; who != nil {
+			h.change(who, event)
 		}
-		deliveries += len(subscribers)
 	}
-	post(h.topics[byChannel][channel], delivery{byChannel, "", channel, message})
-	for pattern, subscribers := range h.topics[byPattern] {
+}
+
+// DisconnectSubscribers closes the connections that listen to the cluster, for when they may have missed a message.
+func (s *Server) DisconnectSubscribers() {
+	h := &s.hub
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	closed := 0
+	for _, who := range h.byConn {
+		if who.replicated > 0 {
+			who.conn.kill()
+			closed++
+		}
+	}
+	if closed > 0 {
+		s.logger.Warn("closed subscribers' connections, because this node fell so far behind that it skipped messages", "connections", closed)
+	}
+}
+
+func (h *hub) publish(channel, message string, own bool) (deliveries int) {
+	post := func(subscribers map[*subscriber]bool, d delivery) {
+		for subscriber, inForce := range subscribers {
+			if inForce || own {
+				subscriber.post(d)
+				deliveries++
+			}
+		}
+	}
+	post(h.topics[fsm.ByChannel][channel], delivery{fsm.ByChannel, "", channel, message})
+	for pattern, subscribers := range h.topics[fsm.ByPattern] {
 		if glob.Match(pattern, channel) {
-			post(subscribers, delivery{byPattern, pattern, channel, message})
+			post(subscribers, delivery{fsm.ByPattern, pattern, channel, message})
 		}
 	}
 	return deliveries
 }
 
+func (h *hub) change(s *subscriber, event fsm.Event) {
+	for _, name := range event.Names {
+		subscribers := h.topics[event.Topics][name]
+		if _, has := subscribers[s]; has {
+			subscribers[s] = event.Kind == fsm.Subscribed
+		}
+	}
+	if event.Kind == fsm.Unsubscribed {
+		select {
+		case s.left <- struct{}{}:
+		default:
+		}
+	}
+}
+
 // add makes all of the subscriptions, which are new to the subscriber, or none.
-func (h *hub) add(s *subscriber, kind topicKind, names map[string]struct{}, limits *limits) (problem string) {
+func (h *hub) add(s *subscriber, kind fsm.TopicKind, names map[string]struct{}, limits *limits) (problem string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	bytes, topics, longest := 0, len(h.topics[kind]), 0
@@ -65,7 +111,7 @@ func (h *hub) add(s *subscriber, kind topicKind, names map[string]struct{}, limi
 		}
 	}
 	switch {
-	case kind == byPattern && (topics > maxPatterns || longest > maxPatternBytes):
+	case kind == fsm.ByPattern && (topics > maxPatterns || longest > maxPatternBytes):
 		return fmt.Sprintf("ERR a node takes at most %d patterns of %d bytes each; use fewer or shorter ones", maxPatterns, maxPatternBytes)
 	case s.nameBytes+bytes > limits.subscriptionBytes:
 		return "ERR a connection's subscriptions can take at most " + frame.Size(limits.subscriptionBytes) + "; unsubscribe from some"
@@ -74,23 +120,32 @@ func (h *hub) add(s *subscriber, kind topicKind, names map[string]struct{}, limi
 	}
 	h.bytes, s.nameBytes = h.bytes+bytes, s.nameBytes+bytes
 	if h.topics[kind] == nil {
-		h.topics[kind] = map[string]map[*subscriber]struct{}{}
+		h.topics[kind] = map[string]map[*subscriber]bool{}
 	}
 	for name := range names {
 		if h.topics[kind][name] == nil {
-			h.topics[kind][name] = map[*subscriber]struct{}{}
+			h.topics[kind][name] = map[*subscriber]bool{}
 		}
-		h.topics[kind][name][s] = struct{}{}
+		h.topics[kind][name][s], h.byConn[s.conn.id] = false, s
+		if isReplicated(kind, name) {
+			s.replicated++
+		}
 	}
 	return ""
 }
 
 // remove ends a subscription that exists.
-func (h *hub) remove(s *subscriber, kind topicKind, name string) {
+func (h *hub) remove(s *subscriber, kind fsm.TopicKind, name string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	bytes := subscriptionBytes + len(name)
 	h.bytes, s.nameBytes = h.bytes-bytes, s.nameBytes-bytes
+	if isReplicated(kind, name) {
+		s.replicated--
+	}
+	if s.nameBytes == 0 {
+		delete(h.byConn, s.conn.id)
+	}
 	if delete(h.topics[kind][name], s); len(h.topics[kind][name]) == 0 {
 		delete(h.topics[kind], name)
 	}

@@ -40,6 +40,8 @@ type limits struct {
 	admission time.Duration
 	// subscriptionBytes bounds a connection's subscriptions, and allSubscriptionBytes the node's.
 	subscriptionBytes, allSubscriptionBytes int
+	// catchUp is how long an unsubscribe waits for this node to deliver the messages ahead of it.
+	catchUp time.Duration
 	// stall is how long a client may take none of its replies.
 	stall time.Duration
 	// keepLarge is how long larger buffers are kept for reuse.
@@ -63,6 +65,7 @@ func defaultLimits() limits {
 		quiet:       20 * time.Millisecond,
 		quietWait:   500 * time.Millisecond,
 		failing:     5 * time.Second,
+		catchUp:     10 * time.Second,
 		admission:   10 * time.Second,
 
 		subscriptionBytes:    16 << 20,

@@ -55,6 +55,7 @@ func TestStalledSendersMakeWayOnlyWhenOthersWait(t *testing.T) {
 			stalled, idle, sender := f.dial(), f.dial(), f.dial()
 			idle.write("*2\r\n$4\r\nECHO\r\n$2\r\nh")
 			stalled.write(input)
+			f.awaitSessions(3)
 			eventually(t, "it holds memory", func() bool { return f.server.client(1).pace.holding.Load() > 0 })
 			for range stalledReviews + 2 {
 				<-f.server.warden.nextReview()

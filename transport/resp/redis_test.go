@@ -39,6 +39,11 @@ func TestRedisSendsTheSameMessages(t *testing.T) {
 	checkMessages(dial(t, address), dial(t, address), func(channel, message string) string { return publisher.ask("PUBLISH " + channel + " " + message) })
 }
 
+func TestRedisPublishesAlike(t *testing.T) {
+	address := startRedis(t)
+	checkPublishing(dial(t, address), dial(t, address))
+}
+
 func TestRedisGivesTheSameTranscript(t *testing.T) {
 	address := startRedis(t)
 	runTranscript(t, "testdata/like_redis.txt", func(t *testing.T) *client {

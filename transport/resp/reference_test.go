@@ -24,7 +24,7 @@ func referenceGroups() []referenceGroup {
 	groups := []referenceGroup{
 		{name: "list", Title: "Lists"}, {name: "string", Title: "Strings"}, {name: "generic", Title: "Keys"},
 		{name: "transactions", Title: "Transactions"}, {name: "connection", Title: "Connection"}, {name: "server", Title: "Server"},
-		{name: "pubsub", Title: "Subscriptions"},
+		{name: "pubsub", Title: "Pub/sub"},
 	}
 	for _, command := range newBindings().public() {
 		if len(command.Subcommands) > 0 && !command.Accepts(1) {

@@ -36,6 +36,8 @@ type slot struct {
 	watched bool
 }
 
+func (s slot) blocking() bool { return s.command.Is(fsm.Blocking) }
+
 type pop struct {
 	ops   entry.Ops
 	reply []byte
@@ -160,7 +162,7 @@ func (c *connection) deliver(result Result, took time.Duration) {
 	r, replies := &c.round, result.Replies
 	slots := r.slots[r.answered:][:result.Done]
 	c.light = result.Light(c.light)
-	gone := slices.ContainsFunc(slots, func(s slot) bool { return s.command.Is(fsm.Blocking) }) && c.socket.PeerGone()
+	gone := slices.ContainsFunc(slots, slot.blocking) && c.socket.PeerGone()
 	for i, s := range slots {
 		rendered := replies
 		if i < len(slots)-1 {

@@ -57,6 +57,7 @@ func NewServer(cluster Cluster, logger *slog.Logger) *Server {
 		maxConnections: connectionLimit(),
 		bindings:       newBindings(),
 		settings:       newSettings(),
+		hub:            hub{byConn: map[uint64]*subscriber{}},
 		started:        time.Now(),
 		connections:    map[uint64]*connection{},
 	}

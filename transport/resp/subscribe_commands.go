@@ -3,29 +3,42 @@ package resp
 import (
 	"maps"
 	"slices"
+
+	"raftlist/fsm"
 )
 
 // onlyListens reports whether the client takes every reply for a message, as in RESP2 once subscribed.
 func (c *connection) onlyListens() bool { return c.subscriber.total() > 0 && !c.out.RESP3 }
 
-func (c *connection) subscribe(args [][]byte)    { c.addTopics(byChannel, "subscribe", args[1:]) }
-func (c *connection) psubscribe(args [][]byte)   { c.addTopics(byPattern, "psubscribe", args[1:]) }
-func (c *connection) unsubscribe(args [][]byte)  { c.removeTopics(byChannel, "unsubscribe", args[1:]) }
-func (c *connection) punsubscribe(args [][]byte) { c.removeTopics(byPattern, "punsubscribe", args[1:]) }
+func (c *connection) subscribe(args [][]byte)  { c.addTopics(fsm.ByChannel, "subscribe", args[1:]) }
+func (c *connection) psubscribe(args [][]byte) { c.addTopics(fsm.ByPattern, "psubscribe", args[1:]) }
+func (c *connection) unsubscribe(args [][]byte) {
+	c.removeTopics(fsm.ByChannel, "unsubscribe", args[1:])
+}
+func (c *connection) punsubscribe(args [][]byte) {
+	c.removeTopics(fsm.ByPattern, "punsubscribe", args[1:])
+}
 
-func (c *connection) addTopics(kind topicKind, verb string, args [][]byte) {
+func (c *connection) addTopics(kind fsm.TopicKind, verb string, args [][]byte) {
 	if c.subscriber == nil {
-		c.subscriber = &subscriber{conn: c, names: [topicKinds]map[string]struct{}{{}, {}}}
+		c.subscriber = &subscriber{conn: c, names: [fsm.TopicKinds]map[string]struct{}{{}, {}}, left: make(chan struct{}, 1)}
 		c.holdMessages()
 	}
 	s, names, fresh := c.subscriber, texts(args), map[string]struct{}{}
 	for _, name := range names {
-		if _, has := s.names[kind][name]; !has {
+		if !s.has(kind, name) {
 			fresh[name] = struct{}{}
 		}
 	}
 	if problem := c.server.hub.add(s, kind, fresh, &c.limits); problem != "" {
 		c.out.Error(problem)
+		return
+	}
+	if !c.join(kind, slices.Sorted(maps.Keys(fresh))) {
+		for name := range fresh {
+			c.server.hub.remove(s, kind, name)
+		}
+		s.forget()
 		return
 	}
 	for _, name := range names {
@@ -34,10 +47,13 @@ func (c *connection) addTopics(kind topicKind, verb string, args [][]byte) {
 	}
 }
 
-func (c *connection) removeTopics(kind topicKind, verb string, args [][]byte) {
+func (c *connection) removeTopics(kind fsm.TopicKind, verb string, args [][]byte) {
 	names := texts(args)
-	if len(names) == 0 && c.subscriber != nil {
-		names = slices.Sorted(maps.Keys(c.subscriber.names[kind]))
+	if len(names) == 0 {
+		names = c.subscriber.sorted(kind)
+	}
+	if !c.leave(kind, names) {
+		return
 	}
 	if len(names) == 0 {
 		startPush(&c.out, 3, verb)
@@ -51,21 +67,44 @@ func (c *connection) removeTopics(kind topicKind, verb string, args [][]byte) {
 		}
 		c.confirm(verb, name)
 	}
+	if c.subscriber != nil && c.transaction.committed {
+		c.subscriber.forget() // They could not be put ahead of the confirmation.
+	}
 }
 
-func (c *connection) removeTopic(kind topicKind, name string) {
+// unsubscribeFromAll confirms nothing. It reports false if it has answered with an error.
+func (c *connection) unsubscribeFromAll() bool {
+	for kind := range fsm.TopicKinds {
+		if !c.leave(kind, c.subscriber.sorted(kind)) {
+			return false
+		}
+	}
+	c.dropSubscriptions()
+	c.holdMessages()
+	return true
+}
+
+func (s *subscriber) sorted(kind fsm.TopicKind) []string {
+	if s == nil {
+		return nil
+	}
+	return slices.Sorted(maps.Keys(s.names[kind]))
+}
+
+func (c *connection) removeTopic(kind fsm.TopicKind, name string) {
 	s := c.subscriber
-	if _, has := s.names[kind][name]; has {
+	if s.has(kind, name) {
 		delete(s.names[kind], name)
 		c.server.hub.remove(s, kind, name)
 	}
 }
 
+// dropSubscriptions acts on this node only. The cluster drops them when the session closes.
 func (c *connection) dropSubscriptions() {
 	if c.subscriber == nil {
 		return
 	}
-	for kind := range topicKinds {
+	for kind := range fsm.TopicKinds {
 		for name := range c.subscriber.names[kind] {
 			c.removeTopic(kind, name)
 		}

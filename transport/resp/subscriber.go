@@ -1,8 +1,10 @@
 package resp
 
 import (
+	"slices"
 	"sync"
 
+	"raftlist/fsm"
 	"raftlist/fsm/reply"
 )
 
@@ -11,14 +13,14 @@ const deliveryBytes = 64
 
 // delivery is a message for one subscription. Subscribers share its texts.
 type delivery struct {
-	kind                      topicKind
+	kind                      fsm.TopicKind
 	pattern, channel, message string
 }
 
 func (d delivery) size() int { return deliveryBytes + len(d.pattern) + len(d.channel) + len(d.message) }
 
 func (d delivery) render(out *reply.Writer) {
-	if d.kind == byPattern {
+	if d.kind == fsm.ByPattern {
 		startPush(out, 4, "pmessage")
 		out.BulkString(d.pattern)
 	} else {
@@ -43,9 +45,14 @@ func startPush(out *reply.Writer, items byte, kind string) {
 type subscriber struct {
 	conn *connection
 	// The connection's goroutine owns these. held says that it has the turn.
-	names     [topicKinds]map[string]struct{}
+	names     [fsm.TopicKinds]map[string]struct{}
 	nameBytes int
 	held      bool
+
+	// replicated counts the subscriptions that go through the cluster. The hub's lock guards it.
+	replicated int
+	// left receives when this node has applied the connection's unsubscribe.
+	left chan struct{}
 
 	// turn is the right to put messages on the wire. It guards resp3.
 	turn  sync.Mutex
@@ -57,14 +64,21 @@ type subscriber struct {
 	pumping, overflowed bool
 }
 
-func (s *subscriber) count(kind topicKind) int {
+func (s *subscriber) count(kind fsm.TopicKind) int {
 	if s == nil {
 		return 0
 	}
 	return len(s.names[kind])
 }
 
-func (s *subscriber) total() int { return s.count(byChannel) + s.count(byPattern) }
+func (s *subscriber) has(kind fsm.TopicKind, name string) (has bool) {
+	if s != nil {
+		_, has = s.names[kind][name]
+	}
+	return has
+}
+
+func (s *subscriber) total() int { return s.count(fsm.ByChannel) + s.count(fsm.ByPattern) }
 
 // post queues a message, or disconnects a client that is too far behind.
 func (s *subscriber) post(d delivery) {
@@ -102,6 +116,23 @@ func (s *subscriber) take(bytes int) (taken []delivery) {
 	return taken
 }
 
+// forget drops the waiting messages of subscriptions that have ended.
+func (s *subscriber) forget() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.queue = slices.DeleteFunc(s.queue, func(d delivery) bool {
+		name := d.channel
+		if d.kind == fsm.ByPattern {
+			name = d.pattern
+		}
+		ended := !s.has(d.kind, name)
+		if ended {
+			s.queuedBytes -= d.size()
+		}
+		return ended
+	})
+}
+
 func (s *subscriber) keepPumping() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -130,6 +161,21 @@ func (s *subscriber) pump() {
 	}
 }
 
+func (s *subscriber) hold() {
+	if !s.held {
+		s.turn.Lock()
+		s.held = true
+	}
+}
+
+// holdMessagesForRound puts the round's replies ahead of the messages that it publishes to its own
+// connection, as Redis does. A round that can block must let messages pass.
+func (c *connection) holdMessagesForRound() {
+	if c.subscriber != nil && !slices.ContainsFunc(c.round.slots, slot.blocking) {
+		c.subscriber.hold()
+	}
+}
+
 // holdMessages keeps the pump off the wire until the end of the connection's step, and puts the
 // messages so far ahead of the next reply. Those that would split a transaction's reply wait.
 func (c *connection) holdMessages() {
@@ -137,10 +183,7 @@ func (c *connection) holdMessages() {
 	if s == nil {
 		return
 	}
-	if !s.held {
-		s.turn.Lock()
-		s.held = true
-	}
+	s.hold()
 	if !c.transaction.committed {
 		for _, d := range s.take(c.server.limits.unsentBytes) {
 			d.render(&c.out)

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"raftlist/fsm"
 )
 
 // checkMessages is also run against Redis.
@@ -20,6 +22,57 @@ func checkMessages(two, three *client, publish func(channel, message string) str
 	}
 	two.expect("*3 $7 message $4 news $1 b", "*4 $8 pmessage $2 n* $4 news $1 b")
 	three.expect(">4 $8 pmessage $4 ne?s $4 news $1 b")
+}
+
+// checkPublishing is also run against Redis.
+func checkPublishing(c, other *client) {
+	c.check("HELLO 3", "%7 ...")
+	c.check("SUBSCRIBE own", ">3 $9 subscribe $3 own :1")
+	c.check("PSUBSCRIBE o*", ">3 $10 psubscribe $2 o* :2")
+	other.check("PSUBSCRIBE o*", "*3 $10 psubscribe $2 o* :1")
+	c.check("PUBSUB NUMPAT", ":1")
+	c.check("PUBSUB NUMSUB own other", "*4 $3 own :1 $5 other :0")
+	c.check("PUBSUB CHANNELS o?n", "*1 $3 own")
+	c.check("PUBSUB CHANNELS x*", "*0")
+	c.check("PUBLISH own a", ":3")
+	c.expect(">3 $7 message $3 own $1 a", ">4 $8 pmessage $2 o* $3 own $1 a")
+	c.check("PUNSUBSCRIBE", ">3 $12 punsubscribe $2 o* :1")
+	c.send("MULTI", "PUBLISH own b", "PING", "EXEC")
+	c.expect("+OK", "+QUEUED", "+QUEUED", "*2 :2 +PONG", ">3 $7 message $3 own $1 b")
+	other.expect("*4 $8 pmessage $2 o* $3 own $1 a", "*4 $8 pmessage $2 o* $3 own $1 b")
+	other.check("RESET", "+RESET")
+	c.check("RESET", "+RESET")
+	c.check("PUBLISH own c", ":0")
+}
+
+func TestPublishing(t *testing.T) {
+	f := start(t)
+	checkPublishing(f.dial(), f.dial())
+}
+
+func TestASubscriptionStartsAtItsPlaceInTheLog(t *testing.T) {
+	f := start(t)
+	c, subscribing := f.dial(), gated()
+	f.plan(subscribing)
+	c.send("SUBSCRIBE a")
+	<-subscribing.arrived
+	f.server.Deliver([]fsm.Event{{Channel: "a", Message: "early"}})
+	close(subscribing.gate)
+	c.expect("*3 $9 subscribe $1 a :1")
+	f.dial().check("PUBLISH a late", ":1")
+	c.expect("*3 $7 message $1 a $4 late")
+}
+
+func TestASubscriberIsDisconnectedIfAChangeMayNotHaveRun(t *testing.T) {
+	f := start(t)
+	for _, command := range []string{"SUBSCRIBE b", "UNSUBSCRIBE", "RESET"} {
+		c := f.dial()
+		c.check("SUBSCRIBE a", "*3 ...")
+		f.plan(fate{ending: Uncertain})
+		c.check(command, "-UNCERTAIN ...")
+		c.expectClosed()
+	}
+	f.dial().check("PUBSUB CHANNELS", "*0")
 }
 
 func TestMessagesReachIdleAndBlockedSubscribers(t *testing.T) {

@@ -2,6 +2,8 @@ package resp
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"unsafe"
 
 	"raftlist/fsm/entry"
@@ -144,6 +146,10 @@ func (c *connection) exec(command *binding) {
 		c.dropTransaction()
 		c.out.NullArray()
 	default:
+		if t.hasOwn && c.subscriber != nil {
+			c.settle()
+			c.holdMessages()
+		}
 		c.add(entry.Op{Transaction: true, Commands: t.replicated}, slot{command: command, private: t.hasOwn})
 		c.transaction, c.watch = transaction{}, notWatching
 		for _, queued := range t.queued {
@@ -166,7 +172,9 @@ func (c *connection) splice(t transaction, rendered []byte) {
 		c.out.Raw(rendered)
 		return
 	}
-	c.holdMessages()
+	if slices.ContainsFunc(t.queued, func(q queuedCommand) bool { return strings.HasSuffix(q.Name, "unsubscribe") }) {
+		c.holdMessages() // They could not follow the reply.
+	}
 	c.transaction.committed = true
 	c.out.Array(len(t.queued))
 	rest := rendered[size:]
