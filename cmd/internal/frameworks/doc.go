@@ -1,0 +1,3 @@
+// Package frameworks runs real Sidekiq and Celery on a cluster that loses its
+// leader. Its tests need those programs, and so the build tag external.
+package frameworks
