@@ -3,6 +3,7 @@ package fsm
 import (
 	"slices"
 
+	"raftlist/fsm/deque"
 	"raftlist/fsm/keyspace"
 	membermap "raftlist/fsm/members"
 )
@@ -126,9 +127,11 @@ func (c *call) popManyRandom(item *keyspace.Item, count int) {
 	c.keys.Edit(item).Value = rest
 }
 
-func undoSetPop(args, replied [][]byte) (commands [][][]byte) {
-	for _, member := range replied {
-		commands = append(commands, [][]byte{[]byte("sadd"), args[1], member})
+// undoSetPop groups members into commands as a list's pop does.
+func undoSetPop(args, replied [][]byte) [][][]byte {
+	commands := pushesBack(args[1], deque.Left, replied)
+	for _, command := range commands {
+		command[0] = []byte("sadd")
 	}
 	return commands
 }
