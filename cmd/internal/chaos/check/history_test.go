@@ -10,14 +10,6 @@ import (
 	"raftlist/cmd/internal/respclient"
 )
 
-func list(ids ...string) reply {
-	items := make([]reply, len(ids))
-	for i, id := range ids {
-		items[i] = bulk(id)
-	}
-	return array(items...)
-}
-
 func answered(conn string, start, end time.Duration, op Op, r reply) Call {
 	return Call{Conn: conn, Start: start, End: end, Op: op, Reply: r}
 }

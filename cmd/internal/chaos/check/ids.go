@@ -14,7 +14,7 @@ type Account struct {
 	Violations []string
 }
 
-// Account requires each id to be received by a client or left in a list, once.
+// Account requires each id to be received by a client or left in a list or sorted set, once.
 func (h History) Account() Account {
 	pushes, found, mayBeLost := map[string]Call{}, map[string]int{}, 0
 	for _, call := range h {

@@ -25,12 +25,14 @@ type Op struct {
 	taken func(reply) []string
 	// putBack, if set, returns an id that no client received.
 	putBack func(d data, id string)
+	// uncached, if set, is sent after NOSCRIPT.
+	uncached *Op
 }
 
 func (o Op) String() string {
 	var commands []string
 	for _, args := range o.Commands {
-		commands = append(commands, strings.Join(args, " "))
+		commands = append(commands, strings.ReplaceAll(strings.Join(args, " "), "\n", " "))
 	}
 	return strings.Join(commands, "; ")
 }
@@ -40,6 +42,14 @@ func null() reply                   { return reply{Kind: respclient.Null} }
 func integer(n int) reply           { return reply{Kind: respclient.Integer, Int: int64(n)} }
 func bulk(text string) reply        { return reply{Kind: respclient.Bulk, Text: []byte(text)} }
 func array(items ...reply) reply    { return reply{Kind: respclient.Array, Items: items} }
+
+func list(ids ...string) reply {
+	items := make([]reply, len(ids))
+	for i, id := range ids {
+		items[i] = bulk(id)
+	}
+	return array(items...)
+}
 
 func (e End) initial() string { return string(e[:1]) }
 
@@ -108,13 +118,7 @@ func BlockingMove(source, destination string, from, to End, timeout string) Op {
 
 // Range reads a whole list.
 func Range(key string) Op {
-	return Op{Commands: one("LRANGE", key, "0", "-1"), readOnly: true, apply: func(d data) reply {
-		var items []reply
-		for _, id := range d.lists[key] {
-			items = append(items, bulk(id))
-		}
-		return array(items...)
-	}}
+	return Op{Commands: one("LRANGE", key, "0", "-1"), readOnly: true, apply: func(d data) reply { return list(d.lists[key]...) }}
 }
 
 // Length is LLEN.

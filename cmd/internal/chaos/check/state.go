@@ -14,15 +14,38 @@ const (
 	Right End = "RIGHT"
 )
 
-// data is the model's keyspace. Its slices are shared between copies, and never changed in place.
+// data is the model's keyspace. Its slices and inner maps are shared between copies, and never changed in place.
 type data struct {
 	lists    map[string][]string
 	counters map[string]int
+	// members has the values of a hash's fields, the scores of a sorted set, and zeros for a set.
+	members map[string]map[string]int
+	cached  map[string]bool // scripts
 }
 
-func newData() data { return data{lists: map[string][]string{}, counters: map[string]int{}} }
+func newData() data {
+	return data{lists: map[string][]string{}, counters: map[string]int{}, members: map[string]map[string]int{}, cached: map[string]bool{}}
+}
 
-func (d data) clone() data { return data{lists: maps.Clone(d.lists), counters: maps.Clone(d.counters)} }
+func (d data) clone() data {
+	return data{lists: maps.Clone(d.lists), counters: maps.Clone(d.counters), members: maps.Clone(d.members), cached: maps.Clone(d.cached)}
+}
+
+func (d data) put(key, member string, value int) (added bool) {
+	before, after := d.members[key], map[string]int{}
+	maps.Copy(after, before)
+	after[member], d.members[key] = value, after
+	return len(after) > len(before)
+}
+
+func (d data) remove(key, member string) (removed bool) {
+	before, after := d.members[key], maps.Clone(d.members[key])
+	delete(after, member)
+	if d.members[key] = after; len(after) == 0 {
+		delete(d.members, key)
+	}
+	return len(after) < len(before)
+}
 
 func (d data) push(key string, end End, id string) {
 	if end == Left {
