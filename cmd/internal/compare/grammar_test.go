@@ -124,6 +124,7 @@ var notComparable = map[string]string{
 	"client":    describesServer,
 	"cluster":   describesServer,
 	"function":  describesServer,
+	"sentinel":  describesServer,
 	"raftlist":  notInRedis,
 	"readonly":  "Redis takes it only in cluster mode",
 	"readwrite": "Redis takes it only in cluster mode",
