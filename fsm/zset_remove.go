@@ -47,8 +47,9 @@ func sortedSetPop(c *call) {
 		c.out.Error(errSyntax)
 		return
 	}
-	count, counted, ok := 1, len(c.args) == 3, true
+	count, counted := 1, len(c.args) == 3
 	if counted {
+		var ok bool
 		if count, ok = c.countFrom(0, c.args[2], "ERR value is out of range, must be positive"); !ok {
 			return
 		}
