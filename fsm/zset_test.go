@@ -24,7 +24,7 @@ func TestPuttingBackUndoesASortedSetPop(t *testing.T) {
 	m := New()
 	runListOp(m, listOp("ZADD k", pairs...))
 	before := runListOp(m, listOp("ZRANGE k 0 -1 WITHSCORES"))
-	for _, resp3 := range []bool{false} {
+	for _, resp3 := range []bool{false, true} {
 		for _, line := range []string{"ZPOPMIN k", "ZPOPMIN k 0", "ZPOPMIN k 3", "ZPOPMIN k 99999", "ZPOPMIN none", "BZPOPMIN none k 0"} {
 			pop := listOp(line)
 			pop.RESP3 = resp3

@@ -11,7 +11,7 @@ func Cut(replies []byte) (first, rest []byte) {
 	return replies[:len(replies)-len(rest)], rest
 }
 
-// Strings returns every string in one rendered reply, however deeply nested, in order.
+// Strings returns every string and double in one rendered reply, however deeply nested, in order.
 func Strings(rendered []byte) [][]byte {
 	var found [][]byte
 	walk(rendered, func(s []byte) { found = append(found, s) })
@@ -25,6 +25,8 @@ func walk(b []byte, visit func([]byte)) (rest []byte) {
 		switch line[0] {
 		case '*', '~', '>':
 			items += max(length(line), 0)
+		case ',':
+			visit(line[1:len(line):len(line)])
 		case '%':
 			items += 2 * length(line)
 		case '$', '=':
