@@ -24,7 +24,8 @@ func referenceGroups() []referenceGroup {
 	groups := []referenceGroup{
 		{name: "list", Title: "Lists"}, {name: "string", Title: "Strings"}, {name: "generic", Title: "Keys"},
 		{name: "transactions", Title: "Transactions"}, {name: "connection", Title: "Connection"}, {name: "server", Title: "Server"},
-		{name: "pubsub", Title: "Pub/sub"},
+		{name: "pubsub", Title: "Pub/sub"}, {name: "hash", Title: "Hashes"}, {name: "set", Title: "Sets"},
+		{name: "sorted-set", Title: "Sorted sets"}, {name: "bitmap", Title: "Bit fields"}, {name: "scripting", Title: "Scripts"},
 	}
 	for _, command := range newBindings().public() {
 		if len(command.Subcommands) > 0 && !command.Accepts(1) {

@@ -42,6 +42,8 @@ func TestPubSubSpansTheNodes(t *testing.T) {
 	expectReplies(t, near, "[message news a]", "[message news b]")
 	expectReplies(t, far, "[message news a]", "[message news b]")
 	expectReplies(t, patterned, "[pmessage n* news a]", "[pmessage n* news b]")
+	expect(t, conn, "3", "EVAL", "return redis.call('PUBLISH', 'news', 'c')", "0")
+	expectReplies(t, far, "[message news c]")
 	must(t, near.Close())
 	waitSubscribers(t, conn, "news", 1)
 
