@@ -103,7 +103,8 @@ func (s bitfieldStep) apply(old int64) (stored, answer int64, ok bool) {
 // parseBitfieldSteps also returns the length of string that the writes need.
 func parseBitfieldSteps(args [][]byte) (steps []bitfieldStep, length int, problem string) {
 	var step bitfieldStep
-	for used := 0; len(args) > 0; args = args[used:] {
+	var used int
+	for ; len(args) > 0; args = args[used:] {
 		switch {
 		case isWord(args[0], "get") && len(args) >= 3:
 			step.verb, used = bitfieldGet, 3

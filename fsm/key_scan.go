@@ -96,7 +96,8 @@ func (c *call) startScanReply(next uint64) {
 // parseKeySearch reads the options of a scan within a kind of value, or of keys if that is 0.
 func parseKeySearch(cursor uint64, options [][]byte, within keyspace.Kind) (search keySearch, problem string) {
 	search = keySearch{cursor: cursor, count: 10, pattern: "*"}
-	for used := 0; len(options) > 0; options = options[used:] {
+	var used int
+	for ; len(options) > 0; options = options[used:] {
 		switch used = 2; {
 		case isWord(options[0], "novalues"):
 			if within != keyspace.Hash {

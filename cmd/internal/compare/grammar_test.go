@@ -92,12 +92,19 @@ var grammar = map[string]string{
 }
 
 const (
-	describesServer = "describes the server itself"
-	notInRedis      = "Redis has no such command"
+	describesServer   = "describes the server itself"
+	notInRedis        = "Redis has no such command"
+	comparedFromFiles = "no grammar makes useful scripts; written ones are compared instead"
 )
 
 // notComparable gives the reason why a command has no grammar.
 var notComparable = map[string]string{
+	"eval":       comparedFromFiles,
+	"eval_ro":    comparedFromFiles,
+	"evalsha":    comparedFromFiles,
+	"evalsha_ro": comparedFromFiles,
+	"script":     comparedFromFiles,
+
 	"lmovem":  "newer than Redis 8.8",
 	"blmovem": "newer than Redis 8.8",
 
