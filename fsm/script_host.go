@@ -35,7 +35,7 @@ func (c *call) runScript(cached *cachedScript, keyCount int) {
 
 func (h *scriptHost) Random() *rand.Rand { return h.inner.random() }
 
-func (h *scriptHost) Call(args [][]byte, out *reply.Writer, replyBytes int) (steps int) {
+func (h *scriptHost) Call(args [][]byte, out *reply.Writer, replyBytes int) (steps, droppedBytes int) {
 	c := &h.inner
 	c.out, c.replyLimit, c.steps = out, replyBytes, 0
 	switch row := c.machine.commands.Resolve(args); {
@@ -53,7 +53,10 @@ func (h *scriptHost) Call(args [][]byte, out *reply.Writer, replyBytes int) (ste
 			c.overdraft = scriptOverdraft
 		}
 	}
-	return c.steps / stepsPerScriptStep
+	if c.replyLimit != replyBytes { // Dispatch dropped the reply.
+		droppedBytes = replyBytes + 1
+	}
+	return c.steps / stepsPerScriptStep, droppedBytes
 }
 
 // answerForConnection answers the few commands of a connection that mean something in a script.

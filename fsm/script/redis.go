@@ -31,7 +31,7 @@ func (r *Runner) call(t *lua.Thread, a lua.Args, raises bool) {
 	} else if len(args) == 0 {
 		r.replies.Error("ERR Please specify at least one argument for this redis lib call")
 	} else {
-		t.Spend(commandSteps + r.host.Call(args, &r.replies, t.Room()))
+		r.runCommand(t, args)
 	}
 	t.Allocate(r.replies.Size())
 	value, _ := readReply(t, r.replies.Bytes())
@@ -39,6 +39,13 @@ func (r *Runner) call(t *lua.Thread, a lua.Args, raises bool) {
 		t.Raise(value)
 	}
 	t.Push(value)
+}
+
+func (r *Runner) runCommand(t *lua.Thread, args [][]byte) {
+	var steps, dropped int
+	t.Outside(func() { steps, dropped = r.host.Call(args, &r.replies, t.Room()) })
+	t.Allocate(dropped)
+	t.Spend(commandSteps + steps)
 }
 
 func commandArguments(t *lua.Thread, values []lua.Value) ([][]byte, bool) {

@@ -78,9 +78,9 @@ func (p *Program) readShebang(words []string) error {
 
 // Host is the store that a script works on.
 type Host interface {
-	// Call runs a command and writes one reply, which it may cut short past replyBytes.
-	// It returns the work done, in the script's steps.
-	Call(args [][]byte, out *reply.Writer, replyBytes int) (steps int)
+	// Call runs a command and writes one reply. It returns the work done, in the script's
+	// steps, and the size of a reply that it gave up on for passing replyBytes.
+	Call(args [][]byte, out *reply.Writer, replyBytes int) (steps, droppedBytes int)
 	// Random is the source of math.random.
 	Random() *rand.Rand
 }

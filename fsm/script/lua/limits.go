@@ -22,6 +22,7 @@ const (
 
 	bytesPerStep    = 32
 	errorSteps      = 100
+	formatSteps     = 20
 	slowNumberSteps = 500
 	valueBytes      = 32
 	tableBytes      = 80
@@ -32,9 +33,10 @@ const (
 
 // The texts with which a run ends at a limit.
 const (
-	errSteps  = "the script passed its limit of 10000000 steps; do less in one script"
-	errMemory = "the script passed its limit of 128 MiB allocated; do less in one script"
-	errDepth  = "the script passed its limit on nested calls and values"
+	errSteps    = "the script passed its limit of 10000000 steps; do less in one script"
+	errMemory   = "the script passed its limit of 128 MiB allocated; do less in one script"
+	errInternal = "the script met a fault in the interpreter; please report it"
+	errDepth    = "the script passed its limit on nested calls and values"
 )
 
 // Spend counts steps, and ends the run if there have been too many.

@@ -72,6 +72,9 @@ func (t *Thread) store(object, key, value Value, origin string) {
 	for range maxMetaChain {
 		handler := t.metamethod(object, "__newindex")
 		if table, ok := object.(*Table); ok && (handler == nil || t.Get(table, key) != nil) {
+			if table.readOnly {
+				t.Fail(errReadOnly)
+			}
 			t.Set(table, key, value)
 			return
 		}

@@ -186,7 +186,7 @@ func (c *compiler) assignment(left, right []ast.Expr) statement {
 func (c *compiler) variableTarget(e *ast.IdentExpr) target {
 	v := c.resolve(e.Value)
 	if v == nil {
-		return func(t *Thread, _ int, _ Value) { t.checkWritable(t.environment.globals) }
+		return func(t *Thread, _ int, _ Value) { t.Fail(errReadOnly) }
 	}
 	if v.owner == c.proto {
 		return func(t *Thread, _ int, value Value) { t.assign(v, value) }

@@ -79,9 +79,11 @@ func (t *Thread) Get(table *Table, key Value) Value {
 	return nil
 }
 
+const errReadOnly = "Attempt to modify a readonly table"
+
 func (t *Thread) checkWritable(table *Table) {
 	if table.readOnly {
-		t.Fail("Attempt to modify a readonly table")
+		t.Raise(String(errReadOnly))
 	}
 }
 

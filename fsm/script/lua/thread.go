@@ -2,6 +2,7 @@ package lua
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strconv"
 )
 
@@ -17,9 +18,11 @@ type Thread struct {
 	environment         *Environment
 	inputs              []field
 	steps, bytes, depth int
-	halted              bool
+	halted, outside     bool
 	// names numbers the references that were printed, in place of their addresses.
 	names map[Value]int
+	// seeded is set by math.randomseed.
+	seeded *rand.Rand
 }
 
 // frame is the Lua function that is running.
@@ -62,12 +65,16 @@ func (t *Thread) Run(environment *Environment, body func()) (failure *Error) {
 	const keptStack = 256
 	t.environment, t.steps = environment, 0
 	defer func() {
+		if t.outside {
+			return
+		}
 		switch caught := recover().(type) {
 		case nil:
 		case *Error:
 			failure = caught
 		default:
-			panic(caught)
+			// A fault of the interpreter would otherwise stop every node, on every replay.
+			failure = &Error{String(errInternal), t.place}
 		}
 		if cap(t.stack) > keptStack {
 			t.stack = nil
@@ -78,6 +85,13 @@ func (t *Thread) Run(environment *Environment, body func()) (failure *Error) {
 	}()
 	body()
 	return nil
+}
+
+// Outside calls code that is not the interpreter's. A panic in it is left to end the process.
+func (t *Thread) Outside(body func()) {
+	t.outside = true
+	body()
+	t.outside = false
 }
 
 // Define adds a global variable for this run.
@@ -96,7 +110,7 @@ func (t *Thread) Fail(message string) {
 func (t *Thread) Try(body func()) (failure *Error) {
 	top, callers, frame, place, depth := len(t.stack), len(t.callers), t.frame, t.place, t.depth
 	defer func() {
-		if t.halted {
+		if t.halted || t.outside {
 			return
 		}
 		switch caught := recover().(type) {
@@ -107,7 +121,7 @@ func (t *Thread) Try(body func()) (failure *Error) {
 			t.Spend(errorSteps * (1 + unwound))
 			failure = caught
 		default:
-			panic(caught)
+			t.halt(errInternal)
 		}
 	}()
 	body()

@@ -1,0 +1,179 @@
+package script
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"raftlist/fsm/script/lua"
+)
+
+// jsonDecoder reads JSON as cjson does: bytes that are not UTF-8 pass, and errors have its words.
+type jsonDecoder struct {
+	t    *lua.Thread
+	text string
+	at   int
+	// The current token: cjson's name for its kind, its offset and its value.
+	kind  string
+	start int
+	value lua.Value
+}
+
+const (
+	objectBegin, objectEnd = "T_OBJ_BEGIN", "T_OBJ_END"
+	arrayBegin, arrayEnd   = "T_ARR_BEGIN", "T_ARR_END"
+	colon, comma           = "T_COLON", "T_COMMA"
+	stringToken, endToken  = "T_STRING", "T_END"
+)
+
+func decodeJSON(t *lua.Thread, a lua.Args) {
+	a.Require(len(a.Values) == 1, 0, "expected 1 argument")
+	d := jsonDecoder{t: t, text: a.Text(0)}
+	t.Spend(len(d.text) / 8)
+	d.scan()
+	value := d.read()
+	d.expect(d.kind == endToken, "the end")
+	t.Push(value)
+}
+
+func (d *jsonDecoder) expect(ok bool, what string) {
+	if !ok {
+		d.t.Fail(fmt.Sprintf("Expected %s but found %s at character %d", what, d.kind, d.start+1))
+	}
+}
+
+// take passes over the current token if it is of a kind.
+func (d *jsonDecoder) take(kind string) bool {
+	if d.kind != kind {
+		return false
+	}
+	d.scan()
+	return true
+}
+
+func (d *jsonDecoder) read() lua.Value {
+	if d.take(objectBegin) {
+		return d.readTable(objectEnd, "comma or object end", d.readKey)
+	} else if d.take(arrayBegin) {
+		return d.readTable(arrayEnd, "comma or array end", func(index int) lua.Value { return lua.Number(index) })
+	}
+	value := d.value
+	d.expect(value != nil, "value")
+	d.scan()
+	return value
+}
+
+func (d *jsonDecoder) readTable(end, afterItem string, key func(index int) lua.Value) *lua.Table {
+	d.t.Enter()
+	table := d.t.NewTable()
+	for i := 1; !d.take(end); i++ {
+		d.expect(i == 1 || d.take(comma), afterItem)
+		d.t.Set(table, key(i), d.read())
+	}
+	d.t.Leave()
+	return table
+}
+
+func (d *jsonDecoder) readKey(int) lua.Value {
+	key := d.value
+	d.expect(d.take(stringToken), "object key string")
+	d.expect(d.take(colon), "colon")
+	return key
+}
+
+func (d *jsonDecoder) scan() {
+	d.t.Spend(3)
+	rest := strings.TrimLeft(d.text[d.at:], " \t\r\n")
+	d.start, d.value = len(d.text)-len(rest), nil
+	if d.at = d.start; rest == "" {
+		d.kind = endToken
+	} else if i := strings.IndexByte("{}[]:,", rest[0]); i >= 0 {
+		d.kind, d.at = [...]string{objectBegin, objectEnd, arrayBegin, arrayEnd, colon, comma}[i], d.at+1
+	} else if rest[0] == '"' {
+		d.scanString()
+	} else if rest[0] == '-' || rest[0]-'0' < 10 {
+		d.scanNumber(rest)
+	} else {
+		d.scanWord(rest)
+	}
+}
+
+func (d *jsonDecoder) scanWord(rest string) {
+	switch {
+	case strings.HasPrefix(rest, "true"):
+		d.kind, d.value, d.at = "T_BOOLEAN", lua.Bool(true), d.at+len("true")
+	case strings.HasPrefix(rest, "false"):
+		d.kind, d.value, d.at = "T_BOOLEAN", lua.Bool(false), d.at+len("false")
+	case strings.HasPrefix(rest, "null"):
+		d.kind, d.value, d.at = "T_NULL", lua.Null{}, d.at+len("null")
+	default:
+		d.kind = "invalid token"
+	}
+}
+
+func (d *jsonDecoder) scanNumber(rest string) {
+	size := len(rest) - len(strings.TrimLeft(rest, "+-.0123456789eE"))
+	if n, ok := d.t.ToNumber(lua.String(rest[:size])); ok {
+		d.kind, d.value, d.at = "T_NUMBER", n, d.at+size
+	} else {
+		d.kind = "invalid number"
+	}
+}
+
+func (d *jsonDecoder) scanString() {
+	text := lua.Builder{Thread: d.t}
+	for d.at++; ; {
+		plain := strings.IndexAny(d.text[d.at:], "\"\\\x00")
+		if plain < 0 {
+			plain = len(d.text) - d.at
+		}
+		text.Add(d.text[d.at : d.at+plain])
+		if d.at += plain; d.at == len(d.text) || d.text[d.at] == 0 {
+			d.kind, d.start = "unexpected end of string", d.at
+			return
+		} else if d.text[d.at] == '"' {
+			d.kind, d.value, d.at = stringToken, text.Value(), d.at+1
+			return
+		}
+		unescaped, size := unescape(d.text[d.at:])
+		if size == 0 {
+			d.kind, d.start = unescaped, d.at
+			return
+		}
+		d.t.Spend(3)
+		text.Add(unescaped)
+		d.at += size
+	}
+}
+
+// unescape reads the escape that text starts with. If it is invalid, it returns the problem and 0.
+func unescape(text string) (unescaped string, size int) {
+	if len(text) > 1 && text[1] != 'u' {
+		if i := strings.IndexByte(escapeLetters, text[1]); i >= 0 {
+			return escapedBytes[i : i+1], 2
+		}
+	}
+	if !strings.HasPrefix(text, `\u`) {
+		return "invalid escape code", 0
+	}
+	if r := codeUnit(text); r >= 0 && !utf16.IsSurrogate(r) {
+		return string(r), 6
+	} else if r >= 0 {
+		if r = utf16.DecodeRune(r, codeUnit(text[6:])); r != utf8.RuneError {
+			return string(r), 12
+		}
+	}
+	return "invalid unicode escape code", 0
+}
+
+// codeUnit reads \uXXXX, or returns -1.
+func codeUnit(text string) rune {
+	if len(text) >= 6 && strings.HasPrefix(text, `\u`) {
+		if n, err := strconv.ParseUint(text[2:6], 16, 16); err == nil {
+			return rune(n)
+		}
+	}
+	return -1
+}

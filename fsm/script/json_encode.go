@@ -1,0 +1,120 @@
+package script
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"raftlist/fsm/script/lua"
+)
+
+func jsonLibrary() *lua.Table {
+	return lua.Library(map[string]lua.Native{"encode": encodeJSON, "decode": decodeJSON}, map[string]lua.Value{"null": lua.Null{}})
+}
+
+// The bytes that have a short escape in JSON, and the letters for them.
+const escapedBytes, escapeLetters = "\"\\/\b\f\n\r\t", `"\/bfnrt`
+
+type jsonEncoder struct{ lua.Builder }
+
+func encodeJSON(t *lua.Thread, a lua.Args) {
+	a.Require(len(a.Values) == 1, 0, "expected 1 argument")
+	e := jsonEncoder{lua.Builder{Thread: t}}
+	e.value(a.At(0))
+	t.Push(e.Value())
+}
+
+func (e *jsonEncoder) refuse(v lua.Value, reason string) {
+	e.Thread.Fail("Cannot serialise " + lua.TypeName(v) + ": " + reason)
+}
+
+func (e *jsonEncoder) value(value lua.Value) {
+	switch v := value.(type) {
+	case nil, lua.Null:
+		e.Add("null")
+	case lua.Bool:
+		e.Add(e.Thread.Describe(v))
+	case lua.Number:
+		if math.IsNaN(float64(v)) || math.IsInf(float64(v), 0) {
+			e.refuse(v, "must not be NaN or Inf")
+		}
+		e.Add(e.Thread.Describe(v))
+	case lua.String:
+		e.text(string(v))
+	case *lua.Table:
+		e.Thread.Enter()
+		if length := e.arrayLength(v); length > 0 {
+			e.array(v, length)
+		} else {
+			e.object(v)
+		}
+		e.Thread.Leave()
+	default:
+		e.refuse(v, "type not supported")
+	}
+}
+
+func (e *jsonEncoder) text(text string) {
+	e.Thread.Spend(len(text) / 8)
+	e.Add(`"`)
+	copied := 0
+	for i := range len(text) {
+		b := text[i]
+		if b >= ' ' && b != '"' && b != '\\' && b != '/' && b != 0x7f {
+			continue
+		}
+		e.Add(text[copied:i])
+		if short := strings.IndexByte(escapedBytes, b); short >= 0 {
+			e.Add(`\` + escapeLetters[short:short+1])
+		} else {
+			e.Thread.Spend(4)
+			e.Add(fmt.Sprintf(`\u%04x`, b))
+		}
+		copied = i + 1
+	}
+	e.Add(text[copied:])
+	e.Add(`"`)
+}
+
+// arrayLength returns the largest key of a table whose keys are all positive integers, or else 0.
+func (e *jsonEncoder) arrayLength(table *lua.Table) int {
+	largest, count := lua.Number(0), lua.Number(0)
+	for key, _ := e.Thread.Next(table, nil); key != nil; key, _ = e.Thread.Next(table, key) {
+		n, _ := key.(lua.Number)
+		if n < 1 || float64(n) != math.Floor(float64(n)) {
+			return 0
+		}
+		largest, count = max(largest, n), count+1
+	}
+	if largest > 10 && largest > 2*count {
+		e.refuse(table, "excessively sparse array")
+	}
+	return int(largest)
+}
+
+func (e *jsonEncoder) array(table *lua.Table, length int) {
+	e.Add("[")
+	for i := 1; i <= length; i++ {
+		if e.value(e.Thread.Get(table, lua.Number(i))); i < length {
+			e.Add(",")
+		}
+	}
+	e.Add("]")
+}
+
+func (e *jsonEncoder) object(table *lua.Table) {
+	e.Add("{")
+	separator := ""
+	for key, value := e.Thread.Next(table, nil); key != nil; key, value = e.Thread.Next(table, key) {
+		name, ok := e.Thread.ToString(key)
+		if !ok {
+			e.refuse(key, "table key must be a number or string")
+		}
+		e.Add(separator)
+		e.text(name)
+		e.Add(":")
+		e.value(value)
+		separator = ","
+	}
+	e.Add("}")
+}
