@@ -45,6 +45,7 @@ type result struct {
 type client struct {
 	env        Env
 	home, node int
+	pinned     bool // it never moves to another node
 	conn       *respclient.Conn
 	dialed     time.Time
 	dials      int
@@ -65,7 +66,9 @@ func (c *client) close() {
 
 func (c *client) moveOn() {
 	c.close()
-	c.node = (c.node + 1) % len(c.env.Addrs)
+	if !c.pinned {
+		c.node = (c.node + 1) % len(c.env.Addrs)
+	}
 }
 
 // connect fails only when ctx has ended.

@@ -13,8 +13,11 @@ const callsPerGroup = 48
 
 // group is a few keys with a history of their own.
 type group struct {
-	name  string
-	calls []record
+	name string
+	// listsOnly is true of every other group. Calls spread over all types would seldom meet on a list.
+	listsOnly bool
+	calls     []record
+	loneReads []record
 }
 
 // record is a call before the run's end has shown what became of its node.
@@ -26,10 +29,28 @@ type record struct {
 
 func (g *group) lists() [2]string { return [2]string{g.name + ":a", g.name + ":b"} }
 func (g *group) counter() string  { return g.name + ":n" }
+func (g *group) hash() string     { return g.name + ":h" }
+func (g *group) set() string      { return g.name + ":s" }
+func (g *group) sorted() string   { return g.name + ":z" }
 
-func (g *group) readOut() check.Op {
-	return check.Transaction(check.Range(g.lists()[0]), check.Range(g.lists()[1]), check.Count(g.counter()))
+// The fields of a group's hash, and the members of its set.
+const firstName, secondName = "x", "y"
+
+func (g *group) promotion() check.Promotion {
+	return check.Promotion{Sorted: g.sorted(), List: g.lists()[0], Hash: g.hash(), Field: firstName}
 }
+
+// reads together show all that the group's calls can change.
+func (g *group) reads() []check.Op {
+	if g.listsOnly {
+		return []check.Op{check.Range(g.lists()[0]), check.Range(g.lists()[1]), check.Count(g.counter())}
+	}
+	return []check.Op{check.Range(g.lists()[0]), check.SortedRange(g.sorted()),
+		check.HashGet(g.hash(), firstName), check.HashGet(g.hash(), secondName),
+		check.SetHas(g.set(), firstName), check.SetHas(g.set(), secondName)}
+}
+
+func (g *group) readOut() check.Op { return check.Transaction(g.reads()...) }
 
 // team is a few clients that share one group at a time.
 type team struct {
@@ -44,7 +65,7 @@ func (t *team) current() *group {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.open == nil {
-		t.open = &group{name: fmt.Sprintf("%s%d", t.name, len(t.groups))}
+		t.open = &group{name: fmt.Sprintf("%s%d", t.name, len(t.groups)), listsOnly: len(t.groups)%2 == 1}
 		t.groups = append(t.groups, t.open)
 	}
 	return t.open
@@ -58,6 +79,13 @@ func (t *team) record(g *group, r record) {
 	if t.open == g && (r.Ending != OK || len(g.calls) >= callsPerGroup) {
 		t.open = nil
 	}
+}
+
+// recordLoneRead never retires a group: reads add little to the search.
+func (t *team) recordLoneRead(g *group, r record) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	g.loneReads = append(g.loneReads, r)
 }
 
 // chooser makes up one client's operations.
@@ -77,8 +105,45 @@ func (c *chooser) newID() string {
 	return fmt.Sprintf("%s-%d", c.name, c.pushes)
 }
 
-// plain is an operation that a transaction can hold. Pops balance pushes, so lists are often empty.
+func (c *chooser) read(g *group) check.Op {
+	reads := g.reads()
+	return reads[c.random.IntN(len(reads))]
+}
+
+// plain is an operation that a transaction can hold.
 func (c *chooser) plain(g *group) check.Op {
+	if g.listsOnly {
+		return c.onLists(g)
+	}
+	return c.onMembers(g)
+}
+
+func (c *chooser) onMembers(g *group) check.Op {
+	name := []string{firstName, secondName}[c.random.IntN(2)]
+	switch n := c.random.IntN(20); {
+	case n < 6:
+		return check.SortedAdd(g.sorted(), c.newID())
+	case n < 8:
+		return check.SortedPop(g.sorted())
+	case n < 9:
+		return g.promotion().Eval()
+	case n < 11:
+		return check.HashIncrement(g.hash(), name)
+	case n < 12:
+		return check.HashSet(g.hash(), name, c.random.IntN(1000))
+	case n < 13:
+		return check.HashDelete(g.hash(), name)
+	case n < 15:
+		return check.SetAdd(g.set(), name)
+	case n < 17:
+		return check.SetRemove(g.set(), name)
+	default:
+		return c.read(g)
+	}
+}
+
+// onLists balances pops with pushes, so lists are often empty.
+func (c *chooser) onLists(g *group) check.Op {
 	switch n := c.random.IntN(20); {
 	case n < 7:
 		return check.Push(c.list(g), c.end(), c.newID())
@@ -101,6 +166,10 @@ func (c *chooser) single(g *group) check.Op {
 	// The short wait races with pushes. The long one is usually served, by a push through another node.
 	timeout := []string{"0.02", "0.2"}[c.random.IntN(2)]
 	switch n := c.random.IntN(20); {
+	case n < 2 && !g.listsOnly:
+		return check.BlockingSortedPop(g.sorted(), timeout)
+	case n < 4 && !g.listsOnly:
+		return g.promotion().EvalSHA()
 	case n < 2:
 		return check.BlockingPop(c.list(g), c.end(), timeout)
 	case n < 3:

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -14,12 +15,15 @@ const (
 	teamCount      = 3
 	clientsPerTeam = 3
 	meanPause      = 15 * time.Millisecond
+	// minLoneReads is for each node.
+	minLoneReads = 3
 )
 
 type mixed struct {
-	began time.Time
-	teams []*team
-	baits [][]check.Bait // by node
+	began   time.Time
+	teams   []*team
+	baits   [][]check.Bait // by node
+	hazards hazardLog
 }
 
 // Mixed makes calls of many kinds through every node, and checks them against the guarantees.
@@ -28,6 +32,9 @@ func Mixed() Workload { return &mixed{} }
 func (w *mixed) Run(ctx context.Context, env Env) {
 	w.began = time.Now()
 	var clients sync.WaitGroup
+	// Only the teams' main clients are timed, so that reads cannot hide a pause in writes.
+	untimed := env
+	untimed.Observe = nil
 	for i := range teamCount {
 		t := &team{name: string(rune('p' + i))}
 		w.teams = append(w.teams, t)
@@ -35,10 +42,17 @@ func (w *mixed) Run(ctx context.Context, env Env) {
 			choose := &chooser{random: env.random(n), name: fmt.Sprintf("c%d", n)}
 			clients.Go(func() { t.play(ctx, newClient(env, n), choose) })
 		}
+		for node := range env.Addrs {
+			n := i*len(env.Addrs) + node
+			c, choose := newClient(untimed, node), &chooser{random: env.random(-1 - n), name: fmt.Sprintf("r%d", n)}
+			c.pinned = true
+			clients.Go(func() { t.readAlone(ctx, c, choose) })
+		}
 	}
 	w.baits = make([][]check.Bait, len(env.Addrs))
 	for node := range env.Addrs {
 		clients.Go(func() { w.baits[node] = watchWaiters(ctx, env, node) })
+		clients.Go(func() { w.hazards.send(ctx, newClient(untimed, node), env.random(teamCount*clientsPerTeam+node)) })
 	}
 	clients.Wait()
 }
@@ -52,17 +66,44 @@ func (t *team) play(ctx context.Context, c *client, choose *chooser) {
 		if next == g {
 			ops = choose.pipeline(g)
 		}
-		var requests []request
-		for _, op := range ops {
-			requests = append(requests, requestFor(op))
-		}
-		for i, r := range c.pipeline(ctx, requests...) {
-			if sent := !r.Start.IsZero(); sent {
-				t.record(g, record{op: ops[i], conn: fmt.Sprintf("%s/%d", choose.name, c.dials), result: r})
+		for len(ops) > 0 {
+			var followUps []check.Op
+			for _, r := range choose.send(ctx, c, ops...) {
+				t.record(g, r)
+				followUps = append(followUps, r.op.FollowUp(r.reply)...)
 			}
+			ops = followUps
 		}
 		g = next
 	}
+}
+
+// readAlone sends one read at a time and nothing else, which a node may answer without the log.
+// It stays on its node when that is cut off, and follows the team to keys written elsewhere.
+func (t *team) readAlone(ctx context.Context, c *client, choose *chooser) {
+	defer c.close()
+	for pause(ctx, jitter(choose.random, meanPause)) && c.connect(ctx) {
+		g := t.current()
+		for _, r := range choose.send(ctx, c, choose.read(g)) {
+			if r.Ending == OK {
+				t.recordLoneRead(g, r)
+			}
+		}
+	}
+}
+
+// send pipelines the operations, and returns a record of each that was sent.
+func (c *chooser) send(ctx context.Context, through *client, ops ...check.Op) (records []record) {
+	var requests []request
+	for _, op := range ops {
+		requests = append(requests, requestFor(op))
+	}
+	for i, r := range through.pipeline(ctx, requests...) {
+		if sent := !r.Start.IsZero(); sent {
+			records = append(records, record{op: ops[i], conn: fmt.Sprintf("%s/%d", c.name, through.dials), result: r})
+		}
+	}
+	return records
 }
 
 func (w *mixed) Check(ctx context.Context, env Env) (Verdict, error) {
@@ -71,7 +112,26 @@ func (w *mixed) Check(ctx context.Context, env Env) (Verdict, error) {
 	if err != nil {
 		return Verdict{}, err
 	}
-	return judge(ctx, histories, slices.Concat(w.baits...))
+	verdict, doubt := judge(ctx, histories, slices.Concat(w.baits...))
+	hazards, err := w.hazards.finish(ctx, newClient(env, 0))
+	if err == nil {
+		verdict.Checks = append(verdict.Checks, hazards)
+	}
+	reads := make([]int, len(env.Addrs))
+	for _, g := range w.groups() {
+		for _, r := range g.loneReads {
+			reads[r.Node]++
+		}
+	}
+	verdict.Checks[0].Detail += fmt.Sprintf("; lone reads by node: %v", reads)
+	return verdict.conclude(errors.Join(doubt, err, requireAtLeast(minLoneReads, slices.Min(reads), "lone reads were answered by one node")))
+}
+
+func (w *mixed) groups() (groups []*group) {
+	for _, t := range w.teams {
+		groups = append(groups, t.groups...)
+	}
+	return groups
 }
 
 // histories ends each group's calls with a read of all its keys.
@@ -82,12 +142,8 @@ func (w *mixed) histories(ctx context.Context, env Env) ([]check.History, error)
 	}
 	c := newClient(env, 0)
 	defer c.close()
-	var groups []*group
-	for _, t := range w.teams {
-		groups = append(groups, t.groups...)
-	}
 	var histories []check.History
-	for some := range slices.Chunk(groups, 100) {
+	for some := range slices.Chunk(w.groups(), 100) {
 		var reads []request
 		for _, g := range some {
 			reads = append(reads, requestFor(g.readOut()))
@@ -98,7 +154,7 @@ func (w *mixed) histories(ctx context.Context, env Env) ([]check.History, error)
 		}
 		for i, g := range some {
 			var history check.History
-			for _, r := range append(g.calls, record{op: g.readOut(), conn: "last", result: results[i]}) {
+			for _, r := range slices.Concat(g.calls, g.loneReads, []record{{op: g.readOut(), conn: "last", result: results[i]}}) {
 				history = append(history, check.Call{Op: r.op, Node: r.Node, Conn: r.conn, Ending: r.Ending, Reply: r.reply,
 					Start: r.Start.Sub(w.began), End: r.End.Sub(w.began), MayLose: r.Ending == Unknown && r.mayLose(env, runIDs)})
 			}

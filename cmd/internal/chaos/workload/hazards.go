@@ -1,0 +1,99 @@
+package workload
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"raftlist/cmd/internal/respclient"
+)
+
+// hazardPause is long, since every node takes some milliseconds to reach a script's limit.
+const hazardPause = 200 * time.Millisecond
+
+// hazard is a call whose result no model can predict, and on which replicas might
+// disagree. It leaves that result in the data, where the digests show a difference.
+type hazard struct {
+	name string
+	request
+	// failure is part of the error that it must get. If empty, it must get none.
+	failure string
+}
+
+// hazardsFor returns every hazard. The mark keeps one round's members apart from another's.
+func hazardsFor(mark string) []hazard {
+	script := func(body string) request {
+		return command("EVAL", "local function keep(v) return redis.call('RPUSH', KEYS[1], v) end "+body,
+			"3", "hazard:results", "hazard:set", "hazard:progress", mark)
+	}
+	const (
+		table    = "local t = {} for i = 1, 12 do t[ARGV[1] .. i] = i end t[ARGV[1] .. 3] = nil t.z = {b = 1, a = 0.1} "
+		progress = "redis.call('INCR', KEYS[3]) "
+	)
+	return []hazard{
+		{name: "SPOP", request: request{commands: [][]string{{"MULTI"},
+			{"SADD", "hazard:set", mark + "a", mark + "b", mark + "c", mark + "d"}, {"SPOP", "hazard:set"}, {"SPOP", "hazard:set", "2"}, {"EXEC"}}}},
+		{name: "SPOP and SMEMBERS in a script", request: script("redis.call('SADD', KEYS[2], ARGV[1] .. 'x', ARGV[1] .. 'y') " +
+			"keep(redis.call('SPOP', KEYS[2])) return keep(redis.sha1hex(table.concat(redis.call('SMEMBERS', KEYS[2]))))")},
+		{name: "math.random", request: script("keep(math.random()) math.randomseed(7) return keep(math.random(1000000))")},
+		{name: "TIME", request: script("local now = redis.call('TIME') return keep(now[1] .. '.' .. now[2])")},
+		{name: "pairs", request: script(table + "t[{}] = 'table' t[keep] = 'function' local s = '' for _, v in pairs(t) do s = s .. tostring(v) .. ' ' end return keep(s)")},
+		{name: "cjson", request: script(table + "return keep(cjson.encode(cjson.decode(cjson.encode(t))))")},
+		{name: "tostring", request: script("local _, e = pcall(function() return {} .. keep end) return keep(tostring({}) .. tostring(keep) .. tostring(e))")},
+		{name: "the limit on depth", failure: "limit on nested",
+			request: script("local function dive() " + progress + "return 1 + dive() end pcall(dive)")},
+		{name: "the limit on memory", failure: "allocated", request: script(progress + "pcall(string.rep, 'x', 2^28) " + progress)},
+		// Comparing long strings uses up the steps in little time.
+		{name: "the limit on steps", failure: "steps",
+			request: script("local a, b = string.rep('x', 2^18), string.rep('x', 2^18) while a == b do " + progress + "end")},
+	}
+}
+
+// hazardLog notes whether the hazards ran as meant. One that fails early would store nothing.
+type hazardLog struct {
+	mu       sync.Mutex
+	answered int
+	wrong    []string
+}
+
+func (l *hazardLog) note(h hazard, r result) {
+	if r.Ending != OK {
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.answered++
+	failed := r.reply.Kind == respclient.Error
+	for _, item := range r.reply.Items {
+		failed = failed || item.Kind == respclient.Error
+	}
+	if failed != (h.failure != "") || !strings.Contains(r.reply.String(), h.failure) {
+		l.wrong = append(l.wrong, fmt.Sprintf("%s through node%d got %s", h.name, r.Node+1, r.reply))
+	}
+}
+
+func (l *hazardLog) send(ctx context.Context, c *client, random *rand.Rand) {
+	defer c.close()
+	for pause(ctx, jitter(random, hazardPause)) {
+		all := hazardsFor(strconv.FormatUint(random.Uint64(), 36))
+		h := all[random.IntN(len(all))]
+		l.note(h, c.do(ctx, h.request))
+	}
+}
+
+// finish sends each hazard once more, now that the nodes differ in what they have restarted from.
+func (l *hazardLog) finish(ctx context.Context, c *client) (Check, error) {
+	defer c.close()
+	for _, h := range hazardsFor("last") {
+		results, err := c.insist(ctx, h.request)
+		if err != nil {
+			return Check{}, err
+		}
+		l.note(h, results[0])
+	}
+	return Check{"unpredictable calls ran", fmt.Sprintf("%d answered, with their results left for the digests", l.answered), l.wrong}, nil
+}
