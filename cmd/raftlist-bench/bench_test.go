@@ -85,3 +85,41 @@ func TestWrongRepliesFailTheRun(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryProbeRejectsAWrongReply(t *testing.T) {
+	for _, f := range append(typeFamilies(), indexedLists(), backlogs(), manyLists(), plainKeys()) {
+		for _, p := range f.probes {
+			data, replies := newDataset(f, 5, "x"), map[string]string{}
+			var b batch
+			p.add(&b, data, 0)
+			for _, name := range b.names {
+				replies[name] = "$-1\r\n"
+			}
+			_, err := data.measure(p)(t.Context(), route{addrs: []string{faultyServer(t, replies)}}, standardLoad(time.Millisecond).shaped(1, 1))
+			if want := b.names[0] + ": unexpected reply"; err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("%s: got %v, want %q", p.name, err, want)
+			}
+		}
+	}
+}
+
+func TestWaitAOFMustCountAReplica(t *testing.T) {
+	addr := faultyServer(t, map[string]string{"RPUSH": ":1\r\n", "WAITAOF": "*2\r\n:1\r\n:0\r\n"})
+	_, err := push().measure(t.Context(), route{addrs: []string{addr}, waitAOF: true}, standardLoad(time.Millisecond).shaped(1, 2))
+	if err == nil || !strings.Contains(err.Error(), "WAITAOF: unexpected reply") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestVerdictsKnowWhichWayIsBetter(t *testing.T) {
+	speed, cost := goal{mustReach: 0.5, aim: 0.7}, goal{mustReach: 3, aim: 2}
+	for _, c := range []struct {
+		goal goal
+		ours float64
+		want string
+	}{{speed, 4, "neither"}, {speed, 5, "must"}, {speed, 8, "both"}, {cost, 31, "neither"}, {cost, 30, "must"}, {cost, 10, "both"}} {
+		if got := (outcome{c.goal, figures{ours: c.ours, yardstick: 10}}).verdict(); got != c.want {
+			t.Errorf("%v against 10, to reach %v: got %s, want %s", c.ours, c.goal.mustReach, got, c.want)
+		}
+	}
+}

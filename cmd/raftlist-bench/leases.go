@@ -41,7 +41,7 @@ func (c *leasesCommand) Run(ctx context.Context) error {
 		return err
 	}
 	r := &leasesRun{servers: servers, leader: route{addrs: []string{nodes[0].addr}},
-		load: load{Clients: 50, Pipeline: 16, Size: 100, Duration: c.Duration, ListMiB: 64}}
+		load: standardLoad(c.Duration)}
 	r.scratch = newScratch(r.leader, r.load)
 	fmt.Printf("%s\n%s\n", servers, r.load.describe(leaseRounds))
 	return errors.Join(r.run(ctx), servers.deaths())

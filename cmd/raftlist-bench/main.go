@@ -13,10 +13,14 @@ import (
 )
 
 type commands struct {
-	Speed    benchCommand    `cmd:"" default:"withargs" help:"Measure a raftlist cluster and a Redis in turns, or the servers at --addr (the default)."`
-	Failover failoverCommand `cmd:"" help:"Measure how long clients pause when the leader is lost."`
-	Soak     soakCommand     `cmd:"" help:"Count elections under full load with snapshots and 16 MiB elements."`
-	Leases   leasesCommand   `cmd:"" help:"Measure what many leases cost: to take, when they end at once, and to plain lists."`
+	Speed     benchCommand     `cmd:"" default:"withargs" help:"Measure a raftlist cluster and a Redis in turns, or the servers at --addr (the default)."`
+	Failover  failoverCommand  `cmd:"" help:"Measure how long clients pause when the leader is lost."`
+	Soak      soakCommand      `cmd:"" help:"Count elections under full load with snapshots and 16 MiB elements."`
+	Leases    leasesCommand    `cmd:"" help:"Measure what many leases cost: to take, when they end at once, and to plain lists."`
+	Types     typesCommand     `cmd:"" help:"Measure how the cost of hashes, sets, sorted sets, BITFIELD and EVALSHA grows with their size."`
+	Goals     goalsCommand     `cmd:"" help:"Measure every speed and memory goal against its yardstick."`
+	Sweep     sweepCommand     `cmd:"" help:"Vary one thing at a time in short measurements beside Redis."`
+	Lifecycle lifecycleCommand `cmd:"" help:"Time restart, catch-up, backup, restore and import; watch disk and memory."`
 }
 
 type benchCommand struct {

@@ -19,6 +19,8 @@ const replyTimeout = 30 * time.Second
 // random prefix, so the tool touches nothing of anybody else's.
 type scratch struct {
 	addr    string
+	dialer  respclient.Dialer
+	resp3   bool
 	prefix  string
 	payload string
 	keys    []string
@@ -28,6 +30,8 @@ type scratch struct {
 func newScratch(route route, load load) *scratch {
 	return &scratch{
 		addr:    route.addrs[0],
+		dialer:  respclient.Dialer{TLS: route.tls},
+		resp3:   route.resp3,
 		prefix:  "raftlist-bench:" + rand.Text()[:10] + ":",
 		payload: strings.Repeat("x", load.Size),
 	}
@@ -41,9 +45,13 @@ func (s *scratch) newKey() string {
 func (s *scratch) dial(ctx context.Context, addr string) (*respclient.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, replyTimeout)
 	defer cancel()
-	conn, err := respclient.Dial(ctx, addr)
-	if err == nil {
-		s.conns = append(s.conns, conn)
+	conn, err := s.dialer.Dial(ctx, addr)
+	if err != nil {
+		return nil, err
+	}
+	s.conns = append(s.conns, conn)
+	if s.resp3 {
+		_, err = conn.Do("HELLO", "3")
 	}
 	return conn, err
 }
@@ -52,7 +60,16 @@ func (s *scratch) dial(ctx context.Context, addr string) (*respclient.Conn, erro
 func (s *scratch) do(ctx context.Context, args ...string) (respclient.Reply, error) {
 	ctx, cancel := context.WithTimeout(ctx, replyTimeout)
 	defer cancel()
-	return respclient.Once(ctx, s.addr, args...)
+	return s.dialer.Once(ctx, s.addr, args...)
+}
+
+// expect runs a command that is not measured, and checks its integer reply.
+func (s *scratch) expect(ctx context.Context, want int, args ...string) error {
+	reply, err := s.do(ctx, args...)
+	if err == nil && !integer(want).matches(&reply) {
+		return fmt.Errorf("%w instead of %d", wrongReply(args[0], reply), want)
+	}
+	return err
 }
 
 // fill pushes so many elements, about a MiB at a time.
@@ -72,7 +89,7 @@ func (s *scratch) close(result *error) {
 	for _, conn := range s.conns {
 		_ = conn.Close()
 	}
-	if len(s.conns) == 0 {
+	if len(s.conns) == 0 || len(s.keys) == 0 {
 		return
 	}
 	if _, err := s.do(context.Background(), append([]string{"DEL"}, s.keys...)...); err != nil {

@@ -2,17 +2,15 @@ package main
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 
 	"raftlist/cmd/internal/localcluster"
-	"raftlist/cmd/internal/respclient"
 )
 
 const redisRoute = "redis"
@@ -27,17 +25,21 @@ type endpoint struct {
 type route struct {
 	name  string
 	addrs []string
+
+	tls     *tls.Config
+	resp3   bool
+	waitAOF bool // each pipeline ends by waiting until a replica of Redis has synced it too
 }
 
 // servers is what is measured: given addresses, or a cluster and a Redis of its own.
 type servers struct {
 	given []string
 
-	dir          string
-	cluster      *localcluster.Cluster
-	redisAddr    string
-	redisVersion string
-	cleanUps     []func()
+	dir      string
+	cluster  *localcluster.Cluster
+	binary   string
+	redis    *redisServer
+	cleanUps []func()
 }
 
 func (s *servers) start(ctx context.Context, site site, withRedis bool) error {
@@ -47,15 +49,14 @@ func (s *servers) start(ctx context.Context, site site, withRedis bool) error {
 	}
 	s.dir, s.cleanUps = dir, append(s.cleanUps, remove)
 	if withRedis {
-		if err := s.startRedis(ctx); err != nil {
-			return fmt.Errorf("start Redis: %w; install redis-server, or measure without it with --no-redis", err)
+		if s.redis, err = s.startRedis(ctx, syncAlways); err != nil {
+			return err
 		}
 	}
-	binary, err := localcluster.Locate(ctx, site.Binary, dir)
-	if err != nil {
+	if s.binary, err = localcluster.Locate(ctx, site.Binary, dir); err != nil {
 		return err
 	}
-	if s.cluster, err = localcluster.Start(localcluster.Config{Binary: binary, Dir: dir, Nodes: 3}); err != nil {
+	if s.cluster, err = localcluster.Start(localcluster.Config{Binary: s.binary, Dir: dir, Nodes: 3}); err != nil {
 		return err
 	}
 	s.cleanUps = append(s.cleanUps, s.cluster.Close)
@@ -64,29 +65,24 @@ func (s *servers) start(ctx context.Context, site site, withRedis bool) error {
 	return s.cluster.WaitReady(ctx)
 }
 
-func (s *servers) startRedis(ctx context.Context) error {
-	ports, err := localcluster.ReservePorts(1)
+// withServers gives run a new cluster, and a durable Redis if asked, and then removes them.
+func withServers(ctx context.Context, site site, withRedis bool, run func(*servers) error) error {
+	s := &servers{}
+	defer s.close()
+	if err := s.start(ctx, site, withRedis); err != nil {
+		return err
+	}
+	return errors.Join(run(s), s.deaths())
+}
+
+// routes leads to the present leader, to a follower and to all nodes.
+func (s *servers) routes(ctx context.Context) (leader, follower, spread route, err error) {
+	nodes, err := s.nodes(ctx)
 	if err != nil {
-		return err
+		return leader, follower, spread, err
 	}
-	s.cleanUps = append(s.cleanUps, ports.Release)
-	redis, err := localcluster.StartProcess(exec.Command("redis-server",
-		"--bind", "127.0.0.1", "--port", strconv.Itoa(ports.First), "--dir", s.dir,
-		"--save", "", "--appendonly", "yes", "--appendfsync", "always",
-	), filepath.Join(s.dir, "redis.log"))
-	if err != nil {
-		return err
-	}
-	s.cleanUps = append(s.cleanUps, redis.Kill)
-	s.redisAddr = localcluster.Loopback(ports.First)
-	ctx, cancel := context.WithTimeout(ctx, replyTimeout)
-	defer cancel()
-	if err := redis.WaitServing(ctx, s.redisAddr); err != nil {
-		return err
-	}
-	info, err := respclient.Info(ctx, s.redisAddr, "server")
-	s.redisVersion = info["redis_version"]
-	return err
+	routes := throughput{}.routes(nodes)
+	return routes[0], routes[1], routes[2], nil
 }
 
 func (s *servers) close() {
@@ -111,10 +107,10 @@ func (s *servers) deaths() error {
 
 // baseline is the route to Redis, if one was started.
 func (s *servers) baseline() []route {
-	if s.redisAddr == "" {
+	if s.redis == nil {
 		return nil
 	}
-	return []route{{name: redisRoute, addrs: []string{s.redisAddr}}}
+	return []route{s.redis.route(redisRoute)}
 }
 
 // nodes lists the given addresses, or the cluster's nodes with the present leader first.
@@ -145,8 +141,8 @@ func (s *servers) String() string {
 		return strings.Join(s.given, ", ")
 	}
 	text := "3 raftlist nodes"
-	if s.redisAddr != "" {
-		text += " and Redis " + s.redisVersion + " (appendfsync always)"
+	if s.redis != nil {
+		text += " and Redis " + s.redis.version + " (appendfsync always)"
 	}
 	return fmt.Sprintf("%s in %s, sharing %d cores with this tool", text, filepath.Dir(s.dir), runtime.NumCPU())
 }

@@ -81,7 +81,7 @@ func (s *soak) load(ctx context.Context) error {
 		spread.addrs = append(spread.addrs, node.Addr)
 	}
 	chosen, err := findWorkloads([]string{"push", "pop", "job"})
-	shape := load{Clients: 50, Pipeline: 16, Size: 100, Duration: min(2*time.Second, s.duration), ListMiB: 64}
+	shape := standardLoad(min(2*time.Second, s.duration))
 	for i := 0; err == nil && s.goesOn(ctx); i++ {
 		_, err = chosen[i%len(chosen)].method.measure(ctx, spread, shape)
 		err = s.countTimeout(err)

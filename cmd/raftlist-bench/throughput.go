@@ -53,7 +53,7 @@ func (throughput) routes(nodes []endpoint) []route {
 // measure runs in laps that each fit in the memory allowed. Between laps the
 // clock stands still while the list is checked, and emptied or refilled.
 func (t throughput) measure(ctx context.Context, route route, load load) (_ sample, err error) {
-	run := &throughputRun{throughput: t, scratch: newScratch(route, load), depth: load.Pipeline}
+	run := &throughputRun{throughput: t, scratch: newScratch(route, load), depth: load.Pipeline, waitAOF: route.waitAOF}
 	defer run.close(&err)
 	if run.list == "" {
 		run.list = run.newKey()
@@ -85,6 +85,7 @@ type throughputRun struct {
 	throughput
 	*scratch
 	depth   int
+	waitAOF bool
 	clients []loadClient
 
 	operations atomic.Int64
@@ -120,6 +121,9 @@ func (r *throughputRun) addClient(ctx context.Context, addr string) error {
 			encoded = bytes.TrimSuffix(encoded, appendBulk(nil, []byte(receipt)))
 		} else {
 			encoded = bytes.Repeat(encoded, r.depth)
+			if r.waitAOF {
+				encoded = respclient.AppendCommand(encoded, "WAITAOF", "1", "1", "0")
+			}
 		}
 		client.pipelines = append(client.pipelines, encoded)
 	}
@@ -209,6 +213,9 @@ func (r *throughputRun) roundTrip(conn *respclient.Conn, pipeline []byte, step s
 		} else if !step.accept(reply, r.payload) {
 			failure = cmp.Or(failure, wrongReply(step.command[0], *reply))
 		}
+	}
+	if r.waitAOF {
+		return cmp.Or(failure, receiveWaitAOF(conn))
 	}
 	return failure
 }

@@ -46,15 +46,17 @@ func workloads() []workload {
 		}}},
 		{"job", "RPUSH, LMOVE to the client's own list, LREM; three round trips make one job", movedJob()},
 		{"lease-job", "RPUSH, Q.TAKE, Q.ACK; three round trips make one job; Redis, which has no leases, runs job", leasedJob()},
-		{"llen", "LLEN of one list", throughput{stock: 1, steps: []step{
-			{[]string{"LLEN", sharedList}, isOne},
-		}}},
+		{"llen", "LLEN of one list", listLength()},
 		{"wake", "from sending RPUSH to the reply of a blocked BLPOP, one at a time (producer > consumer)", wakeUp{}},
 	}
 }
 
 func push() throughput {
 	return throughput{growth: 1, steps: []step{{[]string{"RPUSH", sharedList, element}, isPositive}}}
+}
+
+func listLength() throughput {
+	return throughput{stock: 1, steps: []step{{[]string{"LLEN", sharedList}, isOne}}}
 }
 
 func movedJob() throughput {
@@ -89,16 +91,20 @@ func isElement(reply *respclient.Reply, payload string) bool {
 }
 
 func findWorkloads(names []string) ([]workload, error) {
-	all := workloads()
+	return choose("--workloads", names, workloads(), func(w workload) string { return w.name })
+}
+
+// choose picks by name, in the order of names.
+func choose[T any](flag string, names []string, all []T, nameOf func(T) string) ([]T, error) {
 	var known []string
-	for _, workload := range all {
-		known = append(known, workload.name)
+	for _, item := range all {
+		known = append(known, nameOf(item))
 	}
-	var chosen []workload
+	var chosen []T
 	for _, name := range names {
 		i := slices.Index(known, strings.ToLower(strings.TrimSpace(name)))
 		if i < 0 {
-			return nil, fmt.Errorf("no workload is called %q; --workloads takes %s", name, strings.Join(known, ", "))
+			return nil, fmt.Errorf("nothing is called %q; %s takes %s", name, flag, strings.Join(known, ", "))
 		}
 		chosen = append(chosen, all[i])
 	}

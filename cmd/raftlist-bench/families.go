@@ -1,0 +1,179 @@
+package main
+
+import (
+	"crypto/sha1"
+	"fmt"
+	"strconv"
+
+	"raftlist/cmd/internal/respclient"
+)
+
+// rangeLength is how many members a range asks for.
+const rangeLength = 10
+
+// member is not a bare number, which Redis would store in a form of its own.
+func member(n int) string { return "m" + strconv.Itoa(n) }
+
+// spanning builds one command with arguments for each member from first up to end.
+func spanning(name, key string, first, end int, each func(n int) []string) []string {
+	args := []string{name, key}
+	for n := first; n < end; n++ {
+		args = append(args, each(n)...)
+	}
+	return args
+}
+
+func justMember(n int) []string { return []string{member(n)} }
+
+func typeFamilies() []family {
+	return []family{hashes(), sets(), sortedSets(), bitfields(), scripts()}
+}
+
+func hashes() family {
+	fill := func(b *batch, d *dataset, first, end int) {
+		b.add(integer(end-first), spanning("HSET", d.key, first, end, func(n int) []string { return []string{member(n), strconv.Itoa(n)} })...)
+	}
+	return family{"hash", fill, "HLEN", []probe{
+		{"HSET + HDEL", func(b *batch, d *dataset, n int) {
+			field := member(n) + member(d.next())
+			b.add(integer(1), "HSET", d.key, field, "1")
+			b.add(integer(1), "HDEL", d.key, field)
+		}},
+		{"HGET", func(b *batch, d *dataset, n int) { b.add(bulk(strconv.Itoa(n)), "HGET", d.key, member(n)) }},
+	}}
+}
+
+func sets() family {
+	fill := func(b *batch, d *dataset, first, end int) {
+		b.add(integer(end-first), spanning("SADD", d.key, first, end, justMember)...)
+	}
+	return family{"set", fill, "SCARD", []probe{
+		{"SADD + SREM", func(b *batch, d *dataset, n int) {
+			added := member(n) + member(d.next())
+			b.add(integer(1), "SADD", d.key, added)
+			b.add(integer(1), "SREM", d.key, added)
+		}},
+		{"SISMEMBER", func(b *batch, d *dataset, n int) { b.add(integer(1), "SISMEMBER", d.key, member(n)) }},
+	}}
+}
+
+func sortedSets() family {
+	fill := func(b *batch, d *dataset, first, end int) {
+		b.add(integer(end-first), spanning("ZADD", d.key, first, end, func(n int) []string { return []string{strconv.Itoa(n), member(n)} })...)
+	}
+	return family{"zset", fill, "ZCARD", []probe{
+		{"ZADD + ZREM", func(b *batch, d *dataset, n int) {
+			added := member(d.next())
+			b.add(integer(1), "ZADD", d.key, strconv.Itoa(n), added)
+			b.add(integer(1), "ZREM", d.key, added)
+		}},
+		{"ZSCORE", func(b *batch, d *dataset, n int) { b.add(bulk(strconv.Itoa(n)), "ZSCORE", d.key, member(n)) }},
+		{"ZRANK", func(b *batch, d *dataset, n int) { b.add(integer(n), "ZRANK", d.key, member(n)) }},
+		{"ZRANGEBYSCORE LIMIT", func(b *batch, d *dataset, n int) {
+			b.add(array(min(rangeLength, d.size-n), member(n)), "ZRANGEBYSCORE", d.key, strconv.Itoa(n), "+inf", "LIMIT", "0", strconv.Itoa(rangeLength))
+		}},
+		// Last, since it replaces the members. As in a schedule, new scores lie a random way ahead.
+		{"ZADD + ZPOPMIN", func(b *batch, d *dataset, n int) {
+			now := d.next()
+			b.add(integer(1), "ZADD", d.key, strconv.Itoa(now+n), member(now))
+			b.add(array(2, ""), "ZPOPMIN", d.key)
+		}},
+	}}
+}
+
+func bitfields() family {
+	value := func(n int) string { return strconv.Itoa(n % 251) }
+	set := func(n int) []string { return []string{"SET", "u8", "#" + strconv.Itoa(n), value(n)} }
+	fill := func(b *batch, d *dataset, first, end int) {
+		b.add(array(end-first, "0"), spanning("BITFIELD", d.key, first, end, set)...)
+	}
+	return family{"bitfield", fill, "STRLEN", []probe{
+		// Redis does not log a write that changes nothing, so this one changes the counter and changes it back.
+		{"BITFIELD", func(b *batch, d *dataset, n int) {
+			at := "#" + strconv.Itoa(n)
+			b.add(array(2, value(n)), "BITFIELD", d.key, "SET", "u8", at, "255", "SET", "u8", at, value(n))
+		}},
+	}}
+}
+
+func scripts() family {
+	const source = `local v = redis.call('HGET', KEYS[1], ARGV[1]) redis.call('HSET', KEYS[1], ARGV[1], v) return v`
+	sha := fmt.Sprintf("%x", sha1.Sum([]byte(source)))
+	fill := func(b *batch, d *dataset, first, end int) {
+		b.add(bulk(sha), "SCRIPT", "LOAD", source)
+		hashes().fill(b, d, first, end)
+	}
+	return family{"script", fill, "HLEN", []probe{
+		{"EVALSHA", func(b *batch, d *dataset, n int) { b.add(bulk(strconv.Itoa(n)), "EVALSHA", sha, "1", d.key, member(n)) }},
+	}}
+}
+
+// indexedLists have short elements that tell their place.
+func indexedLists() family {
+	fill := func(b *batch, d *dataset, first, end int) {
+		b.add(integer(end), spanning("RPUSH", d.key, first, end, justMember)...)
+	}
+	return family{"list", fill, "LLEN", []probe{
+		{"LINDEX", func(b *batch, d *dataset, n int) { b.add(bulk(member(n)), "LINDEX", d.key, strconv.Itoa(n)) }},
+		{"LSET", func(b *batch, d *dataset, n int) { b.add(status("OK"), "LSET", d.key, strconv.Itoa(n), member(n)) }},
+		{"LRANGE", func(b *batch, d *dataset, n int) {
+			b.add(array(min(rangeLength, d.size-n), member(n)), "LRANGE", d.key, strconv.Itoa(n), strconv.Itoa(n+rangeLength-1))
+		}},
+		// Last, since it moves the elements.
+		{"RPUSH + LPOP", func(b *batch, d *dataset, n int) {
+			b.add(some(respclient.Integer), "RPUSH", d.key, member(n))
+			b.add(some(respclient.Bulk), "LPOP", d.key)
+		}},
+	}}
+}
+
+// backlogs are one list of whole payloads.
+func backlogs() family {
+	fill := func(b *batch, d *dataset, first, end int) {
+		payload := []string{d.payload}
+		b.add(integer(end), spanning("RPUSH", d.key, first, end, func(int) []string { return payload })...)
+	}
+	return family{"backlog", fill, "LLEN", []probe{
+		{"RPUSH + LPOP", func(b *batch, d *dataset, _ int) { pushThenPop(b, d.key, d.payload) }},
+	}}
+}
+
+func pushThenPop(b *batch, list, payload string) {
+	b.add(some(respclient.Integer), "RPUSH", list, payload)
+	b.add(bulk(payload), "LPOP", list)
+}
+
+func manyLists() family {
+	fill := func(b *batch, d *dataset, first, end int) {
+		for n := first; n < end; n++ {
+			b.add(integer(1), "RPUSH", d.keyOf(n), d.payload)
+		}
+	}
+	return family{"lists", fill, "", []probe{
+		{"RPUSH + LPOP", func(b *batch, d *dataset, n int) { pushThenPop(b, d.keyOf(n), d.payload) }},
+	}}
+}
+
+// plainKeys are strings, with the commands that need no other type.
+func plainKeys() family {
+	fill := func(b *batch, d *dataset, first, end int) {
+		for n := first; n < end; n++ {
+			b.add(status("OK"), "SET", d.keyOf(n), d.payload)
+		}
+	}
+	return family{"string", fill, "", []probe{
+		{"SET", func(b *batch, d *dataset, n int) { fill(b, d, n, n+1) }},
+		{"GET", func(b *batch, d *dataset, n int) { b.add(bulk(d.payload), "GET", d.keyOf(n)) }},
+		{"INCR", func(b *batch, d *dataset, _ int) { b.add(some(respclient.Integer), "INCR", d.key) }},
+		{"EXISTS", func(b *batch, d *dataset, n int) { b.add(integer(1), "EXISTS", d.keyOf(n)) }},
+		{"PEXPIRE", func(b *batch, d *dataset, n int) { b.add(integer(1), "PEXPIRE", d.keyOf(n), outlastsTheRun) }},
+		{"PING", func(b *batch, _ *dataset, _ int) { b.add(status("PONG"), "PING") }},
+		{"PUBLISH to nobody", func(b *batch, d *dataset, _ int) { b.add(integer(0), "PUBLISH", d.key, d.payload) }},
+		{"MULTI of GET + SET", func(b *batch, d *dataset, n int) {
+			b.add(status("OK"), "MULTI")
+			b.add(status("QUEUED"), "GET", d.keyOf(n))
+			b.add(status("QUEUED"), "SET", d.keyOf(n), d.payload)
+			b.add(array(2, d.payload), "EXEC")
+		}},
+	}}
+}

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+)
+
+const fewMembers = 100
+
+type typesCommand struct {
+	Only    []string `default:"hash,set,zset,bitfield,script" help:"Types to measure."`
+	Members int      `default:"1000000" help:"The large size."`
+	Pace    pace     `embed:"" set:"duration=300ms" set:"rounds=3"`
+	Site    site     `embed:""`
+}
+
+func (c *typesCommand) chosen() ([]family, error) {
+	return choose("--only", c.Only, typeFamilies(), func(f family) string { return f.name })
+}
+
+func (c *typesCommand) Validate() error {
+	if c.Members <= fewMembers {
+		return fmt.Errorf("--members must be over %d, the small size", fewMembers)
+	}
+	_, err := c.chosen()
+	return errors.Join(err, c.Pace.check())
+}
+
+func (c *typesCommand) Run(ctx context.Context) error {
+	chosen, err := c.chosen()
+	if err != nil {
+		return err
+	}
+	return withServers(ctx, c.Site, true, func(s *servers) error {
+		fmt.Printf("%s\n50 clients, pipeline depth 16; operations a second, medians of %d rounds of %v\n", s, c.Pace.Rounds, c.Pace.Duration)
+		fmt.Printf("\n%-20s%30s%30s\n%-20s%10d%10d%10s%10[5]d%10d%10s\n", "", "raftlist's leader", "Redis", "members", fewMembers, c.Members, "cost x")
+		for _, family := range chosen {
+			if err := c.measure(ctx, s, family); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (c *typesCommand) measure(ctx context.Context, s *servers, f family) error {
+	leader, _, _, err := s.routes(ctx)
+	if err != nil {
+		return err
+	}
+	sides, load := append(s.baseline(), leader), standardLoad(c.Pace.Duration)
+	small, large := newDataset(f, fewMembers, ""), newDataset(f, c.Members, "")
+	if err := errors.Join(small.create(ctx, sides...), large.create(ctx, sides...)); err != nil {
+		return err
+	}
+	for _, probe := range f.probes {
+		got, err := s.inTurns(ctx, c.Pace.Rounds, append(through(small.measure(probe), load, sides...), through(large.measure(probe), load, sides...)...))
+		if err != nil {
+			return err
+		}
+		fmt.Printf("%-20s%s%s\n", probe.name, growth(got[1], got[3]), growth(got[0], got[2]))
+	}
+	return flush(ctx, sides...)
+}
+
+func growth(small, large sample) string {
+	return fmt.Sprintf("%10.0f%10.0f%10.2f", small.rate, large.rate, small.rate/large.rate)
+}
