@@ -8,10 +8,10 @@ import (
 
 var bitfieldCommands = []*Command{
 	{Name: "bitfield", Arity: -2, Flags: Write | Grows, Keys: oneKey, Group: "bitmap", run: runBitfields,
-		Syntax:  "key [GET encoding offset | OVERFLOW <WRAP | SAT | FAIL> | SET encoding offset value | INCRBY encoding offset increment ...]",
+		Syntax:  "key [GET encoding offset] [OVERFLOW <WRAP | SAT | FAIL>] [SET encoding offset value] [INCRBY encoding offset increment]",
 		Summary: "Reads and changes integers packed in a string. An encoding is like u16 or i8; an offset is in bits, or after # in fields."},
 	{Name: "bitfield_ro", Arity: -2, Flags: ReadOnly | Fast, Keys: oneKey, Group: "bitmap", run: runBitfields,
-		Syntax: "key [GET encoding offset ...]", Summary: "BITFIELD with GET only."},
+		Syntax: "key [GET encoding offset [GET encoding offset ...]]", Summary: "BITFIELD with GET only."},
 }
 
 const (

@@ -57,6 +57,8 @@ type Command struct {
 
 	// run is nil for commands that a connection answers by itself.
 	run func(*call)
+	// argumentCost is the most that a Grows command stores for each argument, beside its bytes, if that is much.
+	argumentCost int64
 	// undo, for a pop, returns the commands that put back what it took, given the strings in its reply.
 	undo func(args, replied [][]byte) [][][]byte
 	// timedOut writes the reply to a wait that ended unserved, if that is not a null array.

@@ -69,7 +69,7 @@ func (c *call) transaction(op entry.Op) {
 func (c *call) growth(commands []entry.Command) (bytes int64) {
 	for _, command := range commands {
 		if row := c.machine.commands.Resolve(command.Args); row != nil && row.Is(Grows) {
-			bytes += row.growth(command.Args)
+			bytes += row.growth(command.Args) + row.argumentCost*int64(max(len(command.Args)-2, 0))
 		}
 	}
 	return bytes

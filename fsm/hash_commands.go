@@ -8,9 +8,9 @@ import (
 )
 
 var hashCommands = []*Command{
-	{Name: "hset", Arity: -4, Flags: Write | Grows | Fast, Keys: oneKey, Group: "hash", run: hashSet,
+	{Name: "hset", Arity: -4, Flags: Write | Grows | Fast, Keys: oneKey, Group: "hash", run: hashSet, argumentCost: hashFieldCost / 2,
 		Syntax: "key field value [field value ...]", Summary: "Stores fields in a hash and counts the new ones."},
-	{Name: "hmset", Arity: -4, Flags: Write | Grows | Fast, Keys: oneKey, Group: "hash", run: hashSetQuietly,
+	{Name: "hmset", Arity: -4, Flags: Write | Grows | Fast, Keys: oneKey, Group: "hash", run: hashSetQuietly, argumentCost: hashFieldCost / 2,
 		Syntax: "key field value [field value ...]", Summary: "The same as HSET, but answers OK."},
 	{Name: "hsetnx", Arity: 4, Flags: Write | Grows | Fast, Keys: oneKey, Group: "hash", run: hashSetIfFree,
 		Syntax: "key field value", Summary: "Stores a field unless the hash has it."},

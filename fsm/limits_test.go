@@ -77,3 +77,11 @@ func TestManySmallKeysCannotOvershootTheMemoryLimit(t *testing.T) {
 	runOps(t, m, 1, single(fsm.SetMaxMemory+" 100000"))
 	expectReply(t, runOps(t, m, 1, single("MSET"+distinctKeys(1000, " v"))), "OOM")
 }
+
+func TestATransactionOfManyMembersIsRefusedWhole(t *testing.T) {
+	for _, add := range []string{"SADD s" + distinctKeys(2000, ""), "HSET h" + distinctKeys(2000, " v"), "ZADD z 1" + distinctKeys(2000, " 1") + " last"} {
+		m := threeMembers()
+		runOps(t, m, 1, single(fsm.SetMaxMemory+" 100000"))
+		expectReply(t, runOps(t, m, 1, entry.Op{Transaction: true, Commands: []entry.Command{words("SET k v"), words(add)}}), "EXECABORT")
+	}
+}

@@ -9,7 +9,7 @@ import (
 )
 
 var setCommands = []*Command{
-	{Name: "sadd", Arity: -3, Flags: Write | Grows | Fast, Keys: oneKey, Group: "set", run: setAdd,
+	{Name: "sadd", Arity: -3, Flags: Write | Grows | Fast, Keys: oneKey, Group: "set", run: setAdd, argumentCost: setMemberCost,
 		Syntax: "key member [member ...]", Summary: "Adds members to a set and counts the new ones."},
 	{Name: "srem", Arity: -3, Flags: Write | Fast, Keys: oneKey, Group: "set", run: setRemove,
 		Syntax: "key member [member ...]", Summary: "Removes members from a set and counts them."},

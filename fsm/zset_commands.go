@@ -1,9 +1,11 @@
 package fsm
 
+import "raftlist/fsm/zset"
+
 const scoreRangeOptions = "[WITHSCORES] [LIMIT offset count]"
 
 var sortedSetCommands = []*Command{
-	{Name: "zadd", Arity: -4, Flags: Write | Grows | Fast, Keys: oneKey, Group: "sorted-set", run: sortedSetAdd(scoreRules{}),
+	{Name: "zadd", Arity: -4, Flags: Write | Grows | Fast, Keys: oneKey, Group: "sorted-set", run: sortedSetAdd(scoreRules{}), argumentCost: zset.MemberCost / 2,
 		Syntax: "key [NX | XX] [GT | LT] [CH] [INCR] score member [score member ...]", Summary: "Adds members to a sorted set or changes their scores."},
 	{Name: "zincrby", Arity: 4, Flags: Write | Grows | Fast, Keys: oneKey, Group: "sorted-set", run: sortedSetAdd(scoreRules{increment: true}),
 		Syntax: "key increment member", Summary: "Adds to a member's score. A missing member starts from 0."},
