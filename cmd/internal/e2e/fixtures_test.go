@@ -2,8 +2,10 @@ package e2e
 
 import (
 	"archive/zip"
+	"crypto/sha1"
 	"errors"
 	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -19,7 +21,10 @@ var newFixtures = flag.String("write-fixtures", "", "write a set of fixtures of 
 
 // A set's checks are saved with it, so these scripts may grow without spoiling older sets.
 // In them # is a prefix for keys, and RECEIPT is that of the last lease. Nothing falls due for years.
+// In checks, LOADED and EVALUATED are the digests of the two Lua scripts.
 const (
+	loadedLua     = "return'#loaded'"
+	evaluatedLua  = "return(redis.call('RPUSH','#scripted',ARGV[1]))"
 	fixtureWrites = `SET #string value
 		SET #expiring value PXAT 7258118400000
 		RPUSH #list a b c
@@ -44,6 +49,20 @@ const (
 		LMOVE #list #doing LEFT RIGHT
 		RPUSH #tied job
 		Q.TAKE 1 #tied TIED LEASE 300000000000
+		HSET #hash field value gone soon
+		HDEL #hash gone
+		HINCRBYFLOAT #hash number 1.5
+		PEXPIREAT #hash 7258118400000
+		SADD #set kept gone 7
+		SREM #set gone
+		SADD #drawn a b c
+		SPOP #drawn
+		ZADD #sorted -inf first -inf low 0.25 b 0.25 a inf high
+		ZPOPMIN #sorted
+		BITFIELD #bits SET u16 3 54321
+		SCRIPT LOAD ` + loadedLua + `
+		EVAL ` + evaluatedLua + ` 0 first
+		PUBLISH #channel message
 		WATCH #string
 		CONFIG SET maxmemory 123456789
 		SELECT 15
@@ -65,6 +84,21 @@ Q.INFO #awaited -> waiting 0
 Q.PUSH #jobs once DEDUP id -> 0
 Q.TAKE 1 #jobs -> returned 2]
 BLPOP #tied 0 -> job]
+HMGET #hash field gone number -> [value (nil) 1.5]
+PEXPIRETIME #hash -> 7258118400000
+SISMEMBER #set kept -> 1
+SISMEMBER #set 7 -> 1
+SCARD #set -> 2
+SCARD #drawn -> 2
+ZRANGE #sorted 0 -1 WITHSCORES -> [low -inf a 0.25 b 0.25 high inf]
+ZADD #awaited-sorted 1 member -> 1
+ZRANGE #awaited-sorted 0 -1 -> [member]
+BITFIELD_RO #bits GET u16 3 -> [54321]
+EVALSHA LOADED 0 -> #loaded
+EVALSHA EVALUATED 0 second -> 2
+LRANGE #scripted 0 -1 -> [first second]
+PUBSUB NUMSUB #channel -> [#channel 0]
+PUBLISH #channel message -> 0
 CONFIG GET maxmemory -> 123456789
 SELECT 15 -> OK
 GET #string -> elsewhere
@@ -140,12 +174,19 @@ func writeFixtures(t *testing.T, folder string) {
 	backup, err := os.ReadFile(file)
 	must(t, err)
 	must(t, os.WriteFile(filepath.Join(folder, "backup"), backup, 0o644))
-	checks := strings.ReplaceAll(fixtureChecks, "#", "snapshot:") + strings.ReplaceAll(fixtureChecks, "#", "log:")
+	checks := checksFor("snapshot:") + checksFor("log:")
 	must(t, os.WriteFile(filepath.Join(folder, "checks.txt"), []byte(checks), 0o644))
 	packed, err := os.Create(filepath.Join(folder, "data.zip"))
 	must(t, err)
 	archive := zip.NewWriter(packed)
 	must(t, errors.Join(archive.AddFS(os.DirFS(data)), archive.Close(), packed.Close()))
+}
+
+func checksFor(prefix string) string {
+	digest := func(lua string) string {
+		return fmt.Sprintf("%x", sha1.Sum([]byte(strings.ReplaceAll(lua, "#", prefix))))
+	}
+	return strings.NewReplacer("#", prefix, "LOADED", digest(loadedLua), "EVALUATED", digest(evaluatedLua)).Replace(fixtureChecks)
 }
 
 func fillFixture(t *testing.T, addr, prefix string) {
@@ -159,5 +200,9 @@ func fillFixture(t *testing.T, addr, prefix string) {
 		}
 	}
 	must(t, pipeline(dial(t, addr), "BLPOP "+prefix+"awaited 0"))
-	waitBlocked(t, addr, 1)
+	must(t, pipeline(dial(t, addr), "BZPOPMIN "+prefix+"awaited-sorted 0"))
+	waitBlocked(t, addr, 2)
+	subscriber := dial(t, addr)
+	must(t, pipeline(subscriber, "SUBSCRIBE "+prefix+"channel", "PSUBSCRIBE "+prefix+"chan*"))
+	expectReplies(t, subscriber, "[subscribe "+prefix+"channel 1]", "[psubscribe "+prefix+"chan* 2]")
 }
