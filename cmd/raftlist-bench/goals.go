@@ -13,7 +13,7 @@ import (
 type goalsCommand struct {
 	Rows        []string      `default:"push,job,push-50x1,push-1x1,follower,spread,wake,llen,memory,snapshot,idle" help:"Rows to measure."`
 	Plot        string        `placeholder:"FILE" help:"Write an SVG bar chart of the ratios."`
-	Pace        pace          `embed:"" set:"duration=1s" set:"rounds=3"`
+	Pace        pace          `embed:"" set:"duration=1s"`
 	Elements    int           `default:"5000000" help:"Elements for the memory row."`
 	SnapshotMiB int           `name:"snapshot-mib" default:"1024" help:"MiB of elements for the snapshot row."`
 	Settle      time.Duration `default:"5s" help:"Quiet time before memory is read; idle CPU is watched for twice as long."`

@@ -10,7 +10,7 @@ import (
 type sweepCommand struct {
 	Only []string `default:"commands,nodes,protocol,tls,elements,lists,keys,connections" help:"Parts to measure."`
 	Most int      `default:"10000000" help:"Leave out rows with more elements, bytes in an element, keys or connections than this."`
-	Pace pace     `embed:"" set:"duration=300ms" set:"rounds=1"`
+	Pace pace     `embed:"" set:"rounds=1"`
 	Site site     `embed:""`
 }
 

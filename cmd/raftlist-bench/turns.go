@@ -19,8 +19,8 @@ func (l load) shaped(clients, pipeline int) load {
 
 // pace is how long and how often each figure is measured.
 type pace struct {
-	Duration time.Duration `default:"${duration}" help:"Length of one measurement."`
-	Rounds   int           `default:"${rounds}" help:"Measurements of each figure; the table gives their median."`
+	Duration time.Duration `default:"${duration=300ms}" help:"Length of one measurement."`
+	Rounds   int           `default:"${rounds=3}" help:"Measurements of each figure; the table gives their median."`
 }
 
 func (p pace) check() error {

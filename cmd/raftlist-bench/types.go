@@ -11,7 +11,7 @@ const fewMembers = 100
 type typesCommand struct {
 	Only    []string `default:"hash,set,zset,bitfield,script" help:"Types to measure."`
 	Members int      `default:"1000000" help:"The large size."`
-	Pace    pace     `embed:"" set:"duration=300ms" set:"rounds=3"`
+	Pace    pace     `embed:""`
 	Site    site     `embed:""`
 }
 
