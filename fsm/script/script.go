@@ -29,7 +29,7 @@ func Digest(source []byte) string {
 }
 
 // CompileSteps is the work of compiling a script.
-func CompileSteps(source []byte) int { return min(len(source), lua.MaxSourceBytes) * lua.CompileSteps }
+func CompileSteps(source []byte) int { return lua.CompileSteps(len(source)) }
 
 // Compile compiles a script. An error's text lacks only the code ERR to be a reply.
 func Compile(source string) (*Program, error) {

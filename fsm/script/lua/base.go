@@ -151,7 +151,7 @@ func toString(t *Thread, a Args) {
 
 func loadString(t *Thread, a Args) {
 	source, name := a.Text(0), a.textOr(1, "loadstring")
-	t.Spend(errorSteps + len(source)*CompileSteps)
+	t.Spend(CompileSteps(len(source)))
 	t.Allocate(len(source) * compileBytes)
 	if function, err := Compile(strings.TrimLeft(name[:min(len(name), 60)], "@="), source); err != nil {
 		t.Push(nil, String(err.Error()))

@@ -36,6 +36,8 @@ type compiler struct {
 	nesting int
 	// cost counts the nodes compiled since the current statement began.
 	cost int
+	// numberSteps is what is left for parsing numbers.
+	numberSteps int
 	scope
 }
 
@@ -70,7 +72,7 @@ func Compile(name, source string) (function *Function, err error) {
 			panic(caught)
 		}
 	}()
-	c := compiler{source: &name, visible: map[string][]*variable{}}
+	c := compiler{source: &name, visible: map[string][]*variable{}, numberSteps: CompileSteps(len(source))}
 	return &Function{proto: c.prototype(&ast.FunctionExpr{ParList: &ast.ParList{HasVargs: true}, Stmts: chunk})}, nil
 }
 

@@ -32,6 +32,9 @@ func (c *compiler) expression(node ast.Expr) expression {
 		if !ok {
 			c.fail(e, "malformed number near '"+e.Value+"'")
 		}
+		if c.numberSteps -= parseSteps(e.Value, n); c.numberSteps < 0 {
+			c.fail(e, "chunk has too many very large or very small numbers")
+		}
 		return constant(n)
 	case *ast.IdentExpr:
 		return c.variable(e)

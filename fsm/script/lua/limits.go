@@ -4,8 +4,6 @@ package lua
 const (
 	// MaxSourceBytes bounds the memory and time of the parser, which cannot be interrupted.
 	MaxSourceBytes = 256 << 10
-	// CompileSteps is the cost of compiling one byte.
-	CompileSteps = 16
 
 	// A step is about one operator or variable evaluated.
 	maxSteps = 10_000_000
@@ -20,15 +18,15 @@ const (
 	maxUpvalues = 60
 	maxResults  = 8000
 
-	bytesPerStep    = 32
-	errorSteps      = 100
-	formatSteps     = 20
-	slowNumberSteps = 500
-	valueBytes      = 32
-	tableBytes      = 80
-	fieldBytes      = 160
-	functionBytes   = 80
-	compileBytes    = 256
+	bytesPerStep  = 32
+	errorSteps    = 100
+	formatSteps   = 20
+	fieldSteps    = 16
+	valueBytes    = 32
+	tableBytes    = 80
+	fieldBytes    = 160
+	functionBytes = 80
+	compileBytes  = 256
 )
 
 // The texts with which a run ends at a limit.
@@ -38,6 +36,9 @@ const (
 	errInternal = "the script met a fault in the interpreter; please report it"
 	errDepth    = "the script passed its limit on nested calls and values"
 )
+
+// CompileSteps is the cost of compiling a source of some size.
+func CompileSteps(bytes int) int { return 5000 + 32*min(bytes, MaxSourceBytes) }
 
 // Spend counts steps, and ends the run if there have been too many.
 func (t *Thread) Spend(steps int) {

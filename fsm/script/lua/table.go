@@ -140,6 +140,7 @@ func (t *Thread) setField(table *Table, key, value Value) {
 		if table.places == nil {
 			t.Allocate(2 * fieldBytes)
 		}
+		t.Spend(fieldSteps)
 		t.Allocate(fieldBytes)
 		table.add(key, value)
 	}

@@ -100,10 +100,23 @@ func (t *Thread) ToNumber(v Value) (Number, bool) {
 	}
 	t.Spend(8 + len(text))
 	n, ok := parseNumber(string(text))
-	if len(text) > 19 || strings.ContainsAny(string(text), "eE") {
-		t.Spend(slowNumberSteps)
+	if ok {
+		t.Spend(parseSteps(string(text), n))
 	}
 	return n, ok
+}
+
+// parseSteps allows for the slow path of parsing, whose time grows with the digits and the exponent.
+func parseSteps(text string, n Number) int {
+	const fastDigits, largestExponent = 19, 1074
+	if len(text) <= fastDigits && !strings.ContainsAny(text, "eE") {
+		return 0
+	}
+	_, exponent := math.Frexp(float64(n))
+	if n == 0 || math.IsInf(float64(n), 0) {
+		exponent = largestExponent
+	}
+	return max(exponent, -exponent) * (2 + min(len(text), 800)/100)
 }
 
 // ToString converts a string or a number.
