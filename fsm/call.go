@@ -31,11 +31,11 @@ type call struct {
 	db      int
 	args    [][]byte
 	out     *reply.Writer
-	// now is Unix time in milliseconds.
-	now      int64
-	mode     mode
-	client   client
-	watching bool
+	// now is Unix time, and clock the cluster clock, in milliseconds.
+	now, clock int64
+	mode       mode
+	client     client
+	watching   bool
 	// replyLimit is the size of out that the reply must not pass.
 	replyLimit int
 	// overdraft is how far the data may pass the memory limit.

@@ -9,7 +9,7 @@ import (
 // begin prepares the machine's one call for an op.
 func (m *Machine) begin(who client, resp3 bool, out *reply.Writer, how mode) *call {
 	out.RESP3 = resp3
-	m.call = call{machine: m, keys: m.keys, out: out, now: m.now.Wall, mode: how, client: who, replyLimit: out.Size() + maxReplyBytes}
+	m.call = call{machine: m, keys: m.keys, out: out, now: m.now.Wall, clock: m.now.Cluster, mode: how, client: who, replyLimit: out.Size() + maxReplyBytes}
 	return &m.call
 }
 
@@ -94,7 +94,7 @@ func argumentBytes(args [][]byte) (bytes int64) {
 
 // ReadLocally answers the leading ReadOnly commands of ops from this node's state, which
 // may be stale, and changes nothing. It returns how many it answered.
-func (m *Machine) ReadLocally(ops entry.Ops, nowMillis int64, out *reply.Writer) (done int) {
+func (m *Machine) ReadLocally(ops entry.Ops, now entry.Time, out *reply.Writer) (done int) {
 	var reader entry.OpReader
 	for limit, steps := out.Size()+runReplyBytes, 0; len(ops) > 0 && out.Size() < limit && steps < runSteps; done++ {
 		var op entry.Op
@@ -105,7 +105,7 @@ func (m *Machine) ReadLocally(ops entry.Ops, nowMillis int64, out *reply.Writer)
 			break
 		}
 		c := m.begin(client{}, op.RESP3, out, localRead)
-		c.now = nowMillis
+		c.now, c.clock = now.Wall, max(now.Cluster, c.clock)
 		c.dispatch(op.Commands[0])
 		steps += c.steps
 	}

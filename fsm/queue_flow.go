@@ -15,10 +15,8 @@ const (
 	holdSteps        = 40
 )
 
-func (c *call) clock() int64 { return c.machine.now.Cluster }
-
 func (c *call) editQueue(key keyspace.Key, change func(*queue.Queue)) {
-	c.machine.queues.edit(key, c.clock(), change)
+	c.machine.queues.edit(key, c.clock, change)
 }
 
 // queueAt returns a key's queue for reading, or nil. A key that is past its expiry has none.
@@ -62,7 +60,7 @@ func (c *call) keep(key keyspace.Key, h queue.Hold, state queue.State, millis in
 	if h.ID == 0 {
 		h.ID = c.machine.queues.newID()
 	}
-	h.State, h.Due = state, c.clock()+millis
+	h.State, h.Due = state, c.clock+millis
 	c.editQueue(key, func(q *queue.Queue) { q.Add(&h) })
 }
 
@@ -121,7 +119,7 @@ func (c *call) claimMoved(source, destination *keyspace.Item, from deque.End, co
 		for depth := range count {
 			_, tag := list.At(from.Index(depth, list.Len()))
 			id := c.machine.queues.newID()
-			q.Add(&queue.Hold{ID: id, State: queue.Claimed, Due: c.clock() + millis, Element: origin, End: from, Mark: queue.MarkOf(tag).Delivered(id, from)})
+			q.Add(&queue.Hold{ID: id, State: queue.Claimed, Due: c.clock + millis, Element: origin, End: from, Mark: queue.MarkOf(tag).Delivered(id, from)})
 			tags = append(tags, queue.ClaimTag(id))
 		}
 	})

@@ -80,6 +80,6 @@ func queuePending(c *call) {
 		}
 		c.out.Array(4)
 		c.writeLease(lease)
-		c.out.Int(max(lease.Due-c.clock(), 0))
+		c.out.Int(max(lease.Due-c.clock, 0))
 	}
 }

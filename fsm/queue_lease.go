@@ -72,7 +72,7 @@ func queueExtend(c *call) {
 		return
 	}
 	extended := *lease
-	extended.Due = c.clock() + millis
+	extended.Due = c.clock + millis
 	c.editQueue(c.borrowKey(c.args[1]), func(q *queue.Queue) {
 		q.Remove(lease)
 		q.Add(&extended)

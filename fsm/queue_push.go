@@ -34,7 +34,7 @@ func queuePush(c *call) {
 	name, key := c.args[1], c.borrowKey(c.args[1])
 	switch item, ok := c.findList(name); {
 	case !ok:
-	case deduplicate && c.machine.queues.find(key).Seen(string(id), c.clock()):
+	case deduplicate && c.machine.queues.find(key).Seen(string(id), c.clock):
 		c.editQueue(key, func(q *queue.Queue) { q.Totals.Duplicates++ })
 		c.out.Int(0)
 	case c.hasRoomFor(name, item, 1):
@@ -53,7 +53,7 @@ func queuePush(c *call) {
 func (c *call) remember(key keyspace.Key, id []byte) {
 	if window := c.policy(key).Numbers[queue.DedupWindow]; window > 0 {
 		c.machine.queues.remembered++
-		c.editQueue(key, func(q *queue.Queue) { q.Remember(string(id), c.clock()+window) })
+		c.editQueue(key, func(q *queue.Queue) { q.Remember(string(id), c.clock+window) })
 	}
 }
 

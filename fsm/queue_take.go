@@ -101,7 +101,7 @@ func (c *call) leaseOut(item *keyspace.Item, t take, count int) {
 		for depth := range count {
 			value, tag := list.At(t.end.Index(depth, list.Len()))
 			id := queues.newID()
-			lease := &queue.Hold{ID: id, Due: c.clock() + t.leaseMillis, Mark: queue.MarkOf(tag).Delivered(id, t.end), Owner: owner, Element: deque.Keep(value), End: t.end}
+			lease := &queue.Hold{ID: id, Due: c.clock + t.leaseMillis, Mark: queue.MarkOf(tag).Delivered(id, t.end), Owner: owner, Element: deque.Keep(value), End: t.end}
 			queues.hold(item.Key, q, lease)
 			c.out.Array(4)
 			c.out.BulkString(item.Name)

@@ -184,7 +184,7 @@ func replay(t *testing.T, l *logMaker) {
 			t.Fatalf("after a restore the outcomes are\n%+v\nnot\n%+v", got, want)
 		}
 		applyEncoded(t, silent, data, false)
-		silent.ReadLocally(l.ops(), l.now.Wall+1000, &reply.Writer{})
+		silent.ReadLocally(l.ops(), entry.Time{Wall: l.now.Wall + 1000, Cluster: l.now.Cluster + 1000}, &reply.Writer{})
 		if l.IntN(5) > 0 {
 			continue
 		}

@@ -30,7 +30,7 @@ func (m *Machine) fireTimers(budget int) {
 	for work := 0; work < budget; work++ {
 		c := m.begin(client{}, false, &unheard, puttingBack)
 		if at, key := m.queues.keys.NextExpiry(); at < m.now.Cluster {
-			work += c.endHold(key, func(q *queue.Queue) *queue.Hold { return q.Fire(c.clock()) })
+			work += c.endHold(key, func(q *queue.Queue) *queue.Hold { return q.Fire(c.clock) })
 		} else if m.queues.parted.Len() > 0 {
 			work += c.endPartedLease()
 		} else {

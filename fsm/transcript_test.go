@@ -253,7 +253,7 @@ func (p *transcriptPlayer) run(c *transcriptClient, op entry.Op) []string {
 	ops := entry.Ops(nil).Append(op)
 	var local reply.Writer
 	before := p.machine.Stats()
-	isRead := p.machine.ReadLocally(ops, p.now.Wall, &local) == 1
+	isRead := p.machine.ReadLocally(ops, p.now, &local) == 1
 	if p.machine.Stats() != before {
 		p.t.Fatalf("%s: a local read changed the data", p.place)
 	}

@@ -38,10 +38,7 @@ func (g *logGrowth) add(entryBytes int, stateBytes int64) {
 	g.bytes += int64(entryBytes) + entryOverheadBytes
 	g.entries++
 	if g.threshold = max(minLogGrowthBytes, stateBytes); g.bytes >= g.threshold {
-		select {
-		case g.due <- struct{}{}:
-		default:
-		}
+		signal(g.due)
 	}
 }
 

@@ -1,9 +1,11 @@
 package node
 
 import (
+	"context"
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"raftlist/fsm/entry"
@@ -19,6 +21,8 @@ type followers struct {
 	logger *slog.Logger
 	// changed receives when a batch has arrived or a link has closed.
 	changed chan struct{}
+	// reader is set while this node leads.
+	reader atomic.Pointer[reader]
 
 	mu    sync.Mutex
 	links map[uint64]*follower
@@ -56,20 +60,68 @@ func (f *followers) accept(links <-chan *peer.Link) {
 func (f *followers) receive(link *peer.Link) {
 	for {
 		kind, payload, err := link.Receive()
-		// Every node would stop at a batch that it cannot decode, so none may reach the log.
-		sound := err == nil && kind == batchMessage && f.check(link.Peer(), payload)
-		if !f.note(link, payload, sound) {
+		if err == nil && kind == vouchMessage {
+			f.passVouch(link.Peer(), payload)
+			continue
+		}
+		var batch entry.Batch
+		sound := err == nil && (kind == batchMessage || kind == queryMessage)
+		if sound {
+			batch, sound = f.check(link.Peer(), payload)
+		}
+		if sound && kind == queryMessage {
+			f.answerQuery(link, batch)
+		} else if !f.note(link, payload, sound) {
 			return
 		}
 	}
 }
 
-func (f *followers) check(node uint64, encoded []byte) bool {
+// check keeps a batch that cannot be decoded out of the log, where every node would stop at it.
+func (f *followers) check(node uint64, encoded []byte) (batch entry.Batch, sound bool) {
 	batch, err := entry.DecodeBatch(encoded)
 	if err != nil {
 		f.logger.Warn("refusing a forwarded batch", "error", err)
 	}
-	return err == nil && batch.ID.Node == node
+	return batch, err == nil && batch.ID.Node == node
+}
+
+func (f *followers) passVouch(node uint64, payload []byte) {
+	if v, err := decodeFixed[vouch](payload); err == nil {
+		if r := f.reader.Load(); r != nil {
+			r.vouched(node, v)
+		}
+	}
+}
+
+func (f *followers) answerQuery(link *peer.Link, reads entry.Batch) {
+	r := f.reader.Load()
+	respond := func() {
+		outcome := entry.Outcome{ID: reads.ID}
+		if r != nil && r.term == reads.ID.Boot {
+			outcome.Runs = r.answer(context.Background(), reads.Runs, link.Peer())
+		}
+		if encoded := outcome.Encode(); len(encoded) <= maxOutcomeBytes {
+			_ = link.Send(queryOutcomeMessage, encoded) // After a failure the follower turns to the log.
+		}
+	}
+	// A probe must not hold up this link's messages.
+	if r != nil && !r.member.IsMajority([]uint64{r.replica.self, link.Peer()}) {
+		go respond()
+	} else {
+		respond()
+	}
+}
+
+func (f *followers) broadcast(kind byte, payload []byte) (reached []uint64) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for node, to := range f.links {
+		if to.link.Send(kind, payload) == nil {
+			reached = append(reached, node)
+		}
+	}
+	return reached
 }
 
 // note queues a sound batch, or else ends the link. It reports whether the link goes on.
@@ -86,10 +138,7 @@ func (f *followers) note(link *peer.Link, batch []byte, sound bool) bool {
 		f.drop(node)
 		f.lost[node] = time.Now()
 	}
-	select {
-	case f.changed <- struct{}{}:
-	default:
-	}
+	signal(f.changed)
 	return sound
 }
 
@@ -154,6 +203,6 @@ func (f *followers) hint(last entry.BatchID) {
 	defer f.mu.Unlock()
 	if to := f.links[last.Node]; to != nil && to.hinted != last {
 		to.hinted = last
-		_ = to.link.Send(hintMessage, encodeHint(last))
+		_ = to.link.Send(hintMessage, encodeFixed(last))
 	}
 }

@@ -8,7 +8,6 @@ import (
 
 	"raftlist/fsm/entry"
 	"raftlist/node/consensus"
-	"raftlist/node/outbox"
 	"raftlist/transport/peer"
 )
 
@@ -17,40 +16,47 @@ const (
 	dialTimeout = time.Second
 )
 
-// forwarder sends a follower's batches to the leader.
-type forwarder struct {
-	port   *peer.Port
-	outbox *outbox.Outbox
-}
-
 // follow keeps a link to one leader until ctx ends.
-func (f forwarder) follow(ctx context.Context, view consensus.View) {
+func follow(ctx context.Context, member *consensus.Member, r *replica, view consensus.View) {
 	for ctx.Err() == nil {
 		dialing, cancel := context.WithTimeout(ctx, dialTimeout)
-		link, err := f.port.DialLink(dialing, view.Leader, view.LeaderAddress)
+		link, err := member.Port.DialLink(dialing, view.Leader, view.LeaderAddress)
 		cancel()
 		if err == nil {
-			f.forward(ctx, link)
+			f := forwarder{member: member, replica: r, link: link, answers: make(chan entry.Outcome, 1)}
+			f.forward(ctx)
 		}
 		pause(ctx, redialPause)
 	}
 }
 
-// forward sends batches until the link fails or ctx ends.
-func (f forwarder) forward(ctx context.Context, link *peer.Link) {
-	defer func() { _ = link.Close() }()
-	ended := make(chan error, 1)
-	go func() { ended <- f.receive(link) }()
+// forwarder sends a follower's batches and reads over one link to the leader.
+type forwarder struct {
+	member  *consensus.Member
+	replica *replica
+	link    *peer.Link
 
-	batch := f.outbox.InFlight()
+	round   uint64
+	answers chan entry.Outcome
+}
+
+// forward returns when the link fails or ctx ends.
+func (f *forwarder) forward(ctx context.Context) {
+	defer func() { _ = f.link.Close() }()
+	defer f.replica.queries.start(ctx, f.query)()
+	ended := make(chan error, 1)
+	go func() { ended <- f.receive() }()
+
+	box := f.replica.outbox
+	batch := box.InFlight()
 	if batch == nil {
-		batch = f.outbox.Next()
+		batch = box.Next()
 	}
-	for batch == nil || link.Send(batchMessage, batch) == nil {
+	for batch == nil || f.link.Send(batchMessage, batch) == nil {
 		select {
-		case <-f.outbox.Ready():
+		case <-box.Ready():
 			runtime.Gosched() // Lets connections that are about to submit get into this batch.
-			batch = f.outbox.Next()
+			batch = box.Next()
 		case <-ended:
 			return
 		case <-ctx.Done():
@@ -59,9 +65,31 @@ func (f forwarder) forward(ctx context.Context, link *peer.Link) {
 	}
 }
 
-func (f forwarder) receive(link *peer.Link) error {
+func (f *forwarder) query(ctx context.Context, runs []entry.Run) []entry.RunOutcome {
+	f.round++
+	reads := entry.Batch{ID: entry.BatchID{Node: f.replica.self, Boot: f.member.Raft.CurrentTerm(), Seq: f.round}, Runs: runs}
+	if f.link.Send(queryMessage, reads.Encode()) != nil {
+		return nil
+	}
+	timeout := time.NewTimer(queryTimeout)
+	defer timeout.Stop()
 	for {
-		kind, payload, err := link.Receive()
+		select {
+		case outcome := <-f.answers:
+			if outcome.ID == reads.ID {
+				return outcome.Runs
+			}
+		case <-timeout.C:
+			return nil
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+func (f *forwarder) receive() error {
+	for {
+		kind, payload, err := f.link.Receive()
 		if err == nil {
 			err = f.handle(kind, payload)
 		}
@@ -71,18 +99,32 @@ func (f forwarder) receive(link *peer.Link) error {
 	}
 }
 
-func (f forwarder) handle(kind byte, payload []byte) error {
+func (f *forwarder) handle(kind byte, payload []byte) error {
 	switch kind {
 	case outcomeMessage:
 		outcome, err := entry.DecodeOutcome(payload)
 		if err == nil {
-			f.outbox.Finish(outcome)
+			f.replica.outbox.Finish(outcome)
 		}
 		return err
 	case hintMessage:
-		last, err := decodeHint(payload)
+		last, err := decodeFixed[entry.BatchID](payload)
 		if err == nil {
-			f.outbox.Wake(last)
+			f.replica.outbox.Wake(last)
+		}
+		return err
+	case queryOutcomeMessage:
+		outcome, err := entry.DecodeOutcome(payload)
+		select {
+		case <-f.answers: // It came too late for its round.
+		default:
+		}
+		f.answers <- outcome
+		return err
+	case probeMessage:
+		asked, err := decodeFixed[vouch](payload)
+		if err == nil && asked.Term == f.member.Raft.CurrentTerm() {
+			err = f.link.Send(vouchMessage, payload)
 		}
 		return err
 	}

@@ -25,7 +25,7 @@ type frontend struct {
 
 // Open implements resp.Cluster.
 func (f *frontend) Open(conn uint64) resp.Session {
-	return session{f.replica.outbox.Open(conn), f.replica}
+	return &session{Session: f.replica.outbox.Open(conn), replica: f.replica}
 }
 
 // Status implements resp.Cluster.
@@ -59,14 +59,27 @@ func (f *frontend) Digest() (index, digest uint64) {
 type session struct {
 	*outbox.Session
 	replica *replica
+	queried chan resp.Result
+}
+
+// Query implements resp.Session.
+func (s *session) Query(ops entry.Ops) resp.Result {
+	if !s.Settled() {
+		return resp.Result{}
+	}
+	if s.queried == nil {
+		s.queried = make(chan resp.Result, 1)
+	}
+	return s.replica.queries.ask(ops, s.queried)
 }
 
 // ReadLocally implements resp.Session.
-func (s session) ReadLocally(ops entry.Ops) (result resp.Result) {
+func (s *session) ReadLocally(ops entry.Ops) (result resp.Result) {
+	now := s.replica.now()
 	s.replica.read(func(m *fsm.Machine) {
 		if s.CaughtUp(m.Member(s.replica.self).Last) {
 			var out reply.Writer
-			result.Done = m.ReadLocally(ops, s.replica.wallClock().UnixMilli(), &out)
+			result.Done = m.ReadLocally(ops, now, &out)
 			result.Replies = out.Bytes()
 		}
 	})

@@ -128,7 +128,7 @@ func newReplica(config Config, dir *store.Dir, bound *net.TCPAddr, fatal func(er
 	}
 	self := dir.Identity().Node
 	profile := entry.Profile{Name: config.Name, Address: address, MemoryBytes: int64(memory)}
-	r := &replica{self: self, boot: dir.Boot(), dir: dir, outbox: outbox.New(self, dir.Boot(), profile), followers: newFollowers(config.Logger),
+	r := &replica{self: self, boot: dir.Boot(), dir: dir, outbox: outbox.New(self, dir.Boot(), profile), queries: newQueries(), followers: newFollowers(config.Logger),
 		growth: newLogGrowth(), wallClock: config.WallClock, fatal: fatal, machine: fsm.New()}
 	if r.wallClock == nil {
 		r.wallClock = time.Now

@@ -24,6 +24,7 @@ type replica struct {
 	self, boot uint64
 	dir        *store.Dir
 	outbox     *outbox.Outbox
+	queries    *queries
 	followers  *followers
 	growth     *logGrowth
 	wallClock  func() time.Time
@@ -35,9 +36,10 @@ type replica struct {
 	// leaderChanges counts the terms whose leader this node has known, of which leaderTerm is the last.
 	leaderChanges, leaderTerm atomic.Uint64
 
-	mu      sync.Mutex
-	machine *fsm.Machine
-	clock   clusterClock
+	mu          sync.Mutex
+	machine     *fsm.Machine
+	clock       clusterClock
+	appliedTerm uint64
 	// broken stops all applying: going on past an entry that was skipped would diverge.
 	broken error
 }
@@ -62,6 +64,7 @@ func (r *replica) Apply(log *raft.Log) any {
 		return nil
 	}
 	outcomes := r.machine.Apply(log.Index, e, r.wantsOutcome)
+	r.appliedTerm = log.Term
 	r.clock.observe(log.Term, r.machine.Now().Cluster, time.Now())
 	for i := range outcomes {
 		if outcomes[i].ID.Node == r.self {

@@ -20,12 +20,17 @@ func route(ctx context.Context, member *consensus.Member, r *replica) {
 		case view.Leading:
 			p := proposer{raft: member.Raft, replica: r, outbox: r.outbox, followers: r.followers,
 				previousLeader: previousLeader, lostLeader: member.LostLeader(view.Term)}
+			reads := newReader(member, r, view.Term)
+			r.followers.reader.Store(reads)
+			stopReads := r.queries.start(during, reads.answerOwn)
 			p.lead(during)
+			stopReads()
+			r.followers.reader.Store(nil)
 			r.followers.reset()
 			pause(during, redialPause)
 		case view.Leader != 0:
 			previousLeader = view.Leader
-			forwarder{member.Port, r.outbox}.follow(during, view)
+			follow(during, member, r, view)
 		default:
 			<-during.Done()
 		}

@@ -64,6 +64,19 @@ func votersOf(r *raft.Raft) voters {
 // Voters returns how many members have a vote.
 func (m *Member) Voters() int { return len(votersOf(m.Raft)) }
 
+// IsMajority reports whether most voters are among the nodes.
+func (m *Member) IsMajority(nodes []uint64) bool {
+	voters, among := 0, 0
+	for _, server := range m.Raft.GetConfiguration().Configuration().Servers {
+		if server.Suffrage == raft.Voter {
+			if voters++; slices.Contains(nodes, NodeID(server.ID)) {
+				among++
+			}
+		}
+	}
+	return among > voters/2
+}
+
 func (v voters) has(node uint64) bool { return v[node] != "" }
 func (v voters) majority() int        { return len(v)/2 + 1 }
 

@@ -186,6 +186,25 @@ func TestASnapshotThatHidesAnOutcomeMakesItUncertain(t *testing.T) {
 	w.expectStrings(w.result(untouched).Replies, "idle c")
 }
 
+func TestReadsMayNotPassACommandThatIsStillOnItsWay(t *testing.T) {
+	w := newWorld(t)
+	n := w.nodes[0]
+	s := w.submit(n, "RPUSH q a")
+	n.box.Next()
+	n.hold()
+	w.expectEnding(s, resp.Uncertain)
+	s.Submit(ops("LLEN q"))
+	n.hold()
+	if w.expectEnding(s, resp.NotRun); s.Settled() {
+		t.Fatal("a read could overtake the push")
+	}
+	s.Submit(ops("LLEN q"))
+	w.settle()
+	if w.expectEnding(s, resp.Answered); !s.Settled() {
+		t.Fatal("reads stay on the log for ever")
+	}
+}
+
 func TestBatchesAreCappedInBytes(t *testing.T) {
 	w := newWorld(t)
 	n := w.nodes[0]

@@ -19,6 +19,8 @@ type Session struct {
 	seen uint64
 	// holds says that the machine may keep something for the connection until it closes.
 	holds bool
+	// unsettled says that something of the session's may still be on its way to the log.
+	unsettled bool
 	// light says that its last replies were small.
 	light bool
 }
@@ -44,8 +46,15 @@ func (s *Session) Results() <-chan resp.Result { return s.results }
 // deliver gives the last result of a Submit.
 func (s *Session) deliver(result resp.Result) {
 	s.ops, s.stopping, s.holds = nil, false, s.holds || result.Ending == resp.Uncertain
+	if result.Ending != resp.NotRun {
+		s.unsettled = result.Ending != resp.Answered
+	}
 	s.results <- result
 }
+
+// Settled reports whether a read that passes the log by would still come after all that the
+// session has sent. Call it only between results, when nothing else uses the session.
+func (s *Session) Settled() bool { return !s.unsettled }
 
 // StopWaiting ends a wait at once if no batch is in flight, since nothing can then
 // serve the waiter before its cancel. Otherwise it has to see what that batch did.

@@ -26,6 +26,9 @@ type Session interface {
 	Results() <-chan Result
 	// StopWaiting ends a parked op soon. Its Result says whether it was served first.
 	StopWaiting()
+	// Query answers leading read-only ops as Submit would, but without the log, as a
+	// Result that is never Parked. It answers none whenever that cannot be done quickly.
+	Query(ops entry.Ops) Result
 	// ReadLocally answers leading read-only ops from this node's state, as a Result that is never
 	// Parked. It answers none while that state is older than what the session has already seen.
 	ReadLocally(ops entry.Ops) Result

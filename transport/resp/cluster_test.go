@@ -146,9 +146,11 @@ func (s *testSession) run(ops entry.Ops, f fate) {
 
 func (s *testSession) StopWaiting() { s.locked(func() { s.unpark(s.conn, Stopped) }) }
 
+func (s *testSession) Query(entry.Ops) Result { return Result{} }
+
 func (s *testSession) ReadLocally(ops entry.Ops) (result Result) {
 	var out reply.Writer
-	s.locked(func() { result.Done = s.machine.ReadLocally(ops, time.Now().UnixMilli(), &out) })
+	s.locked(func() { result.Done = s.machine.ReadLocally(ops, entry.Time{Wall: time.Now().UnixMilli()}, &out) })
 	result.Replies = out.Bytes()
 	return result
 }

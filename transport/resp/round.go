@@ -105,7 +105,8 @@ func (c *connection) run() {
 			return
 		case c.failure.active():
 			c.failNext()
-		case !c.readOnly || !c.readLocally():
+		case c.readOnly && c.readLocally():
+		case !c.query():
 			c.submit()
 		}
 	}
@@ -137,6 +138,19 @@ func (c *connection) readLocally() bool {
 	w.localReads.Unlock()
 	c.deliver(result, time.Since(began))
 	w.unsent.Add(-int64(len(result.Replies)))
+	return result.Done > 0
+}
+
+// query reports false if the next op has to go through the log. A round with any write does, whole.
+func (c *connection) query() bool {
+	for _, s := range c.round.slots[c.round.answered:] {
+		if !s.command.Is(fsm.ReadOnly) {
+			return false
+		}
+	}
+	began := time.Now()
+	result := c.session.Query(c.round.rest())
+	c.deliver(result, time.Since(began))
 	return result.Done > 0
 }
 
