@@ -12,12 +12,16 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"raftlist/node/store"
 )
 
 // Config is how to run a node.
 type Config struct {
 	Name    string
 	DataDir string
+	// LogStore, if set, is the log store of a new DataDir, and is required of an existing one.
+	LogStore store.LogStore
 	// Listen is the address for clients.
 	Listen string
 	// Advertise is the address at which clients reach the node, if that is not Listen.

@@ -41,7 +41,7 @@ func Run(stop context.Context, config Config) error {
 		return err
 	}
 	defer func() { _ = peers.Close() }()
-	dir, err := store.Open(config.DataDir, store.Options{Logger: config.Logger, Fatal: fail})
+	dir, err := store.Open(config.DataDir, store.Options{LogStore: config.LogStore, Logger: config.Logger, Fatal: fail})
 	if err != nil {
 		return err
 	}

@@ -11,11 +11,13 @@ import (
 
 	"raftlist/cmd/internal/commandline"
 	"raftlist/node"
+	"raftlist/node/store"
 )
 
 type serveCommand struct {
 	Name          string                `placeholder:"NAME" help:"Name of this node in logs and INFO (default: its advertised peer address)."`
 	Data          string                `placeholder:"DIR" default:"raftlist-data" help:"Folder for the log and snapshots (default: ${default})."`
+	LogStore      store.LogStore        `placeholder:"wal|bolt" help:"How a new --data folder keeps its log (default: what the folder has, or wal)."`
 	Listen        commandline.Address   `placeholder:"HOST:PORT" default:"127.0.0.1:6379" help:"Address for clients (default: ${default})."`
 	Advertise     commandline.Address   `placeholder:"HOST:PORT" help:"Address at which clients reach this node, as told to Sentinel clients (default: --listen, with the host of --peer-advertise in place of a wildcard)."`
 	HTTP          optionalAddress       `name:"http" placeholder:"HOST:PORT" default:"127.0.0.1:8379" help:"Address for health checks, metrics and the status page, or off (default: ${default})."`
@@ -55,6 +57,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	config := node.Config{
 		Name:          cmp.Or(c.Name, string(c.PeerAdvertise), string(c.PeerListen)),
 		DataDir:       c.Data,
+		LogStore:      c.LogStore,
 		Listen:        string(c.Listen),
 		Advertise:     string(c.Advertise),
 		HTTP:          string(c.HTTP.address),

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
+	"os"
 
 	"github.com/hashicorp/raft"
 )
@@ -25,6 +26,14 @@ func unseal(sealed []byte) ([]byte, error) {
 		return nil, errChecksum
 	}
 	return body, nil
+}
+
+func readSealed(path string) ([]byte, error) {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return unseal(content)
 }
 
 func entryChecksum(entry *raft.Log) uint32 {

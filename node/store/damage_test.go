@@ -25,7 +25,8 @@ func populate(t *testing.T) (path string, want contents) {
 	must(t, d.Stable().SetUint64([]byte("CurrentTerm"), 2))
 	must(t, d.Stable().SetUint64([]byte(voteTermKey), 2))
 	must(t, d.Stable().Set([]byte(voteCandidateKey), []byte("a:1")))
-	must(t, d.Log().StoreLogs(entries(1, 60, 1)))
+	must(t, d.Log().StoreLogs(entries(1, 62, 1)))
+	must(t, d.Log().DeleteRange(61, 62)) // closes a segment
 	saveSnapshot(t, d, 20, 1)
 	must(t, d.Log().DeleteRange(1, 10))
 	must(t, d.Log().StoreLogs(entries(61, 70, 2)))
@@ -60,13 +61,13 @@ func contentsOf(t *testing.T, d *Dir) contents {
 	return all
 }
 
-// readTree returns every file's content, without the unused end of bbolt's files.
+// readTree returns every file's content, without the unused end of the log's and bbolt's files.
 func readTree(t *testing.T, path string) map[string][]byte {
 	tree := map[string][]byte{}
 	must(t, fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			tree[name] = readFile(t, filepath.Join(path, name))
-			if filepath.Ext(name) == ".db" {
+			if ext := filepath.Ext(name); ext == ".db" || ext == ".wal" {
 				tree[name] = tree[name][:min(len(tree[name]), 16*boltPageBytes)]
 			}
 		}
@@ -97,6 +98,10 @@ func TestAnyDamageIsRefusedOrHarmless(t *testing.T) {
 	path, want := populate(t)
 	tree := readTree(t, path)
 	for file, content := range tree {
+		blamed := filepath.Base(file)
+		if filepath.Dir(file) == walFolder {
+			blamed = walFolder + " is damaged"
+		}
 		t.Run(filepath.Base(file), func(t *testing.T) {
 			for name, spoiled := range spoilings(content, rand.New(rand.NewPCG(3, 4))) {
 				for other, original := range tree {
@@ -108,7 +113,8 @@ func TestAnyDamageIsRefusedOrHarmless(t *testing.T) {
 				}
 				d, err := Open(path, Options{})
 				if err != nil {
-					wantDamage(t, fmt.Errorf("%s: %w", name, err), filepath.Base(file))
+					wantDamage(t, fmt.Errorf("%s: %w", name, err), blamed)
+					wantRefused(t, path, blamed)
 					continue
 				}
 				got := contentsOf(t, d)
@@ -128,20 +134,26 @@ func TestRolledBackFileIsRefused(t *testing.T) {
 	}{
 		"identity": {identityFile, func(d *Dir) error { return d.SaveIdentity(Identity{Node: d.Identity().Node, Removed: true}) }},
 		"term":     {stableFile, func(d *Dir) error { return d.Stable().SetUint64([]byte("CurrentTerm"), 3) }},
-		"append":   {logFile, func(d *Dir) error { return d.Log().StoreLogs(entries(71, 71, 2)) }},
-		"replaced tail": {logFile, func(d *Dir) error {
+		"append":   {tested.file(), func(d *Dir) error { return d.Log().StoreLogs(entries(71, 71, 2)) }},
+		"replaced tail": {tested.file(), func(d *Dir) error {
 			return errors.Join(d.Log().DeleteRange(70, 70), d.Log().StoreLogs(entries(70, 70, 3)))
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			path, _ := populate(t)
 			d := open(t, path)
-			before := readFile(t, d.guard.path(c.file))
+			before := readTree(t, path)
 			must(t, c.change(d))
 			// Copied while open, which is what a killed process leaves.
 			killed := t.TempDir()
 			must(t, os.CopyFS(killed, os.DirFS(path)))
-			must(t, os.WriteFile(filepath.Join(killed, c.file), before, 0o600))
+			must(t, os.RemoveAll(filepath.Join(killed, c.file)))
+			for file, content := range before {
+				if file == c.file || filepath.Dir(file) == c.file {
+					must(t, os.MkdirAll(filepath.Dir(filepath.Join(killed, file)), 0o700))
+					must(t, os.WriteFile(filepath.Join(killed, file), content, 0o600))
+				}
+			}
 			wantRefused(t, killed, c.file)
 		})
 	}
@@ -149,36 +161,41 @@ func TestRolledBackFileIsRefused(t *testing.T) {
 
 func TestDamageWhileRunningIsFatal(t *testing.T) {
 	flip := func(path string) error {
-		data := entries(30, 30, 1)[0].Data
+		data := entries(65, 65, 2)[0].Data
 		content := bytes.ReplaceAll(readFile(t, path), data, append([]byte{data[0] ^ 1}, data[1:]...))
 		return os.WriteFile(path, content, 0o600)
 	}
 	cut := func(path string) error { return os.Truncate(path, 0) }
-	read := func(log *Log) error { return log.GetLog(30, &raft.Log{}) }
+	read := func(log *Log) error { return log.GetLog(65, &raft.Log{}) }
 	write := func(log *Log) error { return log.StoreLogs(entries(71, 71, 2)) }
-	for _, c := range []struct {
+	cases := []struct {
 		spoil func(string) error
 		use   func(*Log) error
-	}{{flip, read}, {cut, read}, {cut, write}} {
+	}{{flip, read}, {cut, read}, {cut, write}}
+	if tested == WAL {
+		cases = cases[:2] // it reads nothing to append
+	}
+	for _, c := range cases {
 		path, _ := populate(t)
 		var fatal error
 		d := openWith(t, path, func(err error) { fatal = err })
-		must(t, c.spoil(d.guard.path(logFile)))
-		wantDamage(t, c.use(d.Log()), logFile)
-		wantDamage(t, fatal, logFile)
+		must(t, c.spoil(d.guard.path(newestLogFile(t, path))))
+		wantDamage(t, c.use(d.Log()), tested.file())
+		wantDamage(t, fatal, tested.file())
 		must(t, d.Close())
 	}
 }
 
 // bbolt's own walk of such a file ends the process.
 func TestPageThatPointsAtItselfIsRefused(t *testing.T) {
+	only(t, Bolt)
 	path, _ := populate(t)
-	content := readFile(t, filepath.Join(path, logFile))
+	content := readFile(t, filepath.Join(path, boltLogFile))
 	for id := 2; id < 16; id++ {
 		if page := content[id*boltPageBytes:]; page[8] == branchPage {
 			copy(page[pageHeaderBytes+8:], page[:8])
 		}
 	}
-	must(t, os.WriteFile(filepath.Join(path, logFile), content, 0o600))
-	wantRefused(t, path, logFile)
+	must(t, os.WriteFile(filepath.Join(path, boltLogFile), content, 0o600))
+	wantRefused(t, path, boltLogFile)
 }

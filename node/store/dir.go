@@ -15,9 +15,11 @@ import (
 	"github.com/hashicorp/raft"
 )
 
-// Options says where a Dir reports to.
+// Options says how a Dir keeps its log and where it reports to.
 type Options struct {
-	Logger *slog.Logger
+	// LogStore, if set, must be the one that an existing directory was made with.
+	LogStore LogStore
+	Logger   *slog.Logger
 	// Fatal is called at most once, after Open has returned, when a write
 	// fails or hangs or damage is found. The caller exits the process; the Dir
 	// refuses all further writes. Fatal must not wait for the Dir.
@@ -53,20 +55,20 @@ func Open(path string, options Options) (*Dir, error) {
 	}
 	logger := cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	d := &Dir{path: path, logger: logger, lock: lock, guard: newGuard(path)}
-	if err := d.load(); err != nil {
+	if err := d.load(options.LogStore); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
 	d.guard.arm(options.Fatal)
 	return d, nil
 }
 
-func (d *Dir) load() error {
-	record, err := claim(d.guard, d.logger)
+func (d *Dir) load(logStore LogStore) error {
+	record, err := claim(d.guard, d.logger, logStore)
 	if err != nil {
 		return err
 	}
 	if record.Boot == 0 {
-		if err := createFiles(d.path); err != nil {
+		if err := createFiles(d.guard, record.logStore()); err != nil {
 			return fmt.Errorf("create data directory %s: %w", d.path, err)
 		}
 	}
@@ -78,7 +80,7 @@ func (d *Dir) load() error {
 }
 
 func (d *Dir) verify(record identityRecord) (err error) {
-	if d.marks, err = openMarks(d.guard, d.logger); err != nil {
+	if d.marks, err = openMarks(d.guard, d.logger, record.logStore().file()); err != nil {
 		return err
 	}
 	if d.identity, err = openIdentity(d.guard, d.marks.identity, record); err != nil {
@@ -90,11 +92,9 @@ func (d *Dir) verify(record identityRecord) (err error) {
 	if d.snapshots, err = openSnapshots(d.guard, d.marks.snapshot); err != nil {
 		return err
 	}
-	backend, err := openBolt(d.guard, logFile, logMmapBytes)
-	if err != nil {
+	if d.log, err = record.logStore().open(d.guard, d.marks.log); err != nil {
 		return err
 	}
-	d.log = newLog(d.guard, logFile, backend, d.marks.log)
 	return d.log.verify(d.snapshots.position())
 }
 
@@ -125,6 +125,8 @@ func (d *Dir) SaveIdentity(identity Identity) error {
 
 // Boot returns a number that is higher after each Open, starting at 1.
 func (d *Dir) Boot() uint64 { return d.identity.current().Boot }
+
+func (d *Dir) logStore() LogStore { return d.identity.current().logStore() }
 
 // Log returns the Raft log.
 func (d *Dir) Log() *Log { return d.log }

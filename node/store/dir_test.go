@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -16,7 +17,39 @@ import (
 	"go.uber.org/goleak"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+// tested is the log store of the directories that the tests make.
+var tested LogStore
+
+// eachStore runs all the tests once for each log store.
+type eachStore struct{ *testing.M }
+
+func (m eachStore) Run() (code int) {
+	for _, tested = range []LogStore{WAL, Bolt} {
+		if code = m.M.Run(); code != 0 {
+			fmt.Println("with the log store", tested)
+			break
+		}
+	}
+	return code
+}
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(eachStore{m}) }
+
+func only(t *testing.T, logStore LogStore) {
+	if tested != logStore {
+		t.Skip("particular to", logStore)
+	}
+}
+
+// newestLogFile names the file that takes appends, within the directory.
+func newestLogFile(t *testing.T, path string) string {
+	if tested == Bolt {
+		return boltLogFile
+	}
+	list := newWALLog(newGuard(path)).list
+	must(t, list.read())
+	return filepath.Join(walFolder, list.tailName())
+}
 
 func must(t testing.TB, err error) {
 	t.Helper()
@@ -33,7 +66,7 @@ func open(t testing.TB, path string) *Dir {
 
 func openWith(t testing.TB, path string, fatal func(error)) *Dir {
 	t.Helper()
-	d, err := Open(path, Options{Fatal: fatal})
+	d, err := Open(path, Options{LogStore: tested, Fatal: fatal})
 	must(t, err)
 	t.Cleanup(func() { must(t, d.Close()) })
 	return d
@@ -130,6 +163,21 @@ func TestIdentityAndBootSurviveReopening(t *testing.T) {
 	}
 }
 
+func TestDirectoryRemembersItsLogStore(t *testing.T) {
+	d := open(t, t.TempDir())
+	must(t, d.Log().StoreLogs(entries(1, 2, 1)))
+	must(t, d.Close())
+	other := map[LogStore]LogStore{WAL: Bolt, Bolt: WAL}[tested]
+	_, err := Open(d.path, Options{LogStore: other})
+	wantText(t, err, "made with --log-store "+string(tested), "leave the flag out")
+	d, err = Open(d.path, Options{})
+	must(t, err)
+	wantLog(t, d, entries(1, 2, 1))
+	must(t, d.Replace(filepath.Join(t.TempDir(), "copy"), func(*Dir) error { return nil }))
+	must(t, d.Close())
+	open(t, d.path)
+}
+
 func TestDirectoryInUseIsRefused(t *testing.T) {
 	d := open(t, t.TempDir())
 	_, err := Open(d.path, Options{})
@@ -169,10 +217,10 @@ func TestInterruptedCreationOpens(t *testing.T) {
 	if _, err := os.Stat(leftover); err == nil {
 		t.Fatal("the temporary file is still there")
 	}
-	for count := range len(dataFiles()) + 1 {
+	for count := range len(dataFiles(tested)) + 1 {
 		path := t.TempDir()
-		must(t, writeIdentity(path, newIdentityRecord()))
-		for _, name := range dataFiles()[:count] {
+		must(t, writeIdentity(path, newIdentityRecord(tested)))
+		for _, name := range dataFiles(tested)[:count] {
 			must(t, os.WriteFile(filepath.Join(path, name), []byte("torn"), 0o600))
 		}
 		reopen(t, open(t, path))
@@ -182,7 +230,7 @@ func TestInterruptedCreationOpens(t *testing.T) {
 func TestUsedDirectoryIsNeverCreatedAgain(t *testing.T) {
 	d := open(t, t.TempDir())
 	must(t, d.Close())
-	must(t, writeIdentity(d.path, newIdentityRecord()))
+	must(t, writeIdentity(d.path, newIdentityRecord(tested)))
 	wantRefused(t, d.path, identityFile)
 }
 

@@ -5,16 +5,12 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
 )
 
-const (
-	formatVersion = 1
-	boltBackend   = "raft-boltdb"
-)
+const formatVersion = 1
 
 // Member is a node named in the founding record.
 type Member struct {
@@ -44,20 +40,24 @@ type identityRecord struct {
 	Identity   Identity
 }
 
-func newIdentityRecord() identityRecord {
+func (r identityRecord) logStore() LogStore {
+	if r.LogBackend == Bolt.library() {
+		return Bolt
+	}
+	return WAL
+}
+
+func newIdentityRecord(logStore LogStore) identityRecord {
 	return identityRecord{
 		Format:     formatVersion,
-		LogBackend: boltBackend,
+		LogBackend: logStore.library(),
 		Identity:   Identity{Node: 1 + rand.Uint64N(math.MaxUint64)},
 	}
 }
 
 func readIdentity(g *guard) (identityRecord, error) {
 	var record identityRecord
-	content, err := os.ReadFile(g.path(identityFile))
-	if err == nil {
-		content, err = unseal(content)
-	}
+	content, err := readSealed(g.path(identityFile))
 	if err == nil {
 		// A newer format may not fit the record, but Format is decoded regardless.
 		err = json.Unmarshal(content, &record)
@@ -67,7 +67,7 @@ func readIdentity(g *guard) (identityRecord, error) {
 		return record, fmt.Errorf("data directory %s has format %d and this raftlist reads up to format %d: run a newer raftlist", g.dir, record.Format, formatVersion)
 	case err != nil:
 		return record, g.damage(identityFile, err)
-	case record.LogBackend != boltBackend:
+	case record.LogBackend != record.logStore().library():
 		return record, fmt.Errorf("data directory %s keeps its log in %q, which this raftlist cannot read: run a newer raftlist", g.dir, record.LogBackend)
 	}
 	return record, nil

@@ -16,7 +16,10 @@ import (
 
 var kills = flag.Int("kills", 10, "times to kill a writing process")
 
-const writerDirVariable = "STORE_TEST_WRITER_DIR"
+const (
+	writerDirVariable   = "STORE_TEST_WRITER_DIR"
+	writerStoreVariable = "STORE_TEST_WRITER_STORE"
+)
 
 // writeUntilKilled prints each index once it is stored, while it compacts beside the appends.
 func writeUntilKilled(t *testing.T, path string) {
@@ -32,6 +35,9 @@ func writeUntilKilled(t *testing.T, path string) {
 	for {
 		added := entries(last+1, last+40, 1)
 		added[0].Data = make([]byte, last*997%20000)
+		if last%120 == 0 {
+			added[1].Data = make([]byte, segmentBytes/3)
+		}
 		must(t, d.Log().StoreLogs(added))
 		last += 40
 		fmt.Println(last)
@@ -45,6 +51,7 @@ func writeUntilKilled(t *testing.T, path string) {
 
 func TestKilledProcessLosesNothing(t *testing.T) {
 	if path := os.Getenv(writerDirVariable); path != "" {
+		tested = LogStore(os.Getenv(writerStoreVariable))
 		writeUntilKilled(t, path)
 	}
 	random := rand.New(rand.NewPCG(5, 6))
@@ -55,7 +62,7 @@ func TestKilledProcessLosesNothing(t *testing.T) {
 			path = t.TempDir()
 		}
 		writer := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
-		writer.Env = append(os.Environ(), writerDirVariable+"="+path)
+		writer.Env = append(os.Environ(), writerDirVariable+"="+path, writerStoreVariable+"="+string(tested))
 		output, err := writer.StdoutPipe()
 		must(t, err)
 		must(t, writer.Start())

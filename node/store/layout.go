@@ -18,7 +18,8 @@ import (
 const (
 	identityFile    = "identity"
 	marksFile       = "marks"
-	logFile         = "log.db"
+	boltLogFile     = "log.db"
+	walFolder       = "log"
 	stableFile      = "stable.db"
 	snapshotsFolder = "snapshots"
 
@@ -27,7 +28,9 @@ const (
 )
 
 // dataFiles lists what is created after the identity file.
-func dataFiles() []string { return []string{marksFile, logFile, stableFile, snapshotsFolder} }
+func dataFiles(logStore LogStore) []string {
+	return []string{marksFile, logStore.file(), stableFile, snapshotsFolder}
+}
 
 // lockDirectory locks the directory itself, so there is no lock file for
 // anyone to delete and nothing is written into a directory that is not ours.
@@ -48,7 +51,7 @@ func lockDirectory(path string) (*flock.Flock, error) {
 
 // claim returns the directory's identity record, writing the first one if the
 // directory is empty. That record has boot number 0 until creation is complete.
-func claim(g *guard, logger *slog.Logger) (identityRecord, error) {
+func claim(g *guard, logger *slog.Logger, logStore LogStore) (identityRecord, error) {
 	names, leftovers, err := listDirectory(g.dir)
 	if err != nil {
 		return identityRecord{}, err
@@ -60,11 +63,14 @@ func claim(g *guard, logger *slog.Logger) (identityRecord, error) {
 	case len(names) > 0:
 		err = fmt.Errorf("%s is not a raftlist data directory and is not empty (it holds %q): choose a new or empty directory with --data", g.dir, names[0])
 	default:
-		record = newIdentityRecord()
+		record = newIdentityRecord(logStore)
 		err = writeIdentity(g.dir, record)
 	}
 	if err != nil {
 		return record, err
+	}
+	if logStore != "" && logStore != record.logStore() {
+		return record, fmt.Errorf("data directory %s was made with --log-store %s and cannot change to %s: leave the flag out, or replace this node with one that starts from an empty directory", g.dir, record.logStore(), logStore)
 	}
 	// A mounted volume may belong to someone else. Its files are private anyway.
 	if err := os.Chmod(g.dir, folderMode); err != nil {
@@ -89,20 +95,22 @@ func listDirectory(path string) (names, leftovers []string, err error) {
 }
 
 // createFiles starts afresh, since an earlier attempt may have stopped anywhere.
-func createFiles(dir string) error {
+func createFiles(g *guard, logStore LogStore) error {
+	dir := g.dir
 	if err := refuseUsedFiles(dir); err != nil {
 		return err
 	}
-	if err := removeAll(dir, dataFiles()); err != nil {
+	if err := removeAll(dir, dataFiles(logStore)); err != nil {
 		return err
 	}
 	if err := os.Mkdir(filepath.Join(dir, snapshotsFolder), folderMode); err != nil {
 		return err
 	}
-	for _, name := range []string{logFile, stableFile} {
-		if err := createBolt(filepath.Join(dir, name)); err != nil {
-			return err
-		}
+	if err := logStore.create(g); err != nil {
+		return err
+	}
+	if err := createBolt(filepath.Join(dir, stableFile)); err != nil {
+		return err
 	}
 	if err := writeSynced(filepath.Join(dir, marksFile), emptyMarks()); err != nil {
 		return err

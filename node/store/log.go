@@ -2,17 +2,10 @@ package store
 
 import (
 	"fmt"
-	"io"
 	"sync"
 
 	"github.com/hashicorp/raft"
 )
-
-// logBackend keeps entries durably. It need not notice damage.
-type logBackend interface {
-	raft.LogStore
-	io.Closer
-}
 
 // span is a run of indexes, both ends included. The zero value is empty.
 type span struct{ first, last uint64 }
@@ -27,6 +20,8 @@ type Log struct {
 	guard   *guard
 	file    string
 	backend logBackend
+	// chunkEntries is the most that the back end deletes in one call.
+	chunkEntries uint64
 
 	// turn is the writers' lock. Unlike a mutex, a channel hands over in order
 	// of arrival, so an append waits for at most one chunk of a compaction.
@@ -44,8 +39,8 @@ var (
 	_ raft.MonotonicLogStore = (*Log)(nil)
 )
 
-func newLog(g *guard, file string, backend logBackend, mark *mark) *Log {
-	return &Log{guard: g, file: file, backend: backend, mark: mark, turn: make(chan struct{}, 1)}
+func newLog(g *guard, file string, backend logBackend, mark *mark, chunkEntries uint64) *Log {
+	return &Log{guard: g, file: file, backend: backend, mark: mark, chunkEntries: chunkEntries, turn: make(chan struct{}, 1)}
 }
 
 // IsMonotonic makes Raft clear the log after it installs a snapshot.

@@ -1,7 +1,9 @@
 package store
 
 import (
+	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"math/rand/v2"
@@ -148,6 +150,7 @@ func TestCrashDuringADeletionLeavesADirectoryThatOpens(t *testing.T) {
 			d := openWith(t, t.TempDir(), nil)
 			must(t, d.Log().StoreLogs(entries(1, last, 1)))
 			saveSnapshot(t, d, c.snapshot.index, c.snapshot.term)
+			d.log.chunkEntries = deleteChunkEntries
 			chunks := 0
 			watch(d, func(string) error {
 				if chunks++; chunks == 2 {
@@ -174,7 +177,7 @@ func TestGapsAreRefused(t *testing.T) {
 	must(t, d.Log().DeleteRange(1, 2))
 	wantText(t, d.Log().StoreLogs(entries(7, 7, 1)), "cannot follow")
 	must(t, d.Close())
-	wantRefused(t, d.path, logFile) // no snapshot covers the deleted prefix
+	wantRefused(t, d.path, tested.file()) // no snapshot covers the deleted prefix
 }
 
 func TestRecentEntriesAreReadFromMemory(t *testing.T) {
@@ -227,6 +230,7 @@ func TestAppendWaitsForOneChunkOfACompaction(t *testing.T) {
 		const last = 3*deleteChunkEntries + 1
 		must(t, d.Log().StoreLogs(entries(1, last, 1)))
 		saveSnapshot(t, d, last-1, 1)
+		d.log.chunkEntries = deleteChunkEntries
 		var calls []string
 		var appender sync.WaitGroup
 		watch(d, func(call string) error {
@@ -249,8 +253,8 @@ func TestFailedWriteIsFatalOnceAndEndsAllWrites(t *testing.T) {
 	fatal := make(chan error, 3)
 	d := openWith(t, t.TempDir(), func(err error) { fatal <- err })
 	watch(d, func(string) error { return syscall.ENOSPC })
-	wantText(t, d.Log().StoreLogs(entries(1, 1, 1)), logFile)
-	wantText(t, d.Stable().SetUint64([]byte("CurrentTerm"), 1), logFile)
+	wantText(t, d.Log().StoreLogs(entries(1, 1, 1)), tested.file())
+	wantText(t, d.Stable().SetUint64([]byte("CurrentTerm"), 1), tested.file())
 	if len(fatal) != 1 || !errors.Is(<-fatal, syscall.ENOSPC) {
 		t.Fatal("want one call of Fatal, with the cause")
 	}
@@ -271,11 +275,12 @@ func TestHungWriteIsFatalButSlowWritesAreNot(t *testing.T) {
 		}
 		delay = (hungSeconds + 2) * time.Second
 		_ = d.Log().StoreLogs(entries(4, 4, 1))
-		wantText(t, <-fatal, logFile, "hung")
+		wantText(t, <-fatal, tested.file(), "hung")
 	})
 }
 
 func TestAppendAfterACompactionWritesNoFreelist(t *testing.T) {
+	only(t, Bolt)
 	backend, err := newBolt(t.TempDir()+"/log", logMmapBytes)
 	must(t, err)
 	defer func() { must(t, backend.Close()) }()
@@ -286,6 +291,27 @@ func TestAppendAfterACompactionWritesNoFreelist(t *testing.T) {
 	after := backend.Stats().TxStats
 	if written := after.GetPageAlloc() - before.GetPageAlloc(); written > 3*boltPageBytes {
 		t.Fatalf("one small append wrote %d bytes", written)
+	}
+}
+
+func TestLargestEntriesComeBack(t *testing.T) {
+	d := open(t, t.TempDir())
+	stored := entries(1, 3, 1)
+	stored[1].Data = bytes.Repeat([]byte("0123456789"), 4<<20)
+	must(t, d.Log().StoreLogs(stored[:2]))
+	must(t, d.Log().StoreLogs(stored[2:]))
+	wantLog(t, reopen(t, d), stored)
+}
+
+func BenchmarkAppend(b *testing.B) {
+	for _, size := range []int{200, 50_000} {
+		b.Run(fmt.Sprint(tested, "/", size), func(b *testing.B) {
+			log, data := open(b, b.TempDir()).Log(), make([]byte, size)
+			b.ReportAllocs()
+			for index := uint64(1); b.Loop(); index++ {
+				must(b, log.StoreLog(&raft.Log{Index: index, Term: 1, Data: data}))
+			}
+		})
 	}
 }
 
@@ -311,7 +337,7 @@ func TestRaftRunsOnTheDirectoryAcrossRestarts(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		path := t.TempDir()
 		for round := range byte(3) {
-			d, err := Open(path, Options{Logger: slog.Default(), Fatal: func(err error) { t.Error(err) }})
+			d, err := Open(path, Options{LogStore: tested, Logger: slog.Default(), Fatal: func(err error) { t.Error(err) }})
 			must(t, err)
 			config := raft.DefaultConfig()
 			config.LocalID, config.LogOutput, config.TrailingLogs = "1", io.Discard, uint64(round)

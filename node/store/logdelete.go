@@ -6,7 +6,7 @@ import (
 	"github.com/hashicorp/raft"
 )
 
-// deleteChunkEntries bounds one transaction, and so the wait of an append.
+// deleteChunkEntries bounds one bbolt transaction, and so the wait of an append.
 const deleteChunkEntries = 1024
 
 // DeleteRange removes entries from either end of the log, or all of them.
@@ -33,7 +33,7 @@ func (l *Log) deleteSuffix(from uint64) error {
 		return err
 	}
 	for stored := l.span(); stored.last >= from; stored = l.span() {
-		start := stored.last - min(stored.last-from, deleteChunkEntries-1)
+		start := stored.last - min(stored.last-from, l.chunkEntries-1)
 		if err := l.deleteChunk(span{start, stored.last}, span{stored.first, start - 1}); err != nil {
 			return err
 		}
@@ -50,7 +50,7 @@ func (l *Log) deletePrefix(to uint64) error {
 				return err
 			}
 		}
-		end := min(to, stored.last, stored.first+deleteChunkEntries-1)
+		end := min(to, stored.last, stored.first+l.chunkEntries-1)
 		if err := l.deleteChunk(span{stored.first, end}, span{end + 1, stored.last}); err != nil {
 			return err
 		}

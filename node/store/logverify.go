@@ -47,6 +47,9 @@ func (l *Log) loadSpan() error {
 // resume brings the mark up to date. It also clears a log that ends before the
 // snapshot or disagrees with it, as a crash just after an install leaves behind.
 func (l *Log) resume(snapshot position) error {
+	if err := l.guard.write(l.file, l.backend.resume); err != nil {
+		return err
+	}
 	stored := l.span()
 	stale := stored.last < snapshot.index
 	if stored.holds(snapshot.index) {

@@ -46,7 +46,7 @@ func emptyMarks() []byte {
 	return content
 }
 
-func openMarks(g *guard, logger *slog.Logger) (*marks, error) {
+func openMarks(g *guard, logger *slog.Logger, logFile string) (*marks, error) {
 	file, err := os.OpenFile(g.path(marksFile), os.O_RDWR, 0)
 	if err != nil {
 		return nil, g.damage(marksFile, err)

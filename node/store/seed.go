@@ -34,11 +34,11 @@ func Create(path string, seed Seed) (err error) {
 	if names = slices.DeleteFunc(names, func(name string) bool { return name == stagingFolder && isStaging(path) }); len(names) > 0 {
 		return fmt.Errorf("%s is not empty (it holds %q): move it aside, or choose a new or empty directory with --data", path, names[0])
 	}
-	if err = stage(path, seed); err == nil {
-		err = install(path)
+	if err = stage(path, WAL, seed); err == nil {
+		err = install(path, WAL)
 	}
 	if err != nil {
-		err = errors.Join(err, removeAll(path, append(dataFiles(), identityFile, stagingFolder)))
+		err = errors.Join(err, removeAll(path, append(dataFiles(WAL), identityFile, stagingFolder)))
 		for _, folder := range missing {
 			_ = os.Remove(folder) // It stays if someone else has put something there.
 		}
@@ -73,10 +73,14 @@ func OpenExisting(path string) (*Dir, error) {
 // Replace copies the directory to copyPath, which must not exist, and then swaps its
 // content for a seeded one. Nothing may be using it, and afterwards it can only be closed.
 func (d *Dir) Replace(copyPath string, seed Seed) error {
+	// The back end may still be deleting files in the background.
+	if err := d.log.backend.Close(); err != nil {
+		return err
+	}
 	if err := d.copyTo(copyPath); err != nil {
 		return fmt.Errorf("copying %s to %s: %w; nothing was changed, and --copy chooses another place", d.path, copyPath, err)
 	}
-	if err := stage(d.path, seed); err != nil {
+	if err := stage(d.path, d.logStore(), seed); err != nil {
 		return errors.Join(err, removeAll(d.path, []string{stagingFolder}), os.RemoveAll(copyPath))
 	}
 	// The identity goes first and comes last, so Open refuses any mixture.
@@ -85,10 +89,10 @@ func (d *Dir) Replace(copyPath string, seed Seed) error {
 		err = syncPath(d.path)
 	}
 	if err == nil {
-		err = removeAll(d.path, dataFiles())
+		err = removeAll(d.path, dataFiles(d.logStore()))
 	}
 	if err == nil {
-		err = install(d.path)
+		err = install(d.path, d.logStore())
 	}
 	if err != nil {
 		return fmt.Errorf("%w; the old data is whole in %s", err, copyPath)
@@ -107,7 +111,7 @@ func (d *Dir) copyTo(path string) error {
 	if err := os.Mkdir(path, folderMode); err != nil {
 		return err
 	}
-	for _, name := range append(dataFiles(), identityFile) {
+	for _, name := range append(dataFiles(d.logStore()), identityFile) {
 		if err := copySynced(filepath.Join(d.path, name), filepath.Join(path, name)); err != nil {
 			return errors.Join(err, os.RemoveAll(path))
 		}
@@ -146,19 +150,19 @@ func copySynced(from, to string) error {
 	return syncPath(to)
 }
 
-func stage(path string, seed Seed) error {
+func stage(path string, logStore LogStore, seed Seed) error {
 	if err := removeAll(path, []string{stagingFolder}); err != nil {
 		return err
 	}
-	staged, err := Open(filepath.Join(path, stagingFolder), Options{})
+	staged, err := Open(filepath.Join(path, stagingFolder), Options{LogStore: logStore})
 	if err != nil {
 		return err
 	}
 	return errors.Join(seed(staged), staged.Close())
 }
 
-func install(path string) error {
-	for _, name := range append(dataFiles(), identityFile) {
+func install(path string, logStore LogStore) error {
+	for _, name := range append(dataFiles(logStore), identityFile) {
 		if err := os.Rename(filepath.Join(path, stagingFolder, name), filepath.Join(path, name)); err != nil {
 			return err
 		}

@@ -62,8 +62,16 @@ func livePlace(node *localcluster.Node, file File, random *rand.Rand) (path stri
 	if file == Snapshot {
 		return placeInSnapshot(node.DataDir, random)
 	}
-	path = filepath.Join(node.DataDir, "log.db")
-	offset, err = placeInLog(path, random)
+	return placeInLog(node.DataDir, random)
+}
+
+// placeInLog picks a byte of an entry that the log still holds, in either log store.
+func placeInLog(dataDir string, random *rand.Rand) (path string, offset int64, err error) {
+	path = filepath.Join(dataDir, "log.db")
+	if _, err := os.Stat(path); err != nil {
+		return placeInWAL(filepath.Join(dataDir, "log"), random)
+	}
+	offset, err = placeInBolt(path, random)
 	return path, offset, err
 }
 
@@ -91,9 +99,9 @@ func placeInSnapshot(dataDir string, random *rand.Rand) (path string, offset int
 	return path, random.Int64N(info.Size()), nil
 }
 
-// placeInLog picks a byte of an entry's payload in the file's current tree.
+// placeInBolt picks a byte of an entry's payload in the file's current tree.
 // Much of a bbolt file is free pages and stale copies, where damage means nothing.
-func placeInLog(path string, random *rand.Rand) (offset int64, err error) {
+func placeInBolt(path string, random *rand.Rand) (offset int64, err error) {
 	db, err := bbolt.Open(path, 0, &bbolt.Options{ReadOnly: true, Timeout: time.Second})
 	if err != nil {
 		return 0, err

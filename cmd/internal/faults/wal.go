@@ -1,0 +1,80 @@
+package faults
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+
+	"github.com/hashicorp/raft"
+	wal "github.com/hashicorp/raft-wal"
+	"github.com/hashicorp/raft-wal/segment"
+	"github.com/hashicorp/raft-wal/types"
+)
+
+// payload is where an entry's data lies.
+type payload struct {
+	path           string
+	offset, length int
+}
+
+// placeInWAL picks a byte of a live entry's payload. It spares the last append,
+// which a kill may have caught unacknowledged: damage there passes for a torn write.
+func placeInWAL(folder string, random *rand.Rand) (path string, offset int64, err error) {
+	content, err := os.ReadFile(filepath.Join(folder, "segments"))
+	if err != nil {
+		return "", 0, err
+	}
+	var state types.PersistentState
+	if err := json.NewDecoder(bytes.NewReader(content)).Decode(&state); err != nil {
+		return "", 0, err
+	}
+	var appends [][]payload
+	for _, info := range state.Segments {
+		found, err := appendsIn(filepath.Join(folder, segment.FileName(info)), info)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return "", 0, err
+		}
+		appends = append(appends, found...)
+	}
+	// A lone append is all there is to damage.
+	if len(appends) > 1 {
+		appends = appends[:len(appends)-1]
+	}
+	if len(appends) == 0 {
+		return "", 0, fmt.Errorf("%s holds no entry", folder)
+	}
+	payloads := appends[random.IntN(len(appends))]
+	chosen := payloads[random.IntN(len(payloads))]
+	return chosen.path, int64(chosen.offset + random.IntN(chosen.length)), nil
+}
+
+// appendsIn walks a segment's frames, and returns the live payloads of each append that has any.
+func appendsIn(path string, info types.SegmentInfo) (appends [][]payload, err error) {
+	const segmentHeaderBytes, frameHeaderBytes = 32, 8
+	content, err := os.ReadFile(path)
+	var pending []payload
+	for at := segmentHeaderBytes; at+frameHeaderBytes <= len(content) && content[at] != segment.FrameInvalid; {
+		kind, length := content[at], int(binary.LittleEndian.Uint32(content[at+4:]))
+		at += frameHeaderBytes
+		if kind == segment.FrameCommit {
+			if len(pending) > 0 {
+				appends, pending = append(appends, pending), nil
+			}
+			continue
+		}
+		frame := content[at:min(at+length, len(content))]
+		var entry raft.Log
+		if kind == segment.FrameEntry && new(wal.BinaryCodec).Decode(frame, &entry) == nil && len(entry.Data) > 0 &&
+			entry.Index >= info.MinIndex && (info.MaxIndex == 0 || entry.Index <= info.MaxIndex) {
+			pending = append(pending, payload{path, at + bytes.Index(frame, entry.Data), len(entry.Data)})
+		}
+		at += (length + frameHeaderBytes - 1) &^ (frameHeaderBytes - 1)
+	}
+	return appends, err
+}

@@ -1,0 +1,81 @@
+package store
+
+import (
+	"errors"
+	"io"
+	"math"
+	"strings"
+
+	"github.com/hashicorp/raft"
+	raftboltdb "github.com/hashicorp/raft-boltdb/v2"
+)
+
+// LogStore names a library that keeps the Raft log. The zero value stands for
+// the one that a directory has, or WAL for a new directory.
+type LogStore string
+
+// The log stores.
+const (
+	WAL  LogStore = "wal"
+	Bolt LogStore = "bolt"
+)
+
+// UnmarshalText reads a store's name in any letter case.
+func (s *LogStore) UnmarshalText(text []byte) error {
+	*s = LogStore(strings.ToLower(strings.TrimSpace(string(text))))
+	if *s != WAL && *s != Bolt && *s != "" {
+		return errors.New("expected wal or bolt")
+	}
+	return nil
+}
+
+// library is the store's name in the identity file.
+func (s LogStore) library() string {
+	if s == Bolt {
+		return "raft-boltdb"
+	}
+	return "raft-wal"
+}
+
+// file is where the store keeps the log, within the data directory.
+func (s LogStore) file() string {
+	if s == Bolt {
+		return boltLogFile
+	}
+	return walFolder
+}
+
+func (s LogStore) create(g *guard) error {
+	if s == Bolt {
+		return createBolt(g.path(boltLogFile))
+	}
+	return createWAL(g)
+}
+
+func (s LogStore) open(g *guard, mark *mark) (*Log, error) {
+	if s == Bolt {
+		backend, err := openBolt(g, boltLogFile, logMmapBytes)
+		if err != nil {
+			return nil, err
+		}
+		return newLog(g, boltLogFile, boltLog{backend}, mark, deleteChunkEntries), nil
+	}
+	backend, err := openWAL(g)
+	if err != nil {
+		return nil, g.damage(walFolder, err)
+	}
+	// raft-wal deletes any number of entries with one small write.
+	return newLog(g, walFolder, backend, mark, math.MaxUint32), nil
+}
+
+// logBackend keeps entries durably. It need not notice damage.
+type logBackend interface {
+	raft.LogStore
+	io.Closer
+	// resume comes after the whole directory is verified, and before any write.
+	resume() error
+}
+
+type boltLog struct{ *raftboltdb.BoltStore }
+
+func (boltLog) resume() error { return nil }

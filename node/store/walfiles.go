@@ -1,0 +1,114 @@
+package store
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+
+	"github.com/coreos/etcd/pkg/fileutil"
+	"github.com/hashicorp/raft-wal/types"
+)
+
+// walFiles is raft-wal's file system. Unlike its own, this one makes private
+// files, syncs only their data, and deletes without holding up appends.
+type walFiles struct {
+	folder   string
+	deleting sync.WaitGroup
+	failure  atomic.Pointer[error]
+}
+
+func (f *walFiles) path(name string) string { return filepath.Join(f.folder, name) }
+
+// firstFailure returns the first error that it was ever given. raft-wal starts
+// a new segment in the background, and no caller would learn why that failed.
+func (f *walFiles) firstFailure(err error) error {
+	if err != nil {
+		kept := err // only a failure allocates
+		f.failure.CompareAndSwap(nil, &kept)
+	}
+	if first := f.failure.Load(); first != nil {
+		return *first
+	}
+	return nil
+}
+
+func (f *walFiles) ListDir(string) ([]string, error) {
+	names, _, err := listDirectory(f.folder)
+	return names, err
+}
+
+func (f *walFiles) Create(_, name string, size uint64) (types.WritableFile, error) {
+	file, err := os.OpenFile(f.path(name), os.O_RDWR|os.O_CREATE|os.O_EXCL, fileMode)
+	if err != nil {
+		return nil, f.firstFailure(err)
+	}
+	if err = fileutil.Preallocate(file, int64(size), true); err == nil {
+		err = syncPath(f.folder)
+	}
+	if err != nil {
+		return nil, f.firstFailure(errors.Join(err, file.Close()))
+	}
+	return segmentFile{file}, nil
+}
+
+// Delete needs no sync: a segment that is not listed is deleted again at start.
+func (f *walFiles) Delete(_, name string) error {
+	f.deleting.Go(func() {
+		if err := os.Remove(f.path(name)); !errors.Is(err, fs.ErrNotExist) {
+			_ = f.firstFailure(err)
+		}
+	})
+	return nil
+}
+
+func (f *walFiles) OpenReader(_, name string) (types.ReadableFile, error) {
+	return os.Open(f.path(name))
+}
+
+func (f *walFiles) OpenWriter(_, name string) (types.WritableFile, error) {
+	file, err := os.OpenFile(f.path(name), os.O_RDWR, 0)
+	return segmentFile{file}, err
+}
+
+type segmentFile struct{ *os.File }
+
+func (f segmentFile) Sync() error { return fileutil.Fdatasync(f.File) }
+
+// trimSegment durably leaves only zeros after a segment's first size bytes, so
+// that no remains of a torn append can pass for the sequel of a later one.
+func trimSegment(path string, size int) error {
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, fileMode)
+	if err != nil {
+		return err
+	}
+	if err = file.Truncate(int64(size)); err == nil {
+		err = fileutil.Preallocate(file, int64(max(size, segmentBytes)), true)
+	}
+	return errors.Join(err, file.Sync(), file.Close())
+}
+
+// walView shows raft-wal its files as resume will leave them, and changes none.
+type walView struct {
+	*walFiles
+	tail []byte
+}
+
+func (walView) Create(_, _ string, _ uint64) (types.WritableFile, error) {
+	return nil, errors.ErrUnsupported
+}
+
+func (walView) Delete(_, _ string) error { return nil }
+
+func (v walView) OpenWriter(_, _ string) (types.WritableFile, error) {
+	return viewedSegment{bytes.NewReader(v.tail)}, nil
+}
+
+type viewedSegment struct{ *bytes.Reader }
+
+func (viewedSegment) WriteAt([]byte, int64) (int, error) { return 0, errors.ErrUnsupported }
+func (viewedSegment) Sync() error                        { return errors.ErrUnsupported }
+func (viewedSegment) Close() error                       { return nil }

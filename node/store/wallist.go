@@ -1,0 +1,78 @@
+package store
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/hashicorp/raft-wal/segment"
+	"github.com/hashicorp/raft-wal/types"
+)
+
+const segmentListFile = "segments"
+
+// segmentList is raft-wal's metadata, as a sealed record. Its own bbolt file
+// has no checksum, and is silently made anew when it is missing.
+type segmentList struct {
+	files *walFiles
+	state types.PersistentState // as of opening
+}
+
+func (l *segmentList) read() error {
+	content, err := readSealed(l.files.path(segmentListFile))
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(content, &l.state); err != nil {
+		return err
+	}
+	if len(l.state.Segments) == 0 {
+		return errors.New("it lists no segment")
+	}
+	// A segment is listed before it is created.
+	present, err := segment.NewFiler(l.files.folder, l.files).List()
+	for id := range present {
+		if id >= l.state.NextSegmentID {
+			return errRolledBack
+		}
+	}
+	return err
+}
+
+func (l *segmentList) tail() *types.SegmentInfo { return &l.state.Segments[len(l.state.Segments)-1] }
+
+func (l *segmentList) tailName() string { return segment.FileName(*l.tail()) }
+
+// sealTail lists a new segment after one that was closed just before a crash.
+// raft-wal would keep that one as its tail, and refuse every append.
+func (l *segmentList) sealTail(found walTail) {
+	tail, now := l.tail(), time.Now()
+	next := tail.BaseIndex + found.entries
+	tail.MaxIndex, tail.IndexStart, tail.SealTime = next-1, found.indexStart, now
+	l.state.Segments = append(l.state.Segments, types.SegmentInfo{
+		ID: l.state.NextSegmentID, BaseIndex: next, MinIndex: next, Codec: tail.Codec, CreateTime: now, SizeLimit: segmentBytes,
+	})
+	l.state.NextSegmentID++
+}
+
+func (l *segmentList) Load(string) (types.PersistentState, error) { return l.state, nil }
+
+func (l *segmentList) CommitState(state types.PersistentState) error {
+	body, err := json.Marshal(state)
+	if err == nil {
+		err = replaceFile(l.files.path(segmentListFile), seal(body))
+	}
+	return l.files.firstFailure(err)
+}
+
+// removeLeftovers deletes the temporary files of interrupted commits.
+func (l *segmentList) removeLeftovers() error {
+	leftovers, err := fs.Glob(os.DirFS(l.files.folder), "."+segmentListFile+"*")
+	return errors.Join(err, removeAll(l.files.folder, leftovers))
+}
+
+func (*segmentList) GetStable([]byte) ([]byte, error) { return nil, errors.ErrUnsupported }
+func (*segmentList) SetStable(_, _ []byte) error      { return errors.ErrUnsupported }
+func (*segmentList) Close() error                     { return nil }
