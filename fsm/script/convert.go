@@ -44,7 +44,8 @@ func readReply(t *lua.Thread, rendered []byte) (value lua.Value, rest []byte) {
 func readPairs(t *lua.Thread, kind byte, count int, rest []byte) (lua.Value, []byte) {
 	table := t.NewTable()
 	for range count {
-		key, value := lua.Value(nil), lua.Value(lua.Bool(true))
+		var key lua.Value
+		value := lua.Value(lua.Bool(true))
 		if key, rest = readReply(t, rest); kind == '%' {
 			value, rest = readReply(t, rest)
 		}

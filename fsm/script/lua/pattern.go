@@ -258,7 +258,8 @@ func (m *matcher) accepts(class string, at int) bool {
 
 func inSet(set string, b byte) bool {
 	set, negated := strings.CutPrefix(set[1:len(set)-1], "^")
-	for found := false; set != ""; {
+	for set != "" {
+		var found bool
 		switch {
 		case set[0] == '%' && len(set) > 1:
 			found, set = inClass(set[1], b), set[2:]
@@ -278,7 +279,8 @@ func isDigit(b byte) bool { return b-'0' < 10 }
 
 func inClass(class, b byte) bool {
 	const lowerBit = 'a' - 'A'
-	letter, in := (b|lowerBit)-'a' < 26, false
+	letter := (b|lowerBit)-'a' < 26
+	var in bool
 	switch class | lowerBit {
 	case 'a':
 		in = letter

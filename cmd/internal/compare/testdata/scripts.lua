@@ -26,6 +26,8 @@ return redis.call('lpush', 'k', 1)
 return redis.pcall('lpush', 'k', 1)
 return {pcall(redis.call, 'lpush', 'k', 1)}
 return redis.pcall('lpush', 'k', 1).err
+redis.call('hset', 'h', 'f', 1) redis.call('sadd', 's', 'm') redis.call('zadd', 'z', 1.5, 'm') return redis.call('zrange', 'z', '-inf', 1700000000.5, 'byscore', 'limit', 0, 1, 'withscores')
+redis.setresp(3) return {redis.call('hgetall', 'h'), redis.call('smembers', 's'), redis.call('zscore', 'z', 'm'), redis.call('publish', 'c', 'm')}
 return redis.call()
 return redis.call('nonesuch')
 return redis.call('get')
