@@ -47,6 +47,7 @@ func (f *forwarder) forward(ctx context.Context) {
 	ended := make(chan error, 1)
 	go func() { ended <- f.receive() }()
 
+	var clients gathering
 	box := f.replica.outbox
 	batch := box.InFlight()
 	if batch == nil {
@@ -56,7 +57,7 @@ func (f *forwarder) forward(ctx context.Context) {
 		select {
 		case <-box.Ready():
 			runtime.Gosched() // Lets connections that are about to submit get into this batch.
-			batch = box.Next()
+			batch = clients.next(box)
 		case <-ended:
 			return
 		case <-ctx.Done():

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math/bits"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
@@ -13,6 +14,11 @@ import (
 )
 
 const (
+	// Lists hold no pointers, so collecting often is cheap and keeps a large heap tight. The
+	// ballast is never touched, so it takes no memory; it keeps a small heap from collecting all the time.
+	garbagePercent = 20
+	ballastBytes   = 256 << 20
+
 	releaseInterval = 2 * time.Second
 	// A node is quiet if it allocates less than quietBytes in a releaseInterval.
 	quietBytes = 16 << 20
@@ -25,17 +31,22 @@ const (
 func governMemory(ctx context.Context, server *resp.Server, r *replica) {
 	memory := r.outbox.Profile().MemoryBytes
 	server.LimitBuffers(int(min(max(memory/32, 32<<20), resp.DefaultBufferBytes)))
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(memory / 4 * 3)
+	var ballast []byte
+	if os.Getenv("GOMEMLIMIT") == "" && os.Getenv("GOGC") == "" {
+		ballast = make([]byte, min(ballastBytes, memory/4))
+		debug.SetGCPercent(garbagePercent)
+		debug.SetMemoryLimit(memory/4*3 + int64(len(ballast)))
 	}
-	go releaseMemory(ctx, r)
+	go releaseMemory(ctx, r, ballast)
 }
 
-func releaseMemory(ctx context.Context, r *replica) {
+func releaseMemory(ctx context.Context, r *replica, ballast []byte) {
+	defer runtime.KeepAlive(ballast)
 	var rule releaseRule
 	for ctx.Err() == nil {
 		pause(ctx, releaseInterval)
 		use := readMemoryUse()
+		use.heap -= int64(len(ballast))
 		r.read(func(m *fsm.Machine) { use.data = m.UsedBytes() })
 		if rule.due(use) {
 			debug.FreeOSMemory()

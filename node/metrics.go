@@ -27,7 +27,7 @@ func (s *raftSink) AddSampleWithLabels(key []string, seconds float32, _ []metric
 	switch {
 	case is("raft", "commitTime"):
 		s.timings.Commit.Observe(float64(seconds))
-	case is("raft", "leader", "dispatchLog"), is("raft", "rpc", "appendEntries", "storeLogs"):
+	case is("log", "sync"):
 		s.timings.Sync.Observe(float64(seconds))
 	case is("raft", "snapshot", "persist"):
 		s.timings.Snapshot.Observe(float64(seconds))

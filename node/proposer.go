@@ -27,6 +27,8 @@ const (
 	// Followers learn that an entry is committed from the next one, or else up to 100 ms later. When their
 	// subscribers wait for it, an empty entry follows unless a real one comes within followUpTime.
 	followUpTime = 500 * time.Microsecond
+	// busyBatchBytes is a batch of several commands.
+	busyBatchBytes = 512
 	// recheckTime bounds a sleep, because the wall clock may step during it.
 	recheckTime = time.Second
 )
@@ -39,6 +41,10 @@ type proposer struct {
 	followers      *followers
 	previousLeader uint64
 	lostLeader     uint64
+
+	clients, nodes gathering
+	// busy are the nodes that sent many commands for the last entry, or the one before.
+	busy, busyBefore []uint64
 
 	began time.Time
 	// followUp is when an empty entry is due, or zero.
@@ -70,16 +76,17 @@ func (p *proposer) lead(ctx context.Context) {
 		next := p.agenda()
 		absent, nextAbsence := p.absent(next.relied)
 		sleep := min(p.untilDue(next.timers), nextAbsence, p.untilFollowUp(next.audience))
-		runtime.Gosched() // Lets connections that are about to submit get into this entry.
-		p.enqueueOwn(p.outbox.Next())
+		p.enqueueOwn(p.clients.next(p.outbox))
 		p.queue = p.followers.take(p.queue)
 		if len(p.queue) == 0 && len(absent) == 0 && sleep > 0 {
 			alarm.Reset(sleep)
 			p.await(ctx, alarm.C)
+			runtime.Gosched() // Lets connections that are about to submit get into this entry.
 			continue
 		}
 		p.followUp = time.Time{}
 		p.gather(next.awaited)
+		p.gatherBusyNodes()
 		p.enqueueOwn(p.outbox.NextAlong())
 		if p.raft.Apply(entry.Encode(p.replica.now(), absent, p.dequeue()), 0).Error() != nil {
 			return
@@ -146,7 +153,7 @@ func (p *proposer) gather(awaited []entry.BatchID) {
 		return
 	}
 	missing := func(last entry.BatchID) bool {
-		return p.followers.linked(last.Node) && !slices.ContainsFunc(p.queue, func(b forwarded) bool { return b.node == last.Node })
+		return p.followers.linked(last.Node) && !p.queued(last.Node)
 	}
 	for giveUp := time.After(gatherTime); slices.ContainsFunc(awaited, missing); {
 		select {
@@ -156,6 +163,26 @@ func (p *proposer) gather(awaited []entry.BatchID) {
 			return
 		}
 	}
+}
+
+// gatherBusyNodes keeps busy nodes from taking turns, each with an entry of its own.
+func (p *proposer) gatherBusyNodes() {
+	missing := func(node uint64) bool { return node != p.replica.self && !p.queued(node) }
+	p.nodes.await(p.followers.changed, func() bool {
+		p.queue = p.followers.take(p.queue)
+		return slices.ContainsFunc(p.busy, missing) || slices.ContainsFunc(p.busyBefore, missing)
+	})
+	p.enqueueOwn(p.clients.next(p.outbox))
+	p.busy, p.busyBefore = p.busyBefore[:0], p.busy
+	for _, queued := range p.queue {
+		if len(queued.batch) >= busyBatchBytes {
+			p.busy = append(p.busy, queued.node)
+		}
+	}
+}
+
+func (p *proposer) queued(node uint64) bool {
+	return slices.ContainsFunc(p.queue, func(b forwarded) bool { return b.node == node })
 }
 
 func (p *proposer) enqueueOwn(batch []byte) {

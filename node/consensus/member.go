@@ -11,6 +11,7 @@ import (
 	"math"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/raft"
@@ -23,7 +24,7 @@ import (
 const (
 	heartbeatTimeout = 500 * time.Millisecond
 	commitTimeout    = 50 * time.Millisecond
-	maxAppendEntries = 16
+	maxAppendEntries = 32
 	shutdownTimeout  = 5 * time.Second
 )
 
@@ -52,6 +53,7 @@ type Member struct {
 	Port *peer.Port
 
 	self       uint64
+	log        *overlappedLog
 	views      *views
 	succession *succession
 	admissions *admissions
@@ -103,12 +105,25 @@ func (m *Member) start(ctx context.Context, config Config, desk *desk) error {
 		return fmt.Errorf("founding the cluster: %w", err)
 	}
 	settings := raftConfig(identity.Node, config.Timeout, config.Logger)
-	transport := peer.NewTransport(m.Port, peer.Holdings{Log: config.Dir.Log(), SnapshotIndex: config.Dir.SnapshotIndex}, settings.Logger)
+	// Raft's goroutines start before NewRaft returns.
+	var running atomic.Pointer[Member]
+	log := &overlappedLog{LogStore: config.Dir.Log(), needsFollowers: func() bool {
+		return running.Load() != nil && m.Raft.State() == raft.Leader && !m.IsMajority([]uint64{identity.Node})
+	}}
+	commitIndex := func() uint64 {
+		if running.Load() == nil {
+			return 0
+		}
+		return m.Raft.CommitIndex()
+	}
+	m.log = log
+	transport := peer.NewTransport(m.Port, peer.Holdings{Log: log, SnapshotIndex: config.Dir.SnapshotIndex}, settings.Logger)
 	stable := termWatcher{config.Dir.Stable(), m.views}
-	m.Raft, err = raft.NewRaft(settings, config.FSM, config.Dir.Log(), stable, config.Dir.Snapshots(), transport)
+	m.Raft, err = raft.NewRaft(settings, config.FSM, log, stable, config.Dir.Snapshots(), pacedTransport{transport, log, commitIndex})
 	if err != nil {
 		return errors.Join(fmt.Errorf("starting Raft: %w", err), transport.Close())
 	}
+	running.Store(m)
 	transport.Attach(m.Raft)
 	m.views.follow(m.Raft, identity.Node)
 	m.Port.SetCluster(identity.Cluster)
@@ -178,7 +193,7 @@ func (m *Member) Close() (err error) {
 		err = m.Port.Close()
 		ctx, cancel := context.WithTimeout(context.Background(), shutdownTimeout)
 		defer cancel()
-		if late := await(ctx, func() raft.Future { m.chores.Wait(); return stopped }); late != nil {
+		if late := await(ctx, func() raft.Future { m.chores.Wait(); return settled{stopped, m.log} }); late != nil {
 			err = errors.Join(err, fmt.Errorf("stopping Raft: %w", late))
 		}
 	})

@@ -72,7 +72,7 @@ func (o *Outbox) Finish(outcome entry.Outcome) {
 		return
 	}
 	var undelivered []answeredOp
-	o.replyBytes = 0
+	o.replyBytes, o.crowd = 0, len(o.queue)
 	for i, run := range outcome.Runs {
 		o.replyBytes += len(run.Replies)
 		if s := o.flight.riders[i]; s != nil {
@@ -90,6 +90,7 @@ func (o *Outbox) Finish(outcome entry.Outcome) {
 			undelivered = append(undelivered, answeredOp{ops, served.Reply})
 		}
 	}
+	o.crowd -= o.crowd / 8 // Stragglers can take the batch after.
 	for _, op := range slices.Backward(undelivered) {
 		o.putBack(op)
 	}
@@ -101,6 +102,7 @@ func (o *Outbox) finishRun(s *Session, run entry.RunOutcome) {
 	result := resp.Result{Done: run.Done, Replies: run.Replies, Parked: run.Parked, Timeout: millis(run.TimeoutMillis)}
 	s.light = result.Light(s.light)
 	if !run.Parked {
+		o.crowd++
 		s.deliver(result)
 		return
 	}

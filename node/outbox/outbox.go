@@ -24,6 +24,8 @@ const (
 	reservedBytes = 256 << 10
 	// After heavyReplyBytes, the next batch may well reach the machine's limit on replies.
 	heavyReplyBytes = 16 << 20
+	// Fewer sessions than minCrowd are not worth waiting for.
+	minCrowd = 4
 )
 
 // Outbox is safe for concurrent use.
@@ -40,6 +42,8 @@ type Outbox struct {
 	ticks int64
 	// replyBytes is the size of the last batch's replies.
 	replyBytes int
+	// crowd is how many sessions are likely to want a place in the next batch.
+	crowd int
 
 	// What the next batch carries. It is sent even if empty when woken is set.
 	queue    []*Session
@@ -83,6 +87,13 @@ func (o *Outbox) signal() {
 		default:
 		}
 	}
+}
+
+// ExpectsMore reports whether a batch is ready while many sessions that the last one answered have yet to submit again.
+func (o *Outbox) ExpectsMore() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.flight == nil && len(o.queue) > 0 && len(o.queue) < o.crowd && o.crowd >= minCrowd
 }
 
 // Next closes a batch and returns it encoded, or nil if there is nothing to send or

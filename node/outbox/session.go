@@ -36,8 +36,9 @@ func (s *Session) Submit(ops entry.Ops) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	s.ops, s.deadline = ops, o.ticks+holdTicks
-	o.queue = append(o.queue, s)
-	o.signal()
+	if o.queue = append(o.queue, s); len(o.queue) == 1 || len(o.queue) >= o.crowd {
+		o.signal()
+	}
 }
 
 // Results returns the results of Submit.

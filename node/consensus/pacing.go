@@ -1,0 +1,53 @@
+package consensus
+
+import (
+	"time"
+
+	"github.com/hashicorp/raft"
+)
+
+const (
+	// restTime is how long a follower that a commit did not need is left alone. It then takes
+	// many entries with one sync. It is also the most that a stall of the others can cost extra.
+	restTime = 5 * time.Millisecond
+	// A follower that was sent restlessBytes is catching up, or would gain little from a rest.
+	restlessBytes = 2 << 20
+)
+
+// fullTransport names the optional parts too. Raft would silently do without pre-vote.
+type fullTransport interface {
+	raft.Transport
+	raft.WithPreVote
+	raft.WithClose
+}
+
+// pacedTransport decides when Raft hears a follower's answer to an append.
+type pacedTransport struct {
+	fullTransport
+	log         *overlappedLog
+	commitIndex func() uint64
+}
+
+// AppendEntries implements raft.Transport.
+func (t pacedTransport) AppendEntries(id raft.ServerID, address raft.ServerAddress, request *raft.AppendEntriesRequest, response *raft.AppendEntriesResponse) error {
+	err := t.fullTransport.AppendEntries(id, address, request, response)
+	if err != nil || !response.Success || len(request.Entries) == 0 {
+		return err
+	}
+	last := request.Entries[len(request.Entries)-1].Index
+	if err := t.log.awaitDurable(last); err != nil {
+		return err
+	}
+	if t.commitIndex() >= last && !isFull(request.Entries) {
+		time.Sleep(restTime)
+	}
+	return nil
+}
+
+func isFull(entries []*raft.Log) bool {
+	bytes := 0
+	for _, entry := range entries {
+		bytes += len(entry.Data)
+	}
+	return len(entries) == maxAppendEntries || bytes >= restlessBytes
+}
