@@ -16,7 +16,7 @@ import (
 const (
 	// Lists hold no pointers, so collecting often is cheap and keeps a large heap tight. The
 	// ballast is never touched, so it takes no memory; it keeps a small heap from collecting all the time.
-	garbagePercent = 20
+	garbagePercent = 12
 	ballastBytes   = 256 << 20
 
 	releaseInterval = 2 * time.Second

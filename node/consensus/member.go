@@ -23,7 +23,7 @@ import (
 
 const (
 	heartbeatTimeout = 500 * time.Millisecond
-	commitTimeout    = 50 * time.Millisecond
+	commitTimeout    = 200 * time.Millisecond
 	maxAppendEntries = 32
 	shutdownTimeout  = 5 * time.Second
 )

@@ -69,7 +69,7 @@ func (s *succession) listen(ctx context.Context) {
 }
 
 func (s *succession) run(ctx context.Context) {
-	ticker := time.NewTicker(s.tick / 2)
+	ticker := time.NewTicker(s.tick)
 	defer ticker.Stop()
 	for {
 		select {

@@ -16,7 +16,7 @@ const (
 	// HoldTime is how long a client waits for an outcome before it gets an error.
 	HoldTime = 2 * time.Second
 	// TickInterval is how often Tick is to be called.
-	TickInterval = 50 * time.Millisecond
+	TickInterval = 100 * time.Millisecond
 	holdTicks    = int64(HoldTime / TickInterval)
 	// maxBatchBytes can be passed only by a batch's first run or put-back. However large
 	// that is, reservedBytes are left for others, so small commands do not queue behind large ones.

@@ -4,7 +4,7 @@ import "github.com/hashicorp/raft"
 
 const (
 	cacheEntries = 8192
-	cacheBytes   = 64 << 20
+	cacheBytes   = 40 << 20
 )
 
 // entryCache holds a run of the newest entries, sharing their data with Raft.
