@@ -93,10 +93,10 @@ func argumentBytes(args [][]byte) (bytes int64) {
 }
 
 // ReadLocally answers the leading ReadOnly commands of ops from this node's state, which
-// may be stale, and changes nothing. It returns how many it answered.
-func (m *Machine) ReadLocally(ops entry.Ops, now entry.Time, out *reply.Writer) (done int) {
+// may be stale, and changes nothing. It returns how many it answered, and the steps that took.
+func (m *Machine) ReadLocally(ops entry.Ops, now entry.Time, out *reply.Writer) (done, steps int) {
 	var reader entry.OpReader
-	for limit, steps := out.Size()+runReplyBytes, 0; len(ops) > 0 && out.Size() < limit && steps < runSteps; done++ {
+	for limit := out.Size() + runReplyBytes; len(ops) > 0 && out.Size() < limit && steps < runSteps; done++ {
 		var op entry.Op
 		if op, ops = reader.Next(ops); op.Transaction {
 			break
@@ -109,7 +109,7 @@ func (m *Machine) ReadLocally(ops entry.Ops, now entry.Time, out *reply.Writer) 
 		c.dispatch(op.Commands[0])
 		steps += c.steps
 	}
-	return done
+	return done, steps
 }
 
 // PutBacks returns the ops that undo op, a pop whose reply reached nobody; for any other op,

@@ -85,3 +85,12 @@ func TestATransactionOfManyMembersIsRefusedWhole(t *testing.T) {
 		expectReply(t, runOps(t, m, 1, entry.Op{Transaction: true, Commands: []entry.Command{words("SET k v"), words(add)}}), "EXECABORT")
 	}
 }
+
+func TestSlowPatternsMakePublishersTakeTurns(t *testing.T) {
+	m := threeMembers()
+	runOps(t, m, 2, single(fsm.AddPatterns+" *"+strings.Repeat("a", 500)+"b"))
+	publish := single("PUBLISH " + strings.Repeat("a", 4000) + " message")
+	if done := runOps(t, m, 1, slices.Repeat([]entry.Op{publish}, 20)...).Done; done != 1 {
+		t.Fatalf("%d ran in one turn", done)
+	}
+}

@@ -15,7 +15,7 @@ const (
 	maxSubscriptionBytes = 256 << 20
 	maxPatterns          = 16384
 	// maxMatchWork bounds the length of a channel times that of all patterns, which is what matching can cost.
-	maxMatchWork = 1 << 28
+	maxMatchWork = 1 << 26
 	// messageSteps is charged for a message beside a step for each byte, since it is kept until its entry ends.
 	messageSteps = 128
 )
@@ -40,12 +40,10 @@ var publishCommands = []*Command{
 
 func publish(c *call) {
 	all, channel := c.machine.subscriptions, string(c.args[1])
-	work := all.patternBytes * int64(len(channel))
-	if work > maxMatchWork {
+	if all.patternBytes*int64(len(channel)) > maxMatchWork {
 		c.out.Error("ERR the channel's name is too long to match against all subscribed patterns; use a shorter one")
 		return
 	}
-	c.spend(all.topics[ByPattern].Len() + int(work/bytesPerStep))
 	receivers, heard := 0, false
 	reach := func(l listeners) {
 		receivers += l.present(c.machine.members)
@@ -58,9 +56,11 @@ func publish(c *call) {
 	direct, _ := all.topics[ByChannel].Get(channel)
 	reach(direct)
 	all.topics[ByPattern].Scan(func(pattern string, l listeners) bool {
-		if glob.Match(pattern, channel) {
+		matcher := glob.New(pattern)
+		if matcher.Match(channel) {
 			reach(l)
 		}
+		c.spend(1 + matcher.Steps())
 		return true
 	})
 	if heard {

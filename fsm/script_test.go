@@ -34,6 +34,7 @@ var runawayScripts = []struct{ name, source, want string }{
 	{"loop", "while true do end", pastSteps},
 	{"pcall", "pcall(function() repeat until false end) return 1", pastSteps},
 	{"xpcall", "xpcall(error, function() for i = 1, 1/0 do end end) return 1", pastSteps},
+	{"returned values", "local function f(n) if n == 0 then return " + strings.Repeat("1,", 100_000) + "1 end return 1, f(n-1) end f(490)", pastSteps},
 	{"tail calls", "local function f() return f() end f()", pastSteps},
 	{"errors", "local function f() return " + strings.Repeat("not ", 190) + "error() end while true do pcall(f) end", pastSteps},
 	{"comparing", bigString + "local u = s:rep(1) .. 1 s = s .. 2 while s < u or s ~= u do end", pastSteps},

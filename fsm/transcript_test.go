@@ -253,7 +253,8 @@ func (p *transcriptPlayer) run(c *transcriptClient, op entry.Op) []string {
 	ops := entry.Ops(nil).Append(op)
 	var local reply.Writer
 	before := p.machine.Stats()
-	isRead := p.machine.ReadLocally(ops, p.now, &local) == 1
+	read, _ := p.machine.ReadLocally(ops, p.now, &local)
+	isRead := read == 1
 	if p.machine.Stats() != before {
 		p.t.Fatalf("%s: a local read changed the data", p.place)
 	}

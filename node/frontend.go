@@ -79,7 +79,7 @@ func (s *session) ReadLocally(ops entry.Ops) (result resp.Result) {
 	s.replica.read(func(m *fsm.Machine) {
 		if s.CaughtUp(m.Member(s.replica.self).Last) {
 			var out reply.Writer
-			result.Done = m.ReadLocally(ops, now, &out)
+			result.Done, _ = m.ReadLocally(ops, now, &out)
 			result.Replies = out.Bytes()
 		}
 	})

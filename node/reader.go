@@ -12,8 +12,11 @@ import (
 	"raftlist/node/consensus"
 )
 
-// maxRoundReplyBytes of replies end a round of reads.
-const maxRoundReplyBytes = 4 << 20
+// So many replies, or so much searching, end a round of reads. The rest go through the log, where clients take turns.
+const (
+	maxRoundReplyBytes = 4 << 20
+	maxRoundSteps      = 2 << 20
+)
 
 // reader answers reads on the leader without the log, during one term. It uses no lease and no clock:
 //
@@ -104,10 +107,10 @@ func (r *reader) read(runs []entry.Run) (outcomes []entry.RunOutcome) {
 		}
 		var out reply.Writer
 		outcomes = make([]entry.RunOutcome, len(runs))
-		for i := 0; i < len(runs) && out.Size() < maxRoundReplyBytes; i++ {
+		for i, spent := 0, 0; i < len(runs) && out.Size() < maxRoundReplyBytes && spent < maxRoundSteps; i++ {
 			start := out.Mark()
-			outcomes[i].Done = m.ReadLocally(runs[i].Ops, now, &out)
-			outcomes[i].Replies = out.Since(start)
+			done, steps := m.ReadLocally(runs[i].Ops, now, &out)
+			outcomes[i], spent = entry.RunOutcome{Done: done, Replies: out.Since(start)}, spent+steps
 		}
 	})
 	return outcomes

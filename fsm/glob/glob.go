@@ -16,10 +16,13 @@ func Match(pattern, name string) bool { return New(pattern).Match(name) }
 type Matcher struct {
 	pattern   string
 	stepsLeft int64
+	spent     int64
 }
 
 // New returns a matcher for a pattern.
-func New(pattern string) *Matcher { return &Matcher{pattern, initialSteps + int64(len(pattern))} }
+func New(pattern string) *Matcher {
+	return &Matcher{pattern: pattern, stepsLeft: initialSteps + int64(len(pattern))}
+}
 
 // GaveUp reports whether the pattern took too many steps. Nothing matches from then on.
 func (m *Matcher) GaveUp() bool { return m.stepsLeft < 0 }
@@ -35,8 +38,14 @@ func (m *Matcher) Match(name string) bool {
 		return m.pattern == "" // In Redis not even "**" matches the empty name.
 	}
 	m.stepsLeft += stepsPerByte * int64(len(name))
-	return m.search(name)
+	before := m.stepsLeft
+	matched := m.search(name)
+	m.spent += before - m.stepsLeft
+	return matched
 }
+
+// Steps is the work done so far.
+func (m *Matcher) Steps() int { return int(m.spent) }
 
 // search goes back only to the last star: whatever an earlier one could take, that one can too.
 func (m *Matcher) search(name string) bool {

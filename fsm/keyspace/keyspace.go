@@ -56,7 +56,9 @@ type Keyspace struct {
 	// Items of an earlier generation may belong to a snapshot.
 	generation uint64
 	edited     []*Item
-	probe      Item
+	// recent is a stored item or nil. Pipelines tend to stay on one key.
+	recent *Item
+	probe  Item
 }
 
 // New returns an empty keyspace.
@@ -88,9 +90,15 @@ func (k *Keyspace) Peek(key Key, now int64) *Item {
 
 // Stored returns a key's item whether or not it has expired, or nil.
 func (k *Keyspace) Stored(key Key) *Item {
+	if k.recent != nil && k.recent.Key == key {
+		return k.recent
+	}
 	k.probe.Name = key.Name
 	found, _ := k.databases[key.DB].slots.Get(slotOf(&k.probe))
 	k.probe.Name = ""
+	if found.item != nil {
+		k.recent = found.item
+	}
 	return found.item
 }
 
@@ -123,6 +131,7 @@ func (k *Keyspace) unshare(key Key) *Item {
 	own := *item
 	own.Value, own.generation = item.Value.Clone(), k.generation
 	k.databases[key.DB].slots.Set(slotOf(&own))
+	k.recent = nil
 	return &own
 }
 
@@ -163,6 +172,7 @@ func (k *Keyspace) remove(key Key) {
 }
 
 func (k *Keyspace) release(item *Item) {
+	k.recent = nil
 	db := &k.databases[item.DB]
 	db.bytes -= item.charged
 	if item.expiresAt != 0 {
@@ -191,7 +201,7 @@ func (k *Keyspace) Settle() {
 }
 
 // Flush empties a settled database without telling the observer.
-func (k *Keyspace) Flush(db int) { k.databases[db] = newDatabase() }
+func (k *Keyspace) Flush(db int) { k.databases[db], k.recent = newDatabase(), nil }
 
 // Len is the number of keys in a database, and of those with an expiry.
 func (k *Keyspace) Len(db int) (keys, expiring int) {

@@ -150,7 +150,7 @@ func (s *testSession) Query(entry.Ops) Result { return Result{} }
 
 func (s *testSession) ReadLocally(ops entry.Ops) (result Result) {
 	var out reply.Writer
-	s.locked(func() { result.Done = s.machine.ReadLocally(ops, entry.Time{Wall: time.Now().UnixMilli()}, &out) })
+	s.locked(func() { result.Done, _ = s.machine.ReadLocally(ops, entry.Time{Wall: time.Now().UnixMilli()}, &out) })
 	result.Replies = out.Bytes()
 	return result
 }

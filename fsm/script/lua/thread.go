@@ -154,7 +154,10 @@ func (t *Thread) first(at int) (value Value) {
 }
 
 // lower moves the values from a position on down to another.
-func (t *Thread) lower(from, to int) { t.stack = append(t.stack[:to], t.stack[from:]...) }
+func (t *Thread) lower(from, to int) {
+	t.Scan((len(t.stack) - from) * valueBytes / 2)
+	t.stack = append(t.stack[:to], t.stack[from:]...)
+}
 
 // Call calls a function and returns its first result.
 func (t *Thread) Call(function Value, args ...Value) Value {
