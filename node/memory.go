@@ -14,10 +14,9 @@ import (
 )
 
 const (
-	// Lists hold no pointers, so collecting often is cheap and keeps a large heap tight. The
-	// ballast is never touched, so it takes no memory; it keeps a small heap from collecting all the time.
-	garbagePercent = 12
-	ballastBytes   = 256 << 20
+	// The ballast is never touched, so it takes no memory. It keeps a small heap from collecting all the time.
+	ballastBytes      = 256 << 20
+	minGarbagePercent = 12
 
 	releaseInterval = 2 * time.Second
 	// A node is quiet if it allocates less than quietBytes in a releaseInterval.
@@ -34,7 +33,7 @@ func governMemory(ctx context.Context, server *resp.Server, r *replica) {
 	var ballast []byte
 	if os.Getenv("GOMEMLIMIT") == "" && os.Getenv("GOGC") == "" {
 		ballast = make([]byte, min(ballastBytes, memory/4))
-		debug.SetGCPercent(garbagePercent)
+		debug.SetGCPercent(minGarbagePercent)
 		debug.SetMemoryLimit(memory/4*3 + int64(len(ballast)))
 	}
 	go releaseMemory(ctx, r, ballast)
@@ -46,6 +45,9 @@ func releaseMemory(ctx context.Context, r *replica, ballast []byte) {
 	for ctx.Err() == nil {
 		pause(ctx, releaseInterval)
 		use := readMemoryUse()
+		if ballast != nil {
+			debug.SetGCPercent(garbagePercent(use))
+		}
 		use.heap -= int64(len(ballast))
 		r.read(func(m *fsm.Machine) { use.data = m.UsedBytes() })
 		if rule.due(use) {
@@ -54,13 +56,21 @@ func releaseMemory(ctx context.Context, r *replica, ballast []byte) {
 	}
 }
 
+// garbagePercent gives the collector headroom in step with its work. Lists hold no pointers, so
+// collecting often is cheap and keeps their heap tight; leases, members and keys are not like that.
+func garbagePercent(use memoryUse) int {
+	return int(min(max(400*use.scanned/max(use.live, 1), minGarbagePercent), 100))
+}
+
 // memoryUse is in bytes. allocated only ever grows.
-type memoryUse struct{ allocated, heap, data int64 }
+type memoryUse struct{ allocated, heap, live, scanned, data int64 }
 
 func readMemoryUse() memoryUse {
-	samples := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/free:bytes"}}
+	samples := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/free:bytes"},
+		{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
 	metrics.Read(samples)
-	return memoryUse{allocated: int64(samples[0].Value.Uint64()), heap: int64(samples[1].Value.Uint64() + samples[2].Value.Uint64())}
+	return memoryUse{allocated: int64(samples[0].Value.Uint64()), heap: int64(samples[1].Value.Uint64() + samples[2].Value.Uint64()),
+		live: int64(samples[3].Value.Uint64()), scanned: int64(samples[4].Value.Uint64())}
 }
 
 // releaseRule says when to hand memory back. Only allocating starts the collector,

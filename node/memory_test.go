@@ -18,7 +18,7 @@ func TestMemoryIsReleasedOnceANodeFallsQuiet(t *testing.T) {
 		{"flooded", 3000, 900, 0, false},
 		{"quiet again", 3001, 900, 0, true},
 	} {
-		if due := rule.due(memoryUse{step.allocated << 20, step.heap << 20, step.data << 20}); due != step.due {
+		if due := rule.due(memoryUse{allocated: step.allocated << 20, heap: step.heap << 20, data: step.data << 20}); due != step.due {
 			t.Errorf("%s: due is %v", step.what, due)
 		}
 	}
