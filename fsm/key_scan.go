@@ -149,9 +149,9 @@ func (c *call) searchKeys(search keySearch) (names []string, next uint64, ok boo
 	return names, next, c.matchedAll(matcher)
 }
 
-// matchedAll answers with an error if the matcher gave up.
+// matchedAll counts the matcher's work, and answers with an error if it gave up.
 func (c *call) matchedAll(matcher *glob.Matcher) bool {
-	if matcher.GaveUp() {
+	if c.spend(matcher.Steps()); matcher.GaveUp() {
 		c.out.Error("ERR the pattern takes too long to match; use a shorter one")
 	}
 	return !matcher.GaveUp()

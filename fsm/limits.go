@@ -20,8 +20,8 @@ const (
 	batchSteps       = 8 << 20
 	transactionSteps = 128 << 20
 	bytesPerStep     = 64
-	// Moving timerBytes counts as another timer.
-	timerBytes     = 16 << 10
+	// Each timerSteps of a timer's work count as another timer.
+	timerSteps     = 256
 	timersPerEntry = 1000
 
 	// Waiters and watches have budgets of their own, so consumers can block when the data is at its limit.

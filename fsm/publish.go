@@ -126,14 +126,8 @@ func listChannels(c *call) {
 			channels = append(channels, name)
 		}
 	}
-	if matcher.GaveUp() {
-		c.spend(transactionSteps)
-		c.out.Error("ERR the pattern takes too long to match; use a simpler one")
-		return
-	}
-	c.out.Array(len(channels))
-	for _, name := range channels {
-		c.out.BulkString(name)
+	if c.matchedAll(matcher) {
+		c.writeKeyNames(channels)
 	}
 }
 

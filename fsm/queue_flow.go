@@ -26,9 +26,9 @@ func (c *call) queueAt(name []byte) *queue.Queue {
 }
 
 func (c *call) policy(key keyspace.Key) queue.Policy {
-	policies := &c.machine.queues.policies[key.DB]
-	c.spend(len(policies.Patterns) * (1 + len(key.Name)/8))
-	return policies.Resolve(key.Name)
+	policy, steps := c.machine.queues.policies[key.DB].Resolve(key.Name)
+	c.spend(steps)
+	return policy
 }
 
 // setting is a numeric field that is 0 by default. It costs nothing while there are no policies.
@@ -66,17 +66,26 @@ func (c *call) keep(key keyspace.Key, h queue.Hold, state queue.State, millis in
 
 // forward puts an element in the list that is its goal. No limit refuses it.
 func (c *call) forward(key keyspace.Key, h queue.Hold) {
-	target, most := key, 0
 	switch h.Goal {
 	case queue.Dead:
 		policy := c.policy(key)
-		target.Name = policy.DeadLetterOf(key.Name)
+		c.enter(key, policy.DeadLetterOf(key.Name), h, 0)
 	case queue.Archive:
-		target.Name += queue.ArchiveSuffix
-		if most = int(c.policy(key).Numbers[queue.ArchiveLength]); most == 0 {
-			return
-		}
+		c.archive(key, h, c.policy(key).Numbers[queue.ArchiveLength])
+	default:
+		c.enter(key, key.Name, h, 0)
 	}
+}
+
+func (c *call) archive(key keyspace.Key, h queue.Hold, length int64) {
+	if length > 0 {
+		c.enter(key, key.Name+queue.ArchiveSuffix, h, int(length))
+	}
+}
+
+// enter puts one of key's elements in a list, and trims that to most elements unless most is 0.
+func (c *call) enter(key keyspace.Key, name string, h queue.Hold, most int) {
+	target := keyspace.Key{DB: key.DB, Name: name}
 	item := c.keys.Find(target, c.now)
 	if item != nil && item.Value.Kind() != keyspace.List {
 		c.keep(key, h, queue.Stuck, stuckRetryMillis)

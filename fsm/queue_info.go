@@ -15,7 +15,8 @@ type QueueStats struct {
 }
 
 func (m *Machine) queueStats(key keyspace.Key, now int64) QueueStats {
-	stats, policy := m.occupancy(key, now), m.queues.policies[key.DB].Resolve(key.Name)
+	stats := m.occupancy(key, now)
+	policy, _ := m.queues.policies[key.DB].Resolve(key.Name)
 	stats.Dead = m.listLength(keyspace.Key{DB: key.DB, Name: policy.DeadLetterOf(key.Name)}, now)
 	return stats
 }

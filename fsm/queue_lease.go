@@ -1,6 +1,8 @@
 package fsm
 
 import (
+	"slices"
+
 	"raftlist/fsm/deque"
 	"raftlist/fsm/queue"
 )
@@ -14,21 +16,24 @@ func queueAcknowledge(c *call) {
 		}
 		ids = append(ids, id)
 	}
-	key, archive, finished := c.borrowKey(c.args[1]), c.setting(c.args[1], queue.ArchiveLength) > 0, int64(0)
-	for _, id := range ids {
-		lease := c.lease(id)
-		if lease == nil {
-			continue
-		}
+	// The key is looked up once: it can be long, and the receipts many.
+	key, current, finished := c.borrowKey(c.args[1]), c.queueAt(c.args[1]), make([]*queue.Hold, 0, 16)
+	if slices.ContainsFunc(ids, func(id uint64) bool { return current.Find(queue.Leased, id) != nil }) {
 		c.editQueue(key, func(q *queue.Queue) {
-			c.machine.queues.release(q, lease)
-			q.Totals.Acknowledged++
+			for _, id := range ids {
+				if lease := q.Find(queue.Leased, id); lease != nil {
+					c.machine.queues.release(q, lease)
+					finished = append(finished, lease)
+				}
+			}
+			q.Totals.Acknowledged += int64(len(finished))
 		})
-		if finished++; archive {
-			c.forward(key, queue.Hold{Element: lease.Element, Goal: queue.Archive, End: deque.Right})
-		}
 	}
-	c.out.Int(finished)
+	length := c.setting(c.args[1], queue.ArchiveLength)
+	for _, lease := range finished {
+		c.archive(key, queue.Hold{Element: lease.Element, Goal: queue.Archive, End: deque.Right}, length)
+	}
+	c.out.Int(int64(len(finished)))
 }
 
 func queueReject(c *call) {

@@ -11,7 +11,6 @@ import (
 const (
 	maxPolicies        = 10_000
 	maxPatternPolicies = 256
-	maxPolicyTextBytes = 1024
 )
 
 func setPolicy(c *call) {
@@ -27,7 +26,7 @@ func setPolicy(c *call) {
 	}
 	earlier := policies.Find(changed.Pattern)
 	switch {
-	case len(changed.Pattern) > maxPolicyTextBytes:
+	case len(changed.Pattern) > queue.MaxKeyBytes:
 		c.out.Error("ERR a policy's key or pattern can be at most 1024 bytes")
 	case earlier == nil && (len(policies.All) == maxPolicies || changed.IsPattern() && len(policies.Patterns) == maxPatternPolicies):
 		c.out.Error("ERR a database can have 10000 policies, 256 of them for patterns; remove one with Q.POLICY DEL")
@@ -70,7 +69,7 @@ func (c *call) setDeadLetter(policy *queue.Policy, name string) bool {
 	switch {
 	case name == policy.Pattern:
 		c.out.Error("ERR a key cannot be its own dead-letter list")
-	case name == "" || len(name) > maxPolicyTextBytes:
+	case name == "" || len(name) > queue.MaxKeyBytes:
 		c.out.Error("ERR dead-letter must be a key of 1 to 1024 bytes")
 	default:
 		policy.DeadLetter = name

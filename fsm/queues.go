@@ -97,7 +97,7 @@ func (all *queues) edit(key keyspace.Key, now int64, change func(*queue.Queue)) 
 // hold and release are Queue.Add and Queue.Remove, keeping track of ties.
 func (all *queues) hold(key keyspace.Key, q *queue.Queue, h *queue.Hold) {
 	if q.Add(h); h.Owner != (queue.Owner{}) {
-		all.tied.Set(tie{h.Owner, h.ID, key.Clone()})
+		all.tied.Set(tie{h.Owner, h.ID, all.item(key).Key}) // One copy of the name serves all ties.
 	}
 }
 

@@ -55,15 +55,15 @@ func (m *Machine) endTiedLeases(node, first, last uint64) {
 	}
 }
 
-func (c *call) endPartedLease() (extraWork int) {
+func (c *call) endPartedLease() {
 	all := c.machine.queues
 	gone, _ := all.parted.Min()
 	t, found := all.firstTie(gone.owner.Node, gone.owner.Conn, gone.owner.Conn)
 	if !found || t.id > gone.id {
 		all.parted.Delete(gone)
-		return 0
+		return
 	}
-	return c.endHold(t.key, func(q *queue.Queue) *queue.Hold { return q.Find(queue.Leased, t.id) })
+	c.endHold(t.key, func(q *queue.Queue) *queue.Hold { return q.Find(queue.Leased, t.id) })
 }
 
 func (m *Machine) endAbsentTies() {

@@ -30,21 +30,23 @@ func (m *Machine) fireTimers(budget int) {
 	for work := 0; work < budget; work++ {
 		c := m.begin(client{}, false, &unheard, puttingBack)
 		if at, key := m.queues.keys.NextExpiry(); at < m.now.Cluster {
-			work += c.endHold(key, func(q *queue.Queue) *queue.Hold { return q.Fire(c.clock) })
+			c.endHold(key, func(q *queue.Queue) *queue.Hold { return q.Fire(c.clock) })
 		} else if m.queues.parted.Len() > 0 {
-			work += c.endPartedLease()
+			c.endPartedLease()
 		} else {
 			break
 		}
 		m.keys.Settle()
+		work += c.steps / timerSteps
 	}
 }
 
-// endHold moves on the element, if any, that pick returns. A large one is extra work.
-func (c *call) endHold(key keyspace.Key, pick func(*queue.Queue) *queue.Hold) (extraWork int) {
+// endHold moves on the element, if any, that pick returns.
+func (c *call) endHold(key keyspace.Key, pick func(*queue.Queue) *queue.Hold) {
 	c.db = key.DB
+	c.spend(len(key.Name) / bytesPerStep)
 	if c.keys.Find(key, c.now); c.machine.queues.find(key) == nil {
-		return 0 // The key had expired.
+		return // The key had expired.
 	}
 	var h *queue.Hold
 	c.editQueue(key, func(q *queue.Queue) {
@@ -54,7 +56,7 @@ func (c *call) endHold(key keyspace.Key, pick func(*queue.Queue) *queue.Hold) (e
 	})
 	switch {
 	case h == nil:
-		return 0
+		return
 	case h.State == queue.Leased:
 		c.giveBack(key, *h, 0)
 	case h.State == queue.Claimed:
@@ -62,7 +64,7 @@ func (c *call) endHold(key keyspace.Key, pick func(*queue.Queue) *queue.Hold) (e
 	default:
 		c.forward(key, *h)
 	}
-	return len(h.Element) / timerBytes
+	c.spend(len(h.Element) / bytesPerStep)
 }
 
 // NextTimers returns the times, on each clock, at which an entry is next needed, or timers.Never.

@@ -12,6 +12,9 @@ import (
 // MaxMillis is ten years, the longest lease, delay or window.
 const MaxMillis = 10 * 365 * 24 * 60 * 60 * 1000
 
+// MaxKeyBytes is the longest key that a policy can govern. Matching costs up to its length times the patterns'.
+const MaxKeyBytes = 1024
+
 // The suffixes of a queue's derived lists.
 const (
 	DeadSuffix    = ":dead"
@@ -133,23 +136,25 @@ func (p *Policies) With(pattern string, policy *Policy) Policies {
 }
 
 // Resolve returns the settings in force for a key: for each field the key's own,
-// else the longest matching pattern's, else the default.
-func (p *Policies) Resolve(key string) (resolved Policy) {
+// else the longest matching pattern's, else the default. It also returns the steps that matching took.
+func (p *Policies) Resolve(key string) (resolved Policy, steps int) {
 	for field := range fieldInfo {
 		resolved.Numbers[field] = fieldInfo[field].Default
 	}
 	if own := p.Find(key); own != nil {
 		resolved.Inherit(own)
 	}
-	if strings.HasSuffix(key, DeadSuffix) || strings.HasSuffix(key, ArchiveSuffix) {
-		return resolved
+	if len(key) > MaxKeyBytes || strings.HasSuffix(key, DeadSuffix) || strings.HasSuffix(key, ArchiveSuffix) {
+		return resolved, 0
 	}
 	for _, policy := range p.Patterns {
-		if glob.Match(policy.Pattern, key) {
+		matcher := glob.New(policy.Pattern)
+		if matcher.Match(key) {
 			resolved.Inherit(policy)
 		}
+		steps += 1 + matcher.Steps()
 	}
-	return resolved
+	return resolved, steps
 }
 
 // Encode writes the policies.
