@@ -117,7 +117,6 @@ var notComparable = map[string]string{
 	"q.pending": notInRedis,
 	"q.policy":  notInRedis,
 
-	"sentinel":     describesServer,
 	"subscribe":    "compared by transport/resp's transcripts",
 	"psubscribe":   "compared by transport/resp's transcripts",
 	"unsubscribe":  "compared by transport/resp's transcripts",
