@@ -52,7 +52,7 @@ func (f *walFiles) Create(_, name string, size uint64) (types.WritableFile, erro
 	if err != nil {
 		return nil, f.firstFailure(errors.Join(err, file.Close()))
 	}
-	return segmentFile{file}, nil
+	return &segmentFile{File: file}, nil
 }
 
 // Delete needs no sync: a segment that is not listed is deleted again at start.
@@ -71,12 +71,8 @@ func (f *walFiles) OpenReader(_, name string) (types.ReadableFile, error) {
 
 func (f *walFiles) OpenWriter(_, name string) (types.WritableFile, error) {
 	file, err := os.OpenFile(f.path(name), os.O_RDWR, 0)
-	return segmentFile{file}, err
+	return &segmentFile{File: file}, err
 }
-
-type segmentFile struct{ *os.File }
-
-func (f segmentFile) Sync() error { return fileutil.Fdatasync(f.File) }
 
 // trimSegment durably leaves only zeros after a segment's first size bytes, so
 // that no remains of a torn append can pass for the sequel of a later one.

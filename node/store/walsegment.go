@@ -1,0 +1,42 @@
+package store
+
+import (
+	"os"
+
+	"github.com/coreos/etcd/pkg/fileutil"
+)
+
+const (
+	// A small append writes zeros for about paddedAppends more of its size, within these bounds.
+	paddedAppends   = 32
+	minPaddingBytes = 64 << 10
+	maxPaddingBytes = 1 << 20
+	// Padding doubles the bytes written, which costs a large append more than it saves.
+	maxPaddedAppendBytes = 32 << 10
+)
+
+// segmentFile is a segment that raft-wal appends to. The first write to a reserved block also changes
+// the file's metadata, which about doubles the time of a sync. So it writes zeros ahead of small appends.
+type segmentFile struct {
+	*os.File
+	// written is where the blocks that are only reserved begin.
+	written int64
+}
+
+var padding [maxPaddingBytes]byte
+
+func (f *segmentFile) WriteAt(p []byte, offset int64) (int, error) {
+	n, err := f.File.WriteAt(p, offset)
+	end := offset + int64(n)
+	if err != nil || end <= f.written {
+		return n, err
+	}
+	if f.written = end; n <= maxPaddedAppendBytes && end < segmentBytes {
+		ahead := min(max(int64(n)*paddedAppends, minPaddingBytes), maxPaddingBytes, segmentBytes-end)
+		_, err = f.File.WriteAt(padding[:ahead], end)
+		f.written += ahead
+	}
+	return n, err
+}
+
+func (f *segmentFile) Sync() error { return fileutil.Fdatasync(f.File) }
