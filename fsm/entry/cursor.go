@@ -43,6 +43,12 @@ func (c *cursor) count() int {
 }
 
 func (c *cursor) bytes() []byte {
+	// Most arguments are short, and every node reads each twice.
+	if rest := c.rest; len(rest) > 0 && int(rest[0]) < min(len(rest), 0x80) {
+		end := 1 + int(rest[0])
+		c.rest = rest[end:]
+		return rest[1:end:end]
+	}
 	n := c.count()
 	b := c.rest[:n:n]
 	c.rest = c.rest[n:]

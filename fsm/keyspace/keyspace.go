@@ -52,7 +52,9 @@ type Keyspace struct {
 	ExpiriesSet int
 
 	databases [entry.Databases]database
-	observer  Observer
+	// bytes is the sum of the databases' own.
+	bytes    int64
+	observer Observer
 	// Items of an earlier generation may belong to a snapshot.
 	generation uint64
 	edited     []*Item
@@ -174,7 +176,7 @@ func (k *Keyspace) remove(key Key) {
 func (k *Keyspace) release(item *Item) {
 	k.recent = nil
 	db := &k.databases[item.DB]
-	db.bytes -= item.charged
+	k.charge(item, 0)
 	if item.expiresAt != 0 {
 		db.expiries.Remove(item.expiresAt, item.Name)
 	}
@@ -192,7 +194,7 @@ func (k *Keyspace) Settle() {
 			k.remove(item.Key)
 		default:
 			cost := item.cost()
-			k.databases[item.DB].bytes += cost - item.charged
+			k.charge(item, cost)
 			item.charged = cost
 		}
 	}
@@ -201,7 +203,10 @@ func (k *Keyspace) Settle() {
 }
 
 // Flush empties a settled database without telling the observer.
-func (k *Keyspace) Flush(db int) { k.databases[db], k.recent = newDatabase(), nil }
+func (k *Keyspace) Flush(db int) {
+	k.bytes -= k.databases[db].bytes
+	k.databases[db], k.recent = newDatabase(), nil
+}
 
 // Len is the number of keys in a database, and of those with an expiry.
 func (k *Keyspace) Len(db int) (keys, expiring int) {
@@ -209,11 +214,12 @@ func (k *Keyspace) Len(db int) (keys, expiring int) {
 }
 
 // Bytes is the memory charged for all keys.
-func (k *Keyspace) Bytes() (total int64) {
-	for db := range k.databases {
-		total += k.databases[db].bytes
-	}
-	return total
+func (k *Keyspace) Bytes() int64 { return k.bytes }
+
+// charge counts cost in place of what the item was last charged.
+func (k *Keyspace) charge(item *Item, cost int64) {
+	k.databases[item.DB].bytes += cost - item.charged
+	k.bytes += cost - item.charged
 }
 
 // Scan visits the live keys among the next count, from cursor on, and returns the
