@@ -1,0 +1,4 @@
+package main
+
+// relaxTimers has no setting to change on macOS.
+func relaxTimers() {}
