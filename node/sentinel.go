@@ -10,14 +10,16 @@ import (
 	"raftlist/transport/resp"
 )
 
-// directoryInterval is how soon Sentinel clients learn of a member's new address. A new leader is told at once.
-const directoryInterval = 100 * time.Millisecond
+// A new leader is announced at once. Its address may yet have to be applied, so the
+// directory is renewed soon afterwards, and then ever more rarely.
+const (
+	firstDirectoryPause = 25 * time.Millisecond
+	lastDirectoryPause  = time.Second
+)
 
 // announce keeps what Sentinel clients are told up to date, until ctx ends.
 func announce(ctx context.Context, server *resp.Server, member *consensus.Member, r *replica) {
-	ticker := time.NewTicker(directoryInterval)
-	defer ticker.Stop()
-	for ctx.Err() == nil {
+	for wait := firstDirectoryPause; ctx.Err() == nil; {
 		view := member.View()
 		var nodes []uint64
 		for _, s := range member.Raft.GetConfiguration().Configuration().Servers {
@@ -26,7 +28,9 @@ func announce(ctx context.Context, server *resp.Server, member *consensus.Member
 		server.Announce(directory(r, view.Leader, nodes, member.Voters()))
 		select {
 		case <-view.Changed:
-		case <-ticker.C:
+			wait = firstDirectoryPause
+		case <-time.After(wait):
+			wait = min(wait+wait/2, lastDirectoryPause)
 		case <-ctx.Done():
 		}
 	}

@@ -127,7 +127,8 @@ func (m *Member) start(ctx context.Context, config Config, desk *desk) error {
 	transport.Attach(m.Raft)
 	m.views.follow(m.Raft, identity.Node)
 	m.Port.SetCluster(identity.Cluster)
-	m.succession = &succession{self: identity.Node, member: m, transport: transport, tick: silenceTick(config.Timeout), logger: config.Logger}
+	m.succession = &succession{self: identity.Node, member: m, transport: transport, tick: silenceTick(config.Timeout), logger: config.Logger,
+		silenced: make(chan struct{}, 1)}
 	desk.succession.Store(m.succession)
 	m.admissions = &admissions{self: identity.Node, raft: m.Raft, port: m.Port, transport: transport, logger: config.Logger, busy: semaphore.NewWeighted(1)}
 	desk.admissions.Store(m.admissions)

@@ -10,9 +10,10 @@ import (
 )
 
 const (
-	// A leader may be silent for silenceTicks.
-	// Ticks are counted, not clock time, so that this node's own pause is not silence.
+	// A leader may be silent for silenceTicks. The first half is slept through, since a healthy
+	// one is heard within it. The rest are counted, so that this node's own pause is not silence.
 	silenceTicks = 16
+	sleptTicks   = silenceTicks / 2
 	probeTimeout = 200 * time.Millisecond
 	// turnTime is how long each better candidate is given to stand. It covers the
 	// gap between two heartbeats, by which nodes can differ in noticing a silence.
@@ -48,44 +49,56 @@ type succession struct {
 
 	// silentAt is the transport's count of calls heard, once that has stood still for too long.
 	silentAt atomic.Pointer[uint64]
+	silenced chan struct{}
 	ended    atomic.Pointer[reign] // the last that this node stood to end
 }
 
 func (s *succession) listen(ctx context.Context) {
-	ticker := time.NewTicker(s.tick)
-	defer ticker.Stop()
-	for heard, quiet := uint64(0), 0; ; {
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
-			return
-		}
+	heard, quiet := uint64(0), 0
+	for wait := s.tick; pause(ctx, wait); {
+		wait = s.tick
 		if now := s.transport.Heard(); now != heard {
 			heard, quiet = now, 0
-		} else if quiet++; quiet == silenceTicks {
+			wait = max(sleptTicks*s.tick-s.transport.SinceHeard(), s.tick)
+		} else if quiet++; quiet > silenceTicks-sleptTicks {
+			// A leader stays in this state, since it hears from none.
 			s.silentAt.Store(&now)
+			wait = sleptTicks * s.tick
+			select {
+			case s.silenced <- struct{}{}:
+			default:
+			}
 		}
 	}
 }
 
 func (s *succession) run(ctx context.Context) {
-	ticker := time.NewTicker(s.tick)
-	defer ticker.Stop()
-	for {
+	for ctx.Err() == nil {
+		view := s.member.View()
+		var again <-chan time.Time
+		if view.Leader != 0 && !view.Leading {
+			// No signal will come when the port of a leader that has hung up closes too.
+			if s.replaceIfLost(ctx, view); s.silent() || !s.member.Port.Connected(view.Leader) {
+				again = time.After(s.tick)
+			}
+		}
 		select {
-		case <-ticker.C:
+		case <-again:
+		case <-view.Changed:
+		case <-s.silenced:
 		case <-s.member.Port.HangUps():
 		case <-ctx.Done():
-			return
-		}
-		if view := s.member.View(); view.Leader != 0 && !view.Leading {
-			s.replaceIfLost(ctx, view)
 		}
 	}
 }
 
+func (s *succession) silent() bool {
+	at := s.silentAt.Load()
+	return at != nil && *at == s.transport.Heard()
+}
+
 func (s *succession) lost(ctx context.Context, r reign) bool {
-	if at := s.silentAt.Load(); at != nil && *at == s.transport.Heard() {
+	if s.silent() {
 		return true
 	}
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)

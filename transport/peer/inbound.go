@@ -1,6 +1,10 @@
 package peer
 
-import "github.com/hashicorp/raft"
+import (
+	"time"
+
+	"github.com/hashicorp/raft"
+)
 
 // Consumer yields incoming calls to Raft's main loop.
 func (t *Transport) Consumer() <-chan raft.RPC { return t.calls }
@@ -15,7 +19,7 @@ func (t *Transport) SetHeartbeatHandler(func(raft.RPC)) {}
 // installs a snapshot. That changes no state and counts towards no commit. The
 // main loop still sees the heartbeat, and alone handles any that brings news.
 func (t *Transport) receiveHeartbeat(call raft.RPC) {
-	t.heard.Add(1)
+	t.hear()
 	request, ok := call.Command.(*raft.AppendEntriesRequest)
 	if !ok || !t.follows(raft.ServerID(request.ID), request.Term) {
 		_ = t.enter(call) // fails only when nobody waits for the answer
@@ -36,6 +40,16 @@ func (t *Transport) follows(id raft.ServerID, term uint64) bool {
 	}
 	_, leader := (*state).LeaderWithID()
 	return leader == id && (*state).State() == raft.Follower && (*state).CurrentTerm() == term
+}
+
+func (t *Transport) hear() {
+	t.heardAt.Store(int64(time.Since(t.opened)))
+	t.heard.Add(1)
+}
+
+// SinceHeard is the time since the last of the calls that Heard counts.
+func (t *Transport) SinceHeard() time.Duration {
+	return time.Since(t.opened) - time.Duration(t.heardAt.Load())
 }
 
 // Heard counts the calls that have come from leaders, however busy Raft's main loop is.

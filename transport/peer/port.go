@@ -12,6 +12,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"raftlist/transport/quick"
 )
 
 const (
@@ -154,7 +156,8 @@ type socket struct {
 
 func (p *Port) own(conn net.Conn) *socket {
 	release := context.AfterFunc(p.ctx, func() { _ = conn.Close() })
-	return &socket{Conn: conn, tcp: conn.(*net.TCPConn), release: release}
+	tcp := conn.(*net.TCPConn)
+	return &socket{Conn: quick.New(tcp), tcp: tcp, release: release}
 }
 
 // Close skips TLS's farewell, which could wait for a frozen peer. Every message shows where it ends.

@@ -59,6 +59,9 @@ func (c trackedConn) Close() error {
 // HangUps receives when some node's last Raft stream to this one has closed.
 func (p *Port) HangUps() <-chan struct{} { return p.presence.hangUps }
 
+// Connected reports whether a node has a Raft stream open to this one.
+func (p *Port) Connected(node uint64) bool { return p.presence.connected(node) }
+
 // Gone reports whether a node looks as it does once its process has ended: it has
 // no Raft stream open to this node, and its address turns a new one away. Raft
 // closes a stream only after its last call, so all that the node sent is then in the log.

@@ -22,14 +22,14 @@ type Holdings struct {
 func (t *Transport) screen(call raft.RPC) (pass bool) {
 	switch request := call.Command.(type) {
 	case *raft.AppendEntriesRequest:
-		t.heard.Add(1)
+		t.hear()
 		if slices.Contains(request.Entries, nil) {
 			call.Respond(nil, errors.New("append with a missing entry"))
 			return false
 		}
 		skipSnapshotted(request, t.held.SnapshotIndex())
 	case *raft.InstallSnapshotRequest:
-		t.heard.Add(1)
+		t.hear()
 		if t.acceptsLeader(request) && t.holds(request.LastLogIndex, request.LastLogTerm) {
 			header := raft.RPCHeader{ProtocolVersion: request.ProtocolVersion}
 			_, err := io.Copy(io.Discard, call.Reader)

@@ -60,7 +60,7 @@ type wire struct{ net.Conn }
 
 // encrypt runs the TLS handshake as tls.Client or tls.Server.
 func (s *socket) encrypt(side func(net.Conn, *tls.Config) *tls.Conn, secret *Secret) error {
-	s.wire = &wire{s.tcp}
+	s.wire = &wire{s.Conn}
 	conn := side(s.wire, secret.tls)
 	s.Conn = conn
 	var header tls.RecordHeaderError

@@ -42,8 +42,10 @@ type Transport struct {
 	calls      chan raft.RPC // to Raft's main loop
 	heartbeats chan raft.RPC // answered already, still to be seen by the main loop
 	loops      chan uint64
+	opened     time.Time
 	heard      atomic.Uint64
-	entering   sync.Mutex // held to send on calls
+	heardAt    atomic.Int64 // since opened
+	entering   sync.Mutex   // held to send on calls
 
 	mu       sync.Mutex
 	installs map[raft.ServerID]install
@@ -65,6 +67,7 @@ func NewTransport(port *Port, held Holdings, logger hclog.Logger) *Transport {
 		}),
 		port:       port,
 		held:       held,
+		opened:     time.Now(),
 		calls:      make(chan raft.RPC),
 		heartbeats: make(chan raft.RPC, 1),
 		loops:      make(chan uint64, 1),

@@ -29,7 +29,11 @@ func (c *connection) tryClaim(bytes int) bool {
 // awaitClaim holds the connection back until it may read, and reports false if it is to end instead.
 func (c *connection) awaitClaim() bool {
 	wanted := c.wanted()
-	return c.tryClaim(wanted) || c.server.allowance.await(&c.claim, wanted, c.life.Done())
+	if c.tryClaim(wanted) {
+		return true
+	}
+	c.server.warden.rouse()
+	return c.server.allowance.await(&c.claim, wanted, c.life.Done())
 }
 
 // shrink releases spare memory, and the claim to it.

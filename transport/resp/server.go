@@ -59,6 +59,7 @@ func NewServer(cluster Cluster, logger *slog.Logger) *Server {
 		settings:       newSettings(),
 		hub:            hub{byConn: map[uint64]*subscriber{}},
 		started:        time.Now(),
+		warden:         warden{needed: make(chan struct{}, 1)},
 		connections:    map[uint64]*connection{},
 	}
 	s.stopping, s.stop = context.WithCancel(context.Background())

@@ -10,6 +10,8 @@ import (
 
 const (
 	reviewInterval = 50 * time.Millisecond
+	// While memory is plentiful, reviews rest for this long, or until a connection needs them.
+	reviewRest = 450 * time.Millisecond
 	// A client has stalled if it has moved less than paceBytes in stalledReviews.
 	// Reviews stand in for time, so that a pause of this process is not held against anyone.
 	paceBytes      = 256 << 10
@@ -27,6 +29,8 @@ type warden struct {
 	unsent atomic.Int64
 	// localReads are made in turn, so that each sees the replies of those before it.
 	localReads sync.Mutex
+
+	needed chan struct{}
 
 	mu       sync.Mutex
 	reviewed chan struct{}
@@ -52,8 +56,17 @@ func (w *warden) bars(light bool) bool {
 	return w.overflowing() && (!light || w.unsent.Load() > 3*w.limit)
 }
 
+// rouse ends a rest.
+func (w *warden) rouse() {
+	select {
+	case w.needed <- struct{}{}:
+	default:
+	}
+}
+
 // nextReview is closed after the next review.
 func (w *warden) nextReview() <-chan struct{} {
+	defer w.rouse()
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.reviewed == nil {
@@ -81,6 +94,15 @@ func (s *Server) keepReviewing() {
 			s.warden.endReview()
 		case <-s.stopping.Done():
 			return
+		}
+		if !s.warden.crowded() && !s.allowance.awaited() {
+			ticker.Reset(reviewRest)
+			select {
+			case <-ticker.C:
+			case <-s.warden.needed:
+			case <-s.stopping.Done():
+			}
+			ticker.Reset(reviewInterval)
 		}
 	}
 }

@@ -5,13 +5,13 @@ package spill
 import (
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
+
+	"raftlist/transport/quick"
 )
 
 // Queued bytes are kept in chunks, so that memory is released as they drain.
@@ -26,13 +26,12 @@ var ErrStalled = errors.New("the peer stopped reading")
 // Conn is a net.Conn whose Write never blocks. It does not bound its queue:
 // the caller does, with Unsent or AwaitUnsentBelow.
 type Conn struct {
-	net.Conn // not *net.TCPConn, whose ReadFrom would bypass the queue
-	raw      syscall.RawConn
+	net.Conn // socket, without the ways to write that would bypass the queue
+	socket   *quick.Conn
 	stall    time.Duration
 
 	mu      sync.Mutex
 	drained sync.Cond
-	direct  *socketWriter
 	queue   [][]byte
 	unsent  int   // above zero exactly while the draining goroutine owns the socket
 	sent    int64 // of the bytes that were queued
@@ -42,8 +41,8 @@ type Conn struct {
 
 // New wraps conn. If the peer takes no queued byte for stall, the connection is closed.
 func New(conn *net.TCPConn, stall time.Duration) *Conn {
-	raw, err := conn.SyscallConn()
-	c := &Conn{Conn: conn, raw: raw, stall: stall, direct: newSocketWriter(raw), err: err}
+	socket := quick.New(conn)
+	c := &Conn{Conn: socket, socket: socket, stall: stall}
 	c.drained.L = &c.mu
 	return c
 }
@@ -66,7 +65,7 @@ func (c *Conn) Write(p []byte) (int, error) {
 	}
 	rest := p
 	if c.unsent == 0 {
-		n, err := c.direct.write(p, false)
+		n, err := c.socket.WriteNow(p)
 		if err != nil {
 			// Left open: what the peer sent before it went can still be read.
 			c.err = err
@@ -96,13 +95,12 @@ func (c *Conn) enqueue(p []byte) {
 }
 
 func (c *Conn) drain() {
-	writer := newSocketWriter(c.raw)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for c.unsent > 0 {
 		chunk := c.queue[0]
 		c.mu.Unlock()
-		n, err := c.writeSome(writer, chunk)
+		n, err := c.writeSome(chunk)
 		c.mu.Lock()
 		if err != nil || c.err != nil {
 			_ = c.fail(err)
@@ -119,17 +117,17 @@ func (c *Conn) drain() {
 }
 
 // writeSome waits until the socket takes at least one byte.
-func (c *Conn) writeSome(writer *socketWriter, p []byte) (int, error) {
+func (c *Conn) writeSome(p []byte) (int, error) {
 	// Setting a deadline fails only on a closed socket, which the write reports.
 	_ = c.Conn.SetWriteDeadline(time.Now().Add(c.stall))
-	n, err := writer.write(p, true)
+	n, err := c.socket.WriteSome(p)
 	_ = c.Conn.SetWriteDeadline(time.Time{})
 	if !errors.Is(err, os.ErrDeadlineExceeded) {
 		return n, err
 	}
 	// The kernel wakes a writer only once much room is free, and this process
 	// may itself have been paused, so look once more before blaming the peer.
-	if n, err = writer.write(p, false); n == 0 && err == nil {
+	if n, err = c.socket.WriteNow(p); n == 0 && err == nil {
 		err = fmt.Errorf("%w for %v", ErrStalled, c.stall)
 	}
 	return n, err
@@ -171,33 +169,11 @@ func (c *Conn) AwaitUnsentBelow(n int) error {
 	return c.err
 }
 
-// PeerGone reports whether the peer has closed or reset the connection, even
-// behind unread input. It neither blocks nor consumes anything.
-func (c *Conn) PeerGone() bool {
-	gone := false
-	err := c.raw.Control(func(fd uintptr) { gone = hungUp(int(fd)) })
-	return gone || err != nil
-}
+// PeerGone is that of quick.Conn.
+func (c *Conn) PeerGone() bool { return c.socket.PeerGone() }
 
-// ReadNow reads what has arrived, which may be nothing. It neither waits nor minds the deadline.
-func (c *Conn) ReadNow(p []byte) (n int, err error) {
-	if closed := c.raw.Control(func(fd uintptr) {
-		for err = syscall.EINTR; err == syscall.EINTR; {
-			n, err = syscall.Read(int(fd), p)
-		}
-	}); closed != nil {
-		return 0, closed
-	}
-	switch {
-	case err == syscall.EAGAIN:
-		return 0, nil
-	case err != nil:
-		return 0, os.NewSyscallError("read", err)
-	case n == 0 && len(p) > 0:
-		return 0, io.EOF
-	}
-	return n, nil
-}
+// ReadNow is that of quick.Conn.
+func (c *Conn) ReadNow(p []byte) (int, error) { return c.socket.ReadNow(p) }
 
 // Close drops whatever is still queued; flush first to keep it.
 func (c *Conn) Close() error {
