@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	leaseRounds    = 3
+	leaseRounds    = 5
 	leasesPerTake  = 5000
 	endingLeases   = 100_000
 	plainElements  = 100_000
@@ -30,21 +30,20 @@ func (c *leasesCommand) Validate() error {
 	return nil
 }
 
+// Run starts a second cluster with next to no leases, to measure in turns with the first.
 func (c *leasesCommand) Run(ctx context.Context) error {
-	servers := &servers{}
-	defer servers.close()
-	if err := servers.start(ctx, c.Site, false); err != nil {
-		return err
-	}
-	nodes, err := servers.nodes(ctx)
-	if err != nil {
-		return err
-	}
-	r := &leasesRun{servers: servers, leader: route{addrs: []string{nodes[0].addr}},
-		load: standardLoad(c.Duration)}
-	r.scratch = newScratch(r.leader, r.load)
-	fmt.Printf("%s\n%s\n", servers, r.load.describe(leaseRounds))
-	return errors.Join(r.run(ctx), servers.deaths())
+	return c.withCluster(ctx, c.Site, func(r *leasesRun) error {
+		fmt.Printf("%s\n%s\n", r.servers, r.load.describe(leaseRounds))
+		if err := r.endAtOnce(ctx); err != nil {
+			return err
+		}
+		return c.withCluster(ctx, site{Binary: r.servers.binary, Dir: c.Site.Dir}, func(control *leasesRun) error {
+			if err := r.jobsBesideLeases(ctx, control); err != nil {
+				return err
+			}
+			return r.plainListBesideLeases(ctx, control)
+		})
+	})
 }
 
 // leasesRun has a cluster to itself, so it need not delete its keys.
@@ -53,68 +52,96 @@ type leasesRun struct {
 	servers *servers
 	leader  route
 	load    load
+	// queue is the key that has so many leases out.
+	queue string
+	out   int
 }
 
-func (r *leasesRun) run(ctx context.Context) error {
-	firstTerm := newestTerm(ctx, r.servers.cluster)
-	alone, err := r.plainList(ctx)
-	if err != nil {
+func (c *leasesCommand) withCluster(ctx context.Context, site site, run func(*leasesRun) error) error {
+	return withServers(ctx, site, false, func(s *servers) error {
+		leader, _, _, err := s.routes(ctx)
+		if err != nil {
+			return err
+		}
+		r := &leasesRun{servers: s, leader: leader, load: standardLoad(c.Duration)}
+		r.scratch = newScratch(leader, r.load)
+		r.queue = r.newKey()
+		term := newestTerm(ctx, s.cluster)
+		if err = run(r); err == nil && newestTerm(ctx, s.cluster) > term {
+			return errors.New("a healthy cluster held an election")
+		}
+		return err
+	})
+}
+
+func (r *leasesRun) jobsBesideLeases(ctx context.Context, control *leasesRun) error {
+	const few = 100
+	fmt.Printf("\nRPUSH, Q.TAKE, Q.ACK with other leases out on the same key\n  %-20s%18s%18s%12s\n", "leases out", "jobs a second", fmt.Sprint("with ", few, " out"), "ratio")
+	for _, leases := range []int{10_000, 1_000_000} {
+		if err := errors.Join(r.keepOut(ctx, leases), control.keepOut(ctx, few)); err != nil {
+			return err
+		}
+		got, err := r.servers.inTurns(ctx, leaseRounds, []turn{r.jobs(), control.jobs()})
+		if err := errors.Join(err, r.checkOut(ctx), control.checkOut(ctx)); err != nil {
+			return err
+		}
+		fmt.Printf("  %-20d%18.0f%18.0f%12.2f\n", leases, got[0].rate, got[1].rate, got[0].rate/got[1].rate)
+	}
+	return nil
+}
+
+func (r *leasesRun) jobs() turn {
+	job := leasedJob()
+	job.list = r.queue
+	return turn{job.measure, r.leader, r.load}
+}
+
+func (r *leasesRun) keepOut(ctx context.Context, leases int) error {
+	holder, err := r.leaseOut(ctx, r.queue, leases-r.out)
+	if r.out = leases; err != nil {
 		return err
 	}
-	if err := r.endAtOnce(ctx); err != nil {
-		return err
+	return holder.Close()
+}
+
+func (r *leasesRun) checkOut(ctx context.Context) error {
+	info, err := r.do(ctx, "Q.INFO", r.queue)
+	if err == nil && (len(info.Items) < 4 || string(info.Items[2].Text) != "leased" || info.Items[3].Int != int64(r.out)) {
+		return fmt.Errorf("%d leases should be out, but Q.INFO gives %s", r.out, info)
 	}
-	list := r.newKey()
-	if err := r.jobsBesideLeases(ctx, list); err != nil {
-		return err
-	}
-	for _, pattern := range []string{list, r.prefix + "other:*"} {
+	return err
+}
+
+func (r *leasesRun) plainListBesideLeases(ctx context.Context, control *leasesRun) error {
+	for _, pattern := range []string{r.queue, r.prefix + "other:*"} {
 		if _, err := r.do(ctx, "Q.POLICY", "SET", pattern, "max-length", "1000", "reclaim-after", outlastsTheRun); err != nil {
 			return err
 		}
 	}
-	beside, err := r.plainList(ctx)
+	if _, err := control.do(ctx, "DEL", control.queue); err != nil {
+		return err
+	}
+	got, err := r.servers.inTurns(ctx, leaseRounds, through(push().measure, r.load, control.leader, r.leader))
 	if err != nil {
 		return err
 	}
-	fmt.Printf("\na plain list\n  %-20s%18s%18s\n  %-20s%s\n  %-20s%s\n", "other keys have", "bytes an element", "pushes a second",
-		"nothing", alone, "leases and policies", beside)
-	if newestTerm(ctx, r.servers.cluster) > firstTerm {
-		return errors.New("a healthy cluster held an election")
-	}
-	return nil
-}
-
-func (r *leasesRun) measure(ctx context.Context, method method, results *table, row string) error {
-	for range leaseRounds {
-		sample, err := method.measure(ctx, r.leader, r.load)
+	fmt.Printf("\na plain list\n  %-20s%18s%18s\n", "other keys have", "bytes an element", "pushes a second")
+	for i, run := range []*leasesRun{control, r} {
+		bytes, err := run.elementBytes(ctx)
 		if err != nil {
 			return err
 		}
-		results.add(row, sample)
+		fmt.Printf("  %-20s%18.2f%18.0f\n", []string{"nothing", "leases and policies"}[i], bytes, got[i].rate)
 	}
 	return nil
 }
 
-// plainList returns the figures of one row.
-func (r *leasesRun) plainList(ctx context.Context) (string, error) {
-	list := r.newKey()
-	before, err := r.usedMemory(ctx)
-	if err != nil {
-		return "", err
-	}
-	if err := r.fill(ctx, list, plainElements); err != nil {
-		return "", err
-	}
+// elementBytes is the memory charged for each element of a new list.
+func (r *leasesRun) elementBytes(ctx context.Context) (float64, error) {
+	before, beforeErr := r.usedMemory(ctx)
+	fillErr := r.fill(ctx, r.newKey(), plainElements)
 	after, err := r.usedMemory(ctx)
-	if err != nil {
-		return "", err
-	}
-	var pushes table
-	if err := r.measure(ctx, push(), &pushes, list); err != nil {
-		return "", err
-	}
-	return fmt.Sprintf("%18.2f%18.0f", (after-before)/plainElements, pushes.median(list).rate), nil
+	return (after - before) / plainElements, errors.Join(beforeErr, fillErr, err)
 }
 
 func (r *leasesRun) usedMemory(ctx context.Context) (float64, error) {
@@ -125,31 +152,6 @@ func (r *leasesRun) usedMemory(ctx context.Context) (float64, error) {
 		return 0, err
 	}
 	return strconv.ParseFloat(info["used_memory"], 64)
-}
-
-func (r *leasesRun) jobsBesideLeases(ctx context.Context, list string) error {
-	job, results, out := leasedJob(), &table{}, 0
-	job.list = list
-	for _, leases := range []int{100, 10_000, 1_000_000} {
-		holder, err := r.leaseOut(ctx, list, leases-out)
-		if err != nil {
-			return err
-		}
-		_ = holder.Close()
-		out = leases
-		if err := r.measure(ctx, job, results, fmt.Sprint("leader, ", leases, " out")); err != nil {
-			return err
-		}
-		info, err := r.do(ctx, "Q.INFO", list)
-		if err != nil {
-			return err
-		}
-		if len(info.Items) < 4 || string(info.Items[2].Text) != "leased" || info.Items[3].Int != int64(leases) {
-			return fmt.Errorf("%d leases should be out, but Q.INFO gives %s", leases, info)
-		}
-	}
-	fmt.Printf("\nRPUSH, Q.TAKE, Q.ACK with other leases out on the same key\n%s", results)
-	return nil
 }
 
 // leaseOut pushes so many elements and takes them, on the connection that it returns.

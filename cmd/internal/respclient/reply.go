@@ -117,7 +117,7 @@ func (r *Reply) readText(in *bufio.Reader, length int) error {
 
 func (r *Reply) readItems(in *bufio.Reader, count int64) error {
 	for i := range count {
-		r.Items = append(r.Items, Reply{})
+		r.Items = slices.Grow(r.Items, 1)[:i+1] // An earlier item lends its memory.
 		if err := r.Items[i].read(in); err != nil {
 			return err
 		}
