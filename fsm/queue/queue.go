@@ -26,10 +26,16 @@ type Queue struct {
 	IdleSince int64
 
 	holds      [states]*btree.Map[uint64, *Hold]
-	holdTimers timers.Set[*Hold]
+	holdTimers timers.Set[holdName]
 	seen       *btree.Map[string, int64]
 	seenTimers timers.Set[string]
 	bytes      int64
+}
+
+// holdName stands for a hold in its timer, where a pointer would give the collector more to do.
+type holdName struct {
+	id    uint64
+	state State
 }
 
 // queueCost is charged for each queue.
@@ -38,7 +44,7 @@ const queueCost = 640
 // New returns an empty queue.
 func New() *Queue {
 	q := &Queue{
-		holdTimers: timers.New(func(a, b *Hold) bool { return a.ID < b.ID }),
+		holdTimers: timers.New(func(a, b holdName) bool { return a.id < b.id }),
 		seen:       new(btree.Map[string, int64]),
 		seenTimers: timers.New(func(a, b string) bool { return a < b }),
 		bytes:      queueCost,
@@ -71,14 +77,14 @@ func (q *Queue) Clone() keyspace.Value {
 // Add stores a hold whose id is new to the queue.
 func (q *Queue) Add(h *Hold) {
 	q.holds[h.State].Load(h.ID, h) // Ids rise, so this seldom has to search.
-	q.holdTimers.Add(h.Due, h)
+	q.holdTimers.Add(h.Due, holdName{h.ID, h.State})
 	q.bytes += h.cost()
 }
 
 // Remove deletes a stored hold.
 func (q *Queue) Remove(h *Hold) {
 	q.holds[h.State].Delete(h.ID)
-	q.holdTimers.Remove(h.Due, h)
+	q.holdTimers.Remove(h.Due, holdName{h.ID, h.State})
 	q.bytes -= h.cost()
 }
 
@@ -145,8 +151,8 @@ func (q *Queue) Idle() bool { return q.holdTimers.Len() == 0 && q.seenTimers.Len
 // Fire returns a hold whose time ran out before now, for the caller to remove.
 // If there is none it forgets one such deduplication id, if any, and returns nil.
 func (q *Queue) Fire(now int64) *Hold {
-	if due, h := q.holdTimers.Next(); due < now {
-		return h
+	if due, name := q.holdTimers.Next(); due < now {
+		return q.Find(name.state, name.id)
 	}
 	if due, id := q.seenTimers.Next(); due < now {
 		q.forget(id)

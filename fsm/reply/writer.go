@@ -2,12 +2,15 @@
 package reply
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
 
 // itemCost is what one item adds to Size beside its payload.
 const itemCost = 16
+
+const doublingBytes = 256 << 10
 
 // Writer renders replies. The zero value renders RESP2.
 type Writer struct {
@@ -137,6 +140,10 @@ func (w *Writer) Set(n int) {
 
 func (w *Writer) count(payload int) (keep bool) {
 	w.size += payload + itemCost
+	// By itself append grows by a quarter, which would copy a batch's replies many times.
+	if !w.Discard && cap(w.buffer)-len(w.buffer) < payload+itemCost {
+		w.buffer = slices.Grow(w.buffer, payload+itemCost+min(len(w.buffer), doublingBytes))
+	}
 	return !w.Discard
 }
 
