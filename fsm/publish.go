@@ -57,7 +57,7 @@ func publish(c *call) {
 	reach(direct)
 	all.topics[ByPattern].Scan(func(pattern string, l listeners) bool {
 		matcher := glob.New(pattern)
-		if matcher.Match(channel) {
+		if matcher.MatchChannel(channel) {
 			reach(l)
 		}
 		c.spend(1 + matcher.Steps())
@@ -116,13 +116,10 @@ func listChannels(c *call) {
 		c.out.Error("ERR unknown subcommand or wrong number of arguments for '" + string(c.args[1]) + "'. Try PUBSUB HELP.")
 		return
 	}
-	matcher := glob.New("*")
-	if len(c.args) == 3 {
-		matcher = glob.New(string(c.args[2]))
-	}
+	matcher, all := glob.New(string(c.args[len(c.args)-1])), len(c.args) == 2
 	var channels []string
 	for _, name := range c.activeTopics(ByChannel) {
-		if c.spend(len(name)); matcher.Match(name) {
+		if c.spend(len(name)); all || matcher.MatchChannel(name) {
 			channels = append(channels, name)
 		}
 	}

@@ -44,6 +44,11 @@ func (m *Matcher) Match(name string) bool {
 	return matched
 }
 
+// MatchChannel is Match for pub/sub, where not even a lone star matches the empty name.
+func (m *Matcher) MatchChannel(name string) bool {
+	return (name != "" || m.pattern == "") && m.Match(name)
+}
+
 // Steps is the work done so far.
 func (m *Matcher) Steps() int { return int(m.spent) }
 

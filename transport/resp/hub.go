@@ -77,7 +77,7 @@ func (h *hub) publish(channel, message string, own bool) (deliveries int) {
 	}
 	post(h.topics[fsm.ByChannel][channel], delivery{fsm.ByChannel, "", channel, message})
 	for pattern, subscribers := range h.topics[fsm.ByPattern] {
-		if glob.Match(pattern, channel) {
+		if glob.New(pattern).MatchChannel(channel) {
 			post(subscribers, delivery{fsm.ByPattern, pattern, channel, message})
 		}
 	}

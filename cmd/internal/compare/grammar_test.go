@@ -117,11 +117,6 @@ var notComparable = map[string]string{
 	"q.pending": notInRedis,
 	"q.policy":  notInRedis,
 
-	"subscribe":    "compared by transport/resp's transcripts",
-	"psubscribe":   "compared by transport/resp's transcripts",
-	"unsubscribe":  "compared by transport/resp's transcripts",
-	"punsubscribe": "compared by transport/resp's transcripts",
-
 	"hello":     describesServer,
 	"info":      describesServer,
 	"role":      describesServer,

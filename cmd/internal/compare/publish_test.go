@@ -43,9 +43,9 @@ func TestSubscriptionsAgainstRedis(t *testing.T) {
 // subscribeAndPublish uses one pattern, as Redis leaves the order of several undefined.
 func (e *episode) subscribeAndPublish() {
 	publisher, subscriber := e.connect("publisher"), e.connect("subscriber")
-	subscribed := map[string]bool{}
+	subscribed, prefix := map[string]bool{}, pick(e.Rand, []string{"a", ""})
 	for range 60 {
-		channel, pattern := pick(e.Rand, keys), "a*"
+		channel, pattern := pick(e.Rand, keys), prefix+"*"
 		change := pick(e.Rand, []command{{"SUBSCRIBE", channel}, {"UNSUBSCRIBE", channel}, {"PSUBSCRIBE", pattern}, {"PUNSUBSCRIBE", pattern}})
 		subscriber.do(change, e.expand("<PING|PING value|GET key>"))
 		subscribed[change[1]] = !strings.Contains(change[0], "UN")
@@ -55,7 +55,7 @@ func (e *episode) subscribeAndPublish() {
 		if subscribed[publish[1]] {
 			subscriber.receive(publish)
 		}
-		if subscribed[pattern] && strings.HasPrefix(publish[1], "a") {
+		if subscribed[pattern] && strings.HasPrefix(publish[1], prefix) && publish[1] != "" {
 			subscriber.receive(publish)
 		}
 	}
