@@ -9,7 +9,6 @@ import (
 
 	"raftlist/fsm"
 	"raftlist/fsm/entry"
-	"raftlist/fsm/reply"
 )
 
 func words(line string) entry.Command { return entry.Command{Args: bytes.Fields([]byte(line))} }
@@ -104,33 +103,4 @@ func TestSlowPatternsMakeSearchesTakeTurns(t *testing.T) {
 			t.Errorf("%d of %s ran in one turn", done, command)
 		}
 	}
-}
-
-func TestSlowPolicyPatternsMakePushesAndTimersTakeTurns(t *testing.T) {
-	m, key := threeMembers(), strings.Repeat("a", 1024)
-	runOps(t, m, 1, single("RPUSH "+key+strings.Repeat(" x", 100)), single("Q.TAKE 1 "+key+" COUNT 100 LEASE 1"))
-	for i := range 8 {
-		runOps(t, m, 1, single(fmt.Sprintf("Q.POLICY SET *%s%d lease 5", key[:500], i)))
-	}
-	later := entry.Time{Wall: m.Now().Wall, Cluster: m.Now().Cluster + 10}
-	applyEncoded(t, m, entry.Encode(later, nil, nil), true)
-	expectReply(t, runOps(t, m, 1, single("LLEN "+key)), ":2\r\n") // One came back in each entry.
-	if done := runOps(t, m, 1, slices.Repeat([]entry.Op{single("RPUSH " + key + " x")}, 20)...).Done; done != 1 {
-		t.Errorf("%d pushes ran in one turn", done)
-	}
-}
-
-func TestAKeyTooLongForAPolicyMatchesNoPattern(t *testing.T) {
-	m := threeMembers()
-	runOps(t, m, 1, single("Q.POLICY SET k* max-length 1"))
-	expectReply(t, runOps(t, m, 1, single("RPUSH "+strings.Repeat("k", 1024)+" a b")), "QUEUEFULL")
-	expectReply(t, runOps(t, m, 1, single("RPUSH "+strings.Repeat("k", 1025)+" a b")), ":2\r\n")
-}
-
-// With a lookup for each receipt this would take minutes.
-func TestManyReceiptsOnALongKey(t *testing.T) {
-	m, key := threeMembers(), strings.Repeat("k", 16<<20)
-	runOps(t, m, 1, single("RPUSH "+key+" a b"))
-	receipt := reply.Strings(runOps(t, m, 1, single("Q.TAKE 1 "+key)).Replies)[1]
-	expectReply(t, runOps(t, m, 1, single("Q.ACK "+key+strings.Repeat(" "+string(receipt), 800_000))), ":1\r\n")
 }

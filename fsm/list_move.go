@@ -86,7 +86,7 @@ func (c *call) move(m move) {
 	default:
 		count := min(m.most, lengthOf(source))
 		destination, ok := c.findList(c.args[2])
-		if ok && (source == destination || c.hasRoomFor(c.args[2], destination, count)) && c.replyHolds(listOf(source), m.from, count, 0) {
+		if ok && (source == destination || c.hasRoomFor(c.args[2], destination, count) && c.canReclaimTo(source)) && c.replyHolds(listOf(source), m.from, count, 0) {
 			c.transfer(m, source, destination, count)
 		}
 	}

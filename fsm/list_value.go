@@ -54,9 +54,7 @@ func (c *call) addElements(name []byte, item *keyspace.Item, end deque.End, dept
 func (c *call) removeElements(item *keyspace.Item, removal func(list *deque.Deque, untag func(tag uint64))) {
 	claims := &c.machine.claims
 	removal(listOf(c.keys.Edit(item)), claims.note)
-	for _, id := range claims.ids {
-		c.unclaim(item.Key, id)
-	}
+	c.unclaim(item.Key, claims.ids)
 	claims.ids = nil
 }
 

@@ -55,7 +55,8 @@ func (s *Survey) Step(m *Machine, limit int) (queues []QueueStats, finished bool
 	s.deepest = s.deepest[:0]
 	for _, r := range best.ranks {
 		s.deepest = append(s.deepest, r.Key)
-		queues = append(queues, m.queueStats(r.Key, m.now.Wall))
+		policy, _ := m.queues.resolve(r.Key)
+		queues = append(queues, m.queueStats(r.Key, policy, m.now.Wall))
 	}
 	if finished = s.lists.db == entry.Databases && s.states.db == entry.Databases; finished {
 		s.lists, s.states = scanPosition{}, scanPosition{}

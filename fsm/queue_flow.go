@@ -1,7 +1,6 @@
 package fsm
 
 import (
-	"slices"
 	"sort"
 
 	"raftlist/fsm/deque"
@@ -26,7 +25,7 @@ func (c *call) queueAt(name []byte) *queue.Queue {
 }
 
 func (c *call) policy(key keyspace.Key) queue.Policy {
-	policy, steps := c.machine.queues.policies[key.DB].Resolve(key.Name)
+	policy, steps := c.machine.queues.resolve(key)
 	c.spend(steps)
 	return policy
 }
@@ -111,6 +110,15 @@ func returnDepth(list *deque.Deque, end deque.End, mark queue.Mark) int {
 	return sort.Search(list.Len(), func(depth int) bool { return !staysAhead(depth) })
 }
 
+// canReclaimTo answers with an error if moved elements would each have to remember a long name.
+func (c *call) canReclaimTo(source *keyspace.Item) bool {
+	if len(source.Name) > queue.MaxKeyBytes && c.setting(c.args[2], queue.ReclaimAfter) > 0 {
+		c.out.Error("ERR the destination has reclaim-after, so the source's key can be at most 1024 bytes")
+		return false
+	}
+	return true
+}
+
 // claimMoved starts the reclaim deadlines of count elements that are about to move, and
 // returns their tags in the order taken: nil unless the destination has reclaim-after.
 func (c *call) claimMoved(source, destination *keyspace.Item, from deque.End, count int) (tags []uint64) {
@@ -135,18 +143,27 @@ func (c *call) claimMoved(source, destination *keyspace.Item, from deque.End, co
 	return tags
 }
 
-// unclaim ends the deadline, if any, of an element that has left a list.
-func (c *call) unclaim(key keyspace.Key, id uint64) {
-	if h := c.machine.queues.find(key).Find(queue.Claimed, id); h != nil {
-		c.editQueue(key, func(q *queue.Queue) { q.Remove(h) })
+// unclaim ends the deadlines, if any, of elements that have left a list.
+func (c *call) unclaim(key keyspace.Key, ids []uint64) {
+	if len(ids) == 0 || c.machine.queues.find(key).Count(queue.Claimed) == 0 {
+		return
 	}
+	c.editQueue(key, func(q *queue.Queue) {
+		for _, id := range ids {
+			if h := q.Find(queue.Claimed, id); h != nil {
+				q.Remove(h)
+			}
+		}
+	})
 }
 
 // unclaimAll ends the deadlines of a list that is about to be renamed or replaced.
 func (c *call) unclaimAll(key keyspace.Key) {
-	for _, h := range slices.Collect(c.machine.queues.find(key).Holds(queue.Claimed)) {
-		c.unclaim(key, h.ID)
+	var ids []uint64
+	for h := range c.machine.queues.find(key).Holds(queue.Claimed) {
+		ids = append(ids, h.ID)
 	}
+	c.unclaim(key, ids)
 }
 
 // reclaim takes an overdue element out of a processing list and gives it back to its source.

@@ -14,9 +14,8 @@ type QueueStats struct {
 	queue.Totals
 }
 
-func (m *Machine) queueStats(key keyspace.Key, now int64) QueueStats {
+func (m *Machine) queueStats(key keyspace.Key, policy queue.Policy, now int64) QueueStats {
 	stats := m.occupancy(key, now)
-	policy, _ := m.queues.policies[key.DB].Resolve(key.Name)
 	stats.Dead = m.listLength(keyspace.Key{DB: key.DB, Name: policy.DeadLetterOf(key.Name)}, now)
 	return stats
 }
@@ -42,7 +41,8 @@ func (m *Machine) occupancy(key keyspace.Key, now int64) QueueStats {
 // queueInfo accepts a key of another type, since that is when elements are held.
 func queueInfo(c *call) {
 	c.find(c.args[1])
-	s := c.machine.queueStats(c.borrowKey(c.args[1]), c.now)
+	key := c.borrowKey(c.args[1])
+	s := c.machine.queueStats(key, c.policy(key), c.now)
 	fields := []struct {
 		name  string
 		value int64

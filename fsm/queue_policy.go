@@ -41,8 +41,8 @@ func setPolicy(c *call) {
 
 func (c *call) replacePolicy(pattern string, policy *queue.Policy) {
 	policies := &c.machine.queues.policies[c.db]
-	c.spend(4 * len(policies.All))
-	*policies = policies.With(pattern, policy)
+	c.spend(int(policies.Bytes / 8))
+	*policies, c.machine.queues.resolved = policies.With(pattern, policy), nil
 }
 
 func (c *call) setField(policy *queue.Policy, name, value []byte) (ok bool) {

@@ -28,9 +28,20 @@ type queues struct {
 	// remembered counts deduplication ids. Only its change within an entry means anything.
 	remembered int
 
+	// resolved spares a run of commands on one key from matching it again.
+	resolved *resolution
+
 	// The rest is derived from keys.
 	idle [entry.Databases]timers.Set[string]
 	tied *btree.BTreeG[tie]
+}
+
+const stepsWorthRemembering = 256
+
+type resolution struct {
+	key    keyspace.Key
+	policy queue.Policy
+	steps  int
 }
 
 type unobserved struct{}
@@ -49,6 +60,17 @@ func newQueues() *queues {
 func (all *queues) newID() uint64 {
 	all.lastID++
 	return all.lastID
+}
+
+// resolve gives the same steps whether or not it remembers the answer, since that differs between nodes.
+func (all *queues) resolve(key keyspace.Key) (policy queue.Policy, steps int) {
+	if last := all.resolved; last != nil && last.key == key {
+		return last.policy, last.steps
+	}
+	if policy, steps = all.policies[key.DB].Resolve(key.Name); steps > stepsWorthRemembering {
+		all.resolved = &resolution{key.Clone(), policy, steps}
+	}
+	return policy, steps
 }
 
 func (all *queues) item(key keyspace.Key) *keyspace.Item {

@@ -94,7 +94,8 @@ func (m *Machine) resume(w *waiter) bool {
 	start := a.served.Mark()
 	c := m.begin(w.client, w.resp3, &a.served, alone)
 	c.resumed = w
-	if c.dispatch(w.command); c.wants != nil {
+	c.dispatch(w.command)
+	if a.steps += c.steps; c.wants != nil {
 		return false
 	}
 	m.lines.leave(w)
