@@ -73,11 +73,12 @@ func (s *session) Query(ops entry.Ops) resp.Result {
 	return s.replica.queries.ask(ops, s.queried)
 }
 
-// ReadLocally implements resp.Session.
+// ReadLocally implements resp.Session. An idle follower applies late, and tools such as redis-cli --bigkeys
+// ask for local reads by themselves. So while there is a leader, it answers until this node has what it acknowledged.
 func (s *session) ReadLocally(ops entry.Ops) (result resp.Result) {
-	now := s.replica.now()
+	now, led := s.replica.now(), s.replica.queries.served()
 	s.replica.read(func(m *fsm.Machine) {
-		if s.CaughtUp(m.Member(s.replica.self).Last) {
+		if applied := m.Member(s.replica.self).Last; s.CaughtUp(applied) && (s.Follows(applied) || !led) {
 			var out reply.Writer
 			result.Done, _ = m.ReadLocally(ops, now, &out)
 			result.Replies = out.Bytes()

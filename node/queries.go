@@ -31,6 +31,12 @@ type queries struct {
 
 func newQueries() *queries { return &queries{ready: make(chan struct{}, 1)} }
 
+func (q *queries) served() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.open
+}
+
 // ask returns once some, or none, of the ops are answered.
 func (q *queries) ask(ops entry.Ops, result chan resp.Result) resp.Result {
 	q.mu.Lock()

@@ -17,6 +17,8 @@ type Session struct {
 	stopping bool
 	// seen is the last batch whose outcome the session got.
 	seen uint64
+	// opened is the last batch whose outcome any session had got when this one began.
+	opened uint64
 	// holds says that the machine may keep something for the connection until it closes.
 	holds bool
 	// unsettled says that something of the session's may still be on its way to the log.
@@ -27,7 +29,13 @@ type Session struct {
 
 // Open starts a session.
 func (o *Outbox) Open(conn uint64) *Session {
-	return &Session{outbox: o, conn: conn, results: make(chan resp.Result, 2)}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	s := &Session{outbox: o, conn: conn, results: make(chan resp.Result, 2), opened: o.last.Seq}
+	if o.flight != nil {
+		s.opened--
+	}
+	return s
 }
 
 // Submit queues ops for the next batch.
@@ -91,6 +99,9 @@ func (s *Session) CaughtUp(applied entry.BatchID) bool {
 	defer o.mu.Unlock()
 	return applied.Boot == o.last.Boot && applied.Seq >= s.seen
 }
+
+// Follows reports whether that state also holds all that the node had answered before the session began.
+func (s *Session) Follows(applied entry.BatchID) bool { return applied.Seq >= s.opened }
 
 // Close releases what the machine holds for the connection.
 func (s *Session) Close() {

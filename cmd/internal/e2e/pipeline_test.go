@@ -21,7 +21,7 @@ func TestPipelinesAndTransactionsAcrossNodes(t *testing.T) {
 		"WATCH sees writes through any node":   watchedCounter,
 		"a SCAN cursor works on any node":      scanAcrossNodes,
 		"keys expire on an idle cluster":       idleExpiry,
-		"READONLY sees its own writes":         readOnlyConnection,
+		"READONLY sees its node's writes":      readOnlyConnection,
 	} {
 		t.Run(name, func(t *testing.T) {
 			expect(t, dial(t, cluster.Nodes[0].Addr), "OK", "FLUSHALL")
@@ -160,5 +160,8 @@ func readOnlyConnection(t *testing.T, cluster *localcluster.Cluster) {
 	for i := 1; i <= 20; i++ {
 		expect(t, conn, strconv.Itoa(i), "RPUSH", "q", "x")
 		expect(t, conn, strconv.Itoa(i), "LLEN", "q")
+		later := dial(t, followers[0].Addr)
+		expect(t, later, "OK", "READONLY")
+		expect(t, later, strconv.Itoa(i), "LLEN", "q")
 	}
 }
