@@ -17,7 +17,10 @@ import (
 
 const fixtureFolder = "testdata/fixtures"
 
-var newFixtures = flag.String("write-fixtures", "", "write a set of fixtures of this name beside the old ones")
+var (
+	newFixtures  = flag.String("write-fixtures", "", "write a set of fixtures of this name beside the old ones")
+	boltFixtures = flag.Bool("bolt-fixtures", false, "write that set with --log-store bolt")
+)
 
 // A set's checks are saved with it, so these scripts may grow without spoiling older sets.
 // In them # is a prefix for keys, and RECEIPT is that of the last lease. Nothing falls due for years.
@@ -139,9 +142,10 @@ func unpackFixture(t *testing.T, folder string) (data string) {
 	return data
 }
 
-func serveData(t *testing.T, data string) (server *program, addr string) {
+func serveData(t *testing.T, data string, flags ...string) (server *program, addr string) {
 	port := freePorts(t, 1)
-	return startServing(t, serveOn(t, port, "--data", data, "--http", localcluster.Loopback(port+localcluster.HTTPPortOffset)), port), localcluster.Loopback(port)
+	flags = append(flags, "--data", data, "--http", localcluster.Loopback(port+localcluster.HTTPPortOffset))
+	return startServing(t, serveOn(t, port, flags...), port), localcluster.Loopback(port)
 }
 
 func checkFixture(t *testing.T, folder, data string) {
@@ -158,23 +162,26 @@ func checkFixture(t *testing.T, folder, data string) {
 }
 
 // writeFixtures has every kind of state twice: in a snapshot, which restoring makes, and in the log after it.
+// A restored directory never uses bolt, so that set has only the log.
 func writeFixtures(t *testing.T, folder string) {
 	must(t, os.MkdirAll(fixtureFolder, 0o755))
 	must(t, os.Mkdir(folder, 0o755))
-	_, addr := serveData(t, t.TempDir())
-	fillFixture(t, addr, "snapshot:")
-	file, _ := backUp(t, addr)
-	data := t.TempDir()
-	restoreInto(t, file, data)
-	server, addr := serveData(t, data)
+	data, logStore, checks := t.TempDir(), "bolt", checksFor("log:")
+	if !*boltFixtures {
+		_, addr := serveData(t, t.TempDir())
+		fillFixture(t, addr, "snapshot:")
+		file, _ := backUp(t, addr)
+		restoreInto(t, file, data)
+		logStore, checks = "wal", checksFor("snapshot:")+checks
+	}
+	server, addr := serveData(t, data, "--log-store", logStore)
 	fillFixture(t, addr, "log:")
-	file, _ = backUp(t, addr)
+	file, _ := backUp(t, addr)
 	server.Kill()
 
 	backup, err := os.ReadFile(file)
 	must(t, err)
 	must(t, os.WriteFile(filepath.Join(folder, "backup"), backup, 0o644))
-	checks := checksFor("snapshot:") + checksFor("log:")
 	must(t, os.WriteFile(filepath.Join(folder, "checks.txt"), []byte(checks), 0o644))
 	packed, err := os.Create(filepath.Join(folder, "data.zip"))
 	must(t, err)
