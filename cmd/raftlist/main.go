@@ -1,7 +1,11 @@
 // Raftlist is a replicated list and queue store that speaks Redis's protocol.
 package main
 
-import "raftlist/cmd/internal/commandline"
+import (
+	"os"
+
+	"raftlist/cmd/internal/commandline"
+)
 
 type commands struct {
 	Dev     devCommand     `cmd:"" help:"Run a local cluster to try things on."`
@@ -16,5 +20,9 @@ type commands struct {
 }
 
 func main() {
+	// Before signals are caught, or one could be lost.
+	if len(os.Args) > 1 && os.Args[1] == "serve" {
+		relaxTimers()
+	}
 	commandline.Main("raftlist", "A replicated list and queue store that speaks Redis's protocol.", &commands{})
 }

@@ -54,7 +54,6 @@ func (c *serveCommand) Validate() error {
 }
 
 func (c *serveCommand) Run(ctx context.Context) error {
-	relaxTimers()
 	config := node.Config{
 		Name:          cmp.Or(c.Name, string(c.PeerAdvertise), string(c.PeerListen)),
 		DataDir:       c.Data,
