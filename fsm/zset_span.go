@@ -1,6 +1,7 @@
 package fsm
 
 import (
+	"math"
 	"strings"
 
 	"raftlist/fsm/keyspace"
@@ -15,9 +16,6 @@ const (
 	byScore
 	byName
 )
-
-// cut is a place in a sorted set. It tells whether an entry lies after that place.
-type cut func(zset.Entry) bool
 
 // sortedSetSpan reads two bounds, and then finds the sorted set and the ranks that they cover, lowest first.
 // If reverse is set, the bounds are given from the highest member down.
@@ -34,7 +32,7 @@ func (c *call) sortedSetSpan(by rangeBasis, reverse bool) (span elementSpan, ok 
 		parse, refusal = nameCut, "ERR min or max not valid string range item"
 	}
 	from, to := parse(low, false), parse(high, true)
-	if from == nil || to == nil {
+	if from.Before == nil || to.Before == nil {
 		c.out.Error(refusal)
 		return span, false
 	}
@@ -68,23 +66,22 @@ func (c *call) rankSpan(reverse bool) (span elementSpan, ok bool) {
 	return elementSpan{item, int(start), int(stop - start + 1)}, ok
 }
 
-// scoreCut returns nil for a bad bound.
-func scoreCut(bound string, upper bool) cut {
+// scoreCut and nameCut return the zero value for a bad bound.
+func scoreCut(bound string, upper bool) zset.Cut {
 	score, exclusive, ok := zset.ParseScoreBound(bound)
 	if !ok {
-		return nil
+		return zset.Cut{}
 	}
-	return func(e zset.Entry) bool { return e.Score > score || e.Score == score && exclusive == upper }
+	return zset.Cut{Score: score, Before: func(e zset.Entry) bool { return e.Score > score || e.Score == score && exclusive == upper }}
 }
 
-// nameCut returns nil for a bad bound.
-func nameCut(bound string, upper bool) cut {
+func nameCut(bound string, upper bool) zset.Cut {
 	if sign, _, _ := strings.Cut(bound, "\x00"); sign == "-" || sign == "+" {
-		return func(zset.Entry) bool { return sign == "-" }
+		return zset.Cut{Score: math.NaN(), Before: func(zset.Entry) bool { return sign == "-" }}
 	}
 	if bound == "" || bound[0] != '(' && bound[0] != '[' {
-		return nil
+		return zset.Cut{}
 	}
 	name, exclusive := bound[1:], bound[0] == '('
-	return func(e zset.Entry) bool { return e.Member > name || e.Member == name && exclusive == upper }
+	return zset.Cut{Score: math.NaN(), Before: func(e zset.Entry) bool { return e.Member > name || e.Member == name && exclusive == upper }}
 }

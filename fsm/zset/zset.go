@@ -4,7 +4,6 @@ package zset
 import (
 	"iter"
 	"math"
-	"sort"
 	"unsafe"
 
 	"github.com/tidwall/btree"
@@ -92,29 +91,6 @@ func (s *Set) RemoveRanks(first, count int) {
 		s.scores.Delete(e.Member)
 		s.nameBytes -= int64(len(e.Member))
 	}
-}
-
-// Search returns the rank of the first entry that is past some place, or Len if none is. If past does
-// not agree with the order, the result is arbitrary, but the same for all sets of equal content.
-func (s *Set) Search(past func(Entry) bool) int {
-	// The tree finds entries by rank but not ranks by entry. Open ranges and jobs
-	// that are due make the ends the likeliest answers, so the search starts there.
-	pastAt := func(rank int) bool { return past(s.at(rank)) }
-	last := s.Len() - 1
-	if last < 0 || !pastAt(last) {
-		return last + 1
-	}
-	low, high := 0, 0
-	for !pastAt(high) {
-		low, high = high+1, min(8*high+1, last)
-	}
-	return low + sort.Search(high-low, func(i int) bool { return pastAt(low + i) })
-}
-
-// Rank returns the rank of a member that has a score.
-func (s *Set) Rank(member []byte, score float64) int {
-	sought := Entry{score, borrow(member)}
-	return s.Search(func(e Entry) bool { return !e.before(sought) })
 }
 
 func (s *Set) at(rank int) Entry {
