@@ -14,9 +14,11 @@ import (
 )
 
 const (
-	// The ballast is never touched, so it takes no memory. It keeps a small heap from collecting all the time.
-	ballastBytes      = 256 << 20
 	minGarbagePercent = 12
+	// extraGarbageBytes keep a small heap from collecting all the time.
+	extraGarbageBytes = 32 << 20
+	// minHeapBytes is the least that the runtime applies the percentage to.
+	minHeapBytes = 4 << 20
 
 	releaseInterval = 2 * time.Second
 	// A node is quiet if it allocates less than quietBytes in a releaseInterval.
@@ -30,25 +32,26 @@ const (
 func governMemory(ctx context.Context, server *resp.Server, r *replica) {
 	memory := r.outbox.Profile().MemoryBytes
 	server.LimitBuffers(int(min(max(memory/32, 32<<20), resp.DefaultBufferBytes)))
-	var ballast []byte
 	if os.Getenv("GOMEMLIMIT") == "" && os.Getenv("GOGC") == "" {
-		ballast = make([]byte, min(ballastBytes, memory/4))
-		debug.SetGCPercent(minGarbagePercent)
-		debug.SetMemoryLimit(memory/4*3 + int64(len(ballast)))
+		debug.SetMemoryLimit(memory / 4 * 3)
+		paceCollector(ctx)
 	}
-	go releaseMemory(ctx, r, ballast)
+	go releaseMemory(ctx, r)
 }
 
-func releaseMemory(ctx context.Context, r *replica, ballast []byte) {
-	defer runtime.KeepAlive(ballast)
+// paceCollector runs again after each collection, which finds the object that it leaves unreachable.
+func paceCollector(ctx context.Context) {
+	if ctx.Err() == nil {
+		debug.SetGCPercent(garbagePercent(readMemoryUse()))
+		runtime.AddCleanup(new([32]byte), paceCollector, ctx)
+	}
+}
+
+func releaseMemory(ctx context.Context, r *replica) {
 	var rule releaseRule
 	for ctx.Err() == nil {
 		pause(ctx, releaseInterval)
 		use := readMemoryUse()
-		if ballast != nil {
-			debug.SetGCPercent(garbagePercent(use))
-		}
-		use.heap -= int64(len(ballast))
 		r.read(func(m *fsm.Machine) { use.data = m.UsedBytes() })
 		if rule.due(use) {
 			debug.FreeOSMemory()
@@ -59,18 +62,19 @@ func releaseMemory(ctx context.Context, r *replica, ballast []byte) {
 // garbagePercent gives the collector headroom in step with its work. Lists hold no pointers, so
 // collecting often is cheap and keeps their heap tight; leases, members and keys are not like that.
 func garbagePercent(use memoryUse) int {
-	return int(min(max(400*use.scanned/max(use.live, 1), minGarbagePercent), 100))
+	live := max(use.live, minHeapBytes)
+	return int(min(max(400*use.scanned/live, minGarbagePercent), 100) + 100*extraGarbageBytes/live)
 }
 
-// memoryUse is in bytes. allocated only ever grows.
+// memoryUse is in bytes. allocated only ever grows. live counts stacks too, as the collector does.
 type memoryUse struct{ allocated, heap, live, scanned, data int64 }
 
 func readMemoryUse() memoryUse {
 	samples := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/free:bytes"},
-		{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
+		{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}, {Name: "/gc/scan/stack:bytes"}}
 	metrics.Read(samples)
 	return memoryUse{allocated: int64(samples[0].Value.Uint64()), heap: int64(samples[1].Value.Uint64() + samples[2].Value.Uint64()),
-		live: int64(samples[3].Value.Uint64()), scanned: int64(samples[4].Value.Uint64())}
+		live: int64(samples[3].Value.Uint64() + samples[5].Value.Uint64()), scanned: int64(samples[4].Value.Uint64())}
 }
 
 // releaseRule says when to hand memory back. Only allocating starts the collector,

@@ -23,3 +23,19 @@ func TestMemoryIsReleasedOnceANodeFallsQuiet(t *testing.T) {
 		}
 	}
 }
+
+func TestTheCollectorsHeadroom(t *testing.T) {
+	for _, heap := range []struct {
+		what                  string
+		live, scanned, wanted int64
+	}{
+		{"small", 8, 0, 32},
+		{"lists", 1600, 16, 224},
+		{"leases", 400, 200, 432},
+	} {
+		percent := garbagePercent(memoryUse{live: heap.live << 20, scanned: heap.scanned << 20})
+		if got := heap.live * int64(percent) / 100; got != heap.wanted {
+			t.Errorf("%s: %d MiB of garbage are allowed, want %d", heap.what, got, heap.wanted)
+		}
+	}
+}

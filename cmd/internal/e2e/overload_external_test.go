@@ -165,3 +165,18 @@ func TestOverloadByLargeElements(t *testing.T) {
 		})
 	})
 }
+
+func TestARestartedNodeHoldsLittleBeyondItsData(t *testing.T) {
+	cluster := startCluster(t, 1)
+	node := cluster.Nodes[0]
+	conn := dial(t, node.Addr)
+	for range 40 {
+		expect(t, conn, "OK", "SET", "k", strings.Repeat("x", 1<<20))
+	}
+	must(t, node.Restart())
+	must(t, node.WaitReady(patient(t)))
+	expect(t, dial(t, node.Addr), "1048576", "STRLEN", "k")
+	if resident := memoryMiB(t, node, "RssAnon"); resident == 0 || resident > 150 {
+		t.Fatalf("%d MiB are resident for 1 MiB of data", resident)
+	}
+}
