@@ -166,17 +166,24 @@ func TestOverloadByLargeElements(t *testing.T) {
 	})
 }
 
-func TestARestartedNodeHoldsLittleBeyondItsData(t *testing.T) {
-	cluster := startCluster(t, 1)
-	node := cluster.Nodes[0]
-	conn := dial(t, node.Addr)
-	for range 40 {
-		expect(t, conn, "OK", "SET", "k", strings.Repeat("x", 1<<20))
+func TestRestartedNodesGiveMemoryBackAfterADrain(t *testing.T) {
+	cluster := startCluster(t, 3)
+	conn := dial(t, cluster.Nodes[0].Addr)
+	push := append([]string{"RPUSH", "q"}, slices.Repeat([]string{strings.Repeat("x", 100)}, 1000)...)
+	for i := range 1000 {
+		expect(t, conn, fmt.Sprint(1000*(i+1)), push...)
 	}
-	must(t, node.Restart())
-	must(t, node.WaitReady(patient(t)))
-	expect(t, dial(t, node.Addr), "1048576", "STRLEN", "k")
-	if resident := memoryMiB(t, node, "RssAnon"); resident == 0 || resident > 150 {
-		t.Fatalf("%d MiB are resident for 1 MiB of data", resident)
+	for _, node := range cluster.Nodes {
+		must(t, node.Restart())
+	}
+	must(t, cluster.WaitReady(patient(t)))
+	expect(t, dial(t, cluster.Nodes[0].Addr), "1", "DEL", "q")
+	for _, node := range cluster.Nodes {
+		eventually(t, func() error {
+			if resident := memoryMiB(t, node, "RssAnon"); resident == 0 || resident > 150 {
+				return fmt.Errorf("%s has %d MiB resident and no data", node.Name, resident)
+			}
+			return nil
+		})
 	}
 }
