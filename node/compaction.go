@@ -75,7 +75,7 @@ func compact(ctx context.Context, r *raft.Raft, growth *logGrowth, logger *slog.
 			if err == nil {
 				logger.Info("took a snapshot and shortened the log", "took", time.Since(began).Round(time.Millisecond))
 			}
-			if due = err != nil && err != raft.ErrNothingNewToSnapshot; due {
+			if due = err != nil && err != raft.ErrNothingNewToSnapshot && ctx.Err() == nil; due {
 				logger.Warn("could not take a snapshot; trying again", "error", err)
 				pause(ctx, snapshotRetryPause)
 			}

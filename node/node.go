@@ -45,7 +45,7 @@ func Run(stop context.Context, config Config) error {
 	if err != nil {
 		return err
 	}
-	r, err := newReplica(config, dir, clients.Addr().(*net.TCPAddr), fail)
+	r, err := newReplica(life, config, dir, clients.Addr().(*net.TCPAddr), fail)
 	if err != nil {
 		return err
 	}
@@ -117,7 +117,7 @@ func newServer(config Config, front *frontend) *resp.Server {
 	return server
 }
 
-func newReplica(config Config, dir *store.Dir, bound *net.TCPAddr, fatal func(error)) (*replica, error) {
+func newReplica(life context.Context, config Config, dir *store.Dir, bound *net.TCPAddr, fatal func(error)) (*replica, error) {
 	memory, err := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)()
 	if err != nil {
 		return nil, fmt.Errorf("finding the size of this machine's memory: %w", err)
@@ -129,7 +129,7 @@ func newReplica(config Config, dir *store.Dir, bound *net.TCPAddr, fatal func(er
 	self := dir.Identity().Node
 	profile := entry.Profile{Name: config.Name, Address: address, MemoryBytes: int64(memory)}
 	r := &replica{self: self, boot: dir.Boot(), dir: dir, outbox: outbox.New(self, dir.Boot(), profile), queries: newQueries(), followers: newFollowers(config.Logger),
-		growth: newLogGrowth(), wallClock: config.WallClock, fatal: fatal, machine: fsm.New()}
+		growth: newLogGrowth(), wallClock: config.WallClock, life: life, fatal: fatal, machine: fsm.New()}
 	if r.wallClock == nil {
 		r.wallClock = time.Now
 	}

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -28,6 +29,7 @@ type replica struct {
 	followers  *followers
 	growth     *logGrowth
 	wallClock  func() time.Time
+	life       context.Context
 	fatal      func(error)
 	// subscribers is set before Raft starts.
 	subscribers subscribers
@@ -131,7 +133,7 @@ func (r *replica) StoreConfiguration(index uint64, configuration raft.Configurat
 func (r *replica) Snapshot() (raft.FSMSnapshot, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return snapshot{r.machine.Snapshot()}, r.broken
+	return snapshot{r.machine.Snapshot(), r.life}, r.broken
 }
 
 // Restore implements raft.FSM. Raft would carry on after a failure, so that is fatal here.
@@ -172,14 +174,3 @@ func (r *replica) now() entry.Time {
 	defer r.mu.Unlock()
 	return entry.Time{Wall: r.wallClock().UnixMilli(), Cluster: r.clock.at(time.Now())}
 }
-
-type snapshot struct{ *fsm.Snapshot }
-
-// Persist implements raft.FSMSnapshot. Raft closes or cancels the sink.
-func (s snapshot) Persist(sink raft.SnapshotSink) error {
-	_, err := s.Encode(sink)
-	return err
-}
-
-// Release implements raft.FSMSnapshot.
-func (snapshot) Release() {}

@@ -23,7 +23,7 @@ func newTestReplica(t *testing.T) (*replica, *[]error) {
 	}
 	t.Cleanup(func() { _ = dir.Close() })
 	var failures []error
-	r, err := newReplica(Config{Logger: slog.New(slog.DiscardHandler)}, dir, &net.TCPAddr{}, func(err error) { failures = append(failures, err) })
+	r, err := newReplica(t.Context(), Config{Logger: slog.New(slog.DiscardHandler)}, dir, &net.TCPAddr{}, func(err error) { failures = append(failures, err) })
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,7 +9,7 @@ import (
 
 // snapshotSyncBytes bounds a snapshot's unsynced data. One giant sync at the
 // end would hold up the log's syncs on the same disk.
-const snapshotSyncBytes = 8 << 20
+const snapshotSyncBytes = 1 << 20
 
 // snapshotSink is a snapshot being written.
 type snapshotSink struct {
