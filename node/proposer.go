@@ -24,7 +24,7 @@ const (
 	// gatherTime is how long an entry waits for the batches of nodes that share a line.
 	// Taking them one at a time would serve only a waiter or two per entry.
 	gatherTime = 2 * time.Millisecond
-	// Followers learn that an entry is committed from the next one, or else up to 100 ms later. When their
+	// Followers learn that an entry is committed from the next one, or else up to 400 ms later. When their
 	// subscribers wait for it, an empty entry follows unless a real one comes within followUpTime.
 	followUpTime = 500 * time.Microsecond
 	// busyBatchBytes is a batch of several commands.
