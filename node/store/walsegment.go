@@ -7,10 +7,9 @@ import (
 )
 
 const (
-	// A small append writes zeros for about paddedAppends more of its size, within these bounds.
+	// A small append writes zeros for about paddedAppends more of its size, and at least minPaddingBytes.
 	paddedAppends   = 32
 	minPaddingBytes = 64 << 10
-	maxPaddingBytes = 1 << 20
 	// Padding doubles the bytes written, which costs a large append more than it saves.
 	maxPaddedAppendBytes = 32 << 10
 )
@@ -23,7 +22,7 @@ type segmentFile struct {
 	written int64
 }
 
-var padding [maxPaddingBytes]byte
+var padding [paddedAppends * maxPaddedAppendBytes]byte
 
 func (f *segmentFile) WriteAt(p []byte, offset int64) (int, error) {
 	n, err := f.File.WriteAt(p, offset)
@@ -32,7 +31,7 @@ func (f *segmentFile) WriteAt(p []byte, offset int64) (int, error) {
 		return n, err
 	}
 	if f.written = end; n <= maxPaddedAppendBytes && end < segmentBytes {
-		ahead := min(max(int64(n)*paddedAppends, minPaddingBytes), maxPaddingBytes, segmentBytes-end)
+		ahead := min(max(int64(n)*paddedAppends, minPaddingBytes), segmentBytes-end)
 		_, err = f.File.WriteAt(padding[:ahead], end)
 		f.written += ahead
 	}
