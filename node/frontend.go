@@ -76,9 +76,9 @@ func (s *session) Query(ops entry.Ops) resp.Result {
 // ReadLocally implements resp.Session. An idle follower applies late, and tools such as redis-cli --bigkeys
 // ask for local reads by themselves. So while there is a leader, it answers until this node has what it acknowledged.
 func (s *session) ReadLocally(ops entry.Ops) (result resp.Result) {
-	now, led := s.replica.now(), s.replica.queries.served()
+	now := s.replica.now()
 	s.replica.read(func(m *fsm.Machine) {
-		if applied := m.Member(s.replica.self).Last; s.CaughtUp(applied) && (s.Follows(applied) || !led) {
+		if applied := m.Member(s.replica.self).Last; s.CaughtUp(applied) && (s.Follows(applied) || !s.replica.queries.served()) {
 			var out reply.Writer
 			result.Done, _ = m.ReadLocally(ops, now, &out)
 			result.Replies = out.Bytes()
