@@ -1,0 +1,138 @@
+package members
+
+import (
+	"math/bits"
+	"slices"
+	"sort"
+)
+
+// nearSlots is how far from its home nearly every member lies.
+const nearSlots = 8
+
+// page is a hash table with linear probing. A higher hash has a later home, and members that
+// compete for a slot are kept by key, so their sequence does not depend on the table's size or past.
+type page[V any] struct {
+	// slots may go on past the last home, since probing does not wrap around.
+	slots []slot[V]
+	homes uint32
+	// prefixBits of the hash are the same for all members.
+	prefixBits uint8
+}
+
+// newPage takes members in order.
+func newPage[V any](members []slot[V], prefixBits uint8) page[V] {
+	p := page[V]{homes: uint32(len(members) * 3 / 2), prefixBits: prefixBits}
+	p.lengthen(int(p.homes))
+	next := 0
+	for _, s := range members {
+		if next = max(next, p.home(s.hash)); next == len(p.slots) {
+			p.lengthen(next + 1)
+		}
+		p.slots[next] = s
+		next++
+	}
+	return p
+}
+
+// lengthen uses all that the allocator rounds up to, but does not double as append would.
+func (p *page[V]) lengthen(length int) {
+	slots := append(slices.Grow([]slot[V](nil), length), p.slots...)
+	p.slots = slots[:cap(slots)]
+}
+
+// suits reports whether count members are neither too tight nor too sparse.
+func (p *page[V]) suits(count int) bool {
+	homes := int(p.homes)
+	return homes/3 <= count && count <= homes-homes/5
+}
+
+func (p *page[V]) home(hash uint64) int {
+	home, _ := bits.Mul64(hash<<p.prefixBits, uint64(p.homes))
+	return int(home)
+}
+
+// near passes the lower hashes in the slots next to a home.
+func (p *page[V]) near(hash uint64) int {
+	i := p.home(hash)
+	for end := min(i+nearSlots, len(p.slots)); i < end && p.slots[i].hash != 0 && p.slots[i].hash < hash; {
+		i++
+	}
+	return i
+}
+
+// find returns where a key is or belongs, which may be just past the last slot.
+func (p *page[V]) find(k key) (index int, found bool) {
+	index = p.near(k.hash)
+	switch {
+	case index == len(p.slots) || p.slots[index].hash == 0 || p.slots[index].hash > k.hash:
+		return index, false
+	case p.slots[index].key == k:
+		return index, true
+	}
+	// Chosen names, or a restore's rising hashes, make long runs. All members past a free slot are higher.
+	rest := p.slots[index:]
+	index += sort.Search(len(rest), func(i int) bool { return rest[i].hash == 0 || !rest[i].before(k) })
+	return index, index < len(p.slots) && p.slots[index].key == k
+}
+
+func (p *page[V]) get(k key) (s slot[V], found bool) {
+	if index, found := p.find(k); found {
+		return p.slots[index], true
+	}
+	return s, false
+}
+
+func (p *page[V]) set(s slot[V]) (old slot[V], replaced bool) {
+	index, found := p.find(s.key)
+	if found {
+		old, p.slots[index] = p.slots[index], s
+		return old, true
+	}
+	free := index
+	for free < len(p.slots) && p.slots[free].hash != 0 {
+		free++
+	}
+	if free == len(p.slots) {
+		p.lengthen(free + 1)
+	}
+	copy(p.slots[index+1:], p.slots[index:free])
+	p.slots[index] = s
+	return old, false
+}
+
+func (p *page[V]) delete(k key) (old slot[V], found bool) {
+	index, found := p.find(k)
+	if !found {
+		return old, false
+	}
+	old = p.slots[index]
+	end := index + 1
+	for end < len(p.slots) && p.slots[end].hash != 0 && p.home(p.slots[end].hash) < end {
+		end++
+	}
+	copy(p.slots[index:], p.slots[index+1:end])
+	p.slots[end-1] = slot[V]{}
+	return old, true
+}
+
+func (p *page[V]) at(index int) slot[V] {
+	i := -1
+	for index >= 0 {
+		i++
+		index -= int(p.slots[i].hash & 1)
+	}
+	return p.slots[i]
+}
+
+func (p *page[V]) ascend(from uint64, yield func(slot[V]) bool) (more bool) {
+	first := 0
+	if from != 0 {
+		first, _ = p.find(key{hash: from})
+	}
+	for _, s := range p.slots[first:] {
+		if s.hash != 0 && !yield(s) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,53 @@
+package members
+
+const (
+	// WarmNames is the most names that Warm takes.
+	WarmNames = 64
+	// CachedMembers is about how many members stay in the processor's cache without Warm.
+	CachedMembers = 2048
+)
+
+// Warm brings what looking names up will read into the processor's cache. Each step goes through all
+// names, so that its waits for memory overlap. The result only keeps the compiler from dropping the reads.
+func (m *Map[V]) Warm(names []string) (noise uint64) {
+	const likelySlots = 4
+	var all [WarmNames]struct {
+		key
+		node   *node[V]
+		likely []slot[V]
+	}
+	lookups := all[:len(names)]
+	for i, name := range names {
+		lookups[i].key, lookups[i].node = keyOf(name), &m.root
+	}
+	for deeper := true; deeper; {
+		deeper = false
+		for i := range lookups {
+			if l := &lookups[i]; l.node.branches != nil {
+				l.node, deeper = &l.node.branches[l.node.branch(l.hash)], true
+			}
+		}
+	}
+	for i := range lookups {
+		p := &lookups[i].node.page
+		home := p.home(lookups[i].hash)
+		lookups[i].likely = p.slots[home:min(home+likelySlots, len(p.slots))]
+	}
+	for i := range lookups {
+		if likely := lookups[i].likely; len(likely) > 0 {
+			noise += likely[0].hash + likely[len(likely)/2].hash + likely[len(likely)-1].hash
+		}
+	}
+	for i := range lookups {
+		l, p := &lookups[i], &lookups[i].node.page
+		if at := p.near(l.hash); at < len(p.slots) && p.slots[at].hash == l.hash {
+			l.name = p.slots[at].name
+		}
+	}
+	for i := range lookups {
+		if name := lookups[i].name; name != "" {
+			noise += uint64(name[0]) + uint64(name[len(name)-1])
+		}
+	}
+	return noise
+}
