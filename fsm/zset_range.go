@@ -1,5 +1,15 @@
 package fsm
 
+import (
+	"iter"
+	"slices"
+
+	"raftlist/fsm/zset"
+)
+
+// shortLimit is the highest LIMIT for which members are gathered, rather than counted by their ranks.
+const shortLimit = 1000
+
 // rangeQuery is what ZRANGE or one of its older forms asks for.
 type rangeQuery struct {
 	// open is for ZRANGE, whose options choose the basis and the direction.
@@ -16,8 +26,10 @@ func sortedSetRange(preset rangeQuery) func(*call) {
 		query := preset
 		if problem := query.read(c.args[4:]); problem != "" {
 			c.out.Error(problem)
+		} else if query.wantsFirstFew() {
+			c.writeFirstFew(query)
 		} else if span, ok := c.sortedSetSpan(query.by, query.reverse); ok {
-			c.writeRange(query, query.narrow(span))
+			c.writeSpan(query, query.narrow(span))
 		}
 	}
 }
@@ -72,16 +84,40 @@ func (q *rangeQuery) narrow(span elementSpan) elementSpan {
 	return elementSpan{span.item, span.first + skipped, count}
 }
 
-func (c *call) writeRange(query rangeQuery, span elementSpan) {
-	if query.withScores {
-		c.startScoredList(span.count)
-	} else {
-		c.out.Array(span.count)
-	}
-	if span.count == 0 {
+// wantsFirstFew is true of the query with which schedulers poll. It needs no ranks, which are slow to find.
+func (q *rangeQuery) wantsFirstFew() bool {
+	return q.by == byScore && !q.reverse && q.offset == 0 && 0 <= q.limit && q.limit <= shortLimit
+}
+
+func (c *call) writeFirstFew(query rangeQuery) {
+	from, to, ok := c.sortedSetCuts(byScore, false)
+	if !ok {
 		return
 	}
-	for e := range sortedSetOf(span.item).Walk(span.first, span.count, query.reverse) {
+	if item, ok := c.findSortedSet(); item != nil {
+		c.spend(2 * sortedSetSearchSteps)
+		found := sortedSetOf(item).Between(from, to, int(query.limit))
+		c.writeRange(query, len(found), slices.Values(found))
+	} else if ok {
+		c.out.Array(0)
+	}
+}
+
+func (c *call) writeSpan(query rangeQuery, span elementSpan) {
+	if span.count == 0 {
+		c.out.Array(0)
+	} else {
+		c.writeRange(query, span.count, sortedSetOf(span.item).Walk(span.first, span.count, query.reverse))
+	}
+}
+
+func (c *call) writeRange(query rangeQuery, count int, entries iter.Seq[zset.Entry]) {
+	if query.withScores {
+		c.startScoredList(count)
+	} else {
+		c.out.Array(count)
+	}
+	for e := range entries {
 		if query.withScores {
 			c.writeListedScored(e)
 		} else {

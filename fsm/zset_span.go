@@ -23,17 +23,8 @@ func (c *call) sortedSetSpan(by rangeBasis, reverse bool) (span elementSpan, ok 
 	if by == byRank {
 		return c.rankSpan(reverse)
 	}
-	low, high := string(c.args[2]), string(c.args[3])
-	if reverse {
-		low, high = high, low
-	}
-	parse, refusal := scoreCut, "ERR min or max is not a float"
-	if by == byName {
-		parse, refusal = nameCut, "ERR min or max not valid string range item"
-	}
-	from, to := parse(low, false), parse(high, true)
-	if from.Before == nil || to.Before == nil {
-		c.out.Error(refusal)
+	from, to, ok := c.sortedSetCuts(by, reverse)
+	if !ok {
 		return span, false
 	}
 	if span.item, ok = c.findSortedSet(); span.item != nil {
@@ -43,6 +34,24 @@ func (c *call) sortedSetSpan(by rangeBasis, reverse bool) (span elementSpan, ok 
 		span.count = max(set.Search(to)-span.first, 0)
 	}
 	return span, ok
+}
+
+// sortedSetCuts reads two bounds that are scores or names.
+func (c *call) sortedSetCuts(by rangeBasis, reverse bool) (from, to zset.Cut, ok bool) {
+	low, high := string(c.args[2]), string(c.args[3])
+	if reverse {
+		low, high = high, low
+	}
+	parse, refusal := scoreCut, "ERR min or max is not a float"
+	if by == byName {
+		parse, refusal = nameCut, "ERR min or max not valid string range item"
+	}
+	from, to = parse(low, false), parse(high, true)
+	if from.Before == nil || to.Before == nil {
+		c.out.Error(refusal)
+		return from, to, false
+	}
+	return from, to, true
 }
 
 func (c *call) rankSpan(reverse bool) (span elementSpan, ok bool) {
@@ -72,7 +81,10 @@ func scoreCut(bound string, upper bool) zset.Cut {
 	if !ok {
 		return zset.Cut{}
 	}
-	return zset.Cut{Score: score, Before: func(e zset.Entry) bool { return e.Score > score || e.Score == score && exclusive == upper }}
+	if exclusive == upper {
+		return zset.Below(score)
+	}
+	return zset.Above(score)
 }
 
 func nameCut(bound string, upper bool) zset.Cut {

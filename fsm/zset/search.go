@@ -9,8 +9,29 @@ const guesses = 8
 type Cut struct {
 	// Before tells whether the place lies before an entry.
 	Before func(Entry) bool
-	// Score is about the score there, or NaN. It only speeds a search up.
+	// Score is about the score there, or NaN. To Search it is only a hint.
 	Score float64
+}
+
+// Below is the place just before the members with a score.
+func Below(score float64) Cut { return Cut{func(e Entry) bool { return e.Score >= score }, score} }
+
+// Above is the place just after the members with a score.
+func Above(score float64) Cut {
+	return Cut{func(e Entry) bool { return e.Score > score }, math.Nextafter(score, math.Inf(1))}
+}
+
+// Between returns the first entries, up to a limit, between two cuts from Below or Above.
+func (s *Set) Between(from, to Cut, limit int) []Entry {
+	found := make([]Entry, 0, min(limit, 16))
+	s.order.Ascend(Entry{Score: from.Score}, func(e Entry) bool {
+		if len(found) == limit || !from.Before(e) || to.Before(e) {
+			return false
+		}
+		found = append(found, e)
+		return true
+	})
+	return found
 }
 
 // Search returns the rank of the first entry that is past a cut, or Len if none is. If the cut does not
@@ -22,7 +43,8 @@ func (s *Set) Search(cut Cut) int {
 	if high < 0 {
 		return 0
 	}
-	below, above := s.at(low), s.at(high)
+	below, _ := s.order.Min()
+	above, _ := s.order.Max()
 	if !cut.Before(above) {
 		return high + 1
 	} else if cut.Before(below) {

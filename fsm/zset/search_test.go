@@ -3,6 +3,7 @@ package zset
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"testing"
 )
@@ -28,6 +29,29 @@ func TestSearchIsRightAndShortHoweverScoresAreSpread(t *testing.T) {
 			got := s.Search(Cut{func(e Entry) bool { looks++; return !e.before(sought) }, sought.Score})
 			if got != rank || looks > 2+guesses+13 {
 				t.Fatalf("%s: rank %d was found at %d, in %d looks", name, rank, got, looks)
+			}
+		}
+	}
+}
+
+func TestBetweenAgreesWithRanks(t *testing.T) {
+	scores := []float64{math.Inf(-1), -math.MaxFloat64, -1, 0, math.SmallestNonzeroFloat64, 1, math.Nextafter(1, 2), math.MaxFloat64, math.Inf(1)}
+	s, cuts := New(), []Cut{Below(0.5), Above(0.5), Below(math.Copysign(0, -1)), Above(math.Copysign(0, -1))}
+	for i := range 300 {
+		s.Put([]byte(strconv.Itoa(i)), scores[i%len(scores)])
+	}
+	s.Put(nil, 1)
+	for _, score := range scores {
+		cuts = append(cuts, Below(score), Above(score))
+	}
+	for _, from := range cuts {
+		for _, to := range cuts {
+			for _, limit := range []int{0, 1, 40, 1000} {
+				first := s.Search(from)
+				want := slices.Collect(s.Walk(first, min(max(s.Search(to)-first, 0), limit), false))
+				if got := s.Between(from, to, limit); !slices.Equal(got, want) {
+					t.Fatalf("from %v to %v, limit %d: %d entries differ from the %d by rank", from.Score, to.Score, limit, len(got), len(want))
+				}
 			}
 		}
 	}

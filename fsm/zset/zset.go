@@ -13,9 +13,11 @@ import (
 )
 
 const (
-	// MemberCost is charged for each member, beside its name: a place in each of two partly filled trees.
+	// MemberCost is charged for each member, beside its name: a place in a table and one in a tree, both partly filled.
 	MemberCost = 96
 	setCost    = 320
+	// treeDegree saves a set of a million members one level of cache misses.
+	treeDegree = 64
 )
 
 // Entry is a member and its score, which is never NaN.
@@ -33,15 +35,19 @@ type Set struct {
 	scores    *members.Map[float64]
 	order     *btree.BTreeG[Entry]
 	nameBytes int64
+	// removed counts the members that were removed by rank. It only paces warming.
+	removed int
 }
 
 // New returns an empty set.
 func New() *Set {
-	return &Set{scores: members.New[float64](), order: btree.NewBTreeGOptions(Entry.before, btree.Options{NoLocks: true})}
+	return &Set{scores: members.New[float64](), order: btree.NewBTreeGOptions(Entry.before, btree.Options{NoLocks: true, Degree: treeDegree})}
 }
 
 // Clone returns, in constant time, a copy to change while another goroutine reads the original.
-func (s *Set) Clone() *Set { return &Set{s.scores.Clone(), s.order.Copy(), s.nameBytes} }
+func (s *Set) Clone() *Set {
+	return &Set{scores: s.scores.Clone(), order: s.order.Copy(), nameBytes: s.nameBytes}
+}
 
 // Len is the number of members.
 func (s *Set) Len() int { return s.order.Len() }
@@ -87,10 +93,22 @@ func (s *Set) RemoveRanks(first, count int) {
 		return
 	}
 	for range count {
+		if s.removed++; s.removed%members.WarmNames == 0 && s.Len() > members.CachedMembers {
+			s.warmFrom(first)
+		}
 		e, _ := s.order.DeleteAt(first)
 		s.scores.Delete(e.Member)
 		s.nameBytes -= int64(len(e.Member))
 	}
+}
+
+// warmFrom prepares for the removal of the next members, as one pop is mostly followed by another.
+func (s *Set) warmFrom(rank int) {
+	names := make([]string, 0, members.WarmNames)
+	for e := range s.Walk(rank, min(members.WarmNames, s.Len()-rank), false) {
+		names = append(names, e.Member)
+	}
+	s.scores.Warm(names)
 }
 
 func (s *Set) at(rank int) Entry {
