@@ -19,6 +19,8 @@ func (sortedSetValue) Kind() keyspace.Kind { return keyspace.SortedSet }
 
 func (s sortedSetValue) Clone() keyspace.Value { return sortedSetValue{s.Set.Clone()} }
 
+func (s sortedSetValue) Warm(names []string) uint64 { return s.Scores().Warm(names) }
+
 func decodeSortedSet(r *codec.Reader) keyspace.Value { return sortedSetValue{zset.Decode(r)} }
 
 // sortedSetOf returns an item's set. To change it, pass what Keyspace.Edit returned.
