@@ -11,8 +11,11 @@ import (
 // rangeLength is how many members a range asks for.
 const rangeLength = 10
 
+// numeral is as long in a small key as in a large one, so that only their sizes differ.
+func numeral(n int) string { return strconv.Itoa(100_000_000 + n) }
+
 // member is not a bare number, which Redis would store in a form of its own.
-func member(n int) string { return "m" + strconv.Itoa(n) }
+func member(n int) string { return "m" + numeral(n) }
 
 // spanning builds one command with arguments for each member from first up to end.
 func spanning(name, key string, first, end int, each func(n int) []string) []string {
@@ -31,7 +34,7 @@ func typeFamilies() []family {
 
 func hashes() family {
 	fill := func(b *batch, d *dataset, first, end int) {
-		b.add(integer(end-first), spanning("HSET", d.key, first, end, func(n int) []string { return []string{member(n), strconv.Itoa(n)} })...)
+		b.add(integer(end-first), spanning("HSET", d.key, first, end, func(n int) []string { return []string{member(n), numeral(n)} })...)
 	}
 	return family{"hash", fill, "HLEN", []probe{
 		{"HSET + HDEL", func(b *batch, d *dataset, n int) {
@@ -39,7 +42,7 @@ func hashes() family {
 			b.add(integer(1), "HSET", d.key, field, "1")
 			b.add(integer(1), "HDEL", d.key, field)
 		}},
-		{"HGET", func(b *batch, d *dataset, n int) { b.add(bulk(strconv.Itoa(n)), "HGET", d.key, member(n)) }},
+		{"HGET", func(b *batch, d *dataset, n int) { b.add(bulk(numeral(n)), "HGET", d.key, member(n)) }},
 	}}
 }
 
@@ -59,23 +62,23 @@ func sets() family {
 
 func sortedSets() family {
 	fill := func(b *batch, d *dataset, first, end int) {
-		b.add(integer(end-first), spanning("ZADD", d.key, first, end, func(n int) []string { return []string{strconv.Itoa(n), member(n)} })...)
+		b.add(integer(end-first), spanning("ZADD", d.key, first, end, func(n int) []string { return []string{numeral(n), member(n)} })...)
 	}
 	return family{"zset", fill, "ZCARD", []probe{
 		{"ZADD + ZREM", func(b *batch, d *dataset, n int) {
 			added := member(d.next())
-			b.add(integer(1), "ZADD", d.key, strconv.Itoa(n), added)
+			b.add(integer(1), "ZADD", d.key, numeral(n), added)
 			b.add(integer(1), "ZREM", d.key, added)
 		}},
-		{"ZSCORE", func(b *batch, d *dataset, n int) { b.add(bulk(strconv.Itoa(n)), "ZSCORE", d.key, member(n)) }},
+		{"ZSCORE", func(b *batch, d *dataset, n int) { b.add(bulk(numeral(n)), "ZSCORE", d.key, member(n)) }},
 		{"ZRANK", func(b *batch, d *dataset, n int) { b.add(integer(n), "ZRANK", d.key, member(n)) }},
 		{"ZRANGEBYSCORE LIMIT", func(b *batch, d *dataset, n int) {
-			b.add(array(min(rangeLength, d.size-n), member(n)), "ZRANGEBYSCORE", d.key, strconv.Itoa(n), "+inf", "LIMIT", "0", strconv.Itoa(rangeLength))
+			b.add(array(min(rangeLength, d.size-n), member(n)), "ZRANGEBYSCORE", d.key, numeral(n), "+inf", "LIMIT", "0", strconv.Itoa(rangeLength))
 		}},
 		// Last, since it replaces the members. As in a schedule, new scores lie a random way ahead.
 		{"ZADD + ZPOPMIN", func(b *batch, d *dataset, n int) {
 			now := d.next()
-			b.add(integer(1), "ZADD", d.key, strconv.Itoa(now+n), member(now))
+			b.add(integer(1), "ZADD", d.key, numeral(now+n), member(now))
 			b.add(array(2, ""), "ZPOPMIN", d.key)
 		}},
 	}}
@@ -104,7 +107,7 @@ func scripts() family {
 		hashes().fill(b, d, first, end)
 	}
 	return family{"script", fill, "HLEN", []probe{
-		{"EVALSHA", func(b *batch, d *dataset, n int) { b.add(bulk(strconv.Itoa(n)), "EVALSHA", sha, "1", d.key, member(n)) }},
+		{"EVALSHA", func(b *batch, d *dataset, n int) { b.add(bulk(numeral(n)), "EVALSHA", sha, "1", d.key, member(n)) }},
 	}}
 }
 
