@@ -1,35 +1,33 @@
 package keyspace
 
 import (
-	"github.com/tidwall/btree"
-
 	"raftlist/fsm/codec"
 	"raftlist/fsm/entry"
+	"raftlist/fsm/members"
 )
 
 // Frozen is the keyspace at one moment. It may be read while the keyspace changes.
-type Frozen [entry.Databases]*btree.BTreeG[slot]
+type Frozen [entry.Databases]*members.Map[*Item]
 
-// Freeze takes constant time: trees and items are copied when next changed.
+// Freeze takes constant time: tables and items are copied when next changed.
 func (k *Keyspace) Freeze() (frozen Frozen) {
 	k.generation++
 	for db := range k.databases {
-		frozen[db] = k.databases[db].slots.Copy()
+		frozen[db] = k.databases[db].items.Clone()
 	}
 	return frozen
 }
 
 // Encode writes every key.
 func (f *Frozen) Encode(w *codec.Writer) {
-	for _, slots := range f {
-		w.Count(slots.Len())
-		slots.Scan(func(s slot) bool {
-			w.Text(s.item.Name)
-			w.Int(s.item.expiresAt)
-			w.Uint(uint64(s.item.Value.Kind()))
-			s.item.Value.Encode(w)
-			return true
-		})
+	for _, items := range f {
+		w.Count(items.Len())
+		for name, item := range items.All {
+			w.Text(name)
+			w.Int(item.expiresAt)
+			w.Uint(uint64(item.Value.Kind()))
+			item.Value.Encode(w)
+		}
 	}
 }
 

@@ -2,38 +2,20 @@
 package keyspace
 
 import (
-	"github.com/cespare/xxhash/v2"
-	"github.com/tidwall/btree"
-
 	"raftlist/fsm/entry"
+	"raftlist/fsm/members"
 	"raftlist/fsm/timers"
 )
 
-// slot places a key in the order of its hash. A position in that order means the
-// same on every node and survives changes, so it can serve as a SCAN cursor.
-type slot struct {
-	hash uint64
-	item *Item
-}
-
-// cursorShift keeps cursors exact in clients that hold them in a float64.
-const cursorShift = 16
-
-func slotOf(item *Item) slot { return slot{xxhash.Sum64String(item.Name) >> cursorShift, item} }
-
-func slotLess(a, b slot) bool {
-	return a.hash < b.hash || a.hash == b.hash && a.item.Name < b.item.Name
-}
-
 type database struct {
-	slots    *btree.BTreeG[slot]
+	items    *members.Map[*Item]
 	expiries timers.Set[string]
 	bytes    int64
 }
 
 func newDatabase() database {
 	return database{
-		slots:    btree.NewBTreeGOptions(slotLess, btree.Options{NoLocks: true}),
+		items:    members.New[*Item](),
 		expiries: timers.New(func(a, b string) bool { return a < b }),
 	}
 }
@@ -60,7 +42,6 @@ type Keyspace struct {
 	edited     []*Item
 	// recent is a stored item or nil. Pipelines tend to stay on one key.
 	recent *Item
-	probe  Item
 }
 
 // New returns an empty keyspace.
@@ -95,20 +76,18 @@ func (k *Keyspace) Stored(key Key) *Item {
 	if k.recent != nil && k.recent.Key == key {
 		return k.recent
 	}
-	k.probe.Name = key.Name
-	found, _ := k.databases[key.DB].slots.Get(slotOf(&k.probe))
-	k.probe.Name = ""
-	if found.item != nil {
-		k.recent = found.item
+	item, found := k.databases[key.DB].items.Get(key.Name)
+	if found {
+		k.recent = item
 	}
-	return found.item
+	return item
 }
 
 // Put gives a key a value and no expiry. The value may be changed until Settle.
 func (k *Keyspace) Put(key Key, value Value) *Item {
 	item := &Item{Key: key, Value: value, generation: k.generation}
-	if old, replaced := k.databases[key.DB].slots.Set(slotOf(item)); replaced {
-		k.release(old.item)
+	if old, replaced := k.databases[key.DB].items.Set(key.Name, item); replaced {
+		k.release(old)
 	}
 	return k.Edit(item)
 }
@@ -132,7 +111,7 @@ func (k *Keyspace) unshare(key Key) *Item {
 	}
 	own := *item
 	own.Value, own.generation = item.Value.Clone(), k.generation
-	k.databases[key.DB].slots.Set(slotOf(&own))
+	k.databases[key.DB].items.Set(own.Name, &own)
 	k.recent = nil
 	return &own
 }
@@ -168,8 +147,8 @@ func (k *Keyspace) Rename(item *Item, name string) {
 }
 
 func (k *Keyspace) remove(key Key) {
-	if old, found := k.databases[key.DB].slots.Delete(slotOf(&Item{Key: key})); found {
-		k.release(old.item)
+	if old, found := k.databases[key.DB].items.Delete(key.Name); found {
+		k.release(old)
 	}
 }
 
@@ -210,7 +189,7 @@ func (k *Keyspace) Flush(db int) {
 
 // Len is the number of keys in a database, and of those with an expiry.
 func (k *Keyspace) Len(db int) (keys, expiring int) {
-	return k.databases[db].slots.Len(), k.databases[db].expiries.Len()
+	return k.databases[db].items.Len(), k.databases[db].expiries.Len()
 }
 
 // Bytes is the memory charged for all keys.
@@ -225,29 +204,21 @@ func (k *Keyspace) charge(item *Item, cost int64) {
 // Scan visits the live keys among the next count, from cursor on, and returns the
 // cursor to go on from, or 0 at the end. The visitor must not change the keyspace.
 func (k *Keyspace) Scan(db int, cursor uint64, count int, now int64, visit func(*Item)) (next uint64) {
-	var previous uint64
-	k.databases[db].slots.Ascend(slot{cursor, &Item{}}, func(s slot) bool {
-		if count <= 0 && s.hash != previous {
-			next = s.hash
-			return false
+	return k.databases[db].items.Scan(cursor, count, func(_ string, item *Item) {
+		if !item.expired(now) {
+			visit(item)
 		}
-		if !s.item.expired(now) {
-			visit(s.item)
-		}
-		count, previous = count-1, s.hash
-		return true
 	})
-	return next
 }
 
 // All yields every stored item. The keyspace must not change meanwhile.
 func (k *Keyspace) All(yield func(*Item) bool) {
-	more := true
-	for db := 0; db < len(k.databases) && more; db++ {
-		k.databases[db].slots.Scan(func(s slot) bool {
-			more = yield(s.item)
-			return more
-		})
+	for db := range k.databases {
+		for _, item := range k.databases[db].items.All {
+			if !yield(item) {
+				return
+			}
+		}
 	}
 }
 

@@ -1,5 +1,5 @@
-// Package members is the hash table behind hashes, sets and sorted sets. Unlike Go's map it can be
-// cloned in constant time, lists its members alike on every node, and has cursors that survive changes.
+// Package members is the hash table behind databases, hashes, sets and sorted sets. Unlike Go's map it
+// can be cloned in constant time, lists its members alike on every node, and has cursors that survive changes.
 package members
 
 import "math"
