@@ -6,10 +6,9 @@ import (
 	"fmt"
 )
 
-const fewMembers = 100
-
 type typesCommand struct {
 	Only    []string `default:"hash,set,zset,bitfield,script" help:"Types to measure."`
+	Few     int      `default:"100" help:"The small size."`
 	Members int      `default:"1000000" help:"The large size."`
 	Pace    pace     `embed:""`
 	Site    site     `embed:""`
@@ -20,8 +19,8 @@ func (c *typesCommand) chosen() ([]family, error) {
 }
 
 func (c *typesCommand) Validate() error {
-	if c.Members <= fewMembers {
-		return fmt.Errorf("--members must be over %d, the small size", fewMembers)
+	if c.Few < 1 || c.Members <= c.Few {
+		return errors.New("--few must be positive, and --members larger")
 	}
 	_, err := c.chosen()
 	return errors.Join(err, c.Pace.check())
@@ -34,7 +33,7 @@ func (c *typesCommand) Run(ctx context.Context) error {
 	}
 	return withServers(ctx, c.Site, true, func(s *servers) error {
 		fmt.Printf("%s\n50 clients, pipeline depth 16; operations a second, medians of %d rounds of %v\n", s, c.Pace.Rounds, c.Pace.Duration)
-		fmt.Printf("\n%-20s%30s%30s\n%-20s%10d%10d%10s%10[5]d%10d%10s\n", "", "raftlist's leader", "Redis", "members", fewMembers, c.Members, "cost x")
+		fmt.Printf("\n%-20s%30s%30s\n%-20s%10d%10d%10s%10[5]d%10d%10s\n", "", "raftlist's leader", "Redis", "members", c.Few, c.Members, "cost x")
 		for _, family := range chosen {
 			if err := c.measure(ctx, s, family); err != nil {
 				return err
@@ -50,7 +49,7 @@ func (c *typesCommand) measure(ctx context.Context, s *servers, f family) error 
 		return err
 	}
 	sides, load := append(s.baseline(), leader), standardLoad(c.Pace.Duration)
-	small, large := newDataset(f, fewMembers, ""), newDataset(f, c.Members, "")
+	small, large := newDataset(f, c.Few, ""), newDataset(f, c.Members, "")
 	if err := errors.Join(small.create(ctx, sides...), large.create(ctx, sides...)); err != nil {
 		return err
 	}
