@@ -71,7 +71,7 @@ func (c *call) findKind(name []byte, kind keyspace.Kind) (item *keyspace.Item, o
 		c.out.Error(errWrongType)
 		return nil, false
 	}
-	if c.command.subject != nil && outgrowsCache(item) {
+	if c.command != nil && c.command.subject != nil && outgrowsCache(item) {
 		c.machine.ahead.awake = true
 	}
 	return item, true

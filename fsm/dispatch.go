@@ -98,7 +98,9 @@ func (m *Machine) ReadLocally(ops entry.Ops, now entry.Time, out *reply.Writer) 
 	defer func() { m.ahead.seen = 0 }()
 	var reader entry.OpReader
 	for limit := out.Size() + runReplyBytes; len(ops) > 0 && out.Size() < limit && steps < runSteps; done++ {
-		m.lookAhead(ops)
+		if len(ops) <= lookaheadReadBytes {
+			m.lookAhead(ops)
+		}
 		var op entry.Op
 		if op, ops = reader.Next(ops); op.Transaction {
 			break

@@ -6,6 +6,9 @@ import (
 	membermap "raftlist/fsm/members"
 )
 
+// lookaheadReadBytes keeps local reads, which may be cut short again and again, from decoding a huge op each time.
+const lookaheadReadBytes = 256 << 10
+
 // warmable is a hash, set or sorted set.
 type warmable interface {
 	Warm(names []string) uint64

@@ -69,25 +69,43 @@ func (w *warmSpy) Warm(names []string) uint64 {
 	return 0
 }
 
-func TestLookingAheadWarmsEachMemberOnceAcrossRuns(t *testing.T) {
+// spiedMachine has a spy at the key "k", and a large hash at "big" to wake the lookahead.
+func spiedMachine() (*Machine, *warmSpy) {
 	m, spy := New(), &warmSpy{setValue: newSet()}
+	for n := range membermap.CachedMembers + 1 {
+		runPipeline(m, pipelineOf("HSET big m# v", n), reply.Writer{})
+	}
 	m.keys.Put(keyspace.Key{DB: 3, Name: "k"}, spy)
+	m.ahead = lookahead{}
+	return m, spy
+}
+
+func TestABatchWarmsEachMemberOnceAcrossRuns(t *testing.T) {
+	m, spy := spiedMachine()
+	batch := entry.Batch{Runs: []entry.Run{{Ops: pipelineOf("HGET k asleep; HGET big m#", 0)}}}
 	var want []string
-	var runs []entry.Run
-	for n := range membermap.WarmNames {
-		runs = append(runs, entry.Run{Ops: pipelineOf("HSET k a# v; GET k; ZADD k XX 1 b#; EVALSHA x 2 k other c# d", n)})
+	for n := range membermap.WarmNames / 2 {
+		batch.Runs = append(batch.Runs, entry.Run{Ops: pipelineOf("HSET k a# v; HGET big m#; GET k; ZADD k XX 1 b#; EVALSHA x 2 k other c# d", n)})
 		want = append(want, "a"+strconv.Itoa(n), "b"+strconv.Itoa(n), "c"+strconv.Itoa(n))
 	}
-	for i, run := range runs {
-		for m.ahead.later = runs[i+1:]; len(run.Ops) > 0; run.Ops = run.Ops.Skip(1) {
-			m.ahead.awake = true
-			m.lookAhead(run.Ops)
-		}
-		if i == 0 && len(spy.names) != membermap.WarmNames*3/4 {
-			t.Errorf("the first run warmed %d names", len(spy.names))
-		}
-	}
-	if !slices.Equal(spy.names, want) {
+	if m.runBatch(&answer{batch: &batch}); !slices.Equal(spy.names, want) {
 		t.Errorf("warmed %v", spy.names)
+	}
+
+	m, spy = spiedMachine()
+	batch.Runs = []entry.Run{{Ops: pipelineOf("HGET big m#; HGET k a#", 0)}, {}, {Ops: pipelineOf("HGET k a#", 1)}}
+	if m.runBatch(&answer{batch: &batch}); !slices.Equal(spy.names, []string{"a0", "a1"}) {
+		t.Errorf("one look warmed %v", spy.names)
+	}
+}
+
+func TestLocalReadsLookAheadUnlessTheyAreHuge(t *testing.T) {
+	ops := pipelineOf("HGET big m#; HGET k a#", 0, 1)
+	for size, want := range map[int][]string{1: {"a0", "a1"}, lookaheadReadBytes: nil} {
+		m, spy := spiedMachine()
+		m.ReadLocally(slices.Clip(ops).Append(listOp("GET", make([]byte, size))), m.now, &reply.Writer{})
+		if !slices.Equal(spy.names, want) {
+			t.Errorf("before an argument of %d bytes, warmed %v", size, spy.names)
+		}
 	}
 }

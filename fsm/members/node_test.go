@@ -49,7 +49,7 @@ func expectContent(t *testing.T, m *Map[int], want model) {
 		t.Fatalf("%d members, of which a scan saw %d, differ from the model's %d", m.Len(), len(scanned), len(want))
 	}
 	m.Warm(names[:min(len(names), WarmNames)])
-	if slots := slotsOf(t, &m.root); slots > 4*len(want)+16 {
+	if slots := slotsOf(t, &m.root); slots > 3*len(want)+16 {
 		t.Fatalf("%d members have %d slots", len(want), slots)
 	}
 }

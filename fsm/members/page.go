@@ -21,7 +21,7 @@ type page[V any] struct {
 
 // newPage takes members in order.
 func newPage[V any](members []slot[V], prefixBits uint8) page[V] {
-	p := page[V]{homes: uint32(len(members) * 3 / 2), prefixBits: prefixBits}
+	p := page[V]{homes: uint32(len(members) * 5 / 3), prefixBits: prefixBits}
 	p.lengthen(int(p.homes))
 	next := 0
 	for _, s := range members {
@@ -40,10 +40,10 @@ func (p *page[V]) lengthen(length int) {
 	p.slots = slots[:cap(slots)]
 }
 
-// suits reports whether count members are neither too tight nor too sparse.
+// suits reports whether count members are neither too tight to find nor too sparse for their memory charge.
 func (p *page[V]) suits(count int) bool {
 	homes := int(p.homes)
-	return homes/3 <= count && count <= homes-homes/5
+	return (homes-nearSlots)*4/9 <= count && count <= homes-homes/6
 }
 
 func (p *page[V]) home(hash uint64) int {

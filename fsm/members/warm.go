@@ -5,6 +5,8 @@ const (
 	WarmNames = 64
 	// CachedMembers is about how many members stay in the processor's cache without Warm.
 	CachedMembers = 2048
+	// A longer name takes more time to hash than to wait for.
+	warmNameBytes = 256
 )
 
 // Warm brings what looking names up will read into the processor's cache. Each step goes through all
@@ -16,10 +18,14 @@ func (m *Map[V]) Warm(names []string) (noise uint64) {
 		node   *node[V]
 		likely []slot[V]
 	}
-	lookups := all[:len(names)]
-	for i, name := range names {
-		lookups[i].key, lookups[i].node = keyOf(name), &m.root
+	count := 0
+	for _, name := range names {
+		if len(name) <= warmNameBytes {
+			all[count].key, all[count].node = keyOf(name), &m.root
+			count++
+		}
 	}
+	lookups := all[:count]
 	for deeper := true; deeper; {
 		deeper = false
 		for i := range lookups {
