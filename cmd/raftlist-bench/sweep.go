@@ -26,7 +26,7 @@ func (c *sweepCommand) chosen() ([]sweepPart, error) {
 		{"protocol", "RESP2 and RESP3", (*sweep).protocols},
 		{"tls", "between clients and servers", (*sweep).encryption},
 		{"elements", "bytes in an element, 16 clients at depth 2", (*sweep).elements},
-		{"lists", "elements of up to 8 bytes in a list", func(s *sweep, ctx context.Context) error {
+		{"lists", "10-byte elements in a list", func(s *sweep, ctx context.Context) error {
 			return s.sizes(ctx, indexedLists(), 10, 10_000, 10_000_000)
 		}},
 		{"keys", "lists in use", func(s *sweep, ctx context.Context) error { return s.sizes(ctx, manyLists(), 1, 1000, 100_000) }},
