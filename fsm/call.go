@@ -2,7 +2,6 @@ package fsm
 
 import (
 	"math/rand/v2"
-	"unsafe"
 
 	"raftlist/fsm/keyspace"
 	"raftlist/fsm/reply"
@@ -53,7 +52,7 @@ func (c *call) key(name []byte) keyspace.Key { return keyspace.Key{DB: c.db, Nam
 
 // borrowKey is key without the copy, for lookups.
 func (c *call) borrowKey(name []byte) keyspace.Key {
-	return keyspace.Key{DB: c.db, Name: unsafe.String(unsafe.SliceData(name), len(name))}
+	return keyspace.Key{DB: c.db, Name: borrowText(name)}
 }
 
 // find returns the item at a key, or nil.

@@ -90,12 +90,7 @@ func (q *rangeQuery) wantsFirstFew() bool {
 }
 
 func (c *call) writeFirstFew(query rangeQuery) {
-	from, to, ok := c.sortedSetCuts(byScore, false)
-	if !ok {
-		return
-	}
-	if item, ok := c.findSortedSet(); item != nil {
-		c.spend(2 * sortedSetSearchSteps)
+	if item, from, to, ok := c.sortedSetCuts(byScore, false); item != nil {
 		found := sortedSetOf(item).Between(from, to, int(query.limit))
 		c.writeRange(query, len(found), slices.Values(found))
 	} else if ok {

@@ -23,21 +23,17 @@ func (c *call) sortedSetSpan(by rangeBasis, reverse bool) (span elementSpan, ok 
 	if by == byRank {
 		return c.rankSpan(reverse)
 	}
-	from, to, ok := c.sortedSetCuts(by, reverse)
-	if !ok {
-		return span, false
-	}
-	if span.item, ok = c.findSortedSet(); span.item != nil {
-		c.spend(2 * sortedSetSearchSteps)
-		set := sortedSetOf(span.item)
+	item, from, to, ok := c.sortedSetCuts(by, reverse)
+	if span.item = item; item != nil {
+		set := sortedSetOf(item)
 		span.first = set.Search(from)
 		span.count = max(set.Search(to)-span.first, 0)
 	}
 	return span, ok
 }
 
-// sortedSetCuts reads two bounds that are scores or names.
-func (c *call) sortedSetCuts(by rangeBasis, reverse bool) (from, to zset.Cut, ok bool) {
+// sortedSetCuts reads two bounds that are scores or names, finds the sorted set, and charges for searching it.
+func (c *call) sortedSetCuts(by rangeBasis, reverse bool) (item *keyspace.Item, from, to zset.Cut, ok bool) {
 	low, high := string(c.args[2]), string(c.args[3])
 	if reverse {
 		low, high = high, low
@@ -49,9 +45,12 @@ func (c *call) sortedSetCuts(by rangeBasis, reverse bool) (from, to zset.Cut, ok
 	from, to = parse(low, false), parse(high, true)
 	if from.Before == nil || to.Before == nil {
 		c.out.Error(refusal)
-		return from, to, false
+		return nil, from, to, false
 	}
-	return from, to, true
+	if item, ok = c.findSortedSet(); item != nil {
+		c.spend(2 * sortedSetSearchSteps)
+	}
+	return item, from, to, ok
 }
 
 func (c *call) rankSpan(reverse bool) (span elementSpan, ok bool) {

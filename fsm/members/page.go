@@ -54,7 +54,7 @@ func (p *page[V]) home(hash uint64) int {
 // near passes the lower hashes in the slots next to a home.
 func (p *page[V]) near(hash uint64) int {
 	i := p.home(hash)
-	for end := min(i+nearSlots, len(p.slots)); i < end && p.slots[i].hash != 0 && p.slots[i].hash < hash; {
+	for end := min(i+nearSlots, len(p.slots)); i < end && !p.slots[i].free() && p.slots[i].hash < hash; {
 		i++
 	}
 	return i
@@ -64,14 +64,14 @@ func (p *page[V]) near(hash uint64) int {
 func (p *page[V]) find(k key) (index int, found bool) {
 	index = p.near(k.hash)
 	switch {
-	case index == len(p.slots) || p.slots[index].hash == 0 || p.slots[index].hash > k.hash:
+	case index == len(p.slots) || p.slots[index].free() || p.slots[index].hash > k.hash:
 		return index, false
 	case p.slots[index].key == k:
 		return index, true
 	}
 	// Chosen names, or a restore's rising hashes, make long runs. All members past a free slot are higher.
 	rest := p.slots[index:]
-	index += sort.Search(len(rest), func(i int) bool { return rest[i].hash == 0 || !rest[i].before(k) })
+	index += sort.Search(len(rest), func(i int) bool { return rest[i].free() || !rest[i].before(k) })
 	return index, index < len(p.slots) && p.slots[index].key == k
 }
 
@@ -89,7 +89,7 @@ func (p *page[V]) set(s slot[V]) (old slot[V], replaced bool) {
 		return old, true
 	}
 	free := index
-	for free < len(p.slots) && p.slots[free].hash != 0 {
+	for free < len(p.slots) && !p.slots[free].free() {
 		free++
 	}
 	if free == len(p.slots) {
@@ -107,7 +107,7 @@ func (p *page[V]) delete(k key) (old slot[V], found bool) {
 	}
 	old = p.slots[index]
 	end := index + 1
-	for end < len(p.slots) && p.slots[end].hash != 0 && p.home(p.slots[end].hash) < end {
+	for end < len(p.slots) && !p.slots[end].free() && p.home(p.slots[end].hash) < end {
 		end++
 	}
 	copy(p.slots[index:], p.slots[index+1:end])
@@ -119,7 +119,7 @@ func (p *page[V]) at(index int) slot[V] {
 	i := -1
 	for index >= 0 {
 		i++
-		index -= int(p.slots[i].hash & 1)
+		index -= int(p.slots[i].hash & 1) // Counts a used slot without a branch to mispredict.
 	}
 	return p.slots[i]
 }
@@ -130,7 +130,7 @@ func (p *page[V]) ascend(from uint64, yield func(slot[V]) bool) (more bool) {
 		first, _ = p.find(key{hash: from})
 	}
 	for _, s := range p.slots[first:] {
-		if s.hash != 0 && !yield(s) {
+		if !s.free() && !yield(s) {
 			return false
 		}
 	}

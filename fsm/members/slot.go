@@ -18,6 +18,8 @@ func keyOf(name string) key {
 	return key{xxhash.Sum64String(name)>>unusedBits<<unusedBits | 1, name}
 }
 
+func (a key) free() bool { return a.hash == 0 }
+
 func (a key) before(b key) bool { return a.hash < b.hash || a.hash == b.hash && a.name < b.name }
 
 // slot has its value first, where an empty one takes no room.
@@ -25,5 +27,3 @@ type slot[V any] struct {
 	value V
 	key
 }
-
-func (s slot[V]) free() bool { return s.hash == 0 }

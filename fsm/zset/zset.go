@@ -16,7 +16,7 @@ const (
 	// MemberCost is charged for each member, beside its name: a place in a table and one in a tree, both partly filled.
 	MemberCost = 96
 	setCost    = 320
-	// treeDegree saves a set of a million members one level of cache misses.
+	// treeDegree is a little quicker in large sets than the library's 32.
 	treeDegree = 64
 )
 
