@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"testing"
 )
 
 var _ = register(family{
@@ -81,4 +82,14 @@ func sameMemberScan(c command, a, b reply) bool {
 		size = 2
 	}
 	return c[2] != "0" || sameGroups(a.items[1], b.items[1], size)
+}
+
+func TestSmallKeysWithALongItemAreScannedInOneStep(t *testing.T) {
+	e := &episode{generator: newGenerator(1), t: t, seed: 1, servers: startServers(t)}
+	c := e.connect("scanner")
+	for n := range 20 {
+		name := strings.Repeat("long", 700) + strconv.Itoa(n)
+		c.do(command{"HSET", "h", strconv.Itoa(n), name}, command{"SADD", "s", name}, command{"ZADD", "z", "1", name})
+	}
+	c.do(command{"HSCAN", "h", "0", "COUNT", "1"}, command{"SSCAN", "s", "0", "COUNT", "1"}, command{"ZSCAN", "z", "0", "COUNT", "1"})
 }

@@ -35,8 +35,10 @@ func startServers(t *testing.T) servers {
 	ports, err := localcluster.ReservePorts(1)
 	check(t, err)
 	t.Cleanup(ports.Release)
-	// Redis ends a wait only on a tick of hz.
+	// Redis ends a wait only on a tick of hz. With one long item in a small key it
+	// would change encoding, and with it the text of some scores and, at random, the steps of a scan.
 	redis, err := localcluster.StartProcess(exec.Command("redis-server", "--bind", "127.0.0.1",
+		"--hash-max-listpack-value", "16384", "--set-max-listpack-value", "16384", "--zset-max-listpack-value", "16384",
 		"--port", strconv.Itoa(ports.First), "--dir", dir, "--save", "", "--hz", "500"), filepath.Join(dir, "redis.log"))
 	check(t, err)
 	t.Cleanup(redis.Kill)

@@ -38,7 +38,6 @@ var _ = register(family{
 		"zscan":            "key 0 {MATCH pattern|COUNT integer|COUNT 5|NOVALUES|TYPE ZSET}",
 	},
 	values: map[string]func(*rand.Rand) []string{
-		// Members are short: with a long one Redis changes its encoding, and with it the text of -0 and of scores in ZSCAN.
 		"zmember":    oneOf("a", "a", "b", "b", "c", "ab", "d", "e", "", "7", "\x00\r\n\xff"),
 		"score":      score,
 		"scorebound": scoreBound,
