@@ -107,6 +107,7 @@ func (c *Cluster) Drop(node *Node) {
 func (c *Cluster) addNode(name string, port int) (err error) {
 	node := &Node{
 		Name:       name,
+		Binary:     c.config.Binary,
 		Addr:       Loopback(port),
 		PeerListen: Loopback(port + PeerPortOffset),
 		Password:   c.config.Password,

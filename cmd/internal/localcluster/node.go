@@ -27,6 +27,7 @@ type Node struct {
 	PeerListen    string
 	PeerAdvertise string
 	Peers         []string // its --peers at the next Start
+	Binary        string   // what it runs at the next Start
 	DataDir       string
 	LogPath       string
 
@@ -43,7 +44,7 @@ func (n *Node) Start() error {
 		return fmt.Errorf("%s is already running", n.Name)
 	}
 	config := n.cluster.config
-	cmd := exec.Command(config.Binary, "serve",
+	cmd := exec.Command(n.Binary, "serve",
 		"--name="+n.Name, "--data="+n.DataDir, "--listen="+n.Addr, "--peer-listen="+n.PeerListen,
 		"--peer-advertise="+n.PeerAdvertise, "--peers="+strings.Join(n.Peers, ","))
 	settings := []string{"RAFTLIST_HTTP=" + n.HTTP}
