@@ -32,11 +32,19 @@ const (
 func governMemory(ctx context.Context, server *resp.Server, r *replica) {
 	memory := r.outbox.Profile().MemoryBytes
 	server.LimitBuffers(int(min(max(memory/32, 32<<20), resp.DefaultBufferBytes)))
-	if os.Getenv("GOMEMLIMIT") == "" && os.Getenv("GOGC") == "" {
-		debug.SetMemoryLimit(memory / 4 * 3)
+	tuneCollector(ctx, memory)
+	go releaseMemory(ctx, r)
+}
+
+// tuneCollector leaves the limit to GOMEMLIMIT, and the pace to either variable.
+func tuneCollector(ctx context.Context, memory int64) {
+	if os.Getenv("GOMEMLIMIT") != "" {
+		return
+	}
+	debug.SetMemoryLimit(memory / 4 * 3)
+	if os.Getenv("GOGC") == "" {
 		paceCollector(ctx)
 	}
-	go releaseMemory(ctx, r)
 }
 
 // paceCollector runs again after each collection, which finds the object that it leaves unreachable.
