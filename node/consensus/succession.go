@@ -175,3 +175,10 @@ func (m *Member) LostLeader(term uint64) uint64 {
 	}
 	return 0
 }
+
+// HearsLeader reports whether this node follows a leader whose heartbeats still arrive. Raft's
+// own view is slower to notice, and stands still while its main loop waits for the machine.
+func (m *Member) HearsLeader() bool {
+	view := m.View()
+	return view.Leader != 0 && !view.Leading && !m.succession.silent()
+}
