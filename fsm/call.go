@@ -41,6 +41,8 @@ type call struct {
 	overdraft int64
 	// steps is the work done so far.
 	steps int
+	// limitMet is the error for a limit of ours that the op has met, if any.
+	limitMet string //nolint:unused
 	// resumed is the waiter whose command is running again, if any.
 	resumed *waiter
 	// wants is set by a handler that waits.

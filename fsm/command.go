@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"raftlist/fsm/entry"
 	"raftlist/fsm/reply"
 )
 
@@ -49,6 +50,8 @@ type Command struct {
 	Flags Flags
 	Keys  Keys
 	Group string
+	// Since is the first version that has the command, if that is not the oldest.
+	Since entry.Version
 	// Syntax gives the arguments as the manual shows them: lower case for a value, upper
 	// case for a word to type, [optional], <one | of | these> and "x [x ...]" for repeats.
 	Syntax      string

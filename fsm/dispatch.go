@@ -26,7 +26,7 @@ func (m *Machine) runOp(who client, op entry.Op, out *reply.Writer) (waitsFor *w
 }
 
 func (c *call) dispatch(command entry.Command) {
-	c.command, c.db, c.args = c.machine.commands.Resolve(command.Args), command.DB, command.Args
+	c.command, c.db, c.args = c.machine.resolve(command.Args), command.DB, command.Args
 	switch {
 	case c.command == nil || !c.command.Replicated():
 		c.out.Error("ERR unknown command")
@@ -68,7 +68,7 @@ func (c *call) transaction(op entry.Op) {
 // growth is checked once for a whole transaction, so that it is refused whole.
 func (c *call) growth(commands []entry.Command) (bytes int64) {
 	for _, command := range commands {
-		if row := c.machine.commands.Resolve(command.Args); row != nil && row.Is(Grows) {
+		if row := c.machine.resolve(command.Args); row != nil && row.Is(Grows) {
 			bytes += row.growth(command.Args) + row.argumentCost*int64(max(len(command.Args)-2, 0))
 		}
 	}
@@ -105,7 +105,7 @@ func (m *Machine) ReadLocally(ops entry.Ops, now entry.Time, out *reply.Writer) 
 		if op, ops = reader.Next(ops); op.Transaction {
 			break
 		}
-		if row := m.commands.Resolve(op.Commands[0].Args); row == nil || !row.Is(ReadOnly) {
+		if row := m.resolve(op.Commands[0].Args); row == nil || !row.Is(ReadOnly) {
 			break
 		}
 		c := m.begin(client{}, op.RESP3, out, localRead)

@@ -22,7 +22,7 @@ func runOps(t *testing.T, m *fsm.Machine, conn uint64, ops ...entry.Op) entry.Ru
 		run.Ops = run.Ops.Append(op)
 	}
 	batch := entry.Batch{ID: entry.BatchID{Node: 1, Boot: 1, Seq: m.Index() + 1}, Runs: []entry.Run{run}}
-	return applyEncoded(t, m, entry.Encode(m.Now(), nil, [][]byte{batch.Encode()}), true)[0].Runs[0]
+	return applyEncoded(t, m, entry.Encode(entry.Newest, m.Now(), nil, [][]byte{batch.Encode()}), true)[0].Runs[0]
 }
 
 func expectReply(t *testing.T, got entry.RunOutcome, part string) {

@@ -19,12 +19,12 @@ type client struct{ node, conn uint64 }
 // Machine is the replicated state. It is not safe for concurrent use.
 type Machine struct {
 	commands *Table
+	rules    *rules
 	index    uint64
 	now      entry.Time
 	// cluster is the cluster's id, which receipts carry.
 	cluster uint64
-	// maxMemory is the limit that was set, or 0 for the default.
-	maxMemory     int64
+	settings
 	members       members
 	keys          *keyspace.Keyspace
 	queues        *queues
@@ -43,7 +43,8 @@ type Machine struct {
 
 // New returns the state before any entry.
 func New() *Machine {
-	m := &Machine{commands: table, queues: newQueues(), lines: newLines(), watches: newWatches(),
+	m := &Machine{commands: table, rules: rulesByVersion[entry.Oldest], settings: settings{limitFactor: 1},
+		queues: newQueues(), lines: newLines(), watches: newWatches(),
 		scripts: newScripts(), subscriptions: newSubscriptions()}
 	m.keys, m.claims.note = keyspace.New(observer{m}), m.claims.add
 	m.random = rand.New(&m.seed)
@@ -88,6 +89,7 @@ func (a *answer) full() bool {
 // batches that were new and for which wanted is true; others cost no rendering.
 func (m *Machine) Apply(index uint64, e entry.Entry, wanted func(entry.BatchID) bool) []entry.Outcome {
 	m.index, m.now = index, entry.Time{Wall: e.Time.Wall, Cluster: max(m.now.Cluster, e.Time.Cluster)}
+	m.rules = rulesByVersion[e.Version]
 	m.seed.Seed(index, uint64(e.Time.Wall))
 	m.subscriptions.effects = effects{}
 	m.lines.retryStalled()

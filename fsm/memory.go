@@ -2,35 +2,9 @@ package fsm
 
 import (
 	"math"
-	"strconv"
 
 	"raftlist/fsm/entry"
 )
-
-// Internal commands behind CONFIG GET and CONFIG SET maxmemory.
-const (
-	// GetMaxMemory replies with the limit in force, as a string.
-	GetMaxMemory = "raftlist.maxmemory"
-	// SetMaxMemory takes a number of bytes; 0 restores the default.
-	SetMaxMemory = "raftlist.setmaxmemory"
-)
-
-var settingCommands = []*Command{
-	{Name: GetMaxMemory, Arity: 1, Flags: Internal, run: getMaxMemory},
-	{Name: SetMaxMemory, Arity: 2, Flags: Internal, run: setMaxMemory},
-}
-
-func getMaxMemory(c *call) { c.out.BulkString(strconv.FormatInt(c.machine.memoryLimit(), 10)) }
-
-func setMaxMemory(c *call) {
-	bytes, err := strconv.ParseUint(string(c.args[1]), 10, 63)
-	if err != nil {
-		c.out.Error(errNotInteger)
-		return
-	}
-	c.machine.maxMemory = int64(bytes)
-	c.out.OK()
-}
 
 // memoryLimit is by default a quarter of the smallest member's memory. That leaves room
 // for the garbage collector and for a second copy while a snapshot is taken or installed.

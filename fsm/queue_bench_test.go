@@ -65,7 +65,7 @@ func BenchmarkEndOf100000Leases(b *testing.B) {
 		m.now.Cluster += 2000
 		b.StartTimer()
 		for m.NextTimers().Cluster <= m.now.Cluster {
-			m.Apply(m.Index()+1, entry.Entry{Time: m.now}, func(entry.BatchID) bool { return false })
+			m.Apply(m.Index()+1, entry.Entry{Version: entry.Newest, Time: m.now}, func(entry.BatchID) bool { return false })
 		}
 		if got := string(runListOp(m, listOp("LLEN jobs"))); got != ":100000\r\n" {
 			b.Fatalf("the list's length is %q", got)

@@ -23,7 +23,7 @@ func TestSlowPolicyPatternsMakeCommandsAndTimersTakeTurns(t *testing.T) {
 	runOps(t, m, 1, single("RPUSH "+key+strings.Repeat(" x", 100)), single("Q.TAKE 1 "+key+" COUNT 100 LEASE 1"))
 	setSlowPatterns(t, m)
 	later := entry.Time{Wall: m.Now().Wall, Cluster: m.Now().Cluster + 10}
-	applyEncoded(t, m, entry.Encode(later, nil, nil), true)
+	applyEncoded(t, m, entry.Encode(entry.Newest, later, nil, nil), true)
 	expectReply(t, runOps(t, m, 1, single("LLEN "+key)), ":2\r\n") // One came back in each entry.
 	for _, line := range []string{"RPUSH %s x", "Q.INFO %s", "Q.POLICY GET %s"} {
 		if done := runOps(t, m, 1, slices.Repeat([]entry.Op{single(fmt.Sprintf(line, key))}, 20)...).Done; done != 1 {

@@ -34,7 +34,7 @@ func (r *queueRig) apply(absent []uint64, batches ...entry.Batch) []entry.Outcom
 		id := &batches[i].ID
 		id.Boot, id.Seq = r.boots[id.Node]+1, r.m.Index()+1
 	}
-	return r.m.Apply(r.m.Index()+1, entry.Entry{Time: r.now, Absent: absent, Batches: batches}, func(entry.BatchID) bool { return true })
+	return r.m.Apply(r.m.Index()+1, entry.Entry{Version: entry.Newest, Time: r.now, Absent: absent, Batches: batches}, func(entry.BatchID) bool { return true })
 }
 
 func opOf(line string) entry.Op {

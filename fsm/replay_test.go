@@ -141,7 +141,7 @@ func (l *logMaker) entry() []byte {
 			absent = append(absent, l.last[i].Node)
 		}
 	}
-	return entry.Encode(l.now, absent, batches)
+	return entry.Encode(entry.Newest, l.now, absent, batches)
 }
 
 func threeMembers() *fsm.Machine {
@@ -231,7 +231,7 @@ func TestDamagedSnapshotsAreRefused(t *testing.T) {
 
 func TestANewerSnapshotAsksForAnUpgrade(t *testing.T) {
 	newer := encoded(t, fsm.New().Snapshot())
-	newer[1+len("raftlist snapshot")]++
+	newer[1+len("raftlist snapshot")] = byte(entry.Newest + 1)
 	if _, err := fsm.Restore(bytes.NewReader(newer)); err == nil || !strings.Contains(err.Error(), "upgrade this node") {
 		t.Fatalf("got %v", err)
 	}

@@ -13,17 +13,16 @@ import (
 	"raftlist/fsm/keyspace"
 )
 
-const (
-	snapshotMagic   = "raftlist snapshot"
-	snapshotVersion = 1
-)
+const snapshotMagic = "raftlist snapshot"
 
 // Snapshot is the state at one index. It may be used while the machine goes on.
 type Snapshot struct {
 	Index uint64
 
+	// version is the cluster's and also the format's, so every member can read it.
+	version       entry.Version
 	now           entry.Time
-	maxMemory     int64
+	settings      settings
 	members       []member
 	waiters       []*waiter
 	stalled       []lineKey
@@ -37,7 +36,7 @@ type Snapshot struct {
 
 // Snapshot takes time in proportion to the connections that wait or watch, not to the data.
 func (m *Machine) Snapshot() *Snapshot {
-	s := &Snapshot{Index: m.index, now: m.now, maxMemory: m.maxMemory, stalled: slices.Clone(m.lines.stalled),
+	s := &Snapshot{Index: m.index, version: m.Version(), now: m.now, settings: m.settings, stalled: slices.Clone(m.lines.stalled),
 		watches: map[client]watch{}, keys: m.keys.Freeze(), queues: m.queues.freeze(), cluster: m.cluster,
 		scripts: m.scripts.freeze(), subscriptions: m.subscriptions.freeze()}
 	for _, each := range m.members {
@@ -56,11 +55,11 @@ func (m *Machine) Snapshot() *Snapshot {
 func (s *Snapshot) Encode(sink io.Writer) (digest uint64, err error) {
 	w := codec.NewWriter(sink)
 	w.Text(snapshotMagic)
-	w.Uint(snapshotVersion)
+	w.Uint(uint64(s.version))
 	w.Uint(s.Index)
 	w.Int(s.now.Wall)
 	w.Int(s.now.Cluster)
-	w.Int(s.maxMemory)
+	s.settings.encode(w, s.version)
 	s.encodeData(w)
 	w.Uint(s.cluster)
 	s.encodeMembers(w)
@@ -80,11 +79,16 @@ func (s *Snapshot) encodeData(w *codec.Writer) {
 func Restore(source io.Reader) (*Machine, error) {
 	r := codec.NewReader(source)
 	r.Require(r.Text() == snapshotMagic, "header")
-	if version := r.Uint(); version > snapshotVersion {
-		return nil, fmt.Errorf("the snapshot has format version %d and this raftlist reads up to %d: upgrade this node", version, snapshotVersion)
+	version := entry.Version(r.Uint())
+	if version > entry.Newest {
+		return nil, fmt.Errorf("the snapshot has format version %d and this raftlist reads up to %d: upgrade this node", version, entry.Newest)
 	}
 	m := New()
-	m.index, m.now, m.maxMemory = r.Uint(), entry.Time{Wall: r.Int(), Cluster: r.Int()}, r.Int()
+	if r.Require(version >= entry.Oldest, "version") {
+		m.rules = rulesByVersion[version]
+	}
+	m.index, m.now = r.Uint(), entry.Time{Wall: r.Int(), Cluster: r.Int()}
+	m.settings.decode(r, version)
 	m.keys.Decode(r, decodeValue)
 	m.queues.decode(r)
 	m.cluster = r.Uint()

@@ -274,7 +274,7 @@ func (p *transcriptPlayer) run(c *transcriptClient, op entry.Op) []string {
 func (p *transcriptPlayer) apply(batch entry.Batch) entry.Outcome {
 	index := p.machine.Index() + 1
 	batch.ID = entry.BatchID{Node: 1, Boot: 1, Seq: index}
-	encoded := entry.Encode(p.now, nil, [][]byte{batch.Encode()})
+	encoded := entry.Encode(entry.Newest, p.now, nil, [][]byte{batch.Encode()})
 	decoded, err := entry.Decode(encoded)
 	p.check(err)
 	defer clear(encoded) // This exposes a handler that keeps an argument without copying it.

@@ -4,6 +4,7 @@ import (
 	"io"
 
 	"raftlist/fsm/codec"
+	"raftlist/fsm/entry"
 )
 
 // DataDigest summarises keys, queues and policies alone. Unlike the digest
@@ -26,9 +27,10 @@ func (s *Snapshot) Keys() (count int) {
 // Cluster is the id of the cluster that the state belongs to.
 func (m *Machine) Cluster() uint64 { return m.cluster }
 
-// Transplant makes this the state, at a log index, of a new cluster of one new node.
+// Transplant makes this the state, at a log index, of a new cluster of one new node, at the newest version.
 // The old members leave, which ends their waiters, watches, subscriptions and tied leases.
 func (m *Machine) Transplant(index, cluster, node uint64) {
 	m.SetMembers(index, []uint64{node})
+	m.rules = rulesByVersion[entry.Newest]
 	m.cluster, m.lines, m.watches = cluster, newLines(), newWatches()
 }

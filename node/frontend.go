@@ -19,6 +19,7 @@ import (
 type frontend struct {
 	name, version string
 	replica       *replica
+	upgrade       *upgrade
 	// member is nil until the node has found its cluster.
 	member atomic.Pointer[consensus.Member]
 }

@@ -71,6 +71,11 @@ func (f *frontend) profileOf(seat consensus.Seat) (name, clientAddress string) {
 	return name, clientAddress
 }
 
+func (f *frontend) nameOf(seat consensus.Seat) string {
+	name, _ := f.profileOf(seat)
+	return name
+}
+
 func roleOf(seat consensus.Seat) string {
 	switch {
 	case seat.Absence != nil:

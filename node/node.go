@@ -51,7 +51,7 @@ func Run(stop context.Context, config Config) error {
 	}
 	go tick(life, r.outbox)
 
-	front := &frontend{name: config.Name, version: config.Version, replica: r}
+	front := &frontend{name: config.Name, version: config.Version, replica: r, upgrade: &upgrade{dir: dir, logger: config.Logger}}
 	server := newServer(config, front)
 	r.subscribers = server
 	offerMembership(server, front)
@@ -82,6 +82,7 @@ func Run(stop context.Context, config Config) error {
 		go r.followers.accept(member.Port.Links())
 		go route(life, member, r)
 		go announce(life, server, member, r)
+		go front.upgrade.run(life, member, front.nameOf)
 		go compact(life, member.Raft, r.growth, config.Logger)
 		<-running.Done()
 	} else if running.Err() == nil {
@@ -113,6 +114,7 @@ func newServer(config Config, front *frontend) *resp.Server {
 	if config.TLS != nil {
 		server.RequireTLS(config.TLS)
 	}
+	server.FollowVersions(front.upgrade.versions)
 	server.Announce(directory(front.replica, 0, nil, 0))
 	return server
 }

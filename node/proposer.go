@@ -59,6 +59,7 @@ type agenda struct {
 	awaited []entry.BatchID
 	// audience says that subscribers on other nodes wait for the last entry.
 	audience bool
+	version  entry.Version
 }
 
 // lead returns when ctx ends or an entry fails. Whether that entry was
@@ -78,7 +79,8 @@ func (p *proposer) lead(ctx context.Context) {
 		sleep := min(p.untilDue(next.timers), nextAbsence, p.untilFollowUp(next.audience))
 		p.enqueueOwn(p.clients.next(p.outbox))
 		p.queue = p.followers.take(p.queue)
-		if len(p.queue) == 0 && len(absent) == 0 && sleep > 0 {
+		version := p.replica.dir.Version()
+		if len(p.queue) == 0 && len(absent) == 0 && sleep > 0 && version == next.version {
 			alarm.Reset(sleep)
 			p.await(ctx, alarm.C)
 			runtime.Gosched() // Lets connections that are about to submit get into this entry.
@@ -88,7 +90,7 @@ func (p *proposer) lead(ctx context.Context) {
 		p.gather(next.awaited)
 		p.gatherBusyNodes()
 		p.enqueueOwn(p.outbox.NextAlong())
-		if p.raft.Apply(entry.Encode(p.replica.now(), absent, p.dequeue()), 0).Error() != nil {
+		if p.raft.Apply(entry.Encode(version, p.replica.now(), absent, p.dequeue()), 0).Error() != nil {
 			return
 		}
 	}
@@ -105,7 +107,7 @@ func (p *proposer) await(ctx context.Context, alarm <-chan time.Time) {
 
 func (p *proposer) agenda() (a agenda) {
 	p.replica.read(func(m *fsm.Machine) {
-		a = agenda{m.NextTimers(), m.Relied(), m.Awaited(), m.AudienceBeyond(p.replica.self)}
+		a = agenda{m.NextTimers(), m.Relied(), m.Awaited(), m.AudienceBeyond(p.replica.self), m.Version()}
 	})
 	return a
 }

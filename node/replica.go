@@ -61,6 +61,8 @@ func (r *replica) Apply(log *raft.Log) any {
 	defer r.mu.Unlock()
 	if err != nil {
 		r.stop(fmt.Errorf("cannot apply log entry %d: %w", log.Index, err))
+	} else if e.Version > r.machine.Version() {
+		r.recordVersion(e.Version)
 	}
 	if r.broken != nil {
 		return nil
@@ -90,6 +92,12 @@ func (r *replica) stop(cause error) {
 	if r.broken == nil {
 		r.broken = cause
 		r.fatal(cause)
+	}
+}
+
+func (r *replica) recordVersion(version entry.Version) {
+	if err := r.dir.RaiseVersion(version); err != nil {
+		r.stop(err)
 	}
 }
 
@@ -151,6 +159,7 @@ func (r *replica) Restore(source io.ReadCloser) error {
 		return err
 	}
 	r.machine = restored
+	r.recordVersion(restored.Version())
 	r.clock.restart(restored.Now().Cluster, time.Now())
 	r.growth.reset()
 	if r.reachedThisBoot() {

@@ -32,7 +32,7 @@ func newTestReplica(t *testing.T) (*replica, *[]error) {
 }
 
 func emptyEntry(index uint64) *raft.Log {
-	return &raft.Log{Index: index, Term: 1, Data: entry.Encode(entry.Time{}, nil, nil)}
+	return &raft.Log{Index: index, Term: 1, Data: entry.Encode(entry.Newest, entry.Time{}, nil, nil)}
 }
 
 func expectStoppedAtEntryOne(t *testing.T, r *replica, failures []error) {

@@ -42,7 +42,7 @@ func (b *Batch) Encode() []byte {
 	for _, run := range b.Runs {
 		size += len(run.Ops) + 12
 	}
-	out := appendUints(make([]byte, 0, size), Version, b.ID.Node, b.ID.Boot, b.ID.Seq, bit(b.Profile != nil))
+	out := appendUints(make([]byte, 0, size), batchFormat, b.ID.Node, b.ID.Boot, b.ID.Seq, bit(b.Profile != nil))
 	if p := b.Profile; p != nil {
 		out = appendUints(appendBytes(appendBytes(out, []byte(p.Name)), []byte(p.Address)), uint64(p.MemoryBytes), b.Cluster)
 	}
@@ -60,7 +60,7 @@ func (b *Batch) Encode() []byte {
 // DecodeBatch checks and decodes a batch, which then points into encoded.
 func DecodeBatch(encoded []byte) (Batch, error) {
 	c := cursor{rest: encoded}
-	if err := c.version(); err != nil {
+	if _, err := c.version(batchFormat); err != nil {
 		return Batch{}, err
 	}
 	b := Batch{ID: BatchID{c.uint(), c.uint(), c.uint()}}

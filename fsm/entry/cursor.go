@@ -55,14 +55,15 @@ func (c *cursor) bytes() []byte {
 	return b
 }
 
-func (c *cursor) version() error {
-	switch version := c.uint(); {
-	case version > Version:
-		return fmt.Errorf("the entry has format version %d and this raftlist reads up to %d: upgrade this node", version, Version)
-	case version == 0:
-		return ErrMalformed
+func (c *cursor) version(newest Version) (Version, error) {
+	switch version := Version(c.uint()); {
+	case version > newest:
+		return 0, fmt.Errorf("the entry has format version %d and this raftlist reads up to %d: upgrade this node", version, newest)
+	case version < Oldest:
+		return 0, ErrMalformed
+	default:
+		return version, nil
 	}
-	return nil
 }
 
 func (c *cursor) finish() error {

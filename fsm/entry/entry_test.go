@@ -22,12 +22,12 @@ func sampleBatch() entry.Batch {
 
 func sampleEntry() []byte {
 	batch := sampleBatch()
-	return entry.Encode(entry.Time{Wall: 1_800_000_000_000, Cluster: 5}, []uint64{3}, [][]byte{batch.Encode()})
+	return entry.Encode(entry.Newest, entry.Time{Wall: 1_800_000_000_000, Cluster: 5}, []uint64{3}, [][]byte{batch.Encode()})
 }
 
 func TestEntriesRoundTrip(t *testing.T) {
 	got, err := entry.Decode(sampleEntry())
-	want := entry.Entry{Time: entry.Time{Wall: 1_800_000_000_000, Cluster: 5}, Absent: []uint64{3}, Batches: []entry.Batch{sampleBatch()}}
+	want := entry.Entry{Version: entry.Newest, Time: entry.Time{Wall: 1_800_000_000_000, Cluster: 5}, Absent: []uint64{3}, Batches: []entry.Batch{sampleBatch()}}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Fatalf("got %+v, %v\nwant %+v", got, err, want)
 	}
@@ -44,7 +44,7 @@ func TestEveryShortenedEntryIsRefused(t *testing.T) {
 
 func TestANewerVersionAsksForAnUpgrade(t *testing.T) {
 	newer := sampleEntry()
-	newer[0] = entry.Version + 1
+	newer[0] = byte(entry.Newest + 1)
 	if _, err := entry.Decode(newer); err == nil || !strings.Contains(err.Error(), "upgrade this node") {
 		t.Fatalf("got %v", err)
 	}

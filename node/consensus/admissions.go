@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/raft"
 	"golang.org/x/sync/semaphore"
 
+	"raftlist/fsm/entry"
 	"raftlist/transport/peer"
 )
 
@@ -42,6 +43,7 @@ type decision struct {
 // any later leader can carry on.
 type admissions struct {
 	self      uint64
+	version   func() entry.Version
 	raft      *raft.Raft
 	transport *peer.Transport
 	port      *peer.Port
@@ -134,6 +136,9 @@ func (a *admissions) confirmAt(ctx context.Context, node peer.Caller) error {
 	}
 	if there.Node != node.Node {
 		return fmt.Errorf("the leader finds another node at %s; give this one its own peer address", node.Address)
+	}
+	if there.Supports < a.version() { // The version has risen since the handshake.
+		return peer.ErrOutdated
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hashicorp/raft"
 
+	"raftlist/fsm/entry"
 	"raftlist/node/store"
 	"raftlist/transport/peer"
 )
@@ -40,6 +41,9 @@ type status struct {
 	Leader   string         `json:"leader"` // an address, if one is known
 	Leading  bool           `json:"leading"`
 	Applied  uint64         `json:"applied"`
+	// Version is the cluster's, and Supports the newest that the node can run.
+	Version  entry.Version `json:"version"`
+	Supports entry.Version `json:"supports"`
 }
 
 // desk answers control calls, from before the node has a cluster.
@@ -60,6 +64,7 @@ func (d *desk) answer(ctx context.Context, caller peer.Caller, body json.RawMess
 		answer := status{
 			Node: identity.Node, Cluster: identity.Cluster, Founders: identity.Founders,
 			Address: d.config.Address, Peers: d.config.Peers, Running: admissions != nil,
+			Version: identity.Version, Supports: entry.Newest,
 		}
 		if admissions != nil {
 			leader, _ := admissions.raft.LeaderWithID()
@@ -105,7 +110,9 @@ func call[Answer status | decision | testimony](ctx context.Context, port *peer.
 func askStatus(ctx context.Context, port *peer.Port, address string) (status, error) {
 	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
 	defer cancel()
-	return call[status](ctx, port, address, request{})
+	answer, err := call[status](ctx, port, address, request{})
+	answer.Supports = max(answer.Supports, entry.Oldest)
+	return answer, err
 }
 
 // report is the outcome of asking one address for its status.

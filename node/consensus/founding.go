@@ -13,6 +13,7 @@ import (
 
 	"github.com/hashicorp/raft"
 
+	"raftlist/fsm/entry"
 	"raftlist/node/store"
 	"raftlist/transport/peer"
 )
@@ -24,12 +25,13 @@ func discover(ctx context.Context, config Config, port *peer.Port) (store.Identi
 		return identity, nil
 	}
 	for waiting := newWait(config.Logger, "waiting to found or join a cluster"); ; {
-		reports := []report{{asked: config.Address, status: status{Node: identity.Node, Address: config.Address}}}
+		reports := []report{{asked: config.Address, status: status{Node: identity.Node, Address: config.Address, Supports: entry.Newest}}}
 		if len(config.Peers) > 0 {
 			reports = survey(ctx, port, config.Peers)
 		}
 		var obstacle error
 		if identity.Cluster, identity.Founders, obstacle = chooseCluster(config, reports); obstacle == nil {
+			identity.Version = startingVersion(reports)
 			break
 		}
 		if !slices.Contains(config.Peers, config.Address) {

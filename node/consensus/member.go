@@ -86,7 +86,7 @@ func Start(ctx context.Context, config Config) (*Member, error) {
 	}
 	desk := &desk{config: config}
 	port := peer.Open(config.Listener, peer.Config{
-		Node: identity.Node, Address: config.Address, Secret: secret, Logger: config.Logger, Control: desk.answer,
+		Node: identity.Node, Address: config.Address, Secret: secret, Logger: config.Logger, Version: config.Dir.Version, Control: desk.answer,
 	})
 	m := &Member{Port: port, self: identity.Node, views: newViews()}
 	if err := m.start(ctx, config, desk); err != nil {
@@ -130,7 +130,7 @@ func (m *Member) start(ctx context.Context, config Config, desk *desk) error {
 	m.succession = &succession{self: identity.Node, member: m, transport: transport, tick: silenceTick(config.Timeout), logger: config.Logger,
 		silenced: make(chan struct{}, 1)}
 	desk.succession.Store(m.succession)
-	m.admissions = &admissions{self: identity.Node, raft: m.Raft, port: m.Port, transport: transport, logger: config.Logger, busy: semaphore.NewWeighted(1)}
+	m.admissions = &admissions{self: identity.Node, version: config.Dir.Version, raft: m.Raft, port: m.Port, transport: transport, logger: config.Logger, busy: semaphore.NewWeighted(1)}
 	desk.admissions.Store(m.admissions)
 
 	ctx, m.cancel = context.WithCancel(context.Background())

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/raft"
 
+	"raftlist/fsm/entry"
 	"raftlist/transport/peer"
 )
 
@@ -19,6 +20,8 @@ type Seat struct {
 	Absence error
 	Leading bool
 	Applied uint64
+	// Supports is the newest version that the member can run.
+	Supports entry.Version
 }
 
 // Roster returns the members that this node knows of, by address. It needs no
@@ -31,7 +34,7 @@ func rollCall(ctx context.Context, r *raft.Raft, port *peer.Port, self uint64) [
 	for _, server := range r.GetConfiguration().Configuration().Servers {
 		seat := Seat{Node: NodeID(server.ID), Address: string(server.Address), Voter: server.Suffrage == raft.Voter}
 		if seat.Node == self {
-			seat.Leading, seat.Applied = r.State() == raft.Leader, r.AppliedIndex()
+			seat.Leading, seat.Applied, seat.Supports = r.State() == raft.Leader, r.AppliedIndex(), entry.Newest
 			own = append(own, seat)
 		} else {
 			others, addresses = append(others, seat), append(addresses, seat.Address)
@@ -48,7 +51,7 @@ func rollCall(ctx context.Context, r *raft.Raft, port *peer.Port, self uint64) [
 		case !answer.Running:
 			seat.Absence = errors.New("it is still starting")
 		default:
-			seat.Leading, seat.Applied = answer.Leading, answer.Applied
+			seat.Leading, seat.Applied, seat.Supports = answer.Leading, answer.Applied, answer.Supports
 		}
 	}
 	seats := append(own, others...)

@@ -68,7 +68,7 @@ func (n *simNode) wake() {
 
 // commit appends an entry and returns its outcomes as they would come over a link.
 func (w *world) commit(absent []uint64, batches ...[]byte) (outcomes []entry.Outcome) {
-	e, err := entry.Decode(entry.Encode(entry.Time{Wall: 1}, absent, batches))
+	e, err := entry.Decode(entry.Encode(entry.Newest, entry.Time{Wall: 1}, absent, batches))
 	if err != nil {
 		w.t.Fatal(err)
 	}

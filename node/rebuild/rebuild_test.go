@@ -32,7 +32,7 @@ func machineAfter(node uint64, commands ...string) *fsm.Machine {
 		op := entry.Op{Commands: []entry.Command{{Args: bytes.Fields([]byte(command))}}}
 		batch.Runs = append(batch.Runs, entry.Run{Conn: uint64(i + 1), Ops: entry.Ops(nil).Append(op)})
 	}
-	m.Apply(node+1, entry.Entry{Time: entry.Time{Wall: int64(node)}, Batches: []entry.Batch{batch}}, func(entry.BatchID) bool { return false })
+	m.Apply(node+1, entry.Entry{Version: entry.Newest, Time: entry.Time{Wall: int64(node)}, Batches: []entry.Batch{batch}}, func(entry.BatchID) bool { return false })
 	return m
 }
 

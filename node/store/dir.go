@@ -120,7 +120,9 @@ func (d *Dir) SaveIdentity(identity Identity) error {
 	if node := d.Identity().Node; identity.Node != node {
 		return fmt.Errorf("data directory %s belongs to node %d and cannot become node %d", d.path, node, identity.Node)
 	}
-	return d.identity.update(func(record *identityRecord) { record.Identity = identity.clone() })
+	return d.identity.update(func(record *identityRecord) {
+		record.Identity, record.Format = identity.clone(), max(record.Format, identity.Version)
+	})
 }
 
 // Boot returns a number that is higher after each Open, starting at 1.

@@ -199,7 +199,7 @@ func TestForeignDirectoryIsRefusedUntouched(t *testing.T) {
 
 func TestNewerDirectoryIsRefused(t *testing.T) {
 	for record, want := range map[string]string{
-		`{"Identity":"reshaped","Format":2}`: "format 2",
+		`{"Identity":"reshaped","Format":9}`: "format 9",
 		`{"Format":1,"LogBackend":"other"}`:  `"other"`,
 	} {
 		path := t.TempDir()

@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
-)
 
-const formatVersion = 1
+	"raftlist/fsm/entry"
+)
 
 // Member is a node named in the founding record.
 type Member struct {
@@ -24,6 +24,9 @@ type Identity struct {
 	Cluster  uint64   // 0 until founded or joined
 	Founders []Member // the founding record, saved with Cluster in one write
 	Removed  bool     // this node was removed from its cluster
+	// Version is the cluster's, as far as this node knows. It is kept as the
+	// directory's format, which turns older builds away, and it never falls.
+	Version entry.Version `json:"-"`
 }
 
 func (i Identity) clone() Identity {
@@ -33,7 +36,7 @@ func (i Identity) clone() Identity {
 
 // identityRecord is the content of the identity file.
 type identityRecord struct {
-	Format     int
+	Format     entry.Version
 	LogBackend string
 	Revision   uint64
 	Boot       uint64
@@ -49,7 +52,7 @@ func (r identityRecord) logStore() LogStore {
 
 func newIdentityRecord(logStore LogStore) identityRecord {
 	return identityRecord{
-		Format:     formatVersion,
+		Format:     entry.Oldest,
 		LogBackend: logStore.library(),
 		Identity:   Identity{Node: 1 + rand.Uint64N(math.MaxUint64)},
 	}
@@ -63,8 +66,8 @@ func readIdentity(g *guard) (identityRecord, error) {
 		err = json.Unmarshal(content, &record)
 	}
 	switch {
-	case record.Format > formatVersion:
-		return record, fmt.Errorf("data directory %s has format %d and this raftlist reads up to format %d: run a newer raftlist", g.dir, record.Format, formatVersion)
+	case record.Format > entry.Newest:
+		return record, fmt.Errorf("data directory %s has format %d and this raftlist reads up to format %d: run a newer raftlist", g.dir, record.Format, entry.Newest)
 	case err != nil:
 		return record, g.damage(identityFile, err)
 	case record.LogBackend != record.logStore().library():
@@ -103,7 +106,14 @@ func (s *identityStore) current() identityRecord {
 	defer s.mu.Unlock()
 	record := s.record
 	record.Identity = record.Identity.clone()
+	record.Identity.Version = record.Format
 	return record
+}
+
+func (s *identityStore) version() entry.Version {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.record.Format
 }
 
 func (s *identityStore) update(change func(*identityRecord)) error {

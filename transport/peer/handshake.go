@@ -9,6 +9,8 @@ import (
 	"io"
 	"net"
 	"time"
+
+	"raftlist/fsm/entry"
 )
 
 const (
@@ -39,15 +41,17 @@ type (
 		Secret  bool       `json:"secret,omitempty"`
 	}
 	introduction struct {
-		Cluster uint64 `json:"cluster"`
-		Node    uint64 `json:"node"`
-		To      uint64 `json:"to"`
+		Cluster  uint64        `json:"cluster"`
+		Node     uint64        `json:"node"`
+		To       uint64        `json:"to"`
+		Supports entry.Version `json:"supports"`
 	}
 	verdict struct {
-		Accepted     bool   `json:"accepted"`
-		Reason       string `json:"reason,omitempty"`
-		NeedsSecret  bool   `json:"needs_secret,omitempty"`
-		OtherCluster bool   `json:"other_cluster,omitempty"`
+		Accepted     bool          `json:"accepted"`
+		Reason       string        `json:"reason,omitempty"`
+		NeedsSecret  bool          `json:"needs_secret,omitempty"`
+		OtherCluster bool          `json:"other_cluster,omitempty"`
+		Supports     entry.Version `json:"supports,omitempty"`
 	}
 )
 
@@ -92,7 +96,7 @@ func (p *Port) introduce(s *socket, kind streamKind, node uint64) error {
 			return err
 		}
 	}
-	if err := writeLine(s, introduction{p.cluster.Load(), p.config.Node, node}); err != nil {
+	if err := writeLine(s, introduction{p.cluster.Load(), p.config.Node, node, entry.Newest}); err != nil {
 		return err
 	}
 	var answer verdict
@@ -101,6 +105,7 @@ func (p *Port) introduce(s *socket, kind streamKind, node uint64) error {
 	}
 	switch {
 	case answer.Accepted:
+		s.supports = max(answer.Supports, entry.Oldest)
 		return nil
 	case answer.NeedsSecret:
 		return errNoSecretHere
@@ -123,10 +128,12 @@ func (p *Port) welcome(s *socket) (streamKind, Caller, error) {
 		if err != nil {
 			return err
 		}
+		second.Supports = max(second.Supports, entry.Oldest)
+		s.supports = second.Supports
 		if err := p.check(first, second); err != nil {
 			return errors.Join(err, writeLine(s, verdict{Reason: err.Error(), OtherCluster: errors.Is(err, ErrOtherCluster)}))
 		}
-		return writeLine(s, verdict{Accepted: true})
+		return writeLine(s, verdict{Accepted: true, Supports: entry.Newest})
 	})
 	return first.Kind, Caller{second.Cluster, second.Node, first.From}, err
 }
@@ -163,6 +170,8 @@ func (p *Port) check(first opening, second introduction) error {
 		return fmt.Errorf("it speaks peer protocol %d, not %d", protocolVersion, first.Version)
 	case cluster != 0 && second.Cluster != 0 && second.Cluster != cluster:
 		return ErrOtherCluster
+	case second.Supports < p.config.Version():
+		return ErrOutdated
 	case first.Kind == kindControl:
 		return nil
 	case first.Kind != kindRaft && first.Kind != kindLink:

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"raftlist/fsm/entry"
 	"raftlist/transport/spill"
 )
 
@@ -82,6 +83,9 @@ func newLink(s *socket, peer uint64) *Link {
 
 // Peer returns the id of the node at the other end.
 func (l *Link) Peer() uint64 { return l.peer }
+
+// Supports returns the newest version of the node at the other end.
+func (l *Link) Supports() entry.Version { return l.socket.supports }
 
 // Send queues one frame and never waits for the peer. It is safe from many
 // goroutines, and frames arrive in the order of the calls.

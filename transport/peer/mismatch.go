@@ -16,6 +16,7 @@ const (
 	errWrongSecret   mismatch = "the other node has a different secret; give every node the same one"
 	errNoSecretThere mismatch = "this node has a secret and the other has none; give every node the same one"
 	errNoSecretHere  mismatch = "the other node has a secret and this one has none; set RAFTLIST_SECRET or --secret-file"
+	ErrOutdated      mismatch = "the cluster has moved on to a version that the calling node does not support; run a newer raftlist on it"
 	ErrOtherCluster  mismatch = "the other node belongs to another cluster; correct --peers, or start the newcomer with an empty data directory"
 )
 

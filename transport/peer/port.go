@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"raftlist/fsm/entry"
 	"raftlist/transport/quick"
 )
 
@@ -27,6 +28,8 @@ type Config struct {
 	Address string  // as other nodes dial it
 	Secret  *Secret // nil leaves the port open and unencrypted
 	Logger  *slog.Logger
+	// Version returns the cluster's version. Callers that do not support it are turned away.
+	Version func() entry.Version
 	// Control answers a control call. The caller may belong to no cluster yet.
 	Control func(ctx context.Context, caller Caller, request json.RawMessage) (json.RawMessage, error)
 }
@@ -152,6 +155,8 @@ type socket struct {
 	tcp      *net.TCPConn
 	wire     *wire
 	release  func() bool
+	// supports is the newest version of the node at the other end, from the handshake on.
+	supports entry.Version
 }
 
 func (p *Port) own(conn net.Conn) *socket {

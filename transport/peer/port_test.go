@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"go.uber.org/goleak"
+
+	"raftlist/fsm/entry"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -47,6 +49,7 @@ func openPortWith(t *testing.T, cluster uint64, config Config) *Port {
 		return request, nil
 	}
 	config.Address, config.Control = listener.Addr().String(), echo
+	config.Version = func() entry.Version { return entry.Newest }
 	p := Open(listener, config)
 	p.SetCluster(cluster)
 	t.Cleanup(func() { must(t, p.Close()) })

@@ -62,7 +62,7 @@ func (c *testCluster) count(counter *int) (n int) {
 func (c *testCluster) apply(batch entry.Batch, submitters ...*testSession) {
 	c.seq++
 	batch.ID = entry.BatchID{Node: 1, Boot: 1, Seq: c.seq}
-	e, err := entry.Decode(entry.Encode(entry.Time{Wall: time.Now().UnixMilli()}, nil, [][]byte{batch.Encode()}))
+	e, err := entry.Decode(entry.Encode(entry.Newest, entry.Time{Wall: time.Now().UnixMilli()}, nil, [][]byte{batch.Encode()}))
 	if err != nil {
 		panic(err)
 	}

@@ -17,6 +17,17 @@ import (
 
 const maxMemory = "maxmemory"
 
+// replicatedSettings belong to the cluster. Each has internal commands to get and to set it.
+var replicatedSettings = []struct{ name, get, set string }{
+	{maxMemory, fsm.GetMaxMemory, fsm.SetMaxMemory},
+	{fsm.LimitFactorSetting, fsm.GetLimitFactor, fsm.SetLimitFactor},
+}
+
+// settingTooNew returns the error for a setting that the cluster's version lacks, or else nothing.
+func (c *connection) settingTooNew(name, command string) string {
+	return c.server.tooNew(fsm.Commands().Find([]byte(command)), name)
+}
+
 // hint is one of Redis's settings that cannot change a result. It is remembered, and does nothing.
 type hint struct {
 	// names are the setting's name and any older one.
@@ -89,7 +100,11 @@ func (c *connection) configGet(args [][]byte) {
 	for name, fixed := range c.fixedSettings() {
 		values[name] = fixed.value
 	}
-	values[maxMemory] = ""
+	for _, setting := range replicatedSettings {
+		if c.settingTooNew(setting.name, setting.get) == "" {
+			values[setting.name] = ""
+		}
+	}
 	// shown has each setting's name as the reply spells it: as it was asked for, if that was in full.
 	shown := map[string]string{}
 	for _, arg := range args[2:] {
@@ -102,12 +117,15 @@ func (c *connection) configGet(args [][]byte) {
 			}
 		}
 	}
-	if shown[maxMemory] != "" {
-		rendered, ok := c.ask(fsm.GetMaxMemory)
+	for _, setting := range replicatedSettings {
+		if shown[setting.name] == "" {
+			continue
+		}
+		rendered, ok := c.ask(setting.get)
 		if !ok {
 			return
 		}
-		values[maxMemory] = string(reply.Strings(rendered)[0])
+		values[setting.name] = string(reply.Strings(rendered)[0])
 	}
 	c.out.Map(len(shown))
 	for _, name := range slices.Sorted(maps.Keys(shown)) {
@@ -149,10 +167,8 @@ func (c *connection) configSet(args [][]byte) {
 		}
 		numbers[name] = number
 	}
-	if bytes, given := numbers[maxMemory]; given {
-		if _, ok := c.ask(fsm.SetMaxMemory, strconv.AppendInt(nil, bytes, 10)); !ok {
-			return
-		}
+	if !c.setReplicated(numbers) {
+		return
 	}
 	for name, number := range numbers {
 		if h, ok := findHint(name); ok {
@@ -160,6 +176,26 @@ func (c *connection) configSet(args [][]byte) {
 		}
 	}
 	c.out.OK()
+}
+
+// setReplicated changes those of the settings that belong to the cluster. If it fails, it has answered with an error.
+func (c *connection) setReplicated(numbers map[string]int64) (ok bool) {
+	for _, setting := range replicatedSettings {
+		if _, given := numbers[setting.name]; given {
+			if problem := c.settingTooNew(setting.name, setting.set); problem != "" {
+				c.out.Error(problem)
+				return false
+			}
+		}
+	}
+	for _, setting := range replicatedSettings {
+		if number, given := numbers[setting.name]; given {
+			if _, ok := c.ask(setting.set, strconv.AppendInt(nil, number, 10)); !ok {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 func findHint(name string) (h hint, ok bool) {
@@ -176,13 +212,12 @@ func (c *connection) checkSetting(name string, value []byte) (number int64, know
 		}
 		return number, true, reason
 	}
+	if name == fsm.LimitFactorSetting {
+		number, reason = checkInteger(value, 1, fsm.MaxLimitFactor)
+		return number, true, reason
+	}
 	if h, known := findHint(name); known {
-		number, ok := parseInteger(value)
-		if !ok {
-			reason = "argument couldn't be parsed into an integer"
-		} else if number < h.minimum || number > math.MaxInt32 {
-			reason = fmt.Sprintf("argument must be between %d and %d inclusive", h.minimum, math.MaxInt32)
-		}
+		number, reason = checkInteger(value, h.minimum, math.MaxInt32)
 		return number, true, reason
 	}
 	fixed, known := c.fixedSettings()[name]
@@ -190,6 +225,16 @@ func (c *connection) checkSetting(name string, value []byte) (number int64, know
 		reason = fixed.reason
 	}
 	return 0, known, reason
+}
+
+func checkInteger(value []byte, minimum, maximum int64) (number int64, reason string) {
+	number, ok := parseInteger(value)
+	if !ok {
+		reason = "argument couldn't be parsed into an integer"
+	} else if number < minimum || number > maximum {
+		reason = fmt.Sprintf("argument must be between %d and %d inclusive", minimum, maximum)
+	}
+	return number, reason
 }
 
 func parseMemory(text string) (bytes int64, ok bool) {

@@ -90,7 +90,8 @@ func handlers() map[string]handler {
 func newBindings() bindings {
 	all, byName, table := bindings{}, handlers(), fsm.Commands()
 	rows := table.All()
-	for _, name := range []string{fsm.GetMaxMemory, fsm.SetMaxMemory, fsm.AddChannels, fsm.AddPatterns, fsm.RemoveChannels, fsm.RemovePatterns} {
+	for _, name := range []string{fsm.GetMaxMemory, fsm.SetMaxMemory, fsm.GetLimitFactor, fsm.SetLimitFactor,
+		fsm.AddChannels, fsm.AddPatterns, fsm.RemoveChannels, fsm.RemovePatterns} {
 		rows = append(rows, table.Find([]byte(name)))
 	}
 	for _, row := range rows {
@@ -131,11 +132,13 @@ func (c *connection) dispatch(args [][]byte) {
 		return
 	}
 	c.last = command
-	switch {
+	switch tooNew := c.server.tooNew(command.Command, command.Name); {
 	case !command.Accepts(len(args)):
 		c.refuse(command, command.ArityError())
 	case c.stranger() && !command.open:
 		c.refuse(command, errNoAuth)
+	case tooNew != "":
+		c.refuse(command, tooNew)
 	case c.onlyListens() && !command.listening:
 		c.refuse(command, "ERR Can't execute '"+command.Name+"': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context")
 	case command.Name == "exec":

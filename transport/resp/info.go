@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"raftlist/fsm/entry"
 )
 
 // report is the text of INFO in the making.
@@ -66,6 +68,10 @@ func (r *report) serverSection() {
 	uptime := secondsSince(r.server.started)
 	r.line("redis_version:%s", redisVersion)
 	r.line("raftlist_version:%s", r.status.Version)
+	versions := r.server.versions()
+	r.line("raftlist_cluster_version:%d", versions.Cluster)
+	r.line("raftlist_supported_version:%d", entry.Newest)
+	r.line("raftlist_to_upgrade:%s", strings.Join(versions.Outdated, ","))
 	r.line("raftlist_name:%s", r.status.Name)
 	r.line("redis_mode:standalone")
 	r.line("os:%s %s", runtime.GOOS, runtime.GOARCH)

@@ -14,6 +14,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"raftlist/fsm/entry"
 )
 
 // Server answers clients.
@@ -33,6 +35,7 @@ type Server struct {
 	startReviews   sync.Once
 	hub            hub
 	directory      atomic.Pointer[Directory]
+	versions       func() Versions
 	tls            *tls.Config
 	// password is a digest, or nil if there is none.
 	password []byte
@@ -58,6 +61,7 @@ func NewServer(cluster Cluster, logger *slog.Logger) *Server {
 		bindings:       newBindings(),
 		settings:       newSettings(),
 		hub:            hub{byConn: map[uint64]*subscriber{}},
+		versions:       func() Versions { return Versions{Cluster: entry.Newest} },
 		started:        time.Now(),
 		warden:         warden{needed: make(chan struct{}, 1)},
 		connections:    map[uint64]*connection{},

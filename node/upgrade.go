@@ -1,0 +1,54 @@
+package node
+
+import (
+	"context"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"raftlist/fsm/entry"
+	"raftlist/node/consensus"
+	"raftlist/node/store"
+	"raftlist/transport/resp"
+)
+
+const upgradePollInterval = 500 * time.Millisecond
+
+// upgrade follows a cluster whose version is older than this build's, and raises it when every member is ready.
+// The data directory records the version, and the proposer stamps entries with what it finds there.
+type upgrade struct {
+	dir    *store.Dir
+	logger *slog.Logger
+	// outdated names the members that still hold the version down.
+	outdated atomic.Pointer[[]string]
+}
+
+// run returns when the cluster has the newest version, or ctx ends.
+func (u *upgrade) run(ctx context.Context, member *consensus.Member, name func(consensus.Seat) string) {
+	for u.dir.Version() < entry.Newest && ctx.Err() == nil {
+		changed := member.View().Changed
+		seats, err := member.Outdated(ctx, entry.Newest, u.dir.RaiseVersion)
+		if err != nil {
+			u.logger.Debug("could not raise the cluster's version yet", "error", err)
+		}
+		var names []string
+		for _, seat := range seats {
+			names = append(names, name(seat))
+		}
+		u.outdated.Store(&names)
+		select {
+		case <-changed:
+		case <-time.After(upgradePollInterval):
+		case <-ctx.Done():
+		}
+	}
+}
+
+// versions never waits.
+func (u *upgrade) versions() resp.Versions {
+	versions := resp.Versions{Cluster: u.dir.Version()}
+	if names := u.outdated.Load(); names != nil && versions.Cluster < entry.Newest {
+		versions.Outdated = *names
+	}
+	return versions
+}
