@@ -110,7 +110,9 @@ GET #string -> elsewhere
 
 func TestFixturesStillOpen(t *testing.T) {
 	t.Parallel()
-	if *newFixtures != "" {
+	if *failureFixturesBy != "" {
+		writeFailureFixtures(t, filepath.Join(fixtureFolder, *newFixtures))
+	} else if *newFixtures != "" {
 		writeFixtures(t, filepath.Join(fixtureFolder, *newFixtures))
 	}
 	sets, err := os.ReadDir(fixtureFolder)
@@ -164,8 +166,6 @@ func checkFixture(t *testing.T, folder, data string) {
 // writeFixtures has every kind of state twice: in a snapshot, which restoring makes, and in the log after it.
 // A restored directory never uses bolt, so that set has only the log.
 func writeFixtures(t *testing.T, folder string) {
-	must(t, os.MkdirAll(fixtureFolder, 0o755))
-	must(t, os.Mkdir(folder, 0o755))
 	data, logStore, checks := t.TempDir(), "bolt", checksFor("log:")
 	if !*boltFixtures {
 		_, addr := serveData(t, t.TempDir())
@@ -178,8 +178,13 @@ func writeFixtures(t *testing.T, folder string) {
 	fillFixture(t, addr, "log:")
 	file, _ := backUp(t, addr)
 	server.Kill()
+	saveFixtures(t, folder, data, file, checks)
+}
 
-	backup, err := os.ReadFile(file)
+// saveFixtures never overwrites a set.
+func saveFixtures(t *testing.T, folder, data, backupFile, checks string) {
+	must(t, os.Mkdir(folder, 0o755))
+	backup, err := os.ReadFile(backupFile)
 	must(t, err)
 	must(t, os.WriteFile(filepath.Join(folder, "backup"), backup, 0o644))
 	must(t, os.WriteFile(filepath.Join(folder, "checks.txt"), []byte(checks), 0o644))
