@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"raftlist/fsm"
+	"raftlist/fsm/entry"
 	"raftlist/node/consensus"
 )
 
@@ -29,6 +30,8 @@ type MemberStatus struct {
 	Reachable     bool   `json:"reachable"`
 	Problem       string `json:"problem,omitempty"` // why it is not reachable
 	AppliedIndex  uint64 `json:"applied_index"`
+	// Supports is the newest cluster version that a reachable member can run.
+	Supports entry.Version `json:"supported_version"`
 	// Lag is how many entries a reachable member is behind the most advanced one.
 	Lag uint64 `json:"lag"`
 }
@@ -54,6 +57,7 @@ func (f *frontend) members(ctx context.Context) []memberStatus {
 			status.Problem = seat.Absence.Error()
 		} else {
 			status.Reachable, status.AppliedIndex, status.Lag = true, seat.Applied, furthest-seat.Applied
+			status.Supports = seat.Supports
 		}
 		members = append(members, status)
 	}
@@ -102,11 +106,14 @@ type QueueStatus struct {
 
 // ClusterStatus is the reply to RAFTLIST STATUS. Nothing in it needs a majority.
 type ClusterStatus struct {
-	Node    string         `json:"node"`   // the name of the node that answers
-	Leader  string         `json:"leader"` // a name, or empty
-	Term    uint64         `json:"term"`
-	Members []MemberStatus `json:"members"`
-	Queues  []QueueStatus  `json:"queues"` // the deepest first
+	Node   string `json:"node"`   // the name of the node that answers
+	Leader string `json:"leader"` // a name, or empty
+	Term   uint64 `json:"term"`
+	// Version is the cluster's. ToUpgrade names the members that keep it below the newest that this node supports.
+	Version   entry.Version  `json:"cluster_version"`
+	ToUpgrade []string       `json:"to_upgrade"`
+	Members   []MemberStatus `json:"members"`
+	Queues    []QueueStatus  `json:"queues"` // the deepest first
 }
 
 const (
@@ -118,7 +125,11 @@ const (
 func (f *frontend) clusterStatus(ctx context.Context) ClusterStatus {
 	members, own := f.members(ctx), f.Status()
 	status := ClusterStatus{Node: f.name, Leader: own.Leader, Term: own.Term, Members: members, Queues: []QueueStatus{}}
+	status.Version, status.ToUpgrade = f.upgrade.versions().Cluster, []string{}
 	for _, m := range members {
+		if status.Version < entry.Newest && m.Supports < entry.Newest {
+			status.ToUpgrade = append(status.ToUpgrade, m.Name)
+		}
 		if status.Leader == "" && m.Role == RoleLeader {
 			status.Leader = m.Name
 		}

@@ -31,7 +31,7 @@ func (c *statusCommand) Run(ctx context.Context) error {
 	if c.JSON {
 		return printJSON(status)
 	}
-	fmt.Printf("%s\n\n%s\n%s", summarize(status), memberTable(status.Members), queueTable(status.Queues))
+	fmt.Printf("%s\n%s\n%s\n%s", summarize(status), versionLine(status), memberTable(status.Members), queueTable(status.Queues))
 	return nil
 }
 
@@ -114,6 +114,20 @@ func summarize(status node.ClusterStatus) string {
 	return fmt.Sprintf("%s leads. %s; %d can fail.", printable(status.Leader), count, spare)
 }
 
+func versionLine(status node.ClusterStatus) string {
+	switch {
+	case len(status.Members) == 0:
+		return ""
+	case status.Version == 0: // The first release does not say.
+		return fmt.Sprintf("The cluster is at version 1. %s is still to upgrade; a node that has been upgraded lists the others.\n", printable(status.Node))
+	}
+	line := fmt.Sprintf("The cluster is at version %d.", status.Version)
+	if len(status.ToUpgrade) > 0 {
+		line += fmt.Sprintf(" Still to upgrade, or to bring back: %s.", printable(strings.Join(status.ToUpgrade, ", ")))
+	}
+	return line + "\n"
+}
+
 func tabulate(heading string, rows func(io.Writer)) string {
 	var text strings.Builder
 	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
@@ -125,17 +139,20 @@ func tabulate(heading string, rows func(io.Writer)) string {
 
 func memberTable(members []node.MemberStatus) string {
 	var problems string
-	return tabulate("NAME\tROLE\tREACHABLE\tAPPLIED\tLAG\tCLIENT ADDRESS\tPEER ADDRESS\tID", func(w io.Writer) {
+	return tabulate("NAME\tROLE\tREACHABLE\tAPPLIED\tLAG\tCLIENT ADDRESS\tPEER ADDRESS\tID\tSUPPORTS", func(w io.Writer) {
 		for _, m := range members {
-			progress, client := fmt.Sprintf("yes\t%d\t%d", m.AppliedIndex, m.Lag), "-"
+			progress, client, supports := fmt.Sprintf("yes\t%d\t%d", m.AppliedIndex, m.Lag), "-", "-"
 			if !m.Reachable {
 				progress = "no\t-\t-"
 				problems += fmt.Sprintf("%s: %s\n", printable(m.Name), printable(m.Problem))
 			}
+			if m.Supports != 0 {
+				supports = fmt.Sprint(m.Supports)
+			}
 			if m.ClientAddress != "" {
 				client = printable(m.ClientAddress)
 			}
-			_, _ = fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\n", printable(m.Name), m.Role, progress, client, printable(m.PeerAddress), m.ID)
+			_, _ = fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", printable(m.Name), m.Role, progress, client, printable(m.PeerAddress), m.ID, supports)
 		}
 	}) + problems
 }
