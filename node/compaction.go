@@ -3,10 +3,13 @@ package node
 import (
 	"context"
 	"log/slog"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/hashicorp/raft"
+
+	"raftlist/node/store"
 )
 
 const (
@@ -75,12 +78,17 @@ func compact(ctx context.Context, r *raft.Raft, growth *logGrowth, logger *slog.
 			if err == nil {
 				logger.Info("took a snapshot and shortened the log", "took", time.Since(began).Round(time.Millisecond))
 			}
-			if due = err != nil && err != raft.ErrNothingNewToSnapshot && ctx.Err() == nil; due {
+			if due = err != nil && !isNeedless(err) && ctx.Err() == nil; due {
 				logger.Warn("could not take a snapshot; trying again", "error", err)
 				pause(ctx, snapshotRetryPause)
 			}
 		}
 	}
+}
+
+// isNeedless goes by the text, which is all that Raft passes on of a sink's error.
+func isNeedless(err error) bool {
+	return err == raft.ErrNothingNewToSnapshot || strings.Contains(err.Error(), store.ErrOvertaken.Error())
 }
 
 func takeSnapshot(r *raft.Raft, trailingEntries uint64) error {

@@ -107,7 +107,7 @@ func (m *Member) start(ctx context.Context, config Config, desk *desk) error {
 	settings := raftConfig(identity.Node, config.Timeout, config.Logger)
 	// Raft's goroutines start before NewRaft returns.
 	var running atomic.Pointer[Member]
-	log := &overlappedLog{LogStore: config.Dir.Log(), needsFollowers: func() bool {
+	log := &overlappedLog{LogStore: installLog{config.Dir.Log(), config.Dir.Snapshots()}, needsFollowers: func() bool {
 		return running.Load() != nil && m.Raft.State() == raft.Leader && !m.IsMajority([]uint64{identity.Node})
 	}}
 	commitIndex := func() uint64 {
@@ -148,7 +148,7 @@ func (m *Member) start(ctx context.Context, config Config, desk *desk) error {
 	m.chores.Go(func() { m.callStrays(ctx, config.Peers) })
 	m.chores.Go(func() { m.succession.listen(ctx) })
 	m.chores.Go(func() { m.succession.run(ctx) })
-	m.chores.Go(func() { breakInstallLoops(ctx, m.Raft, transport.InstallLoops(), config.Logger) })
+	m.chores.Go(func() { supplySnapshots(ctx, m.Raft, config.Dir.Log(), transport.SnapshotsWanted(), config.Logger) })
 	return nil
 }
 

@@ -26,7 +26,7 @@ func TestOnlyTheNewestSnapshotIsKept(t *testing.T) {
 	overtaken := startSnapshot(t, d, 7, 1, "slow")
 	saveSnapshot(t, d, 10, 1)
 	newest := saveSnapshot(t, d, 10, 1)
-	must(t, overtaken.Close())
+	wantText(t, overtaken.Close(), "a newer snapshot")
 	cancelled := startSnapshot(t, d, 11, 1, "cut off")
 	must(t, cancelled.Cancel())
 	must(t, cancelled.Close())

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"path/filepath"
 	"slices"
 
@@ -10,6 +11,10 @@ import (
 // snapshotSyncBytes bounds a snapshot's unsynced data. One giant sync at the
 // end would hold up the log's syncs on the same disk.
 const snapshotSyncBytes = 1 << 20
+
+// ErrOvertaken ends a snapshot that is older than the kept one. If it were to
+// succeed, Raft would go back to it, and not find the entry that follows it.
+var ErrOvertaken = errors.New("a newer snapshot has been installed meanwhile")
 
 // snapshotSink is a snapshot being written.
 type snapshotSink struct {
@@ -27,7 +32,12 @@ func (s *snapshotSink) path(file string) string {
 	return s.store.guard.path(filepath.Join(snapshotsFolder, s.meta.ID+unfinishedSuffix, file))
 }
 
+func (s *snapshotSink) overtaken() bool { return s.store.index.Load() > s.meta.Index }
+
 func (s *snapshotSink) Write(data []byte) (written int, err error) {
+	if s.overtaken() {
+		return 0, ErrOvertaken
+	}
 	for piece := range slices.Chunk(data, snapshotSyncBytes) {
 		if err := s.store.guard.write(snapshotsFolder, func() error { return s.writePiece(piece) }); err != nil {
 			return written, err
@@ -52,6 +62,9 @@ func (s *snapshotSink) writePiece(piece []byte) error {
 // Close seals the metadata before the folder gets its final name, so a finished
 // snapshot always has its seal.
 func (s *snapshotSink) Close() error {
+	if !s.ended && s.overtaken() {
+		return errors.Join(ErrOvertaken, s.Cancel())
+	}
 	return s.end(func() error {
 		body, err := encodeMeta(s.meta)
 		if err != nil {

@@ -61,9 +61,13 @@ func (t *Transport) StandForElection(still func() bool) bool {
 	t.entering.Lock()
 	defer t.entering.Unlock()
 	header := raft.RPCHeader{ProtocolVersion: raft.ProtocolVersionMax}
-	// The main loop takes one call at a time, and ignores an append of term 0.
-	return handOver(t.port.ctx, t.calls, unanswered(&raft.AppendEntriesRequest{RPCHeader: header})) == nil && still() &&
+	return handOver(t.port.ctx, t.calls, ignoredCall()) == nil && still() &&
 		handOver(t.port.ctx, t.calls, unanswered(&raft.TimeoutNowRequest{RPCHeader: header})) == nil
+}
+
+// ignoredCall is an append of term 0. The main loop takes one call at a time, so taking this one shows that it has finished the others.
+func ignoredCall() raft.RPC {
+	return unanswered(&raft.AppendEntriesRequest{RPCHeader: raft.RPCHeader{ProtocolVersion: raft.ProtocolVersionMax}})
 }
 
 // unanswered makes a call whose answer nobody reads.
@@ -78,11 +82,20 @@ func (t *Transport) enter(call raft.RPC) error {
 	return handOver(t.port.ctx, t.calls, call)
 }
 
+// admit enters a call. It waits for the end of an install, so that the next call is screened against the new snapshot.
+func (t *Transport) admit(call raft.RPC) error {
+	err := t.enter(call)
+	if _, install := call.Command.(*raft.InstallSnapshotRequest); install && err == nil {
+		return t.enter(ignoredCall())
+	}
+	return err
+}
+
 func (t *Transport) relay(from <-chan raft.RPC) {
 	for {
 		select {
 		case call := <-from:
-			if t.screen(call) && t.enter(call) != nil {
+			if t.screen(call) && t.admit(call) != nil {
 				return
 			}
 		case <-t.port.ctx.Done():

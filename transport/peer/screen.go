@@ -16,9 +16,9 @@ type Holdings struct {
 
 // screen reports whether Raft should see a call, and otherwise answers it.
 //
-// Installing a snapshot clears the whole log, entries past the snapshot too. If
-// the node has acknowledged those, that loses committed writes, so it must never
-// install a snapshot that its own history already passes through.
+// To Raft an install replaces the whole history, entries past the snapshot too. The
+// node may have acknowledged and applied those, so it must never install a
+// snapshot that its own history already passes through.
 func (t *Transport) screen(call raft.RPC) (pass bool) {
 	switch request := call.Command.(type) {
 	case *raft.AppendEntriesRequest:

@@ -2,7 +2,6 @@ package peer
 
 import (
 	"errors"
-	"io"
 	"os"
 	"slices"
 	"sync"
@@ -41,18 +40,12 @@ type Transport struct {
 	state      atomic.Pointer[RaftState]
 	calls      chan raft.RPC // to Raft's main loop
 	heartbeats chan raft.RPC // answered already, still to be seen by the main loop
-	loops      chan uint64
+	wanted     chan uint64
 	opened     time.Time
 	heard      atomic.Uint64
 	heardAt    atomic.Int64 // since opened
 	entering   sync.Mutex   // held to send on calls
-
-	mu       sync.Mutex
-	installs map[raft.ServerID]install
 }
-
-// install is the last snapshot a follower took in, and where it then said its log ends.
-type install struct{ index, logEnd uint64 }
 
 // NewTransport takes over the port's Raft streams. Call Attach once Raft exists.
 func NewTransport(port *Port, held Holdings, logger hclog.Logger) *Transport {
@@ -70,8 +63,7 @@ func NewTransport(port *Port, held Holdings, logger hclog.Logger) *Transport {
 		opened:     time.Now(),
 		calls:      make(chan raft.RPC),
 		heartbeats: make(chan raft.RPC, 1),
-		loops:      make(chan uint64, 1),
-		installs:   make(map[raft.ServerID]install),
+		wanted:     make(chan uint64, 1),
 	}
 	t.NetworkTransport.SetHeartbeatHandler(t.receiveHeartbeat)
 	go t.relay(t.NetworkTransport.Consumer())
@@ -97,14 +89,13 @@ func (t *Transport) AppendEntries(id raft.ServerID, address raft.ServerAddress, 
 		// must not pass what this piece shows to match.
 		piece.LeaderCommitIndex = min(request.LeaderCommitIndex, piece.PrevLogEntry+uint64(count))
 		err := t.persist(id, address, request.Term, func() error {
-			return t.NetworkTransport.AppendEntries(id, appendLane.route(id, address), &piece, response)
+			if err := t.NetworkTransport.AppendEntries(id, appendLane.route(id, address), &piece, response); err != nil {
+				return err
+			}
+			return t.rescue(&piece, response)
 		})
-		if err != nil {
+		if err != nil || !response.Success || len(rest) == 0 {
 			return err
-		}
-		if !response.Success || len(rest) == 0 {
-			t.noteAppend(id, response)
-			return nil
 		}
 		last := piece.Entries[count-1]
 		piece.PrevLogEntry, piece.PrevLogTerm = last.Index, last.Term
@@ -144,49 +135,6 @@ func (t *Transport) leads(id raft.ServerID, address raft.ServerAddress, term uin
 	return slices.ContainsFunc((*state).GetConfiguration().Configuration().Servers, func(s raft.Server) bool {
 		return s.ID == id && s.Address == address
 	})
-}
-
-// InstallSnapshot first waits for the follower to be reachable, for the reason
-// AppendEntries retries: the data itself can be read only once.
-func (t *Transport) InstallSnapshot(id raft.ServerID, address raft.ServerAddress, request *raft.InstallSnapshotRequest, response *raft.InstallSnapshotResponse, data io.Reader) error {
-	err := t.persist(id, address, request.Term, func() error {
-		return t.port.knock(t.port.ctx, NodeID(id), string(address))
-	})
-	if err != nil {
-		return err
-	}
-	err = t.NetworkTransport.InstallSnapshot(id, snapshotLane.route(id, address), request, response, data)
-	if err == nil && response.Success {
-		t.noteInstall(id, request.LastLogIndex)
-	}
-	return err
-}
-
-// InstallLoops yields a log index when a follower has taken in the same
-// snapshot twice with no append between. Raft remembers the end of a log that
-// an install has deleted, and rejects appends until a snapshot reaches that index.
-func (t *Transport) InstallLoops() <-chan uint64 { return t.loops }
-
-func (t *Transport) noteInstall(id raft.ServerID, index uint64) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if last, ok := t.installs[id]; ok && last.index == index {
-		select {
-		case t.loops <- last.logEnd:
-		default:
-		}
-	}
-	t.installs[id] = install{index: index}
-}
-
-func (t *Transport) noteAppend(id raft.ServerID, response *raft.AppendEntriesResponse) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if last, ok := t.installs[id]; ok && !response.Success {
-		t.installs[id] = install{index: last.index, logEnd: response.LastLog}
-	} else {
-		delete(t.installs, id)
-	}
 }
 
 // RequestVote implements raft.Transport.
