@@ -190,10 +190,13 @@ func (f *followers) lostSince(node uint64, since time.Time) bool {
 
 // answer and hint ignore a failed send: the follower's own apply tells it the same.
 func (f *followers) answer(outcome *entry.Outcome) {
+	if outcome.Size() > maxOutcomeBytes {
+		return
+	}
 	encoded := outcome.Encode()
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if to := f.links[outcome.ID.Node]; to != nil && len(encoded) <= maxOutcomeBytes {
+	if to := f.links[outcome.ID.Node]; to != nil {
 		_ = to.link.Send(outcomeMessage, encoded)
 	}
 }

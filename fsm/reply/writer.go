@@ -2,7 +2,6 @@
 package reply
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -10,21 +9,23 @@ import (
 // itemCost is what one item adds to Size beside its payload.
 const itemCost = 16
 
-const doublingBytes = 256 << 10
+// maxFramingBytes is the most that one item takes beside its payload, as the longest integer does.
+const maxFramingBytes = len(":-9223372036854775808\r\n")
 
 // Writer renders replies. The zero value renders RESP2.
 type Writer struct {
 	RESP3 bool
 	// Discard counts replies without keeping them, for nodes that answer nobody.
 	Discard bool
+	// Ceiling, unless 0, is a Size past which the writer turns Discard on rather than take more memory.
+	Ceiling int
 
-	buffer []byte
-	size   int
+	// What was rendered is in the full pieces, which have fullBytes, and then in buffer.
+	full      Tail
+	fullBytes int
+	buffer    []byte
+	size      int
 }
-
-// Bytes returns what was rendered. The writer never changes these bytes
-// again, except through Rewind and Reset.
-func (w *Writer) Bytes() []byte { return w.buffer }
 
 // Size is an upper estimate of the bytes rendered. It is the same with and
 // without Discard, so replicated decisions may depend on it.
@@ -37,15 +38,7 @@ func (w *Writer) Reset() { w.Rewind(Mark{}) }
 type Mark struct{ length, size int }
 
 // Mark returns the current position.
-func (w *Writer) Mark() Mark { return Mark{len(w.buffer), w.size} }
-
-// Since returns the bytes rendered after mark.
-func (w *Writer) Since(mark Mark) []byte {
-	return w.buffer[mark.length:len(w.buffer):len(w.buffer)]
-}
-
-// Rewind forgets everything rendered after mark.
-func (w *Writer) Rewind(mark Mark) { w.buffer, w.size = w.buffer[:mark.length], mark.size }
+func (w *Writer) Mark() Mark { return Mark{w.fullBytes + len(w.buffer), w.size} }
 
 // Raw appends replies that are already rendered.
 func (w *Writer) Raw(rendered []byte) {
@@ -140,9 +133,10 @@ func (w *Writer) Set(n int) {
 
 func (w *Writer) count(payload int) (keep bool) {
 	w.size += payload + itemCost
-	// By itself append grows by a quarter, which would copy a batch's replies many times.
-	if !w.Discard && cap(w.buffer)-len(w.buffer) < payload+itemCost {
-		w.buffer = slices.Grow(w.buffer, payload+itemCost+min(len(w.buffer), doublingBytes))
+	if !w.Discard && cap(w.buffer)-len(w.buffer) < payload+maxFramingBytes {
+		if w.Discard = w.Ceiling > 0 && w.size > w.Ceiling; !w.Discard {
+			w.makeRoom(payload + maxFramingBytes)
+		}
 	}
 	return !w.Discard
 }

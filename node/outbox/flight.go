@@ -74,7 +74,7 @@ func (o *Outbox) Finish(outcome entry.Outcome) {
 	var undelivered []answeredOp
 	o.replyBytes, o.crowd = 0, len(o.queue)
 	for i, run := range outcome.Runs {
-		o.replyBytes += len(run.Replies)
+		o.replyBytes += len(run.Replies) + run.Tail.Len()
 		if s := o.flight.riders[i]; s != nil {
 			o.finishRun(s, run)
 		} else {
@@ -85,9 +85,9 @@ func (o *Outbox) Finish(outcome entry.Outcome) {
 		if s := o.parked[served.Conn]; s != nil {
 			delete(o.parked, s.conn)
 			s.seen, s.holds = o.last.Seq, served.Holds
-			s.deliver(resp.Result{Done: 1, Replies: served.Reply})
+			s.deliver(resp.Result{Done: 1, Replies: served.Reply, Tail: served.Tail})
 		} else if ops, orphaned := o.flight.orphans[served.Conn]; orphaned {
-			undelivered = append(undelivered, answeredOp{ops, served.Reply})
+			undelivered = append(undelivered, answeredOp{ops, served.Tail.Behind(served.Reply)})
 		}
 	}
 	o.crowd -= o.crowd / 8 // Stragglers can take the batch after.
@@ -99,7 +99,7 @@ func (o *Outbox) Finish(outcome entry.Outcome) {
 
 func (o *Outbox) finishRun(s *Session, run entry.RunOutcome) {
 	s.seen, s.holds = o.last.Seq, run.Holds
-	result := resp.Result{Done: run.Done, Replies: run.Replies, Parked: run.Parked, Timeout: millis(run.TimeoutMillis)}
+	result := resp.Result{Done: run.Done, Replies: run.Replies, Tail: run.Tail, Parked: run.Parked, Timeout: millis(run.TimeoutMillis)}
 	s.light = result.Light(s.light)
 	if !run.Parked {
 		o.crowd++
@@ -123,7 +123,7 @@ type answeredOp struct {
 }
 
 func (o *Outbox) finishAbandonedRun(sent entry.Run, run entry.RunOutcome) (answered []answeredOp) {
-	ops, replies := sent.Ops, run.Replies
+	ops, replies := sent.Ops, run.Tail.Behind(run.Replies)
 	for range run.Done {
 		var first []byte
 		first, replies = reply.Cut(replies)

@@ -6,6 +6,7 @@ import (
 
 	"raftlist/fsm"
 	"raftlist/fsm/entry"
+	"raftlist/fsm/reply"
 )
 
 // Cluster is what connections need from their node.
@@ -60,16 +61,21 @@ type Result struct {
 	// Done is the number of ops that Replies answers.
 	Done    int
 	Replies []byte
+	// Tail has the rest of the last reply, if that is very large.
+	Tail reply.Tail
 	// Parked says that the next op waits in line. The caller calls StopWaiting once
 	// Timeout has passed since it submitted the op, unless Timeout is 0.
 	Parked  bool
 	Timeout time.Duration
 }
 
+// Size is the length of the replies.
+func (r Result) Size() int { return len(r.Replies) + r.Tail.Len() }
+
 // Light reports whether the replies are small, or repeats an earlier finding if there are none.
 // When replies take much memory, the connections that last had small ones go first.
 func (r Result) Light(earlier bool) bool {
-	return len(r.Replies) < writeBytes && (r.Done > 0 || earlier)
+	return r.Size() < writeBytes && (r.Done > 0 || earlier)
 }
 
 // Status is what INFO tells of the node.

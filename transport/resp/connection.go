@@ -190,21 +190,21 @@ func (c *connection) emit(replies []byte) {
 		return
 	}
 	c.send()
-	c.write(replies)
+	c.write(replies, nil)
 }
 
 // send writes the replies that are ready.
 func (c *connection) send() {
 	if len(c.wire) > 0 {
-		c.round.popsWritten(c.write(c.wire))
+		c.round.popsWritten(c.write(c.wire, nil))
 		if c.wire = c.wire[:0]; cap(c.wire) > 2*roundBytes {
 			c.wire = nil
 		}
 	}
 }
 
-func (c *connection) write(replies []byte) (ok bool) {
-	_, err := c.socket.Write(replies)
+func (c *connection) write(replies []byte, tail reply.Tail) (ok bool) {
+	err := c.socket.writeWithTail(replies, tail)
 	c.closing = c.closing || err != nil
 	return err == nil
 }

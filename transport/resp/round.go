@@ -41,6 +41,7 @@ func (s slot) blocking() bool { return s.command.Is(fsm.Blocking) }
 type pop struct {
 	ops   entry.Ops
 	reply []byte
+	tail  reply.Tail
 }
 
 func (r *round) footprint() int { return cap(r.ops) + cap(r.slots)*int(unsafe.Sizeof(slot{})) }
@@ -118,7 +119,7 @@ func (c *connection) endRound() {
 		c.placeOwnReplies(len(c.out.Bytes()))
 	}
 	for _, lost := range slices.Backward(r.lost) {
-		c.session.PutBack(lost.ops, lost.reply)
+		c.session.PutBack(lost.ops, lost.tail.Behind(lost.reply))
 	}
 	c.out.Reset()
 	*r = round{ops: r.ops[:0], slots: r.slots[:0], unwritten: r.unwritten}
@@ -134,10 +135,11 @@ func (c *connection) readLocally() bool {
 		return true
 	}
 	result := c.session.ReadLocally(c.round.rest())
-	w.unsent.Add(int64(len(result.Replies)))
+	size := int64(result.Size())
+	w.unsent.Add(size)
 	w.localReads.Unlock()
 	c.deliver(result, time.Since(began))
-	w.unsent.Add(-int64(len(result.Replies)))
+	w.unsent.Add(-size)
 	return result.Done > 0
 }
 
@@ -178,15 +180,16 @@ func (c *connection) deliver(result Result, took time.Duration) {
 	c.light = result.Light(c.light)
 	gone := slices.ContainsFunc(slots, slot.blocking) && c.socket.PeerGone()
 	for i, s := range slots {
-		rendered := replies
+		rendered, tail := replies, result.Tail
 		if i < len(slots)-1 {
 			rendered, replies = reply.Cut(replies)
+			tail = nil
 		}
 		s.command.stats.record(took/time.Duration(len(slots)), rendered)
 		if s.command.Is(fsm.Blocking) {
-			c.answerPop(rendered, gone)
+			c.answerPop(rendered, tail, gone)
 		} else {
-			c.answer(rendered)
+			c.answer(rendered, tail)
 		}
 	}
 	if len(r.unwritten) > 0 {
@@ -198,12 +201,16 @@ func (c *connection) deliver(result Result, took time.Duration) {
 }
 
 // answer gives the next op its reply.
-func (c *connection) answer(rendered []byte) {
+func (c *connection) answer(rendered []byte, tail reply.Tail) {
 	s := c.round.next()
 	c.placeOwnReplies(s.after)
-	if c.round.answered++; s.private {
-		c.round.kept = bytes.Clone(rendered)
-	} else {
+	switch c.round.answered++; {
+	case s.private:
+		c.round.kept = tail.AppendTo(bytes.Clone(rendered))
+	case tail != nil:
+		c.send()
+		c.write(rendered, tail)
+	default:
 		c.emit(rendered)
 	}
 }
@@ -212,13 +219,13 @@ func (c *connection) answer(rendered []byte) {
 func (c *connection) answerWith(render func(*reply.Writer)) {
 	out := reply.Writer{RESP3: c.out.RESP3}
 	render(&out)
-	c.answer(out.Bytes())
+	c.answer(out.Bytes(), nil)
 }
 
 // answerPop answers a blocking command, and keeps track of what it took until the reply is written.
-func (c *connection) answerPop(rendered []byte, gone bool) {
+func (c *connection) answerPop(rendered []byte, tail reply.Tail, gone bool) {
 	r := &c.round
-	taken := pop{r.rest(), rendered}
+	taken := pop{r.rest(), rendered, tail}
 	if gone && taken.canBePutBack() {
 		r.lost = append(r.lost, taken)
 		// A client that closed only its sending half still counts replies.
@@ -227,12 +234,18 @@ func (c *connection) answerPop(rendered []byte, gone bool) {
 	}
 	c.placeOwnReplies(r.next().after)
 	r.answered++
-	c.wire, r.unwritten = append(c.wire, rendered...), append(r.unwritten, taken)
+	if tail == nil {
+		c.wire, r.unwritten = append(c.wire, rendered...), append(r.unwritten, taken)
+		return
+	}
+	c.send()
+	r.unwritten = append(r.unwritten, taken)
+	r.popsWritten(c.write(rendered, slices.Clone(tail)))
 }
 
 func (p pop) canBePutBack() bool {
 	op, _ := new(entry.OpReader).Next(p.ops)
-	return len(fsm.PutBacks(op, p.reply)) > 0
+	return len(fsm.PutBacks(op, p.tail.Behind(p.reply))) > 0
 }
 
 func (c *connection) placeOwnReplies(end int) {

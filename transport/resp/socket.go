@@ -4,11 +4,13 @@ import (
 	"errors"
 	"net"
 	"os"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"raftlist/fsm/reply"
 	"raftlist/transport/spill"
 )
 
@@ -26,6 +28,8 @@ type socket struct {
 	tls *encryption
 	// hasDeadline spares most reads a call that clears the deadline.
 	hasDeadline atomic.Bool
+	// writing keeps a subscriber's messages out of the middle of a reply.
+	writing sync.Mutex
 }
 
 func (s *socket) Read(p []byte) (int, error) {
@@ -37,6 +41,28 @@ func (s *socket) Read(p []byte) (int, error) {
 
 // Write never blocks, and keeps p in one piece beside other goroutines' writes.
 func (s *socket) Write(p []byte) (int, error) {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	return s.write(p)
+}
+
+// writeWithTail uses the tail up, so that each piece can be freed as soon as it is sent or encrypted.
+func (s *socket) writeWithTail(head []byte, tail reply.Tail) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	_, err := s.write(head)
+	for i := 0; i < len(tail) && err == nil; i++ {
+		if s.tls != nil {
+			_, err = s.tls.Write(tail[i])
+		} else {
+			_, err = s.Give(tail[i])
+		}
+		tail[i] = nil
+	}
+	return err
+}
+
+func (s *socket) write(p []byte) (int, error) {
 	if s.tls != nil {
 		return s.tls.Write(p)
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -57,7 +58,14 @@ func (c *Conn) addUnsent(n int) {
 }
 
 // Write sends what the socket takes at once and queues a copy of the rest.
-func (c *Conn) Write(p []byte) (int, error) {
+func (c *Conn) Write(p []byte) (int, error) { return c.write(p, c.enqueueCopy) }
+
+// Give is Write without the copy, for large bytes that never change again.
+func (c *Conn) Give(p []byte) (int, error) {
+	return c.write(p, func(rest []byte) { c.queue = append(c.queue, slices.Clip(rest)) })
+}
+
+func (c *Conn) write(p []byte, enqueue func([]byte)) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.err != nil || len(p) == 0 {
@@ -76,12 +84,12 @@ func (c *Conn) Write(p []byte) (int, error) {
 		}
 		go c.drain()
 	}
-	c.enqueue(rest)
+	c.addUnsent(len(rest))
+	enqueue(rest)
 	return len(p), nil
 }
 
-func (c *Conn) enqueue(p []byte) {
-	c.addUnsent(len(p))
+func (c *Conn) enqueueCopy(p []byte) {
 	for len(p) > 0 {
 		last := len(c.queue) - 1
 		if last < 0 || len(c.queue[last]) == cap(c.queue[last]) {
