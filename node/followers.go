@@ -23,6 +23,9 @@ type followers struct {
 	changed chan struct{}
 	// reader is set while this node leads.
 	reader atomic.Pointer[reader]
+	// probes numbers the probes of all readers. One term can have several, and an
+	// answer to an earlier one's probe says nothing of reads that came after it.
+	probes atomic.Uint64
 
 	mu    sync.Mutex
 	links map[uint64]*follower
@@ -61,7 +64,7 @@ func (f *followers) receive(link *peer.Link) {
 	for {
 		kind, payload, err := link.Receive()
 		if err == nil && kind == vouchMessage {
-			f.passVouch(link.Peer(), payload)
+			f.passVouch(link, payload)
 			continue
 		}
 		var batch entry.Batch
@@ -86,12 +89,21 @@ func (f *followers) check(node uint64, encoded []byte) (batch entry.Batch, sound
 	return batch, err == nil && batch.ID.Node == node
 }
 
-func (f *followers) passVouch(node uint64, payload []byte) {
-	if v, err := decodeFixed[vouch](payload); err == nil {
+func (f *followers) passVouch(link *peer.Link, payload []byte) {
+	f.mu.Lock()
+	current := f.isCurrent(link)
+	f.mu.Unlock()
+	if v, err := decodeFixed[vouch](payload); err == nil && current {
 		if r := f.reader.Load(); r != nil {
-			r.vouched(node, v)
+			r.vouched(link.Peer(), v)
 		}
 	}
+}
+
+// isCurrent needs f.mu. A link that was replaced can still have messages in its buffer.
+func (f *followers) isCurrent(link *peer.Link) bool {
+	to := f.links[link.Peer()]
+	return to != nil && to.link == link
 }
 
 func (f *followers) answerQuery(link *peer.Link, reads entry.Batch) {
@@ -99,11 +111,11 @@ func (f *followers) answerQuery(link *peer.Link, reads entry.Batch) {
 	respond := func() {
 		outcome := entry.Outcome{ID: reads.ID}
 		if r != nil && r.term == reads.ID.Boot {
-			outcome.Runs = r.answer(context.Background(), reads.Runs, link.Peer())
+			ctx, cancel := context.WithTimeout(context.Background(), queryTimeout) // The follower waits no longer.
+			defer cancel()
+			outcome.Runs = r.answer(ctx, reads.Runs, link.Peer())
 		}
-		if encoded := outcome.Encode(); len(encoded) <= maxOutcomeBytes {
-			_ = link.Send(queryOutcomeMessage, encoded) // After a failure the follower turns to the log.
-		}
+		_ = link.Send(queryOutcomeMessage, outcome.Encode()) // After a failure the follower turns to the log.
 	}
 	// A probe must not hold up this link's messages.
 	if r != nil && !r.member.IsMajority([]uint64{r.replica.self, link.Peer()}) {
@@ -129,7 +141,7 @@ func (f *followers) note(link *peer.Link, batch []byte, sound bool) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	node := link.Peer()
-	if current := f.links[node]; current == nil || current.link != link {
+	if !f.isCurrent(link) {
 		return false
 	}
 	if sound {

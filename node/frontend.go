@@ -40,9 +40,8 @@ func (f *frontend) Status() resp.Status {
 			status.State = strings.ToLower(state.String())
 		}
 	}
-	f.replica.read(func(m *fsm.Machine) {
-		status.Leader, status.AppliedIndex, status.Data = m.Member(view.Leader).Profile.Name, m.Index(), m.Stats()
-	})
+	shown := f.replica.figures()
+	status.Leader, status.AppliedIndex, status.Data = shown.Member(view.Leader).Profile.Name, shown.Index, shown.Stats
 	if view.Leading {
 		status.Leader = f.name
 	}
@@ -77,12 +76,11 @@ func (s *session) Query(ops entry.Ops) resp.Result {
 // ReadLocally implements resp.Session. An idle follower applies late, and tools such as redis-cli --bigkeys
 // ask for local reads by themselves. So while there is a leader, it answers until this node has what it acknowledged.
 func (s *session) ReadLocally(ops entry.Ops) (result resp.Result) {
-	now := s.replica.now()
 	s.replica.read(func(m *fsm.Machine) {
 		if applied := m.Member(s.replica.self).Last; s.CaughtUp(applied) && (s.Follows(applied) || !s.replica.queries.served()) {
 			var out reply.Writer
-			result.Done, _ = m.ReadLocally(ops, now, &out)
-			result.Replies = out.Bytes()
+			result.Done, _ = m.ReadLocally(ops, s.replica.nowLocked(), &out)
+			result.Replies, result.Tail = fsm.RepliesSince(&out, reply.Mark{})
 		}
 	})
 	return result

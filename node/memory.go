@@ -9,7 +9,6 @@ import (
 	"runtime/metrics"
 	"time"
 
-	"raftlist/fsm"
 	"raftlist/transport/resp"
 )
 
@@ -60,7 +59,7 @@ func releaseMemory(ctx context.Context, r *replica) {
 	for ctx.Err() == nil {
 		pause(ctx, releaseInterval)
 		use := readMemoryUse()
-		r.read(func(m *fsm.Machine) { use.data = m.UsedBytes() })
+		use.data = r.figures().Stats.UsedBytes
 		if rule.due(use) {
 			debug.FreeOSMemory()
 		}

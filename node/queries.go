@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"raftlist/fsm/entry"
@@ -20,73 +21,83 @@ const (
 // queries gathers the reads that connections have ready, one round at a time, for an answer
 // without the log. It promises nothing: what it leaves unanswered is submitted as usual.
 type queries struct {
+	// waiting is set while there is a way to the leader.
+	waiting atomic.Pointer[waitingReads]
+}
+
+// waitingReads are those for the next round.
+type waitingReads struct {
 	ready chan struct{}
 
-	mu sync.Mutex
-	// open is set while serve runs.
-	open    bool
+	mu      sync.Mutex
+	closed  bool
 	runs    []entry.Run
 	results []chan<- resp.Result
 }
 
-func newQueries() *queries { return &queries{ready: make(chan struct{}, 1)} }
+func newQueries() *queries { return &queries{} }
 
-func (q *queries) served() bool {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	return q.open
-}
+func (q *queries) served() bool { return q.waiting.Load() != nil }
 
 // ask returns once some, or none, of the ops are answered.
 func (q *queries) ask(ops entry.Ops, result chan resp.Result) resp.Result {
-	q.mu.Lock()
-	if !q.open || len(ops) > maxQueryBytes {
-		q.mu.Unlock()
+	if w := q.waiting.Load(); w == nil || len(ops) > maxQueryBytes || !w.add(ops, result) {
 		return resp.Result{}
 	}
-	if q.runs, q.results = append(q.runs, entry.Run{Ops: ops}), append(q.results, result); len(q.runs) == 1 {
-		signal(q.ready)
-	}
-	q.mu.Unlock()
 	return <-result
 }
 
 // start serves rounds until stop is called. answer returns an outcome for each run, or for none.
+// stop does not wait for the round under way, which may be a slow read, and nor do the reads behind it.
 func (q *queries) start(ctx context.Context, answer func(context.Context, []entry.Run) []entry.RunOutcome) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	var serving sync.WaitGroup
-	q.take(true)
-	serving.Go(func() {
-		for open := true; open; {
+	w := &waitingReads{ready: make(chan struct{}, 1)}
+	q.waiting.Store(w)
+	go func() {
+		for {
 			select {
-			case <-q.ready:
+			case <-w.ready:
 				runtime.Gosched() // Lets connections that are about to ask get into this round.
 			case <-ctx.Done():
-				open = false
+				return
 			}
-			var outcomes []entry.RunOutcome
-			runs, results := q.take(open)
-			if open && len(runs) > 0 {
-				outcomes = answer(ctx, runs)
+			if runs, results := w.take(false); len(runs) > 0 {
+				deliverReads(results, answer(ctx, runs))
 			}
-			deliverReads(results, outcomes)
 		}
-	})
-	return func() { cancel(); serving.Wait() }
+	}()
+	return func() {
+		q.waiting.Store(nil)
+		cancel()
+		_, results := w.take(true)
+		deliverReads(results, nil)
+	}
 }
 
-func (q *queries) take(open bool) (runs []entry.Run, results []chan<- resp.Result) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	runs, results = q.runs, q.results
-	q.open, q.runs, q.results = open, make([]entry.Run, 0, len(runs)), make([]chan<- resp.Result, 0, len(runs))
+func (w *waitingReads) add(ops entry.Ops, result chan<- resp.Result) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.closed {
+		return false
+	}
+	if w.runs, w.results = append(w.runs, entry.Run{Ops: ops}), append(w.results, result); len(w.runs) == 1 {
+		signal(w.ready)
+	}
+	return true
+}
+
+func (w *waitingReads) take(last bool) (runs []entry.Run, results []chan<- resp.Result) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	runs, results = w.runs, w.results
+	w.closed, w.runs, w.results = w.closed || last, make([]entry.Run, 0, len(runs)), make([]chan<- resp.Result, 0, len(runs))
 	return runs, results
 }
 
 func deliverReads(results []chan<- resp.Result, outcomes []entry.RunOutcome) {
 	for i, result := range results {
 		if len(outcomes) == len(results) {
-			result <- resp.Result{Done: outcomes[i].Done, Replies: outcomes[i].Replies}
+			result <- resp.Result{Done: outcomes[i].Done, Replies: outcomes[i].Replies, Tail: outcomes[i].Tail}
 		} else {
 			result <- resp.Result{}
 		}

@@ -16,6 +16,8 @@ import (
 const (
 	maxRoundReplyBytes = 4 << 20
 	maxRoundSteps      = 2 << 20
+	// A follower's read with a reply past maxForwardedReplyBytes goes through the log, and that node renders it itself.
+	maxForwardedReplyBytes = 32 << 20
 )
 
 // reader answers reads on the leader without the log, during one term. It uses no lease and no clock:
@@ -31,7 +33,6 @@ type reader struct {
 
 	mu     sync.Mutex
 	probes map[uint64]chan<- uint64
-	last   uint64
 }
 
 func newReader(member *consensus.Member, r *replica, term uint64) *reader {
@@ -48,17 +49,18 @@ func (r *reader) answer(ctx context.Context, runs []entry.Run, asker uint64) []e
 	if vouching := []uint64{r.replica.self, asker}; !r.member.IsMajority(vouching) && !r.probe(ctx, vouching) {
 		return nil
 	}
-	return r.read(runs)
+	var out reply.Writer
+	if asker != r.replica.self {
+		out.Ceiling = maxForwardedReplyBytes
+	}
+	return r.read(ctx, runs, &out)
 }
 
 // probe asks the followers for their terms until a majority has vouched.
 func (r *reader) probe(ctx context.Context, vouching []uint64) bool {
 	// Room for any cluster; an answer that finds none is only missed.
-	answers, id := make(chan uint64, 16), uint64(0)
-	r.locked(func() {
-		r.last++
-		id, r.probes[r.last] = r.last, answers
-	})
+	answers, id := make(chan uint64, 16), r.replica.followers.probes.Add(1)
+	r.locked(func() { r.probes[id] = answers })
 	defer r.locked(func() { delete(r.probes, id) })
 	if asked := r.replica.followers.broadcast(probeMessage, encodeFixed(vouch{Term: r.term, Round: id})); !r.member.IsMajority(append(asked, vouching...)) {
 		return false
@@ -96,21 +98,23 @@ func (r *reader) vouched(node uint64, v vouch) {
 	})
 }
 
-func (r *reader) read(runs []entry.Run) (outcomes []entry.RunOutcome) {
-	now := r.replica.now()
-	r.replica.read(func(m *fsm.Machine) {
+func (r *reader) read(ctx context.Context, runs []entry.Run, out *reply.Writer) (outcomes []entry.RunOutcome) {
+	r.replica.readWithin(ctx, func(m *fsm.Machine) {
 		// Whatever a timer that is due would change has to go through the log first.
-		next, raft := m.NextTimers(), r.member.Raft
+		now, next, raft := r.replica.nowLocked(), m.NextTimers(), r.member.Raft
 		if r.replica.appliedTerm != r.term || m.Index() < raft.CommitIndex() || raft.CurrentTerm() != r.term ||
 			next.Wall <= now.Wall || next.Cluster <= now.Cluster {
 			return
 		}
-		var out reply.Writer
 		outcomes = make([]entry.RunOutcome, len(runs))
 		for i, spent := 0, 0; i < len(runs) && out.Size() < maxRoundReplyBytes && spent < maxRoundSteps; i++ {
 			start := out.Mark()
-			done, steps := m.ReadLocally(runs[i].Ops, now, &out)
-			outcomes[i], spent = entry.RunOutcome{Done: done, Replies: out.Since(start)}, spent+steps
+			done, steps := m.ReadLocally(runs[i].Ops, now, out)
+			if out.Discard {
+				return
+			}
+			outcomes[i].Done, spent = done, spent+steps
+			outcomes[i].Replies, outcomes[i].Tail = fsm.RepliesSince(out, start)
 		}
 	})
 	return outcomes

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -18,6 +17,9 @@ import (
 	"raftlist/node/outbox"
 	"raftlist/node/store"
 )
+
+// glanceTime outlasts any ordinary entry.
+const glanceTime = 100 * time.Millisecond
 
 // replica is this node's copy of the state, as Raft sees it. It
 // applies entries and passes their effects to those who wait for them.
@@ -38,7 +40,9 @@ type replica struct {
 	// leaderChanges counts the terms whose leader this node has known, of which leaderTerm is the last.
 	leaderChanges, leaderTerm atomic.Uint64
 
-	mu          sync.Mutex
+	published atomic.Pointer[figures]
+
+	mu          machineLock
 	machine     *fsm.Machine
 	clock       clusterClock
 	appliedTerm uint64
@@ -69,6 +73,7 @@ func (r *replica) Apply(log *raft.Log) any {
 	}
 	outcomes := r.machine.Apply(log.Index, e, r.wantsOutcome)
 	r.appliedTerm = log.Term
+	usedBytes := r.publish().Stats.UsedBytes
 	r.clock.observe(log.Term, r.machine.Now().Cluster, time.Now())
 	for i := range outcomes {
 		if outcomes[i].ID.Node == r.self {
@@ -81,7 +86,7 @@ func (r *replica) Apply(log *raft.Log) any {
 		r.subscribers.Deliver(events)
 	}
 	r.wake()
-	r.growth.add(len(log.Data), r.machine.UsedBytes())
+	r.growth.add(len(log.Data), usedBytes)
 	return nil
 }
 
@@ -133,6 +138,7 @@ func (r *replica) StoreConfiguration(index uint64, configuration raft.Configurat
 	defer r.mu.Unlock()
 	if r.broken == nil {
 		r.machine.SetMembers(index, nodes)
+		r.publish()
 		r.wake()
 	}
 }
@@ -159,6 +165,7 @@ func (r *replica) Restore(source io.ReadCloser) error {
 		return err
 	}
 	r.machine = restored
+	r.publish()
 	r.recordVersion(restored.Version())
 	r.clock.restart(restored.Now().Cluster, time.Now())
 	r.growth.reset()
@@ -170,16 +177,36 @@ func (r *replica) Restore(source io.ReadCloser) error {
 	return nil
 }
 
-// read lets f look at the machine between entries.
+// read lets f look at the machine between entries, for which it waits as long as a slow command takes.
 func (r *replica) read(f func(*fsm.Machine)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	f(r.machine)
 }
 
+// readWithin is read, unless ctx ends first.
+func (r *replica) readWithin(ctx context.Context, f func(*fsm.Machine)) (ok bool) {
+	if ok = r.mu.lockWithin(ctx); ok {
+		defer r.mu.Unlock()
+		f(r.machine)
+	}
+	return ok
+}
+
+// glance is read for a report, which had better be incomplete than late.
+func (r *replica) glance(f func(*fsm.Machine)) (ok bool) {
+	ctx, cancel := context.WithTimeout(r.life, glanceTime)
+	defer cancel()
+	return r.readWithin(ctx, f)
+}
+
 // now returns the time to put in an entry.
 func (r *replica) now() entry.Time {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	return r.nowLocked()
+}
+
+func (r *replica) nowLocked() entry.Time {
 	return entry.Time{Wall: r.wallClock().UnixMilli(), Cluster: r.clock.at(time.Now())}
 }

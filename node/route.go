@@ -11,6 +11,10 @@ import (
 func route(ctx context.Context, member *consensus.Member, r *replica) {
 	var previousLeader uint64
 	var known consensus.View
+	// proposed is closed once the last proposer has returned, which a slow command can put off until long after its term.
+	proposed := make(chan struct{})
+	close(proposed)
+	r.outbox.SetStanding(standing(member, r))
 	for ctx.Err() == nil {
 		view := member.View()
 		noteLeader(r, known, view)
@@ -18,23 +22,55 @@ func route(ctx context.Context, member *consensus.Member, r *replica) {
 		during, stop := until(ctx, view.Changed)
 		switch {
 		case view.Leading:
+			if !closedBefore(during, proposed) {
+				break
+			}
 			p := proposer{raft: member.Raft, replica: r, outbox: r.outbox, followers: r.followers,
 				previousLeader: previousLeader, lostLeader: member.LostLeader(view.Term)}
 			reads := newReader(member, r, view.Term)
 			r.followers.reader.Store(reads)
 			stopReads := r.queries.start(during, reads.answerOwn)
-			p.lead(during)
+			done := make(chan struct{})
+			go func() {
+				defer close(done)
+				p.lead(during)
+				r.followers.reset()
+			}()
+			proposed = done
+			closedBefore(during, proposed)
 			stopReads()
 			r.followers.reader.Store(nil)
-			r.followers.reset()
 			pause(during, redialPause)
 		case view.Leader != 0:
 			previousLeader = view.Leader
-			follow(during, member, r, view)
+			followBeside(during, proposed, member, r, view)
 		default:
 			<-during.Done()
 		}
 		stop()
+	}
+}
+
+// followBeside does not wait long for a proposer that has yet to return. That one may
+// still make a batch and fail to append it, so a new link then sends what is in flight.
+func followBeside(ctx context.Context, proposed <-chan struct{}, member *consensus.Member, r *replica, view consensus.View) {
+	briefly, cancel := context.WithTimeout(ctx, redialPause)
+	defer cancel()
+	if !closedBefore(briefly, proposed) {
+		meanwhile, stop := until(ctx, proposed)
+		defer stop()
+		follow(meanwhile, member, r, view)
+	}
+	follow(ctx, member, r, view)
+}
+
+// closedBefore waits, and reports whether c was closed before ctx ended.
+func closedBefore(ctx context.Context, c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	case <-ctx.Done():
+		return false
 	}
 }
 

@@ -45,12 +45,12 @@ func (f *flight) resend() []byte {
 func (o *Outbox) abandonOverdue() {
 	f := o.flight
 	for i, s := range f.riders {
-		if s != nil && s.deadline <= o.ticks {
+		if s != nil && o.clock.passed(s.deadline) {
 			f.riders[i], f.batch.Runs[i].Ops = nil, bytes.Clone(s.ops)
 			s.deliver(resp.Result{Ending: resp.Uncertain})
 		}
 	}
-	for ; len(f.stopping) > 0 && f.stopping[0].deadline <= o.ticks; f.stopping = f.stopping[1:] {
+	for ; len(f.stopping) > 0 && o.clock.passed(f.stopping[0].deadline); f.stopping = f.stopping[1:] {
 		s := f.stopping[0]
 		f.orphans[s.conn] = bytes.Clone(s.ops)
 		o.unpark(s, resp.Uncertain)
@@ -150,7 +150,7 @@ func (o *Outbox) land() {
 			o.unpark(s, resp.Stopped)
 		}
 	}
-	o.flight = nil
+	o.flight, o.clock.stalled = nil, 0
 	o.signal()
 }
 

@@ -6,18 +6,11 @@ package outbox
 import (
 	"slices"
 	"sync"
-	"time"
 
 	"raftlist/fsm/entry"
-	"raftlist/transport/resp"
 )
 
 const (
-	// HoldTime is how long a client waits for an outcome before it gets an error.
-	HoldTime = 2 * time.Second
-	// TickInterval is how often Tick is to be called.
-	TickInterval = 100 * time.Millisecond
-	holdTicks    = int64(HoldTime / TickInterval)
 	// maxBatchBytes can be passed only by a batch's first run or put-back. However large
 	// that is, reservedBytes are left for others, so small commands do not queue behind large ones.
 	maxBatchBytes = 2 << 20
@@ -38,8 +31,9 @@ type Outbox struct {
 	// last is the newest batch made. It is in flight while flight is set.
 	last   entry.BatchID
 	flight *flight
-	// ticks stands in for time, so a paused process does not give up on everything when it resumes.
-	ticks int64
+
+	clock    holdClock
+	standing func() Standing
 	// replyBytes is the size of the last batch's replies.
 	replyBytes int
 	// crowd is how many sessions are likely to want a place in the next batch.
@@ -144,7 +138,7 @@ func (o *Outbox) next() []byte {
 	o.queue = slices.DeleteFunc(o.queue, func(s *Session) bool {
 		if len(o.putBacks) > 0 || !fits(s.ops) {
 			// It waits for its turn, not for a majority, so its hold time starts again.
-			s.deadline = o.ticks + holdTicks
+			s.deadline = o.clock.deadline()
 			return false
 		}
 		riders = append(riders, s)
@@ -192,8 +186,10 @@ func (o *Outbox) awaits(id entry.BatchID) bool { return o.flight != nil && o.las
 func (o *Outbox) Idle() bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.flight == nil && !o.hasWork()
+	return o.idle()
 }
+
+func (o *Outbox) idle() bool { return o.flight == nil && !o.hasWork() }
 
 // Wake asks for a batch after the given one. It does nothing if one was made already.
 func (o *Outbox) Wake(after entry.BatchID) {
@@ -202,20 +198,5 @@ func (o *Outbox) Wake(after entry.BatchID) {
 	if o.last == after {
 		o.woken = true
 		o.signal()
-	}
-}
-
-// Tick answers the clients that have been held too long. It never ends a batch.
-func (o *Outbox) Tick() {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.ticks++
-	overdue := 0
-	for ; overdue < len(o.queue) && o.queue[overdue].deadline <= o.ticks; overdue++ {
-		o.queue[overdue].deliver(resp.Result{Ending: resp.NotRun})
-	}
-	o.dequeue(overdue)
-	if o.flight != nil {
-		o.abandonOverdue()
 	}
 }

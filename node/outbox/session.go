@@ -13,7 +13,7 @@ type Session struct {
 
 	// The outbox's lock guards the rest.
 	ops      entry.Ops
-	deadline int64
+	deadline deadline
 	stopping bool
 	// seen is the last batch whose outcome the session got.
 	seen uint64
@@ -43,7 +43,7 @@ func (s *Session) Submit(ops entry.Ops) {
 	o := s.outbox
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	s.ops, s.deadline = ops, o.ticks+holdTicks
+	s.ops, s.deadline = ops, o.clock.deadline()
 	if o.queue = append(o.queue, s); len(o.queue) == 1 || len(o.queue) >= o.crowd {
 		o.signal()
 	}
@@ -77,7 +77,7 @@ func (s *Session) StopWaiting() {
 		o.unpark(s, resp.Stopped)
 		o.signal()
 	default:
-		s.stopping, s.deadline = true, o.ticks+holdTicks
+		s.stopping, s.deadline = true, o.clock.deadline()
 		o.flight.stopping = append(o.flight.stopping, s)
 	}
 }

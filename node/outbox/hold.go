@@ -1,0 +1,87 @@
+package outbox
+
+import (
+	"time"
+
+	"raftlist/transport/resp"
+)
+
+const (
+	// HoldTime is how long a client waits without a majority before it gets an error.
+	HoldTime = 2 * time.Second
+	// NoticeTime is about how long a node takes to notice a silent failure. It is part of HoldTime.
+	NoticeTime = 500 * time.Millisecond
+	// StallTime is how long a node believes in a majority that finishes no batch, while its own machine has no slow command
+	// to explain that. A network can pass heartbeats and lose all else. A slow disk ends its node well before.
+	StallTime = 30 * time.Second
+	// TickInterval is how often Tick is to be called.
+	TickInterval = 100 * time.Millisecond
+
+	holdTicks   = int64(HoldTime / TickInterval)
+	noticeTicks = int64(NoticeTime / TickInterval)
+	stallTicks  = int64(StallTime / TickInterval)
+)
+
+// Standing is how a node stands with its cluster.
+type Standing uint8
+
+// The standings.
+const (
+	// OutOfTouch has no way to a majority.
+	OutOfTouch Standing = iota
+	// InTouch has one.
+	InTouch
+	// Busy has one, and its machine is at work on something slow.
+	Busy
+)
+
+// holdClock counts ticks instead of time, so a paused process does not give up on everything when it resumes.
+type holdClock struct {
+	// lost counts the ticks without a majority, and stalled the latest in a row in which nothing moved.
+	ticks, lost, stalled int64
+}
+
+// deadline has passed once the clock has reached both counts.
+type deadline struct{ ticks, lost int64 }
+
+func (c *holdClock) deadline() deadline {
+	return deadline{c.ticks + holdTicks, c.lost + holdTicks - noticeTicks}
+}
+
+func (c *holdClock) passed(d deadline) bool { return c.ticks >= d.ticks && c.lost >= d.lost }
+
+func (c *holdClock) tick(standing Standing, idle bool) {
+	c.ticks++
+	if c.stalled++; idle || standing != InTouch {
+		c.stalled = 0
+	}
+	if standing == OutOfTouch || c.stalled > stallTicks {
+		c.lost++
+	}
+}
+
+// SetStanding gives what Tick asks, under the outbox's lock. With nil, as at first, the node is out of touch.
+func (o *Outbox) SetStanding(standing func() Standing) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.standing = standing
+}
+
+// Tick answers the clients that have been held too long. It never ends a batch.
+func (o *Outbox) Tick() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	standing := OutOfTouch
+	if o.standing != nil {
+		standing = o.standing()
+	}
+	o.clock.tick(standing, o.idle())
+	overdue := 0
+	for ; overdue < len(o.queue) && o.clock.passed(o.queue[overdue].deadline); overdue++ {
+		o.queue[overdue].deliver(resp.Result{Ending: resp.NotRun})
+	}
+	o.dequeue(overdue)
+	if o.flight != nil {
+		o.abandonOverdue()
+	}
+}
