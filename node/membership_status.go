@@ -65,10 +65,8 @@ func (f *frontend) members(ctx context.Context) []memberStatus {
 }
 
 func (f *frontend) profileOf(seat consensus.Seat) (name, clientAddress string) {
-	f.replica.read(func(m *fsm.Machine) {
-		profile := m.Member(seat.Node).Profile
-		name, clientAddress = cmp.Or(profile.Name, seat.Address), profile.Address
-	})
+	profile := f.replica.figures().Member(seat.Node).Profile
+	name, clientAddress = cmp.Or(profile.Name, seat.Address), profile.Address
 	if seat.Node == f.replica.self {
 		name = f.name
 	}
@@ -114,6 +112,8 @@ type ClusterStatus struct {
 	ToUpgrade []string       `json:"to_upgrade"`
 	Members   []MemberStatus `json:"members"`
 	Queues    []QueueStatus  `json:"queues"` // the deepest first
+	// QueuesIncomplete says that time ran out, among very many keys or behind a slow command.
+	QueuesIncomplete bool `json:"queues_incomplete"`
 }
 
 const (
@@ -136,12 +136,14 @@ func (f *frontend) clusterStatus(ctx context.Context) ClusterStatus {
 	}
 	var survey fsm.Survey
 	var queues []fsm.QueueStats
-	for began, finished := time.Now(), false; !finished && time.Since(began) < statusSurveyTime; {
-		f.replica.read(func(m *fsm.Machine) { queues, finished = survey.Step(m, statusQueues) })
+	finished := false
+	for began := time.Now(); !finished && time.Since(began) < statusSurveyTime; {
+		f.replica.glance(func(m *fsm.Machine) { queues, finished = survey.Step(m, statusQueues) })
 		if !finished {
 			pause(ctx, time.Millisecond) // for entries to be applied
 		}
 	}
+	status.QueuesIncomplete = !finished
 	for _, q := range queues {
 		if len(q.Name) > statusNameBytes {
 			q.Name = q.Name[:statusNameBytes] + "…"

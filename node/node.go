@@ -4,6 +4,7 @@ package node
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"time"
@@ -17,9 +18,6 @@ import (
 	"raftlist/node/store"
 	"raftlist/transport/resp"
 )
-
-// drainTime is how long a node that is told to stop goes on finishing commands.
-const drainTime = outbox.HoldTime + 500*time.Millisecond
 
 // Run serves until stop ends, and then returns nil. After an error the caller
 // must exit the process: a disk may be hung, so the data directory stays open.
@@ -89,7 +87,7 @@ func Run(stop context.Context, config Config) error {
 		fail(err)
 	}
 
-	drain(life, server, r.outbox, member)
+	drain(life, server, front)
 	if member != nil && life.Err() == nil {
 		if err := member.HandOver(life); err != nil {
 			config.Logger.Warn("stopping without handing the leadership over", "reason", err)
@@ -98,7 +96,12 @@ func Run(stop context.Context, config Config) error {
 	failure := context.Cause(life)
 	fail(nil)
 	if member != nil {
-		failure = cmp.Or(failure, member.Close())
+		err := member.Close()
+		if failure == nil && errors.Is(err, context.DeadlineExceeded) && r.mu.holder() != 0 {
+			config.Logger.Warn("stopping in the middle of a slow command; the log has it, and the next start runs it again")
+			return nil
+		}
+		failure = cmp.Or(failure, err)
 	}
 	if failure != nil {
 		return failure
@@ -149,8 +152,9 @@ func tick(ctx context.Context, box *outbox.Outbox) {
 }
 
 // drain finishes the commands under way, then sends the cancels and put-backs that closing connections leaves.
-func drain(life context.Context, server *resp.Server, box *outbox.Outbox, member *consensus.Member) {
-	ctx, cancel := context.WithTimeout(life, drainTime)
+func drain(life context.Context, server *resp.Server, front *frontend) {
+	member, box := front.member.Load(), front.replica.outbox
+	ctx, cancel := front.whileDraining(life)
 	defer cancel()
 	server.Shutdown(ctx)
 	for member != nil && member.View().Leader != 0 && !box.Idle() && ctx.Err() == nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -31,7 +32,7 @@ func (c *statusCommand) Run(ctx context.Context) error {
 	if c.JSON {
 		return printJSON(status)
 	}
-	fmt.Printf("%s\n%s\n%s\n%s", summarize(status), versionLine(status), memberTable(status.Members), queueTable(status.Queues))
+	fmt.Printf("%s\n%s\n%s\n%s", summarize(status), versionLine(status), memberTable(status.Members), queueReport(status))
 	return nil
 }
 
@@ -157,10 +158,17 @@ func memberTable(members []node.MemberStatus) string {
 	}) + problems
 }
 
-func queueTable(queues []node.QueueStatus) string {
-	if len(queues) == 0 {
-		return "No queues.\n"
+func queueReport(status node.ClusterStatus) (report string) {
+	if len(status.Queues) > 0 {
+		report = queueTable(status.Queues)
 	}
+	if status.QueuesIncomplete {
+		report += "The search for queues ran out of time, so some may be missing.\n"
+	}
+	return cmp.Or(report, "No queues.\n")
+}
+
+func queueTable(queues []node.QueueStatus) string {
 	return tabulate("QUEUE\tDB\tREADY\tLEASED\tDELAYED\tHELD\tDEAD\tWAITING", func(w io.Writer) {
 		for _, q := range queues {
 			_, _ = fmt.Fprintf(w, "%s\t%d\t%d\t%d\t%d\t%d\t%d\t%d\n", printable(q.Name), q.DB, q.Ready, q.Leased, q.Delayed, q.Held, q.Dead, q.Waiting)
