@@ -33,6 +33,18 @@ func replyTo(t *testing.T, conn *respclient.Conn, command ...string) respclient.
 	return reply
 }
 
+func runImport(t *testing.T, from, to string, flags ...string) *program {
+	t.Helper()
+	return start(t, raftlist(t, append([]string{"import", "--from", from, "--addr", to}, flags...)...))
+}
+
+func expectList(t *testing.T, node *localcluster.Node, key string, want []string) {
+	t.Helper()
+	if got := listed(t, node, key); !slices.Equal(got, want) {
+		t.Fatalf("%s has %d elements, which are not the %d of the source in their order", key, len(got), len(want))
+	}
+}
+
 func longElements() []string { return numbered(strings.Repeat("e", 100), 30_000) }
 
 func TestImportCopiesOnceAndSaysWhatItSkipped(t *testing.T) {
@@ -50,12 +62,12 @@ func TestImportCopiesOnceAndSaysWhatItSkipped(t *testing.T) {
 		replyTo(t, source, command...)
 	}
 	expectLine(t, target, "OK", "SET taken ours")
-	skipped := []string{"already in raftlist", "type stream", `db16 "beyond"`, "over 16 MiB", `db3 "huge"`, "2 of the keys"}
-	for _, copied := range []string{"keys copied: 1506, skipped: 4", "keys copied: 0, skipped: 1510"} {
+	skipped := []string{"something else under this name", "type stream", `db16 "beyond"`, "over 16 MiB", `db3 "huge"`, "4 of the keys"}
+	for _, copied := range []string{"keys copied: 1506, skipped: 4", "keys copied: 0, skipped: 4, there already: 1506"} {
 		start(t, raftlist(t, "import", "--from", from, "--addr", node.Addr)).expectExit(1, append(skipped, copied)...)
-		expectSameElements(t, listed(t, node, "long"), long)
-		expectSameElements(t, listed(t, node, "one piece"), long[:512])
-		expectSameElements(t, listed(t, node, "heavy"), []string{large, "", large})
+		expectList(t, node, "long", long)
+		expectList(t, node, "one piece", long[:512])
+		expectList(t, node, "heavy", []string{large, "", large})
 		expect(t, target, "", "GET", "bin\x00\r\n")
 		expectLine(t, target, "ours", "GET taken")
 		expectLine(t, target, "1506", "DBSIZE")
@@ -66,9 +78,10 @@ func TestImportCopiesOnceAndSaysWhatItSkipped(t *testing.T) {
 			}
 		}
 	}
-	start(t, raftlist(t, "import", "--from", "redis://"+from+"/0", "--addr", node.Addr, "--replace")).expectExit(0, "keys copied: 1506, skipped: 1")
-	expectSameElements(t, listed(t, node, "taken"), []string{"theirs"})
-	expectSameElements(t, listed(t, node, "long"), long)
+	start(t, raftlist(t, "import", "--from", "redis://"+from+"/0", "--addr", node.Addr, "--replace",
+		"--allow", "other-types, other-databases")).expectExit(0, "keys copied: 1506, skipped: 1")
+	expectList(t, node, "taken", []string{"theirs"})
+	expectList(t, node, "long", long)
 	expectLine(t, target, "OK", "SELECT 3")
 	expectLine(t, target, "[a b]", "LRANGE third 0 -1")
 }
@@ -90,14 +103,9 @@ func TestImportCopiesTheTypesThatTheTargetHas(t *testing.T) {
 	password := filepath.Join(t.TempDir(), "password")
 	must(t, os.WriteFile(password, []byte("sesame\r\n"), 0o600))
 	for _, addr := range []string{node.Addr, startSourceRedis(t)} {
-		run := start(t, raftlist(t, "import", "--from", "redis://default@"+from, "--from-password-file", password, "--addr", addr))
-		run.expectExit(0)
+		runImport(t, "redis://default@"+from, addr, "--from-password-file", password).expectExit(0)
 		target := dial(t, addr)
 		for write, lines := range reads {
-			if replyTo(t, target, "COMMAND", "INFO", write).Items[0].Kind == respclient.Null {
-				run.expectExit(0, "does not have the type", write+"4000")
-				continue
-			}
 			for _, line := range lines {
 				sorted := func(conn *respclient.Conn) []string {
 					items := replyTo(t, conn, strings.Fields(line)...).Strings()
@@ -138,7 +146,7 @@ func TestImportNeverLeavesPartOfAList(t *testing.T) {
 	replyTo(t, source, append([]string{"RPUSH", "long"}, long...)...)
 	run := func(addr string, code int, text string) {
 		t.Helper()
-		start(t, raftlist(t, "import", "--from", from, "--addr", addr)).expectExit(code, text)
+		runImport(t, from, addr, "--allow", "writes").expectExit(code, text)
 	}
 	run(interruptAfter(t, node.Addr, 500_000, func() bool {
 		_, err := source.Do("LSET", "long", "0", long[0])
@@ -151,5 +159,5 @@ func TestImportNeverLeavesPartOfAList(t *testing.T) {
 	run(interruptAfter(t, node.Addr, 1_500_000, func() bool { return false }), 1, "running it again")
 	expectLine(t, target, "0", "EXISTS long")
 	run(node.Addr, 0, "keys copied: 1,")
-	expectSameElements(t, listed(t, node, "long"), long)
+	expectList(t, node, "long", long)
 }

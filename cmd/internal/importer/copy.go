@@ -2,132 +2,167 @@ package importer
 
 import (
 	"fmt"
-	"slices"
-	"strconv"
+	"strings"
 	"time"
 
 	"raftlist/cmd/internal/respclient"
 )
 
 const (
-	// scratchMillis is how long the scratch key outlives an import that was interrupted.
-	scratchMillis = "600000"
-	// maxKeyBytes leaves room for any element in the transaction that names the key.
-	maxKeyBytes = pipelineBytes / 2
 	// missingTTL is what PTTL replies for a key that does not exist.
 	missingTTL = -2
+	// largeSamples is how many elements, or nodes of a list, MEMORY USAGE may visit in one large key. Redis stands still meanwhile.
+	largeSamples = "200000"
 )
 
-// copyIfSmall queues the reading of a key. One that fits a single command is then written in one transaction.
-func (im *importer) copyIfSmall(it item, isLarge func()) {
-	asked := time.Now()
-	im.source.addTransaction(func(replies []respclient.Reply) error {
-		if len(replies) == 0 || replies[1].Kind == respclient.Error {
-			im.skip(it.key, changed)
-			return nil
+// destination takes one key's value from the source. Its commands go to the target in the order of the calls.
+type destination interface {
+	take(piece)
+	// settled reports that further pieces would make no difference.
+	settled() bool
+	// finish follows the pieces, with what the source said of the key when it was asked. It counts the key in the report.
+	finish(length, ttlMillis int64, asked time.Time) error
+	// abandon follows pieces that turn out to be of no use.
+	abandon()
+}
+
+func (im *importer) destinationOf(it item) destination {
+	if it.present {
+		return &comparison{im: im, item: it}
+	}
+	return &writing{im: im, item: it}
+}
+
+// replyBytes is a generous guess at the size of a whole value as a reply. Redis stores numbers in fewer bytes than it sends.
+func (it item) replyBytes() int { return 4*it.storedBytes + len(it.key) + 1<<10 }
+
+// copyValues reads small keys several at a time, and then the others in pieces.
+func (im *importer) copyValues(items []item) error {
+	var large []item
+	inFlight := 0
+	for _, it := range items {
+		if it.replyBytes() > im.source.flightBytes() {
+			large = append(large, it)
+			continue
 		}
-		args, next := it.parse(replies[1], ends)
-		switch runs, ok := it.split(args); {
-		case replies[0].Int == missingTTL:
-			im.skip(it.key, gone)
-		case !ok:
-			im.skip(it.key, tooLarge)
-		case next != ends || len(runs) != 1:
-			isLarge()
+		if inFlight += it.replyBytes(); inFlight > im.source.flightBytes() {
+			if err := im.source.flush(); err != nil {
+				return err
+			}
+			if err := im.source.inspectIfDue(); err != nil {
+				return err
+			}
+			inFlight = it.replyBytes()
+		}
+		im.copyIfSmall(it, func() { large = append(large, it) })
+	}
+	if err := im.source.flush(); err != nil {
+		return err
+	}
+	for _, it := range large {
+		if err := im.copyLarge(it); err != nil {
+			return fmt.Errorf("at db%d %.200q: %w", im.db, it.key, err)
+		}
+	}
+	return im.target.flush()
+}
+
+// copyIfSmall queues the reading of a key, which is copied if it comes in one piece.
+func (im *importer) copyIfSmall(it item, isLarge func()) {
+	asked, whole := time.Now(), span{ends, pieceElements}
+	im.source.addTransaction(func(replies []respclient.Reply) error {
+		if len(replies) == 0 {
+			return fmt.Errorf("%s aborted a transaction that watched no key", im.source.name)
+		}
+		ttl, length, value := replies[0], replies[1], replies[2]
+		switch args, next := it.parse(value, whole); {
+		case ttl.Int == missingTTL:
+			im.report.gone++
+		case isError(value) || value.Kind == respclient.Integer || next != ends:
+			isLarge() // Reading it in pieces also tells one error from another.
 		default:
-			im.publish(it.key, replies[0].Int, asked, im.write(it, args))
+			to := im.destinationOf(it)
+			to.take(piece{whole, args})
+			if err := to.finish(length.Int, ttl.Int, asked); err != nil {
+				return err
+			}
 		}
 		return im.target.flushIfFull()
-	}, []string{"PTTL", it.key}, it.read(it.key, ends))
+	}, []string{"PTTL", it.key}, []string{it.length, it.key}, im.source.within(it.replyBytes(), it.read(it.key, whole)))
 }
 
-func (im *importer) write(it item, args []string) []string {
-	return append([]string{it.write, im.scratch}, args...)
-}
-
-// publish queues the transaction that gives the scratch key its expiry and its name, and leaves no
-// scratch key whatever happens. Expiry is by time left, so the two servers' clocks need not agree.
-func (im *importer) publish(key string, ttlMillis int64, asked time.Time, writes ...[]string) {
-	expiry, rename := []string{"PERSIST", im.scratch}, "RENAMENX"
-	if ttlMillis >= 0 {
-		expiry = []string{"PEXPIRE", im.scratch, strconv.FormatInt(max(1, ttlMillis-time.Since(asked).Milliseconds()), 10)}
+// copyLarge copies a key in pieces. WATCH shows whether they are all of one version of it.
+func (im *importer) copyLarge(it item) error {
+	var length, stored respclient.Reply
+	im.source.add(ignore, "WATCH", it.key)
+	im.source.addRisky(into(&length), it.length, it.key)
+	im.source.add(into(&stored), "MEMORY", "USAGE", it.key, "SAMPLES", largeSamples)
+	if err := im.source.flush(); err != nil {
+		return err
 	}
-	if im.Replace {
-		rename = "RENAME"
+	if isError(length) && !isWrongType(length) {
+		return im.source.refusal(it.length, length)
 	}
-	im.target.addTransaction(func(replies []respclient.Reply) error {
-		if failed := slices.IndexFunc(replies, isError); failed >= 0 {
-			im.skip(key, refusedWith(replies[failed]))
-		} else if renamed := replies[len(replies)-2]; renamed.Kind == respclient.Integer && renamed.Int == 0 {
-			im.skip(key, present)
-		} else {
-			im.report.Copied++
+	to := im.destinationOf(it)
+	fits := it.length != "STRLEN" || length.Int <= maxElementBytes
+	if fits && !isError(length) {
+		if err := im.copyPieces(it, newPace(int(length.Int), int(stored.Int), im.pieceBytes()), to); err != nil {
+			return err
 		}
-		return nil
-	}, append(writes, expiry, []string{rename, im.scratch, key}, []string{"DEL", im.scratch})...)
+	}
+	// The expiry is asked for outside the transaction too, since a key that has expired aborts that.
+	unchanged, asked := false, time.Now()
+	im.source.addTransaction(func(replies []respclient.Reply) error { unchanged = len(replies) > 0; return nil }, []string{"PTTL", it.key})
+	ttl, err := im.source.do("PTTL", it.key)
+	switch {
+	case err != nil:
+		return err
+	case ttl.Int == missingTTL:
+		im.report.gone++
+	case !unchanged || isError(length):
+		im.skip(it.key, changed)
+	case !fits:
+		im.skip(it.key, tooLarge)
+	default:
+		return to.finish(length.Int, ttl.Int, asked)
+	}
+	to.abandon()
+	return nil
+}
+
+// pieceBytes is the size to aim for, which leaves a margin for elements that are larger than those before them.
+func (im *importer) pieceBytes() int { return im.source.flightBytes() / 4 }
+
+func (im *importer) copyPieces(it item, pace pace, to destination) error {
+	for cursor, elements := ends, 0; ; {
+		reply, count, err := im.source.readPiece(pace.count, func(count int) []string { return it.read(it.key, span{cursor, count}) })
+		switch {
+		case err != nil || isWrongType(reply): // WATCH has seen the latter.
+			return err
+		case isError(reply):
+			return im.source.refusal("a read", reply)
+		}
+		p := piece{span: span{cursor, count}}
+		p.args, cursor = it.parse(reply, p.span)
+		to.take(p)
+		if err := im.target.flushIfFull(); err != nil || cursor == ends || to.settled() {
+			return err
+		}
+		pace.advance(count, len(p.args)/it.width, p.bytes(), im.pieceBytes())
+		elements += len(p.args) / it.width
+		im.Progress(fmt.Sprintf("%s, and %d elements of %.60q", im.position(), elements, it.key))
+	}
+}
+
+func (p piece) bytes() (sum int) {
+	for _, arg := range p.args {
+		sum += len(arg)
+	}
+	return sum
 }
 
 func isError(reply respclient.Reply) bool { return reply.Kind == respclient.Error }
 
-// copyLarge copies a key in pieces. WATCH shows whether they are all of one version of it.
-func (im *importer) copyLarge(it item) error {
-	im.source.add(ignore, "WATCH", it.key)
-	problem, err := im.copyPieces(it)
-	if err != nil {
-		return err
-	}
-	var source []respclient.Reply
-	asked := time.Now()
-	im.source.addTransaction(func(replies []respclient.Reply) error { source = replies; return nil },
-		[]string{"PTTL", it.key}, []string{it.length, it.key})
-	if err := im.source.flush(); err != nil {
-		return err
-	}
-	length, err := im.target.do(it.length, im.scratch)
-	switch {
-	case err != nil:
-		return err
-	case problem != reason{}:
-	case len(source) == 0 || isError(source[1]) || source[0].Int == missingTTL || source[1].Int != length.Int:
-		problem = changed
-	default:
-		im.publish(it.key, source[0].Int, asked)
-		return nil
-	}
-	im.skip(it.key, problem)
-	im.target.add(ignore, "DEL", im.scratch)
-	return nil
-}
-
-func (im *importer) copyPieces(it item) (problem reason, err error) {
-	noteRefusal := func(replies []respclient.Reply) error {
-		if isError(replies[0]) {
-			problem = refusedWith(replies[0])
-		}
-		return nil
-	}
-	for cursor, elements := ends, 0; ; {
-		var piece respclient.Reply
-		im.source.addRisky(into(&piece), it.read(it.key, cursor)...)
-		if err := im.source.flush(); err != nil || isError(piece) {
-			return changed, err
-		}
-		args, next := it.parse(piece, cursor)
-		runs, ok := it.split(args)
-		if !ok {
-			return tooLarge, im.target.flush()
-		}
-		for _, run := range runs {
-			im.target.addTransaction(noteRefusal, im.write(it, run), []string{"PEXPIRE", im.scratch, scratchMillis})
-			if err := im.target.flushIfFull(); err != nil {
-				return problem, err
-			}
-		}
-		if cursor = next; cursor == ends || problem != (reason{}) {
-			err := im.target.flush()
-			return problem, err
-		}
-		elements += len(args) / it.width
-		im.Progress(fmt.Sprintf("%s, and %d elements of %.60q", im.position(), elements, it.key))
-	}
+func isWrongType(reply respclient.Reply) bool {
+	return isError(reply) && strings.Contains(string(reply.Text), "WRONGTYPE")
 }

@@ -5,12 +5,13 @@
 package importer
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"raftlist/cmd/internal/respclient"
 )
@@ -22,6 +23,8 @@ type Job struct {
 	Database int
 	// Replace allows overwriting the target's keys.
 	Replace bool
+	// Allowed are the gaps that do not fail the job.
+	Allowed []Gap
 	// Progress is told now and then how far the job is.
 	Progress func(string)
 }
@@ -29,22 +32,34 @@ type Job struct {
 // AllDatabases is a value for Job.Database.
 const AllDatabases = -1
 
+// maxKeyBytes leaves room for any element in the transaction that names the key.
+const maxKeyBytes = pipelineBytes / 2
+
 type importer struct {
 	Job
-	source, target *pipeline
-	supported      map[string]kind
-	scratch        string
-	db             int
-	total          int
-	report         *Report
+	source    *reader
+	target    *pipeline
+	supported map[string]kind
+	scratch   string
+	db        int
+	total     int
+	report    *Report
 }
 
-// Run copies the keys. The report says what was done even if there is an error.
+// Run copies the keys. The report says what was done even if there is an error, and is nil if the source was refused at the start.
 func (job Job) Run(ctx context.Context) (*Report, error) {
 	defer context.AfterFunc(ctx, func() { _, _ = job.Source.Close(), job.Target.Close() })()
-	im := &importer{Job: job, source: &pipeline{name: "Redis", conn: job.Source}, target: &pipeline{name: "raftlist", conn: job.Target},
-		supported: map[string]kind{}, scratch: "raftlist:import:" + rand.Text(), report: &Report{skipped: map[reason]*skips{}}}
-	return im.report, im.run()
+	im := &importer{Job: job, source: &reader{pipeline: pipeline{name: "Redis", conn: job.Source}, database: job.Database, allowed: job.Allowed},
+		target: &pipeline{name: "raftlist", conn: job.Target}, supported: map[string]kind{}, scratch: "raftlist:import:" + rand.Text(),
+		report: &Report{allowed: job.Allowed, reasons: map[shortfall]*skips{}}}
+	if err := im.source.inspect(); err != nil {
+		return nil, err
+	}
+	err := im.run()
+	if _, explained := errors.AsType[shortfall](err); err != nil && !explained {
+		err = fmt.Errorf("%w; no key is half copied, and running it again adds the rest", cmp.Or(context.Cause(ctx), err))
+	}
+	return im.report, err
 }
 
 func (im *importer) run() error {
@@ -59,23 +74,13 @@ func (im *importer) run() error {
 	if err := im.target.flush(); err != nil {
 		return err
 	}
-	info, err := im.source.do("INFO", "keyspace")
-	if err != nil {
-		return err
-	}
-	var databases []int
-	for line := range strings.Lines(string(info.Text)) {
-		var db, keys int
-		if _, err := fmt.Sscanf(line, "db%d:keys=%d", &db, &keys); err == nil && slices.Contains([]int{AllDatabases, db}, im.Database) {
-			databases, im.total = append(databases, db), im.total+keys
-		}
-	}
-	for _, im.db = range databases {
+	im.total = im.source.info.total(im.Database).keys
+	for _, im.db = range im.source.info.chosen(im.Database) {
 		if err := im.copyDatabase(); err != nil {
 			return err
 		}
 	}
-	return nil
+	return im.source.confirm(im.Progress)
 }
 
 func (im *importer) copyDatabase() error {
@@ -86,12 +91,14 @@ func (im *importer) copyDatabase() error {
 		return err
 	}
 	for cursor := ends; ; {
-		page, err := im.source.do("SCAN", cursor, "COUNT", strconv.Itoa(pieceElements))
+		page, _, err := im.source.readPiece(pieceElements, func(count int) []string { return []string{"SCAN", cursor, "COUNT", strconv.Itoa(count)} })
 		if err != nil {
 			return err
+		} else if isError(page) {
+			return im.source.refusal("SCAN", page)
 		}
 		var keys []string
-		if keys, cursor = parseScan(page, cursor); selected.Kind == respclient.Error {
+		if keys, cursor = parseScan(page, span{}); isError(selected) {
 			for _, key := range keys {
 				im.skip(key, refusedWith(selected))
 			}
@@ -105,66 +112,59 @@ func (im *importer) copyDatabase() error {
 }
 
 func (im *importer) position() string {
-	return fmt.Sprintf("%d of about %d keys done", im.report.Copied+im.report.Skipped, im.total)
+	return fmt.Sprintf("%d of about %d keys done", im.report.done(), im.total)
 }
 
-func (im *importer) skip(key string, why reason) { im.report.skip(im.db, key, why) }
+func (im *importer) skip(key string, why shortfall) { im.report.skip(im.db, key, why) }
 
 // item is a key to copy.
 type item struct {
 	key string
 	kind
+	// storedBytes is its size in the source's memory.
+	storedBytes int
+	// present says that the target has a key of this name, which is to stay.
+	present bool
 }
 
 func (im *importer) copyKeys(keys []string) error {
-	items, err := im.choose(keys)
+	slices.Sort(keys)
+	items, err := im.choose(slices.Compact(keys)) // SCAN can repeat itself.
 	if err != nil {
 		return err
 	}
-	var large []item
-	for _, it := range items {
-		im.copyIfSmall(it, func() { large = append(large, it) })
-	}
-	if err := im.source.flush(); err != nil {
-		return err
-	}
-	for _, it := range large {
-		if err := im.copyLarge(it); err != nil {
-			return err
-		}
-	}
-	return im.target.flush()
+	return im.copyValues(items)
 }
 
-// choose leaves out the keys that need not be read.
+// choose leaves out the keys that cannot be copied, and measures the others.
 func (im *importer) choose(keys []string) (items []item, err error) {
 	for _, key := range keys {
-		im.source.add(func(reply respclient.Reply) error {
-			kind, supported := im.supported[reply.String()]
-			switch {
-			case reply.String() == "none":
-				im.skip(key, gone)
+		if len(key) > maxKeyBytes {
+			im.skip(key, tooLarge)
+			continue
+		}
+		var typeName respclient.Reply
+		im.source.add(into(&typeName), "TYPE", key)
+		im.source.add(func(stored respclient.Reply) error {
+			switch kind, supported := im.supported[typeName.String()]; {
+			case typeName.String() == "none":
+				im.report.gone++
 			case !supported:
-				im.skip(key, reason{text: "raftlist does not have the type " + reply.String()})
-			case len(key) > maxKeyBytes:
-				im.skip(key, tooLarge)
-			case im.Replace:
-				items = append(items, item{key, kind})
+				im.skip(key, lacksType(typeName.String()))
 			default:
-				im.target.add(func(found respclient.Reply) error {
-					if found.Int > 0 {
-						im.skip(key, present)
-					} else {
-						items = append(items, item{key, kind})
-					}
-					return nil
-				}, "EXISTS", key)
+				items = append(items, item{key: key, kind: kind, storedBytes: int(stored.Int)})
 			}
 			return nil
-		}, "TYPE", key)
+		}, "MEMORY", "USAGE", key, "SAMPLES", strconv.Itoa(pieceElements))
 	}
-	if err = im.source.flush(); err == nil {
-		err = im.target.flush()
+	if err := im.source.flush(); err != nil || im.Replace {
+		return items, err
 	}
-	return items, err
+	for i := range items {
+		im.target.add(func(found respclient.Reply) error {
+			items[i].present = found.Int > 0
+			return nil
+		}, "EXISTS", items[i].key)
+	}
+	return items, im.target.flush()
 }

@@ -8,8 +8,10 @@ import (
 )
 
 const (
-	// pieceElements is how many elements are read at a time.
+	// pieceElements is the most elements that are read at a time.
 	pieceElements = 512
+	// blockBytes of a string count as an element.
+	blockBytes = 1 << 10
 	// maxElementBytes and maxCommandBytes are raftlist's limits.
 	maxElementBytes = 16 << 20
 	maxCommandBytes = 32 << 20
@@ -24,38 +26,56 @@ type kind struct {
 	width int
 	// length measures a value on either side.
 	length string
-	read   func(key, cursor string) []string
+	read   func(key string, at span) []string
 	// parse returns a piece as arguments for write, and the next cursor.
-	parse func(reply respclient.Reply, cursor string) (args []string, next string)
+	parse func(reply respclient.Reply, at span) (args []string, next string)
+	// probes find out whether the target has the same piece.
+	probes func(key string, p piece) []probe
+}
+
+// span is where a piece begins, and about how many elements it has.
+type span struct {
+	cursor string
+	count  int
+}
+
+// piece is part of a value, as arguments for write.
+type piece struct {
+	span
+	args []string
 }
 
 // kinds is keyed by what TYPE replies.
 var kinds = map[string]kind{
-	"string": {"SET", 1, "STRLEN", readString, parseString},
-	"list":   {"RPUSH", 1, "LLEN", readRange, parseRange},
-	"hash":   {"HSET", 2, "HLEN", readScan("HSCAN"), parseScan},
-	"set":    {"SADD", 1, "SCARD", readScan("SSCAN"), parseScan},
-	"zset":   {"ZADD", 2, "ZCARD", readScan("ZSCAN"), parseScores},
+	"string": {"APPEND", 1, "STRLEN", readString, parseString, probeString},
+	"list":   {"RPUSH", 1, "LLEN", readRange, parseRange, probeRange},
+	"hash":   {"HSET", 2, "HLEN", readScan("HSCAN"), parseScan, probeFields},
+	"set":    {"SADD", 1, "SCARD", readScan("SSCAN"), parseScan, probeMembers},
+	"zset":   {"ZADD", 2, "ZCARD", readScan("ZSCAN"), parseScores, probeScores},
 }
 
-// readString reads one byte more than fits, which tells a string that is too long.
-func readString(key, _ string) []string {
-	return []string{"GETRANGE", key, "0", strconv.Itoa(maxElementBytes)}
+func readString(key string, at span) []string {
+	return []string{"GETRANGE", key, at.cursor, advance(at.cursor, at.count*blockBytes-1)}
 }
 
-func parseString(reply respclient.Reply, _ string) ([]string, string) {
-	return []string{string(reply.Text)}, ends
+func parseString(reply respclient.Reply, at span) ([]string, string) {
+	return []string{string(reply.Text)}, after(at.cursor, len(reply.Text), at.count*blockBytes)
 }
 
-func readRange(key, cursor string) []string {
-	return []string{"LRANGE", key, cursor, advance(cursor, pieceElements-1)}
+func readRange(key string, at span) []string {
+	return []string{"LRANGE", key, at.cursor, advance(at.cursor, at.count-1)}
 }
 
-func parseRange(reply respclient.Reply, cursor string) ([]string, string) {
-	if len(reply.Items) < pieceElements {
-		return reply.Strings(), ends
+func parseRange(reply respclient.Reply, at span) ([]string, string) {
+	return reply.Strings(), after(at.cursor, len(reply.Items), at.count)
+}
+
+// after returns the index that follows a range, unless that came out short.
+func after(index string, got, asked int) string {
+	if got < asked {
+		return ends
 	}
-	return reply.Strings(), advance(cursor, pieceElements)
+	return advance(index, asked)
 }
 
 func advance(index string, by int) string {
@@ -63,13 +83,13 @@ func advance(index string, by int) string {
 	return strconv.Itoa(n + by)
 }
 
-func readScan(command string) func(key, cursor string) []string {
-	return func(key, cursor string) []string {
-		return []string{command, key, cursor, "COUNT", strconv.Itoa(pieceElements)}
+func readScan(command string) func(string, span) []string {
+	return func(key string, at span) []string {
+		return []string{command, key, at.cursor, "COUNT", strconv.Itoa(at.count)}
 	}
 }
 
-func parseScan(reply respclient.Reply, _ string) ([]string, string) {
+func parseScan(reply respclient.Reply, _ span) ([]string, string) {
 	if len(reply.Items) != 2 {
 		return nil, ends
 	}
@@ -77,8 +97,8 @@ func parseScan(reply respclient.Reply, _ string) ([]string, string) {
 }
 
 // parseScores puts each score before its member.
-func parseScores(reply respclient.Reply, cursor string) ([]string, string) {
-	args, next := parseScan(reply, cursor)
+func parseScores(reply respclient.Reply, at span) ([]string, string) {
+	args, next := parseScan(reply, at)
 	for pair := range slices.Chunk(args, 2) {
 		slices.Reverse(pair)
 	}

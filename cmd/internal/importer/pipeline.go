@@ -25,6 +25,8 @@ type pipeline struct {
 	conn     *respclient.Conn
 	unsent   []byte
 	handlers []handler
+	// awaitedBytes is the size of the large replies that the unsent commands ask for.
+	awaitedBytes int
 }
 
 // add queues a command. An error reply to it ends the import.
@@ -32,10 +34,14 @@ func (p *pipeline) add(handle handler, command ...string) {
 	name := command[0]
 	p.addRisky(func(reply respclient.Reply) error {
 		if reply.Kind == respclient.Error {
-			return fmt.Errorf("%s answered %s with: %s", p.name, name, reply.Text)
+			return p.refusal(name, reply)
 		}
 		return handle(reply)
 	}, command...)
+}
+
+func (p *pipeline) refusal(command string, reply respclient.Reply) error {
+	return fmt.Errorf("%s answered %s with: %w", p.name, command, explainRights(respclient.ServerError(reply.Text)))
 }
 
 func (p *pipeline) addRisky(handle handler, command ...string) {
@@ -72,7 +78,7 @@ func (p *pipeline) do(command ...string) (reply respclient.Reply, err error) {
 }
 
 func (p *pipeline) flushIfFull() error {
-	if len(p.unsent) < pipelineBytes {
+	if len(p.unsent)+p.awaitedBytes < pipelineBytes {
 		return nil
 	}
 	return p.flush()
@@ -81,7 +87,7 @@ func (p *pipeline) flushIfFull() error {
 // flush sends what is queued, and handles one reply at a time.
 func (p *pipeline) flush() error {
 	unsent, handlers := p.unsent, p.handlers
-	p.unsent, p.handlers = nil, nil
+	p.unsent, p.handlers, p.awaitedBytes = nil, nil, 0
 	_ = p.conn.SetDeadline(time.Now().Add(silence)) // fails only once closed
 	if _, err := p.conn.Write(unsent); err != nil {
 		return fmt.Errorf("writing to %s: %w", p.name, err)
