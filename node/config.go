@@ -1,7 +1,6 @@
 package node
 
 import (
-	"cmp"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"raftlist/node/refusal"
 	"raftlist/node/store"
 )
 
@@ -32,16 +32,18 @@ type Config struct {
 	Password string
 	// TLS, if set, is required of clients and browsers.
 	TLS *tls.Config
-	// Secret, if set, encrypts and authenticates the traffic between nodes.
+	// Secret, if set, encrypts and authenticates the traffic between nodes. Without it, Password does.
 	Secret string
 	// PeerListen is the address for other nodes.
 	PeerListen string
 	// PeerAdvertise is the address that other nodes dial and Peers lists, if that is not PeerListen.
 	PeerAdvertise string
 	// Peers lists the peer addresses of all nodes. Without any, the node runs alone.
-	Peers   []string
-	Version string
-	Logger  *slog.Logger
+	Peers []string
+	// ListedOnly keeps a node without data from joining unless Peers lists it.
+	ListedOnly bool
+	Version    string
+	Logger     *slog.Logger
 	// WallClock is the source of Unix time, for key expiry and TIME. Nil is the system's clock.
 	WallClock func() time.Time
 }
@@ -57,7 +59,7 @@ func listen(address, flag string) (net.Listener, error) {
 	return listener, nil
 }
 
-// check refuses settings that would leave the node open to the network, or out of reach.
+// check refuses settings that would leave the node open to the network, out of reach, or in the wrong cluster.
 func (c Config) check() error {
 	var missing []string
 	if c.Password == "" {
@@ -75,20 +77,20 @@ func (c Config) check() error {
 			return badAddress(err, l.flag)
 		}
 		if !bound.IP.IsLoopback() {
-			return fmt.Errorf("%s %s is open to other machines, so set %s; `openssl rand -hex 32` makes one",
-				l.flag, l.address, strings.Join(missing, " and "))
+			return refusal.Mark(fmt.Errorf("%s %s is open to other machines, so set %s; `openssl rand -hex 32` makes one",
+				l.flag, l.address, strings.Join(missing, " and ")))
 		}
 	}
 	if isWildcard(c.Advertise) {
-		return fmt.Errorf("clients cannot connect to %s: give --advertise this machine's name or address", c.Advertise)
+		return refusal.Mark(fmt.Errorf("clients cannot connect to %s: give --advertise this machine's name or address", c.Advertise))
 	}
 	// The host name is no default here: the address has to be spelled as in --peers.
-	for _, address := range append([]string{cmp.Or(c.PeerAdvertise, c.PeerListen)}, c.Peers...) {
+	for _, address := range append([]string{c.peerAddress()}, c.Peers...) {
 		if isWildcard(address) {
-			return fmt.Errorf("other nodes cannot connect to %s: give --peer-advertise this machine's name or address, and spell it the same in --peers", address)
+			return refusal.Mark(fmt.Errorf("other nodes cannot connect to %s: give --peer-advertise this machine's name or address, and spell it the same in --peers", address))
 		}
 	}
-	return nil
+	return c.checkData()
 }
 
 // clientAddress is where clients are told to find the node, which listens on port.
@@ -98,7 +100,7 @@ func (c Config) clientAddress(port int) (address string, err error) {
 	}
 	host := hostOf(c.Listen)
 	if isWildcard(c.Listen) {
-		host = hostOf(cmp.Or(c.PeerAdvertise, c.PeerListen))
+		host = hostOf(c.peerAddress())
 		if host == "localhost" || net.ParseIP(host).IsLoopback() {
 			if host, err = os.Hostname(); err != nil {
 				return "", fmt.Errorf("%w: give --advertise this machine's name or address", err)

@@ -20,8 +20,9 @@ type commands struct {
 }
 
 func main() {
-	// Before signals are caught, or one could be lost.
 	if len(os.Args) > 1 && os.Args[1] == "serve" {
+		makeEndingsPlain()
+		// Before signals are caught, or one could be lost.
 		relaxTimers()
 	}
 	commandline.Main("raftlist", "A replicated list and queue store that speaks Redis's protocol.", &commands{})

@@ -11,6 +11,7 @@ import (
 
 	"raftlist/cmd/internal/commandline"
 	"raftlist/node"
+	"raftlist/node/refusal"
 	"raftlist/node/store"
 )
 
@@ -24,10 +25,12 @@ type serveCommand struct {
 	PeerListen    commandline.Address   `placeholder:"HOST:PORT" default:"127.0.0.1:7379" help:"Address for other nodes (default: ${default})."`
 	PeerAdvertise commandline.Address   `placeholder:"HOST:PORT" help:"Address at which other nodes reach this one, as written in --peers (default: --peer-listen)."`
 	Peers         []commandline.Address `placeholder:"HOST:PORT" help:"Peer addresses of all nodes, this one included; the same on every node (default: a single node)."`
+	ListedOnly    bool                  `help:"With an empty --data folder, stop unless --peers lists this node, instead of joining."`
 	PasswordFile  string                `placeholder:"FILE" help:"File with the password that clients must give; or put the password in RAFTLIST_PASSWORD."`
 	SecretFile    string                `placeholder:"FILE" help:"File with the secret that all nodes share, 16 bytes or more; or put the secret in RAFTLIST_SECRET."`
 	TLSCert       string                `name:"tls-cert" placeholder:"FILE" help:"Certificate chain in PEM. With it, clients and browsers must use TLS."`
 	TLSKey        string                `name:"tls-key" placeholder:"FILE" help:"Private key of --tls-cert, in PEM."`
+	RefusalStatus int                   `placeholder:"N" default:"1" help:"Exit status for a failure that another start would only repeat, such as a damaged --data folder (default: ${default})."`
 }
 
 // optionalAddress is HOST:PORT, or empty for "off".
@@ -50,11 +53,22 @@ func (c *serveCommand) Validate() error {
 	if (c.TLSCert == "") != (c.TLSKey == "") {
 		return errors.New("--tls-cert and --tls-key go together; give both, or neither")
 	}
+	if c.RefusalStatus < 1 || c.RefusalStatus > 255 {
+		return errors.New("--refusal-status must be from 1 to 255")
+	}
 	return nil
 }
 
 func (c *serveCommand) Run(ctx context.Context) error {
-	config := node.Config{
+	config, err := c.config()
+	if err = refusal.Mark(err); err == nil {
+		err = node.Run(ctx, config)
+	}
+	return withRefusalStatus(err, c.RefusalStatus)
+}
+
+func (c *serveCommand) config() (config node.Config, err error) {
+	config = node.Config{
 		Name:          cmp.Or(c.Name, string(c.PeerAdvertise), string(c.PeerListen)),
 		DataDir:       c.Data,
 		LogStore:      c.LogStore,
@@ -64,20 +78,18 @@ func (c *serveCommand) Run(ctx context.Context) error {
 		PeerListen:    string(c.PeerListen),
 		PeerAdvertise: string(c.PeerAdvertise),
 		Peers:         commandline.Strings(c.Peers),
+		ListedOnly:    c.ListedOnly,
 		Version:       version(),
 		Logger:        slog.New(slog.NewTextHandler(os.Stderr, nil)),
 	}
-	var err error
 	if config.Password, err = commandline.Password(c.PasswordFile); err != nil {
-		return err
+		return config, err
 	}
 	if config.Secret, err = commandline.Secret(c.SecretFile); err != nil {
-		return err
+		return config, err
 	}
 	if c.TLSCert != "" {
-		if config.TLS, err = commandline.ServerTLS(c.TLSCert, c.TLSKey, config.Logger); err != nil {
-			return err
-		}
+		config.TLS, err = commandline.ServerTLS(c.TLSCert, c.TLSKey, config.Logger)
 	}
-	return node.Run(ctx, config)
+	return config, err
 }

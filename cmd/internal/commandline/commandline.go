@@ -4,12 +4,21 @@ package commandline
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"github.com/alecthomas/kong"
 )
+
+// Failure is an error that ends the program with a status of its own.
+type Failure struct {
+	Err    error
+	Status int
+}
+
+func (f Failure) Error() string { return f.Err.Error() }
 
 // Main parses the arguments into grammar, calls the chosen Run method and
 // exits: with 2 for a usage error and 1 for a failure. The context given to Run
@@ -27,6 +36,9 @@ func Main[Grammar any](name, description string, grammar *Grammar) {
 	command.BindTo(ctx, (*context.Context)(nil))
 	if err := command.Run(); err != nil {
 		parser.Errorf("%s", err)
+		if failure, ok := errors.AsType[Failure](err); ok {
+			os.Exit(failure.Status)
+		}
 		os.Exit(1)
 	}
 }
