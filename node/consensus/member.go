@@ -37,7 +37,8 @@ type Config struct {
 	Listener net.Listener // the bound peer port; Start owns it, even if it fails
 	Address  string       // the peer address as other nodes dial it
 	Peers    []string     // peer addresses; empty for a single node, and without its own the node can only join
-	Secret   string       // shared by all nodes; empty leaves the peer port open
+	Secret   string       // shared by all nodes
+	Password string       // of the clients; serves as Secret if that is empty, and without either the peer port is open
 	FSM      raft.FSM
 	Logger   *slog.Logger
 	// Timeout is Raft's heartbeat timeout, election timeout and leader's lease. 0 is the default.
@@ -80,13 +81,14 @@ func Start(ctx context.Context, config Config) (*Member, error) {
 	if identity.Removed {
 		return nil, errors.Join(ErrRemoved, config.Listener.Close())
 	}
-	secret, err := peer.NewSecret(config.Secret)
+	secret, err := peer.NewSecret(cmp.Or(config.Secret, config.Password))
 	if err != nil {
 		return nil, errors.Join(err, config.Listener.Close())
 	}
 	desk := &desk{config: config}
 	port := peer.Open(config.Listener, peer.Config{
 		Node: identity.Node, Address: config.Address, Secret: secret, Logger: config.Logger, Version: config.Dir.Version, Control: desk.answer,
+		Grace: config.Secret == "" && secret != nil && identity.Cluster != 0,
 	})
 	m := &Member{Port: port, self: identity.Node, views: newViews()}
 	if err := m.start(ctx, config, desk); err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"raftlist/fsm"
+	"raftlist/fsm/entry"
 	"raftlist/node/consensus"
 	"raftlist/node/store"
 )
@@ -52,6 +53,7 @@ func Restore(backupPath, dataPath string, progress Progress) (Summary, error) {
 func found(dir *store.Dir, machine *fsm.Machine, progress Progress) error {
 	identity := dir.Identity()
 	identity.Cluster = 1 + rand.Uint64N(math.MaxUint64)
+	identity.Version = entry.Newest
 	identity.Founders = []store.Member{{ID: identity.Node, Address: unknownAddress}}
 	machine.Transplant(firstIndex, identity.Cluster, identity.Node)
 

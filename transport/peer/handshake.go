@@ -60,14 +60,23 @@ func (p *Port) dial(ctx context.Context, kind streamKind, node uint64, address s
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
 	defer context.AfterFunc(p.ctx, cancel)()
+	s, err := p.connect(ctx, kind, node, address, false)
+	if errors.Is(err, errNoSecretThere) && p.grace.Err() == nil {
+		s, err = p.connect(ctx, kind, node, address, true)
+	}
+	p.complaints.note("cannot work with a peer", address, err)
+	return s, err
+}
+
+func (p *Port) connect(ctx context.Context, kind streamKind, node uint64, address string, peerLacksSecret bool) (*socket, error) {
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 	if err != nil {
 		return nil, err
 	}
 	s := p.own(conn)
-	if err := s.within(ctx, func() error { return p.introduce(s, kind, node) }); err != nil {
+	first := opening{protocolVersion, kind, p.config.Address, p.config.Secret != nil && (!peerLacksSecret || !p.excuse(s))}
+	if err := s.within(ctx, func() error { return p.introduce(s, first, node) }); err != nil {
 		_ = s.Close()
-		p.complaints.note("cannot work with a peer", address, err)
 		return nil, fmt.Errorf("peer %s: %w", address, err)
 	}
 	return s, nil
@@ -83,8 +92,7 @@ func (s *socket) within(ctx context.Context, exchange func() error) error {
 	return err
 }
 
-func (p *Port) introduce(s *socket, kind streamKind, node uint64) error {
-	first := opening{protocolVersion, kind, p.config.Address, p.config.Secret != nil}
+func (p *Port) introduce(s *socket, first opening, node uint64) error {
 	if err := writeLine(s, first); err != nil {
 		return err
 	}
@@ -144,7 +152,7 @@ func (p *Port) secure(s *socket) (opening, error) {
 	if err := readLine(s, &plain); err != nil {
 		return plain, err
 	}
-	if has := p.config.Secret != nil; has != plain.Secret {
+	if has := p.config.Secret != nil; has != plain.Secret && (!has || !p.excuse(s)) {
 		// Closing over unread bytes would reset the connection, which looks like a dead node.
 		if writeLine(s, verdict{Reason: "only one side has a secret", NeedsSecret: has}) == nil {
 			_, _ = io.CopyN(io.Discard, s, maxCallBytes)

@@ -13,9 +13,9 @@ type mismatch string
 func (m mismatch) Error() string { return string(m) }
 
 const (
-	errWrongSecret   mismatch = "the other node has a different secret; give every node the same one"
-	errNoSecretThere mismatch = "this node has a secret and the other has none; give every node the same one"
-	errNoSecretHere  mismatch = "the other node has a secret and this one has none; set RAFTLIST_SECRET or --secret-file"
+	errWrongSecret   mismatch = "the other node has a different secret; give every node the same one, or with none, the same password"
+	errNoSecretThere mismatch = "this node has a secret and the other has none; give every node the same one, or with none, the same password and release"
+	errNoSecretHere  mismatch = "the other node has a secret and this one has none; set RAFTLIST_SECRET or --secret-file, or if no node has one, the same password"
 	ErrOutdated      mismatch = "the cluster has moved on to a version that the calling node does not support; run a newer raftlist on it"
 	ErrOtherCluster  mismatch = "the other node belongs to another cluster; correct --peers, or start the newcomer with an empty data directory"
 )

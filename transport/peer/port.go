@@ -27,7 +27,9 @@ type Config struct {
 	Node    uint64
 	Address string  // as other nodes dial it
 	Secret  *Secret // nil leaves the port open and unencrypted
-	Logger  *slog.Logger
+	// Grace lets in nodes without a secret, for as long as the cluster has version 1.
+	Grace  bool
+	Logger *slog.Logger
 	// Version returns the cluster's version. Callers that do not support it are turned away.
 	Version func() entry.Version
 	// Control answers a control call. The caller may belong to no cluster yet.
@@ -52,6 +54,7 @@ type Port struct {
 
 	ctx     context.Context // ends, with every connection, when the port closes
 	cancel  context.CancelFunc
+	grace   context.Context
 	serving sync.WaitGroup
 	closing sync.Once
 
@@ -64,6 +67,7 @@ func Open(listener net.Listener, config Config) *Port {
 	p := &Port{config: config, listener: listener, links: make(chan *Link), streams: make(chan net.Conn), presence: newPresence()}
 	p.complaints.logger = config.Logger
 	p.ctx, p.cancel = context.WithCancel(context.Background())
+	p.grace = p.beginGrace()
 	p.serving.Go(p.accept)
 	return p
 }
@@ -155,6 +159,7 @@ type socket struct {
 	tcp      *net.TCPConn
 	wire     *wire
 	release  func() bool
+	excused  atomic.Pointer[func() bool] // stops the closing at the end of the grace
 	// supports is the newest version of the node at the other end, from the handshake on.
 	supports entry.Version
 }
@@ -168,6 +173,9 @@ func (p *Port) own(conn net.Conn) *socket {
 // Close skips TLS's farewell, which could wait for a frozen peer. Every message shows where it ends.
 func (s *socket) Close() error {
 	s.release()
+	if stop := s.excused.Load(); stop != nil {
+		(*stop)()
+	}
 	return s.tcp.Close()
 }
 

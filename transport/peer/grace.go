@@ -1,0 +1,37 @@
+package peer
+
+import (
+	"context"
+	"time"
+
+	"raftlist/fsm/entry"
+)
+
+const gracePollInterval = 100 * time.Millisecond
+
+// beginGrace returns a context that lasts while nodes without a secret are let in. Nodes
+// of version 1 make none from their password, and a cluster upgrades one node at a time.
+func (p *Port) beginGrace() context.Context {
+	grace, end := context.WithCancel(p.ctx)
+	if !p.config.Grace || p.config.Version() > entry.Oldest {
+		end()
+		return grace
+	}
+	p.config.Logger.Warn("the peer port stays open to every local process until all members are upgraded")
+	p.serving.Go(func() {
+		defer end()
+		for p.config.Version() == entry.Oldest && pause(grace, gracePollInterval) {
+		}
+	})
+	return grace
+}
+
+// excuse reports whether a connection may do without the secret. If so, it closes when the grace ends.
+func (p *Port) excuse(s *socket) bool {
+	if p.grace.Err() != nil || p.config.Version() > entry.Oldest {
+		return false
+	}
+	stop := context.AfterFunc(p.grace, func() { _ = s.tcp.Close() })
+	s.excused.Store(&stop)
+	return true
+}
