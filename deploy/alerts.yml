@@ -2,6 +2,14 @@
 groups:
   - name: raftlist
     rules:
+      # The other rules need a node's metrics, and a dead node has none.
+      - alert: RaftlistDown
+        expr: absent(raftlist_ready{job="raftlist"} == 1)
+        for: 1m
+        labels: {severity: critical, job: raftlist}
+        annotations:
+          summary: No node is ready, or none can be scraped. `raftlist status` and the nodes' logs say why.
+
       - alert: RaftlistNoLeader
         expr: max by (job) (raftlist_has_leader) == 0
         for: 30s
@@ -50,9 +58,23 @@ groups:
         annotations:
           summary: "Data takes {{ $value | humanizePercentage }} of maxmemory, past which pushes are refused. Drain queues or raise it."
 
-      # The length, unlike a counter, does not jump when a node replays its log.
+      - alert: RaftlistUpgradeUnfinished
+        expr: max by (job) (raftlist_supported_version) > max by (job) (raftlist_cluster_version)
+        for: 1d
+        labels: {severity: warning}
+        annotations:
+          summary: Some members still run an older release, or are down. `raftlist status` names them.
+
+      # The length, unlike a counter, does not jump when a node replays its log. A shallow queue may get its series
+      # only with a dead letter, so a new series counts too, unless the whole cluster's are new.
       - alert: RaftlistDeadLettersGrowing
-        expr: delta((max by (job, db, queue) (raftlist_queue_dead_letters))[15m:1m]) > 0
+        expr: |
+          delta((max by (job, db, queue) (raftlist_queue_dead_letters))[15m:1m]) > 0
+          or (
+            max by (job, db, queue) (raftlist_queue_dead_letters) > 0
+            unless on (job, db, queue) raftlist_queue_dead_letters offset 15m
+            and on (job) raftlist_ready offset 15m == 1
+          )
         labels: {severity: warning}
         annotations:
           summary: "Jobs from {{ $labels.queue }} keep failing. Read its dead-letter list."

@@ -6,6 +6,7 @@ import (
 
 	"raftlist/fsm/entry"
 	"raftlist/fsm/keyspace"
+	"raftlist/fsm/queue"
 )
 
 const (
@@ -27,6 +28,7 @@ func (m *Machine) Queues(limit int) []QueueStats {
 type Survey struct {
 	lists, states scanPosition
 	deepest       []keyspace.Key
+	troubles      troubles
 }
 
 // Step looks at more keys, and returns current figures for the deepest queues seen
@@ -37,7 +39,11 @@ func (s *Survey) Step(m *Machine, limit int) (queues []QueueStats, finished bool
 		best.offer(key)
 	}
 	// The expiry of a queue's state is only its next timer, so nothing there counts as expired.
-	s.states.advance(m.queues.keys, 0, func(item *keyspace.Item) { best.offer(item.Key) })
+	s.states.advance(m.queues.keys, 0, func(item *keyspace.Item) {
+		best.offer(item.Key)
+		s.troubles.note(item.Key, item.Value.(*queue.Queue))
+	})
+	s.troubles.keepLatest(limit)
 	s.lists.advance(m.keys, m.now.Wall, func(item *keyspace.Item) {
 		// A list that has more than its elements is offered with the states.
 		if item.Value.Kind() == keyspace.List && best.admits(rank{item.Key, item.Value.Len(), 0}) {
@@ -55,13 +61,18 @@ func (s *Survey) Step(m *Machine, limit int) (queues []QueueStats, finished bool
 	s.deepest = s.deepest[:0]
 	for _, r := range best.ranks {
 		s.deepest = append(s.deepest, r.Key)
-		policy, _ := m.queues.resolve(r.Key)
-		queues = append(queues, m.queueStats(r.Key, policy, m.now.Wall))
+		queues = append(queues, m.surveyStats(r.Key))
 	}
 	if finished = s.lists.db == entry.Databases && s.states.db == entry.Databases; finished {
 		s.lists, s.states = scanPosition{}, scanPosition{}
+		s.troubles.startOver()
 	}
 	return queues, finished
+}
+
+func (m *Machine) surveyStats(key keyspace.Key) QueueStats {
+	policy, _ := m.queues.resolve(key)
+	return m.queueStats(key, policy, m.now.Wall)
 }
 
 type scanPosition struct {

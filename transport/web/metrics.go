@@ -37,6 +37,8 @@ func (c overviewCollector) Collect(out chan<- prometheus.Metric) {
 	o := c.recent.get()
 	series{out, prometheus.Labels{"name": o.Name, "version": o.Version}}.gauge("node_info", "Always 1.", 1)
 	s := series{out: out}
+	s.gauge("cluster_version", "The version by whose rules the cluster runs.", float64(o.ClusterVersion))
+	s.gauge("supported_version", "The newest cluster version that this node supports.", float64(o.SupportedVersion))
 	s.gauge("ready", "Whether /readyz succeeds.", truth(len(o.Obstacles) == 0))
 	s.gauge("has_leader", "Whether this node knows of a leader.", truth(o.HasLeader))
 	s.gauge("is_leader", "Whether this node leads.", truth(o.Leading))

@@ -9,10 +9,11 @@ import (
 	"time"
 
 	"raftlist/fsm"
+	"raftlist/fsm/entry"
 )
 
 const (
-	// MaxQueues bounds the rows of the page and the series of each metric.
+	// MaxQueues bounds the deepest queues on the page and in the metrics, and again the troubled ones.
 	MaxQueues = 100
 	// An overview is reused for this long, so that many readers cost no more than one.
 	overviewLife    = 500 * time.Millisecond
@@ -22,25 +23,27 @@ const (
 
 // Overview is the cluster as one node sees it.
 type Overview struct {
-	Name, Version             string
-	UnixMilli                 int64
-	Obstacles                 []string
-	HasLeader, Leading        bool
-	Term, LeaderChanges       uint64
-	CommitIndex, AppliedIndex uint64
-	SnapshotIndex             uint64
-	UsedBytes, MaxBytes       int64
-	Keys                      int
-	Clients, BlockedClients   int
-	Members                   []Member
-	Queues                    []Queue
+	Name, Version                    string
+	ClusterVersion, SupportedVersion entry.Version
+	UnixMilli                        int64
+	Obstacles                        []string
+	HasLeader, Leading               bool
+	Term, LeaderChanges              uint64
+	CommitIndex, AppliedIndex        uint64
+	SnapshotIndex                    uint64
+	UsedBytes, MaxBytes              int64
+	Keys                             int
+	Clients, BlockedClients          int
+	Members                          []Member
+	Queues                           []Queue
 }
 
-// Member is one member of the cluster. Lag is in entries, and known only if the member is up.
+// Member is one member of the cluster. Lag is in entries. It and Supports, the newest version, are known only if the member is up.
 type Member struct {
 	Name, Address, PeerAddress, Role string
 	Up                               bool
 	Lag                              uint64
+	Supports                         entry.Version
 }
 
 // Queue is a list or queue, with a name that is fit to show.
