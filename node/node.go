@@ -70,7 +70,8 @@ func Run(stop context.Context, config Config) error {
 	running, cancel := until(life, stop.Done())
 	defer cancel()
 	member, err := consensus.Start(running, consensus.Config{Dir: dir, Listener: peers, Peers: config.Peers,
-		Address: cmp.Or(config.PeerAdvertise, config.PeerListen), Secret: config.Secret, FSM: r, Logger: config.Logger, Fatal: fail})
+		Address: cmp.Or(config.PeerAdvertise, config.PeerListen), Secret: config.Secret, Password: config.Password,
+		FSM: r, Logger: config.Logger, Fatal: fail})
 	if err == nil {
 		err = guardAgainstRivals(life, config, member, dir.Identity())
 	}
