@@ -46,6 +46,10 @@ type bitfieldStep struct {
 
 func runBitfields(c *call) {
 	steps, length, problem := parseBitfieldSteps(c.args[2:])
+	if length > MaxElementBytes {
+		c.meetLimit(problem)
+		return
+	}
 	if problem == "" && length > 0 && c.command.Is(ReadOnly) {
 		problem = "ERR BITFIELD_RO only supports the GET subcommand"
 	}
@@ -63,7 +67,7 @@ func runBitfields(c *call) {
 			return
 		}
 		c.spend(growth / bytesPerStep)
-		c.editString(item).write(length, nil)
+		c.editString(item).write(&c.machine.trial.log, length, nil)
 		item = c.find(c.args[1])
 	}
 	c.out.Array(len(steps))
@@ -76,7 +80,7 @@ func runBitfields(c *call) {
 		}
 		if stored != old {
 			item = c.keys.Edit(item)
-			step.write(item.Value.(*stringValue), stored)
+			step.write(&c.machine.trial.log, item.Value.(*stringValue), stored)
 		}
 		c.out.Int(answer)
 	}
@@ -126,7 +130,7 @@ func parseBitfieldSteps(args [][]byte) (steps []bitfieldStep, length int, proble
 		}
 		if step.verb != bitfieldGet {
 			if length = max(length, step.end()); length > MaxElementBytes {
-				return nil, 0, errBitOffset
+				return nil, length, errBitOffset
 			}
 			var ok bool
 			if step.operand, ok = parseInt(args[3]); !ok {

@@ -1,5 +1,7 @@
 package fsm
 
+import "raftlist/fsm/undo"
+
 // bitfield is the place and type of an integer within a string, whose first bit is the highest of its first byte.
 type bitfield struct {
 	offset, width int64
@@ -29,7 +31,7 @@ func (f bitfield) read(content []byte) (n int64) {
 }
 
 // write needs a string that already holds the field.
-func (f bitfield) write(value *stringValue, n int64) {
+func (f bitfield) write(log *undo.Log, value *stringValue, n int64) {
 	var window [9]byte
 	first := int(f.offset / 8)
 	length := copy(window[:], value.content[first:f.end()])
@@ -37,7 +39,7 @@ func (f bitfield) write(value *stringValue, n int64) {
 		shift := 7 - at%8
 		window[at/8] = window[at/8]&^(1<<shift) | byte(n&1)<<shift
 	}
-	value.write(first, window[:length])
+	value.write(log, first, window[:length])
 }
 
 // saturate returns base plus step, or the limit of the field that this passes.

@@ -42,7 +42,9 @@ type call struct {
 	// steps is the work done so far.
 	steps int
 	// limitMet is the error for a limit of ours that the op has met, if any.
-	limitMet string //nolint:unused
+	limitMet string
+	// refused is the error with which a policy refused the latest command, if one did.
+	refused string
 	// resumed is the waiter whose command is running again, if any.
 	resumed *waiter
 	// wants is set by a handler that waits.
@@ -81,8 +83,12 @@ func (c *call) findKind(name []byte, kind keyspace.Kind) (item *keyspace.Item, o
 // fits reports whether the data may grow by bytes, and answers with an error if not. Dispatch checks
 // the size of the arguments of Grows commands; handlers call this only to store more than that.
 func (c *call) fits(bytes int64) bool {
-	if c.mode != puttingBack && !c.machine.hasRoom(bytes-c.overdraft) {
-		c.out.Error(errOutOfMemory)
+	switch m := c.machine; {
+	case c.mode == puttingBack || m.hasRoom(bytes):
+	case c.mode == inScript && m.trial.open:
+		m.trial.memory.overdraw(c.overdraft > 0)
+	case !m.hasRoom(bytes - c.overdraft):
+		c.meetLimit(errOutOfMemory)
 		return false
 	}
 	return true
@@ -93,6 +99,9 @@ func (c *call) replyFull() bool { return c.out.Size() > c.replyLimit }
 
 // spend counts work that grows with the data, not with the arguments or the reply.
 func (c *call) spend(steps int) { c.steps += steps }
+
+// stepsLeft is how much more work the op may do.
+func (c *call) stepsLeft() int { return c.machine.stepLimit() - c.steps }
 
 // random returns the next of a sequence that depends only on the entry and on earlier draws in it.
 func (c *call) random() *rand.Rand { return c.machine.random }

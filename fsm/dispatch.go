@@ -16,35 +16,44 @@ func (m *Machine) begin(who client, resp3 bool, out *reply.Writer, how mode) *ca
 // runOp runs an op. If it has to wait it writes no reply, and what it wants is returned.
 func (m *Machine) runOp(who client, op entry.Op, out *reply.Writer) (waitsFor *wants, steps int) {
 	c := m.begin(who, op.RESP3, out, alone)
+	start := out.Mark()
 	if c.watching = op.Watching; op.Transaction {
 		c.mode = inTransaction
 		c.transaction(op)
 	} else {
 		c.dispatch(op.Commands[0])
 	}
+	if m.trial.open {
+		c.closeTrial(start)
+	}
 	return c.wants, c.steps
 }
 
 func (c *call) dispatch(command entry.Command) {
 	c.command, c.db, c.args = c.machine.resolve(command.Args), command.DB, command.Args
-	switch {
+	switch c.refused = ""; {
 	case c.command == nil || !c.command.Replicated():
 		c.out.Error("ERR unknown command")
 	case !c.command.Accepts(len(c.args)):
 		c.out.Error(c.command.ArityError())
 	case c.replyFull():
-		c.out.Error(errReplyTooLarge)
-	case c.steps > transactionSteps:
-		c.out.Error(errTooMuchWork)
+		c.meetLimit(errReplyTooLarge)
+	case c.stepsLeft() < 0:
+		c.meetLimit(c.machine.rules.tooMuchWork)
 	case (c.mode == alone || c.mode == inScript) && c.command.Is(Grows) && !c.fits(c.command.growth(c.args)):
 	default:
 		start := c.out.Mark()
-		c.command.run(c)
-		c.keys.Settle()
+		if c.command.Is(NoScript) && c.machine.rules.undoes && c.mode != puttingBack {
+			c.runOnTrial()
+		} else {
+			c.command.run(c)
+		}
+		if c.keys.Settle(); c.machine.trial.open && !c.command.Is(ReadOnly) {
+			c.checkTrialMemory()
+		}
 		if c.replyFull() && c.command.Is(ReadOnly) {
 			c.out.Rewind(start)
-			c.out.Error(errReplyTooLarge)
-			c.replyLimit = 0 // Or a transaction could render and drop such a reply a million times.
+			c.refuseReply()
 		}
 	}
 }
@@ -54,13 +63,18 @@ func (c *call) transaction(op entry.Op) {
 	c.machine.watches.drop(c.client)
 	switch growth := c.growth(op.Commands); {
 	case growth > 0 && !c.machine.hasRoom(growth):
-		c.out.Error("EXECABORT Transaction discarded because of: " + errOutOfMemory)
+		c.out.Error(errAborted + errOutOfMemory)
 	case !unchanged:
 		c.out.NullArray()
 	default:
+		if c.machine.rules.undoes {
+			c.machine.openTrial()
+		}
 		c.out.Array(len(op.Commands))
 		for _, command := range op.Commands {
-			c.dispatch(command)
+			if c.dispatch(command); c.limitMet != "" && c.machine.trial.open {
+				return
+			}
 		}
 	}
 }
@@ -123,8 +137,12 @@ func PutBacks(op entry.Op, rendered []byte) (putBacks []entry.Ops) {
 		return nil
 	}
 	command := op.Commands[0]
-	row, replied := table.Find(command.Args[0]), reply.Strings(rendered)
-	if row == nil || row.undo == nil || len(replied) == 0 {
+	row := table.Find(command.Args[0])
+	if row == nil || row.undo == nil {
+		return nil
+	}
+	replied := reply.Strings(rendered)
+	if len(replied) == 0 {
 		return nil
 	}
 	for _, args := range row.undo(command.Args, replied) {

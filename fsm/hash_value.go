@@ -4,6 +4,7 @@ import (
 	"raftlist/fsm/codec"
 	"raftlist/fsm/keyspace"
 	membermap "raftlist/fsm/members"
+	"raftlist/fsm/undo"
 )
 
 // hashFieldCost is charged for each field, beside its name and value.
@@ -13,6 +14,7 @@ const hashFieldCost = 88
 type hashValue struct {
 	*membermap.Map[string]
 	textBytes int64
+	log       *undo.Log
 }
 
 func newHash() *hashValue { return &hashValue{Map: membermap.New[string]()} }
@@ -27,9 +29,12 @@ func decodeHash(r *codec.Reader) keyspace.Value {
 	return hash
 }
 
-func (h *hashValue) Kind() keyspace.Kind   { return keyspace.Hash }
-func (h *hashValue) Bytes() int64          { return memberMapCost + int64(h.Len())*hashFieldCost + h.textBytes }
-func (h *hashValue) Clone() keyspace.Value { return &hashValue{h.Map.Clone(), h.textBytes} }
+func (h *hashValue) Kind() keyspace.Kind { return keyspace.Hash }
+func (h *hashValue) Bytes() int64        { return memberMapCost + int64(h.Len())*hashFieldCost + h.textBytes }
+func (h *hashValue) Clone() keyspace.Value {
+	return &hashValue{Map: h.Map.Clone(), textBytes: h.textBytes}
+}
+func (h *hashValue) Record(log *undo.Log) { h.log = log }
 
 func (h *hashValue) Encode(w *codec.Writer) {
 	w.Count(h.Len())
@@ -46,12 +51,33 @@ func (h *hashValue) put(field string, value []byte) (added bool) {
 	if h.textBytes += int64(len(both)); replaced {
 		h.textBytes -= int64(len(field) + len(old))
 	}
+	if h.log != nil {
+		h.note(both[:len(field)], old, replaced)
+	}
 	return !replaced
 }
 
 func (h *hashValue) remove(field string) {
-	if old, found := h.Delete(field); found {
-		h.textBytes -= int64(len(field) + len(old))
+	if field, old, found := h.Take(field); found {
+		if h.textBytes -= int64(len(field) + len(old)); h.log != nil {
+			h.note(field, old, true)
+		}
+	}
+}
+
+func (h *hashValue) note(field, old string, existed bool) {
+	if existed {
+		h.log.Add(undo.Change{Target: h, Name: field, Text: old, Index: 1}, len(field)+len(old))
+	} else {
+		h.log.Add(undo.Change{Target: h, Name: field}, 0)
+	}
+}
+
+func (h *hashValue) Revert(change *undo.Change) {
+	if existed := change.Index != 0; existed {
+		h.put(change.Name, undo.Read(change.Text))
+	} else {
+		h.remove(change.Name)
 	}
 }
 

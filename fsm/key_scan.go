@@ -152,7 +152,7 @@ func (c *call) searchKeys(search keySearch) (names []string, next uint64, ok boo
 // matchedAll counts the matcher's work, and answers with an error if it gave up.
 func (c *call) matchedAll(matcher *glob.Matcher) bool {
 	if c.spend(matcher.Steps()); matcher.GaveUp() {
-		c.out.Error("ERR the pattern takes too long to match; use a shorter one")
+		c.meetLimit("ERR the pattern takes too long to match; use a shorter one")
 	}
 	return !matcher.GaveUp()
 }

@@ -16,10 +16,9 @@ const (
 	// maxReplyBytes bounds the reply to one command or transaction.
 	maxReplyBytes = 512 << 20
 	// Steps bound time as those bound memory. One is about the cost of passing over an element.
-	runSteps         = 1 << 20
-	batchSteps       = 8 << 20
-	transactionSteps = 128 << 20
-	bytesPerStep     = 64
+	runSteps     = 1 << 20
+	batchSteps   = 8 << 20
+	bytesPerStep = 64
 	// Each timerSteps of a timer's work count as another timer.
 	timerSteps     = 256
 	timersPerEntry = 1000
@@ -38,6 +37,6 @@ const (
 	errSyntax        = "ERR syntax error"
 	errNotInteger    = "ERR value is not an integer or out of range"
 	errOutOfMemory   = "OOM command not allowed when used memory > 'maxmemory'."
-	errTooMuchWork   = "ERR the transaction has done too much work to go on; split it"
+	errAborted       = "EXECABORT Transaction discarded because of: "
 	errReplyTooLarge = "ERR the reply would be larger than 512 MiB; ask for less at a time"
 )

@@ -53,10 +53,10 @@ func TestSlowPipelinesTakeTurns(t *testing.T) {
 func TestATransactionsWorkIsBounded(t *testing.T) {
 	m := threeMembers()
 	runOps(t, m, 1, single("SET "+strings.Repeat("k", 1<<20)+" v"))
-	op := entry.Op{Transaction: true, Commands: slices.Repeat([]entry.Command{words("SCAN 0 TYPE list")}, 200)}
-	if failed := bytes.Count(runOps(t, m, 1, op).Replies, []byte("too much work")); failed != 200-128 {
-		t.Fatalf("%d commands failed", failed)
-	}
+	op := entry.Op{Transaction: true, Commands: slices.Repeat([]entry.Command{words("SCAN 0 TYPE list")}, 500)}
+	expectReply(t, runOps(t, m, 1, op), "-EXECABORT Transaction discarded because of: ERR too much work")
+	runOps(t, m, 1, single(fsm.SetLimitFactor+" 2"))
+	expectReply(t, runOps(t, m, 1, op), "*500\r\n")
 }
 
 func TestWaitersAndWatchesAreBounded(t *testing.T) {

@@ -3,6 +3,7 @@ package fsm
 import (
 	"container/list"
 	"iter"
+	"slices"
 
 	"raftlist/fsm/keyspace"
 )
@@ -141,6 +142,14 @@ func (all *lines) touch(key lineKey) {
 		l.touched = true
 		all.touched = append(all.touched, l)
 	}
+}
+
+// untouch forgets all but the first of the touched lines.
+func (all *lines) untouch(kept int) {
+	for _, l := range all.touched[kept:] {
+		l.touched = false
+	}
+	all.touched = slices.Delete(all.touched, kept, len(all.touched))
 }
 
 func (all *lines) touchAllOf(member *member) {

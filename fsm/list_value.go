@@ -86,8 +86,7 @@ func (c *call) replyHolds(list *deque.Deque, end deque.End, count, extraBytesEac
 	}
 	for _, value := range list.Walk(end, 0, count) {
 		if room -= int64(len(value)); room < 0 {
-			c.out.Error(errReplyTooLarge)
-			c.replyLimit = 0 // Or a transaction could measure such a reply a million times.
+			c.refuseReply()
 			return false
 		}
 	}

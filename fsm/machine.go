@@ -39,6 +39,7 @@ type Machine struct {
 	reader entry.OpReader
 	ahead  lookahead
 	claims removedClaims
+	trial  trial
 }
 
 // New returns the state before any entry.
@@ -197,7 +198,7 @@ func (m *Machine) run(a *answer, run entry.Run) (outcome entry.RunOutcome) {
 		}
 		m.serveWaiters()
 	}
-	outcome.Replies = a.out.Since(start)
+	outcome.Replies, outcome.Tail = RepliesSince(&a.out, start)
 	outcome.Holds = m.holdsFor(who)
 	return outcome
 }

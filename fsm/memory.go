@@ -12,19 +12,26 @@ func (m *Machine) memoryLimit() int64 {
 	if m.maxMemory > 0 {
 		return m.maxMemory
 	}
+	return m.smallestMemory() / 4
+}
+
+// smallestMemory is MaxInt64 until a member has told its own.
+func (m *Machine) smallestMemory() int64 {
 	smallest := int64(math.MaxInt64)
 	for _, member := range m.members {
 		if member.Profile.MemoryBytes > 0 {
 			smallest = min(smallest, member.Profile.MemoryBytes)
 		}
 	}
-	return smallest / 4
+	return smallest
 }
 
 func (m *Machine) hasRoom(bytes int64) bool { return bytes <= m.memoryLimit()-m.UsedBytes() }
 
 // UsedBytes is the memory that counts against the limit.
-func (m *Machine) UsedBytes() int64 { return m.keys.Bytes() + m.queues.bytes() + m.scripts.bytes() }
+func (m *Machine) UsedBytes() int64 { return m.dataBytes() + m.scripts.bytes() }
+
+func (m *Machine) dataBytes() int64 { return m.keys.Bytes() + m.queues.bytes() }
 
 // Stats are figures about the state.
 type Stats struct {

@@ -41,7 +41,7 @@ var publishCommands = []*Command{
 func publish(c *call) {
 	all, channel := c.machine.subscriptions, string(c.args[1])
 	if all.patternBytes*int64(len(channel)) > maxMatchWork {
-		c.out.Error("ERR the channel's name is too long to match against all subscribed patterns; use a shorter one")
+		c.meetLimit("ERR the channel's name is too long to match against all subscribed patterns; use a shorter one")
 		return
 	}
 	receivers, heard := 0, false
@@ -65,6 +65,9 @@ func publish(c *call) {
 	})
 	if heard {
 		c.spend(messageSteps + len(channel) + len(c.args[2]))
+		if all.log != nil {
+			all.log.Bytes += int64(messageSteps + len(channel) + len(c.args[2]))
+		}
 		all.events = append(all.events, Event{Kind: Published, Channel: channel, Message: string(c.args[2])})
 	}
 	c.out.Int(int64(receivers))

@@ -45,6 +45,10 @@ func (e *effects) notify(node uint64) {
 	}
 }
 
+func (e *effects) truncate(events, audience int) {
+	e.events, e.audience = slices.Delete(e.events, events, len(e.events)), e.audience[:audience]
+}
+
 // Events returns those of the last entry that concern a node, in order. It may include messages for other nodes only.
 func (m *Machine) Events(node uint64) (events []Event) {
 	listening := slices.Contains(m.subscriptions.audience, node)

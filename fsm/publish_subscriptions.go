@@ -7,6 +7,7 @@ import (
 	"github.com/tidwall/btree"
 
 	"raftlist/fsm/codec"
+	"raftlist/fsm/undo"
 )
 
 type topic struct {
@@ -39,6 +40,7 @@ type subscriptions struct {
 	topics              [TopicKinds]btree.Map[string, listeners]
 	byNode              listeners
 	bytes, patternBytes int64
+	log                 *undo.Log
 	effects
 }
 
@@ -65,7 +67,9 @@ func (all *subscriptions) add(who client, t topic) {
 	}
 	l[who.node]++
 	all.byNode[who.node]++
-	all.bytes += subscriptionCost(t.name)
+	if all.bytes += subscriptionCost(t.name); all.log != nil {
+		all.log.AddFunc(func() { all.remove(who, t) }, 0)
+	}
 }
 
 func (all *subscriptions) remove(who client, t topic) {
@@ -82,7 +86,9 @@ func (all *subscriptions) remove(who client, t topic) {
 		}
 	}
 	all.byNode.leave(who.node)
-	all.bytes -= subscriptionCost(t.name)
+	if all.bytes -= subscriptionCost(t.name); all.log != nil {
+		all.log.AddFunc(func() { all.add(who, t) }, len(t.name))
+	}
 }
 
 func (all *subscriptions) drop(who client) {

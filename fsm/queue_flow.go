@@ -113,7 +113,7 @@ func returnDepth(list *deque.Deque, end deque.End, mark queue.Mark) int {
 // canReclaimTo answers with an error if moved elements would each have to remember a long name.
 func (c *call) canReclaimTo(source *keyspace.Item) bool {
 	if len(source.Name) > queue.MaxKeyBytes && c.setting(c.args[2], queue.ReclaimAfter) > 0 {
-		c.out.Error("ERR the destination has reclaim-after, so the source's key can be at most 1024 bytes")
+		c.meetLimit("ERR the destination has reclaim-after, so the source's key can be at most 1024 bytes")
 		return false
 	}
 	return true

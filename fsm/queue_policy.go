@@ -42,7 +42,7 @@ func setPolicy(c *call) {
 func (c *call) replacePolicy(pattern string, policy *queue.Policy) {
 	policies := &c.machine.queues.policies[c.db]
 	c.spend(int(policies.Bytes / 8))
-	*policies, c.machine.queues.resolved = policies.With(pattern, policy), nil
+	c.machine.queues.setPolicies(c.db, policies.With(pattern, policy))
 }
 
 func (c *call) setField(policy *queue.Policy, name, value []byte) (ok bool) {

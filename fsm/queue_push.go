@@ -65,7 +65,8 @@ func (c *call) hasRoomFor(name []byte, item *keyspace.Item, count int) bool {
 		return true
 	}
 	if int64(lengthOf(item)+c.machine.queues.find(c.borrowKey(name)).Count(queue.Delayed)+count) > most {
-		c.out.Error("QUEUEFULL the list would pass its max-length of " + strconv.FormatInt(most, 10))
+		c.refused = "QUEUEFULL the list would pass its max-length of " + strconv.FormatInt(most, 10)
+		c.out.Error(c.refused)
 		return false
 	}
 	return true

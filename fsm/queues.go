@@ -7,12 +7,8 @@ import (
 	"raftlist/fsm/entry"
 	"raftlist/fsm/keyspace"
 	"raftlist/fsm/queue"
-	"raftlist/fsm/timers"
+	"raftlist/fsm/undo"
 )
-
-// maxIdleQueues is how many queues of a database keep totals while they hold nothing else.
-// Without a bound, keys that are used once would fill memory unseen.
-const maxIdleQueues = 10_000
 
 // queues is every key's queue state. It lives in a keyspace of its own, because it outlasts
 // an empty list. There a key's expiry is when its next timer is due, on the cluster clock.
@@ -31,8 +27,12 @@ type queues struct {
 	// resolved spares a run of commands on one key from matching it again.
 	resolved *resolution
 
+	// policyBytes is the sum of the policies' own.
+	policyBytes int64
+	log         *undo.Log
+
 	// The rest is derived from keys.
-	idle [entry.Databases]timers.Set[string]
+	idle [entry.Databases]idleQueues
 	tied *btree.BTreeG[tie]
 }
 
@@ -96,15 +96,15 @@ func (all *queues) edit(key keyspace.Key, now int64, change func(*queue.Queue)) 
 	} else {
 		item = all.keys.Edit(item)
 	}
-	q, idle := item.Value.(*queue.Queue), all.idle[key.DB]
+	q, idle := item.Value.(*queue.Queue), &all.idle[key.DB]
 	if q.Idle() {
-		idle.Remove(q.IdleSince, item.Name)
+		idle.remove(all.log, q.IdleSince, item.Name)
 	}
 	change(q)
 	// A timer that has become too early is left to fire for nothing, which spares most edits a reset.
 	if due := q.NextDue(); q.Idle() {
 		q.IdleSince = now
-		idle.Add(now, item.Name)
+		idle.add(all.log, now, item.Name)
 		all.keys.SetExpiry(item, 0)
 	} else if at := item.ExpiresAt(); at == 0 || due < at || at < now {
 		all.keys.SetExpiry(item, due)
@@ -119,7 +119,10 @@ func (all *queues) edit(key keyspace.Key, now int64, change func(*queue.Queue)) 
 // hold and release are Queue.Add and Queue.Remove, keeping track of ties.
 func (all *queues) hold(key keyspace.Key, q *queue.Queue, h *queue.Hold) {
 	if q.Add(h); h.Owner != (queue.Owner{}) {
-		all.tied.Set(tie{h.Owner, h.ID, all.item(key).Key}) // One copy of the name serves all ties.
+		t := tie{h.Owner, h.ID, all.item(key).Key} // One copy of the name serves all ties.
+		if all.tied.Set(t); all.log != nil {
+			all.log.AddFunc(func() { all.tied.Delete(t) }, 0)
+		}
 	}
 }
 
@@ -130,7 +133,13 @@ func (all *queues) release(q *queue.Queue, h *queue.Hold) {
 
 func (all *queues) untie(h *queue.Hold) {
 	if h.Owner != (queue.Owner{}) {
-		all.tied.Delete(tie{owner: h.Owner, id: h.ID})
+		all.deleteTie(tie{owner: h.Owner, id: h.ID})
+	}
+}
+
+func (all *queues) deleteTie(sought tie) {
+	if t, found := all.tied.Delete(sought); found && all.log != nil {
+		all.log.AddFunc(func() { all.tied.Set(t) }, 0)
 	}
 }
 
@@ -145,27 +154,30 @@ func (all *queues) drop(key keyspace.Key) {
 			all.untie(h)
 		}
 	}
-	all.idle[key.DB].Remove(q.IdleSince, key.Name)
+	all.idle[key.DB].remove(all.log, q.IdleSince, all.item(key).Name)
 	all.keys.Delete(key)
 }
 
 func (all *queues) flush(db int) {
 	all.keys.Flush(db)
-	all.idle[db] = timers.New(func(a, b string) bool { return a < b })
+	all.idle[db].empty(all.log)
 	for _, t := range all.tied.Items() {
 		if t.key.DB == db {
-			all.tied.Delete(t)
+			all.deleteTie(t)
 		}
 	}
 }
 
-func (all *queues) bytes() int64 {
-	total := all.keys.Bytes()
-	for db := range all.policies {
-		total += all.policies[db].Bytes
+func (all *queues) setPolicies(db int, policies queue.Policies) {
+	was := all.policies[db]
+	if all.log != nil {
+		// The policies themselves are shared, but for one.
+		all.log.AddFunc(func() { all.setPolicies(db, was) }, 16*len(was.All)+3*queue.MaxKeyBytes)
 	}
-	return total
+	all.policies[db], all.policyBytes, all.resolved = policies, all.policyBytes+policies.Bytes-was.Bytes, nil
 }
+
+func (all *queues) bytes() int64 { return all.keys.Bytes() + all.policyBytes }
 
 // frozenQueues is the queues at one moment.
 type frozenQueues struct {
@@ -199,7 +211,7 @@ func (all *queues) decode(r *codec.Reader) {
 		all.parted.Set(tie{owner: queue.Owner{Node: r.Uint(), Conn: r.Uint()}, id: r.Uint()})
 	}
 	for db := range all.policies {
-		all.policies[db] = queue.DecodePolicies(r)
+		all.setPolicies(db, queue.DecodePolicies(r))
 	}
 	all.keys.Decode(r, func(_ keyspace.Kind, r *codec.Reader) keyspace.Value { return queue.Decode(r) })
 	for item := range all.keys.All {

@@ -5,6 +5,7 @@ import (
 
 	"raftlist/fsm/codec"
 	"raftlist/fsm/script"
+	"raftlist/fsm/undo"
 )
 
 // These limits change results, so changing one means a new entry.Version.
@@ -23,6 +24,7 @@ type scripts struct {
 	byDigest          map[string]*cachedScript
 	evaluated, loaded shelf
 	runner            *script.Runner
+	log               *undo.Log
 }
 
 // shelf lists scripts, the least recently used first.
@@ -50,27 +52,62 @@ func (s *scripts) bytes() int64 {
 // shelve makes a script the most recent on a shelf, and evicts what no longer fits there.
 func (s *scripts) shelve(cached *cachedScript, on *shelf) {
 	if cached.shelf == on {
+		if next := cached.next(); next != "" && s.log != nil {
+			s.log.Add(undo.Change{Target: s, Name: cached.digest, Text: next}, 0)
+		}
 		on.order.MoveToBack(cached.place)
 		return
 	}
 	if cached.shelf != nil {
 		s.remove(cached)
 	}
-	s.byDigest[cached.digest], cached.shelf, cached.place = cached, on, on.order.PushBack(cached)
-	for on.sourceBytes += len(cached.source); on.sourceBytes > shelfSourceBytes || on.order.Len() > shelfScripts; {
+	for s.add(cached, on); on.sourceBytes > shelfSourceBytes || on.order.Len() > shelfScripts; {
 		s.remove(on.order.Front().Value.(*cachedScript))
 	}
 }
 
+func (s *scripts) add(cached *cachedScript, on *shelf) {
+	s.byDigest[cached.digest], cached.shelf, cached.place = cached, on, on.order.PushBack(cached)
+	if on.sourceBytes += len(cached.source); s.log != nil {
+		s.log.AddFunc(func() { s.remove(cached) }, 0)
+	}
+}
+
+// next is the digest of the script that follows on the shelf, if any.
+func (c *cachedScript) next() string {
+	if place := c.place.Next(); place != nil {
+		return place.Value.(*cachedScript).digest
+	}
+	return ""
+}
+
+func (s *scripts) moveBefore(digest, next string) {
+	if cached := s.byDigest[digest]; next != "" {
+		cached.shelf.order.MoveBefore(cached.place, s.byDigest[next].place)
+	}
+}
+
+// Revert takes back a script's move to the back of its shelf.
+func (s *scripts) Revert(change *undo.Change) { s.moveBefore(change.Name, change.Text) }
+
 func (s *scripts) remove(cached *cachedScript) {
+	if on, next := cached.shelf, cached.next(); s.log != nil {
+		s.log.AddFunc(func() {
+			s.add(cached, on)
+			s.moveBefore(cached.digest, next)
+		}, scriptCost+len(cached.source)*sourceByteCost)
+	}
 	cached.shelf.order.Remove(cached.place)
 	cached.shelf.sourceBytes -= len(cached.source)
 	delete(s.byDigest, cached.digest)
 }
 
 func (s *scripts) flush() {
-	clear(s.byDigest)
-	s.evaluated, s.loaded = shelf{}, shelf{}
+	for _, on := range s.shelves() {
+		for on.order.Len() > 0 {
+			s.remove(on.order.Front().Value.(*cachedScript))
+		}
+	}
 }
 
 func (s *scripts) shelves() [2]*shelf { return [2]*shelf{&s.evaluated, &s.loaded} }

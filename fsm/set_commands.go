@@ -114,14 +114,18 @@ func (c *call) popManyRandom(item *keyspace.Item, count int) {
 		}
 		return
 	}
-	rest := item.Value.Clone().(*setValue)
+	var rest *setValue
+	if c.machine.trial.open {
+		rest = setOf(c.keys.Edit(item))
+	} else {
+		rest = item.Value.Clone().(*setValue)
+	}
 	for ; count > 0 && !c.replyFull(); count-- {
 		c.popRandom(rest)
 	}
 	if c.replyFull() {
 		c.out.Rewind(start)
-		c.out.Error(errReplyTooLarge)
-		c.replyLimit = 0 // Or a transaction could render and drop such a reply a million times.
+		c.refuseReply()
 		return
 	}
 	c.keys.Edit(item).Value = rest

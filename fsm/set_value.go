@@ -6,6 +6,7 @@ import (
 	"raftlist/fsm/codec"
 	"raftlist/fsm/keyspace"
 	membermap "raftlist/fsm/members"
+	"raftlist/fsm/undo"
 )
 
 const (
@@ -20,6 +21,7 @@ const (
 type setValue struct {
 	*membermap.Map[struct{}]
 	textBytes int64
+	log       *undo.Log
 }
 
 func newSet() *setValue { return &setValue{Map: membermap.New[struct{}]()} }
@@ -33,9 +35,12 @@ func decodeSet(r *codec.Reader) keyspace.Value {
 	return set
 }
 
-func (s *setValue) Kind() keyspace.Kind   { return keyspace.Set }
-func (s *setValue) Bytes() int64          { return memberMapCost + int64(s.Len())*setMemberCost + s.textBytes }
-func (s *setValue) Clone() keyspace.Value { return &setValue{s.Map.Clone(), s.textBytes} }
+func (s *setValue) Kind() keyspace.Kind { return keyspace.Set }
+func (s *setValue) Bytes() int64        { return memberMapCost + int64(s.Len())*setMemberCost + s.textBytes }
+func (s *setValue) Clone() keyspace.Value {
+	return &setValue{Map: s.Map.Clone(), textBytes: s.textBytes}
+}
+func (s *setValue) Record(log *undo.Log) { s.log = log }
 
 func (s *setValue) Encode(w *codec.Writer) {
 	w.Count(s.Len())
@@ -47,14 +52,26 @@ func (s *setValue) Encode(w *codec.Writer) {
 func (s *setValue) add(member string) (added bool) {
 	_, replaced := s.Set(member, struct{}{})
 	if !replaced {
-		s.textBytes += int64(len(member))
+		if s.textBytes += int64(len(member)); s.log != nil {
+			s.log.Add(undo.Change{Target: s, Name: member}, 0)
+		}
 	}
 	return !replaced
 }
 
 func (s *setValue) remove(member string) {
-	if _, found := s.Delete(member); found {
-		s.textBytes -= int64(len(member))
+	if member, _, found := s.Take(member); found {
+		if s.textBytes -= int64(len(member)); s.log != nil {
+			s.log.Add(undo.Change{Target: s, Name: member, Index: 1}, len(member))
+		}
+	}
+}
+
+func (s *setValue) Revert(change *undo.Change) {
+	if existed := change.Index != 0; existed {
+		s.add(change.Name)
+	} else {
+		s.remove(change.Name)
 	}
 }
 

@@ -147,7 +147,7 @@ func setStringRange(c *call) {
 // writeInto puts data into the string at the command's key and answers with its new length.
 func (c *call) writeInto(item *keyspace.Item, offset int64, data []byte) {
 	if offset > MaxElementBytes-int64(len(data)) {
-		c.out.Error("ERR string exceeds maximum allowed size (proto-max-bulk-len)")
+		c.meetLimit("ERR string exceeds maximum allowed size (proto-max-bulk-len)")
 		return
 	}
 	if gap := offset - int64(len(stringOf(item))); gap > 0 && !c.fits(gap+int64(len(data))) {
@@ -155,7 +155,7 @@ func (c *call) writeInto(item *keyspace.Item, offset int64, data []byte) {
 	}
 	value := c.editString(item)
 	c.spend(max(int(offset)-len(value.content), 0) / bytesPerStep)
-	value.write(int(offset), data)
+	value.write(&c.machine.trial.log, int(offset), data)
 	c.out.Int(value.Bytes())
 }
 

@@ -34,7 +34,7 @@ func (c *call) addInteger(step int64) {
 		return
 	}
 	if sum, ok := c.integerSum(current, step); ok {
-		*c.editString(item) = stringValue{content: strconv.AppendInt(nil, sum, 10)}
+		c.editString(item).replace(&c.machine.trial.log, strconv.AppendInt(nil, sum, 10))
 		c.out.Int(sum)
 	}
 }
@@ -63,7 +63,7 @@ func incrementByFloat(c *call) {
 		return
 	}
 	if sum, ok := c.floatSum(a, b, len(current)); ok {
-		*c.editString(item) = stringValue{content: sum}
+		c.editString(item).replace(&c.machine.trial.log, sum)
 		c.out.Bulk(sum)
 	}
 }

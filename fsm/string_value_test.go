@@ -7,7 +7,7 @@ func TestAppendingBetweenSnapshotsRarelyCopies(t *testing.T) {
 	for range 10_000 {
 		frozen := value
 		value = frozen.Clone().(*stringValue)
-		value.write(len(value.content), []byte("y"))
+		value.write(nil, len(value.content), []byte("y"))
 		if &value.content[0] != &frozen.content[0] {
 			copies++
 		}

@@ -99,7 +99,8 @@ func (m *Machine) resume(w *waiter) bool {
 		return false
 	}
 	m.lines.leave(w)
-	a.Served = append(a.Served, entry.Served{Conn: w.client.conn, Reply: a.served.Since(start), Holds: m.holdsFor(w.client)})
+	head, tail := RepliesSince(&a.served, start)
+	a.Served = append(a.Served, entry.Served{Conn: w.client.conn, Reply: head, Tail: tail, Holds: m.holdsFor(w.client)})
 	return true
 }
 

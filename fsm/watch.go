@@ -1,6 +1,9 @@
 package fsm
 
-import "raftlist/fsm/keyspace"
+import (
+	"raftlist/fsm/keyspace"
+	"raftlist/fsm/undo"
+)
 
 var watchCommands = []*Command{
 	{Name: "watch", Arity: -2, Flags: Fast, Keys: Keys{First: 1, Last: -1, Step: 1}, Group: "transactions", run: watchKeys,
@@ -24,6 +27,7 @@ type watches struct {
 	// byKey has only the watches that the key has not broken yet.
 	byKey map[keyspace.Key]map[*watch]struct{}
 	bytes int64
+	log   *undo.Log
 }
 
 func newWatches() watches {
@@ -63,6 +67,9 @@ func (all *watches) touchIf(changed func(keyspace.Key) bool) {
 
 // spoil breaks a watch, which then needs its keys no longer.
 func (all *watches) spoil(w *watch) {
+	if keys := w.keys; all.log != nil && !w.broken {
+		all.log.AddFunc(func() { all.mend(w, keys) }, 0)
+	}
 	for _, key := range w.keys {
 		if delete(all.byKey[key], w); len(all.byKey[key]) == 0 {
 			delete(all.byKey, key)
@@ -70,6 +77,13 @@ func (all *watches) spoil(w *watch) {
 	}
 	all.bytes -= w.bytes
 	*w = watch{broken: true}
+}
+
+func (all *watches) mend(w *watch, keys []keyspace.Key) {
+	w.broken = false
+	for _, key := range keys {
+		all.add(w, key)
+	}
 }
 
 func (all *watches) drop(who client) {
@@ -95,7 +109,11 @@ func watchKeys(c *call) {
 	w := all.byClient[c.client]
 	if w == nil {
 		w = &watch{broken: c.watching} // The earlier WATCH never ran.
-		all.byClient[c.client] = w
+		if all.byClient[c.client] = w; all.log != nil {
+			// Only a transaction gets here, and it began by dropping its connection's watch.
+			who := c.client
+			all.log.AddFunc(func() { all.spoil(w); delete(all.byClient, who) }, 0)
+		}
 	}
 	if cost := argumentBytes(names) + placeCost*int64(len(names)); w.bytes+cost > MaxCommandBytes || all.bytes+cost > maxWatchBytes {
 		all.spoil(w)

@@ -101,8 +101,7 @@ func (c *call) replyHoldsLowest(set *zset.Set, count int) bool {
 	room := c.replyLimit - c.out.Size()
 	for e := range set.Walk(0, count, false) {
 		if room -= len(e.Member) + scoreAndFramingBytes; room < 0 && count > 1 {
-			c.out.Error(errReplyTooLarge)
-			c.replyLimit = 0
+			c.refuseReply()
 			return false
 		}
 	}

@@ -44,6 +44,7 @@ type Deque struct {
 	// The memory of the last chunk to run empty serves for the next, so a flowing queue allocates nothing.
 	spareRecords []byte
 	spareStarts  []offset
+	recording
 }
 
 // Len is the number of elements.

@@ -17,6 +17,9 @@ func (d *Deque) Push(end End, value []byte, tag uint64) {
 	if end == Left {
 		c.position--
 	}
+	if d.log != nil {
+		d.pushed[end]++
+	}
 	d.length++
 	d.payload += int64(len(value))
 }
@@ -61,6 +64,9 @@ func (d *Deque) Pop(end End) (value []byte, tag uint64) {
 
 // Trim removes count elements, at most Len, at an end, and reports their tags to untag.
 func (d *Deque) Trim(end End, count int, untag func(tag uint64)) {
+	if d.log != nil {
+		d.noteTrim(end, count)
+	}
 	for count > 0 {
 		i := end.Index(0, d.chunks.len())
 		c := d.chunk(i)
@@ -95,7 +101,7 @@ func (d *Deque) isSmall() bool { return d.Bytes() < chunkBytes/2 }
 // shrinkIfSmall keeps a list that was once long from holding whole chunks for a few elements.
 func (d *Deque) shrinkIfSmall() {
 	if d.length == 0 {
-		*d = Deque{}
+		*d = Deque{recording: d.recording}
 	} else if d.Bytes() < smallBytes {
 		d.spareRecords, d.spareStarts = nil, nil
 		d.chunk(0).shrinkIfSparse()

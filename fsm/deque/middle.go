@@ -16,6 +16,9 @@ func (d *Deque) Insert(end End, depth int, value []byte, tag uint64) {
 		d.Push(Left, value, tag)
 		return
 	}
+	if d.log != nil {
+		d.noteInsertion(index)
+	}
 	i, slot := d.locate(index)
 	if c := d.chunk(i); c.accepts(value, maxChunkBytes) {
 		c.insert(slot, value, tag)
@@ -32,18 +35,25 @@ func (d *Deque) Insert(end End, depth int, value []byte, tag uint64) {
 
 // Set replaces the element at an index with an untagged one, and returns the old tag.
 func (d *Deque) Set(index int, value []byte) (tag uint64) {
+	if d.log != nil {
+		d.noteElement((*replacement)(d), index)
+	}
+	return d.replace(index, value, 0)
+}
+
+func (d *Deque) replace(index int, value []byte, newTag uint64) (tag uint64) {
 	old, tag := d.At(index)
 	d.payload += int64(len(value) - len(old))
 	i, slot := d.locate(index)
 	if c := d.chunk(i); c.len() > 1 && c.accepts(value, maxChunkBytes+recordBytes(old)) {
 		c.remove(slot, slot+1)
-		c.insert(slot, value, 0)
+		c.insert(slot, value, newTag)
 		c.shrinkIfSparse()
 		return tag
 	}
 	i = d.split(i, slot)
 	d.split(i, 1)
-	alone := chunkOf(value, 0)
+	alone := chunkOf(value, newTag)
 	alone.position = d.chunk(i).position
 	*d.chunk(i) = alone
 	return tag
@@ -51,6 +61,9 @@ func (d *Deque) Set(index int, value []byte) (tag uint64) {
 
 // Remove takes out the element at an index.
 func (d *Deque) Remove(index int) (value []byte, tag uint64) {
+	if d.log != nil {
+		d.noteElement((*removal)(d), index)
+	}
 	value, tag = d.At(index)
 	value = Keep(value)
 	i, slot := d.locate(index)
@@ -64,7 +77,7 @@ func (d *Deque) Remove(index int) (value []byte, tag uint64) {
 func (d *Deque) RemoveEqual(from End, index int, value []byte, limit int, untag func(tag uint64)) (removed int) {
 	first, start := d.locate(index)
 	last, step := first, from.step()
-	slots := make([]int, 0, 16)
+	slots, places, origin := make([]int, 0, 16), make([]place, 0, 4), d.chunk(0).position
 	for i := first; i >= 0 && i < d.chunks.len() && removed < limit; i += step {
 		c := d.chunk(i)
 		if i != first {
@@ -74,8 +87,12 @@ func (d *Deque) RemoveEqual(from End, index int, value []byte, limit int, untag 
 		for slot := start; slot >= 0 && slot < c.len() && removed < limit; slot += step {
 			if bytes.Equal(c.value(slot), value) {
 				slots, removed = append(slots, slot), removed+1
-				if tag := c.tag(slot); tag != 0 {
+				tag := c.tag(slot)
+				if tag != 0 {
 					untag(tag)
+				}
+				if d.log != nil {
+					places = append(places, place{c.position - origin + slot, tag})
 				}
 			}
 		}
@@ -84,6 +101,9 @@ func (d *Deque) RemoveEqual(from End, index int, value []byte, limit int, untag 
 			d.removeSlots(i, slots)
 			last = i
 		}
+	}
+	if len(places) > 0 {
+		d.noteRemovals(from, value, places)
 	}
 	d.renumber(min(first, last), max(first, last))
 	return removed

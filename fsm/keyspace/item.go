@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"raftlist/fsm/codec"
+	"raftlist/fsm/undo"
 )
 
 // Kind is a value's type. Snapshots store these numbers.
@@ -36,6 +37,8 @@ type Value interface {
 	Clone() Value
 	// Encode writes the value. Equal content gives equal bytes.
 	Encode(*codec.Writer)
+	// Record has the value add each of its changes to a log from now on, or to none if that is nil.
+	Record(*undo.Log)
 }
 
 // Key names a key in a database.
@@ -54,7 +57,9 @@ type Item struct {
 
 	expiresAt  int64
 	charged    int64
-	generation uint64
+	generation uint32
+	// place is 0 unless a recording knows the item. It is then saved, or its place among those created, counting from 1.
+	place int32
 }
 
 // ItemCost is charged for each key, beside its name and value.

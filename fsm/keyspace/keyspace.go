@@ -38,10 +38,11 @@ type Keyspace struct {
 	bytes    int64
 	observer Observer
 	// Items of an earlier generation may belong to a snapshot.
-	generation uint64
+	generation uint32
 	edited     []*Item
 	// recent is a stored item or nil. Pipelines tend to stay on one key.
 	recent *Item
+	recording
 }
 
 // New returns an empty keyspace.
@@ -89,6 +90,9 @@ func (k *Keyspace) Put(key Key, value Value) *Item {
 	if old, replaced := k.databases[key.DB].items.Set(key.Name, item); replaced {
 		k.release(old)
 	}
+	if k.log != nil {
+		k.noteCreation(item)
+	}
 	return k.Edit(item)
 }
 
@@ -97,6 +101,9 @@ func (k *Keyspace) Put(key Key, value Value) *Item {
 func (k *Keyspace) Edit(item *Item) *Item {
 	if item.generation != k.generation {
 		item = k.unshare(item.Key)
+	}
+	if k.log != nil && item.place == 0 {
+		k.noteEdit(item)
 	}
 	k.edited = append(k.edited, item)
 	k.observer.Changed(item.Key, item.Value.Kind())
@@ -141,9 +148,14 @@ func (k *Keyspace) Delete(key Key) {
 // Rename moves a stored item's value and expiry to another name.
 func (k *Keyspace) Rename(item *Item, name string) {
 	item = k.Edit(item)
-	value, expiresAt := item.Value, item.expiresAt
+	value, inherited := item.Value, item.place == saved
+	item.Value = nil // The value lives on, so a recording is not charged for it.
 	k.remove(item.Key)
-	k.SetExpiry(k.Put(Key{item.DB, name}, value), expiresAt)
+	renamed := k.Put(Key{item.DB, name}, value)
+	if inherited {
+		k.noteInheritance(renamed)
+	}
+	k.SetExpiry(renamed, item.expiresAt)
 }
 
 func (k *Keyspace) remove(key Key) {
@@ -153,6 +165,9 @@ func (k *Keyspace) remove(key Key) {
 }
 
 func (k *Keyspace) release(item *Item) {
+	if k.log != nil {
+		k.noteRelease(item)
+	}
 	k.recent = nil
 	db := &k.databases[item.DB]
 	k.charge(item, 0)
@@ -183,6 +198,9 @@ func (k *Keyspace) Settle() {
 
 // Flush empties a settled database without telling the observer.
 func (k *Keyspace) Flush(db int) {
+	if k.log != nil {
+		k.noteFlush(db)
+	}
 	k.bytes -= k.databases[db].bytes
 	k.databases[db], k.recent = newDatabase(), nil
 }

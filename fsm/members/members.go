@@ -22,7 +22,16 @@ func (m *Map[V]) Set(name string, value V) (old V, replaced bool) {
 }
 
 // Delete removes a member. It does not keep name.
-func (m *Map[V]) Delete(name string) (old V, found bool) { return m.root.delete(keyOf(name)) }
+func (m *Map[V]) Delete(name string) (old V, found bool) {
+	_, old, found = m.Take(name)
+	return old, found
+}
+
+// Take is Delete, but also returns the map's own copy of the name.
+func (m *Map[V]) Take(name string) (stored string, old V, found bool) {
+	s, found := m.root.delete(keyOf(name))
+	return s.name, s.value, found
+}
 
 // At returns the member at an index below Len, in logarithmic time.
 func (m *Map[V]) At(index int) (name string, value V) {

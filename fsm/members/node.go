@@ -86,11 +86,10 @@ func (n *node[V]) set(k key, value V) (old V, replaced bool) {
 	return s.value, replaced
 }
 
-func (n *node[V]) delete(k key) (old V, found bool) {
-	var s slot[V]
+func (n *node[V]) delete(k key) (s slot[V], found bool) {
 	switch n.unshare(); {
 	case n.branches != nil:
-		s.value, found = n.branches[n.branch(k.hash)].delete(k)
+		s, found = n.branches[n.branch(k.hash)].delete(k)
 	case n.crowd != nil:
 		s, found = n.crowd.Delete(slot[V]{key: k})
 	default:
@@ -99,7 +98,7 @@ func (n *node[V]) delete(k key) (old V, found bool) {
 	if found {
 		n.recount(-1)
 	}
-	return s.value, found
+	return s, found
 }
 
 func (n *node[V]) unshare() {

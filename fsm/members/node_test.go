@@ -69,17 +69,17 @@ func slotsOf(t *testing.T, n *node[int]) (slots int) {
 func change(t *testing.T, m *Map[int], want model, k key, value int, add bool) {
 	t.Helper()
 	wantOld, wantFound := want[k]
-	var old int
+	var old slot[int]
 	var found bool
 	if add {
-		old, found = m.root.set(k, value)
+		old.value, found = m.root.set(k, value)
 		want[k] = value
 	} else {
 		old, found = m.root.delete(k)
 		delete(want, k)
 	}
-	if old != wantOld || found != wantFound {
-		t.Fatalf("%s had %d (%v), not %d (%v)", k.name, old, found, wantOld, wantFound)
+	if old.value != wantOld || found != wantFound {
+		t.Fatalf("%s had %d (%v), not %d (%v)", k.name, old.value, found, wantOld, wantFound)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"raftlist/fsm/codec"
 	"raftlist/fsm/keyspace"
 	"raftlist/fsm/timers"
+	"raftlist/fsm/undo"
 )
 
 // Totals count what has happened to a queue's elements.
@@ -30,6 +31,7 @@ type Queue struct {
 	seen       *btree.Map[string, int64]
 	seenTimers timers.Set[string]
 	bytes      int64
+	log        *undo.Log
 }
 
 // holdName stands for a hold in its timer, where a pointer would give the collector more to do.
@@ -74,18 +76,30 @@ func (q *Queue) Clone() keyspace.Value {
 	return &clone
 }
 
+// Record implements keyspace.Value.
+func (q *Queue) Record(log *undo.Log) {
+	if q.log = log; log != nil {
+		totals, idleSince := q.Totals, q.IdleSince
+		log.AddFunc(func() { q.Totals, q.IdleSince = totals, idleSince }, 0)
+	}
+}
+
 // Add stores a hold whose id is new to the queue.
 func (q *Queue) Add(h *Hold) {
 	q.holds[h.State].Load(h.ID, h) // Ids rise, so this seldom has to search.
 	q.holdTimers.Add(h.Due, holdName{h.ID, h.State})
-	q.bytes += h.cost()
+	if q.bytes += h.cost(); q.log != nil {
+		q.log.AddFunc(func() { q.Remove(h) }, 0)
+	}
 }
 
 // Remove deletes a stored hold.
 func (q *Queue) Remove(h *Hold) {
 	q.holds[h.State].Delete(h.ID)
 	q.holdTimers.Remove(h.Due, holdName{h.ID, h.State})
-	q.bytes -= h.cost()
+	if q.bytes -= h.cost(); q.log != nil {
+		q.log.AddFunc(func() { q.Add(h) }, int(h.cost()))
+	}
 }
 
 // Find returns a hold, or nil. The queue may be nil, here and in Count and Holds.
@@ -128,13 +142,17 @@ func (q *Queue) Remember(id string, due int64) {
 	q.forget(id)
 	q.seen.Set(id, due)
 	q.seenTimers.Add(due, id)
-	q.bytes += holdCost + int64(len(id))
+	if q.bytes += holdCost + int64(len(id)); q.log != nil {
+		q.log.AddFunc(func() { q.forget(id) }, 0)
+	}
 }
 
 func (q *Queue) forget(id string) {
 	if due, found := q.seen.Delete(id); found {
 		q.seenTimers.Remove(due, id)
-		q.bytes -= holdCost + int64(len(id))
+		if q.bytes -= holdCost + int64(len(id)); q.log != nil {
+			q.log.AddFunc(func() { q.Remember(id, due) }, len(id))
+		}
 	}
 }
 

@@ -33,14 +33,15 @@ func (s Set[Subject]) Clone() Set[Subject] { return Set[Subject]{s.tree.Copy()} 
 // Add sets a timer. One later than all others, as most are, needs no search.
 func (s Set[Subject]) Add(due int64, subject Subject) { s.tree.Load(timer[Subject]{due, subject}) }
 
-// Remove clears a timer. The earliest needs no search.
-func (s Set[Subject]) Remove(due int64, subject Subject) {
+// Remove clears a timer, and reports whether it was set. The earliest needs no search.
+func (s Set[Subject]) Remove(due int64, subject Subject) (found bool) {
 	cleared := timer[Subject]{due, subject}
 	if first, _ := s.tree.Min(); first == cleared {
-		s.tree.PopMin()
+		_, found = s.tree.PopMin()
 	} else {
-		s.tree.Delete(cleared)
+		_, found = s.tree.Delete(cleared)
 	}
+	return found
 }
 
 // Len is the number of timers.

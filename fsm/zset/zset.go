@@ -10,6 +10,7 @@ import (
 
 	"raftlist/fsm/codec"
 	"raftlist/fsm/members"
+	"raftlist/fsm/undo"
 )
 
 const (
@@ -37,6 +38,7 @@ type Set struct {
 	nameBytes int64
 	// removed counts the members that were removed by rank. It only paces warming.
 	removed int
+	log     *undo.Log
 }
 
 // New returns an empty set.
@@ -69,27 +71,33 @@ func (s *Set) Put(member []byte, score float64) {
 	if score == 0 {
 		score = 0 // Minus zero loses its sign, as it does in Redis's small sets.
 	}
-	name := string(member)
-	if old, replaced := s.scores.Set(name, score); replaced {
-		s.order.Delete(Entry{old, name})
+	s.put(Entry{score, string(member)})
+}
+
+func (s *Set) put(e Entry) {
+	if old, replaced := s.scores.Set(e.Member, e.Score); replaced {
+		s.order.Delete(Entry{old, e.Member})
+		s.noteScore(Entry{old, e.Member})
 	} else {
-		s.nameBytes += int64(len(name))
+		s.nameBytes += int64(len(e.Member))
+		s.noteAddition(e.Member)
 	}
-	s.order.Set(Entry{score, name})
+	s.order.Set(e)
 }
 
 // Remove removes a member, if the set has it.
 func (s *Set) Remove(member []byte) {
-	if score, found := s.scores.Delete(borrow(member)); found {
-		s.order.Delete(Entry{score, borrow(member)})
-		s.nameBytes -= int64(len(member))
+	if name, score, found := s.scores.Take(borrow(member)); found {
+		s.order.Delete(Entry{score, name})
+		s.nameBytes -= int64(len(name))
+		s.noteScore(Entry{score, name})
 	}
 }
 
 // RemoveRanks removes count members from rank first up. They must exist.
 func (s *Set) RemoveRanks(first, count int) {
 	if count == s.Len() {
-		*s = *New()
+		s.empty()
 		return
 	}
 	for range count {
@@ -99,6 +107,7 @@ func (s *Set) RemoveRanks(first, count int) {
 		e, _ := s.order.DeleteAt(first)
 		s.scores.Delete(e.Member)
 		s.nameBytes -= int64(len(e.Member))
+		s.noteScore(e)
 	}
 }
 

@@ -1,0 +1,199 @@
+package deque
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"raftlist/fsm/undo"
+)
+
+// fewRemovals are put back one by one. More are put back in one pass over the chunks.
+const fewRemovals = 16
+
+// recording is a deque's part in an undo log.
+type recording struct {
+	log *undo.Log
+	// pushed counts the elements at each end that the log does not know of yet. They cost it nothing if they leave again.
+	pushed [2]int
+}
+
+// Record has every change from now on added to a log, or to none if that is nil.
+func (d *Deque) Record(log *undo.Log) {
+	d.notePushes()
+	d.log = log
+}
+
+func (d *Deque) notePushes() {
+	if d.pushed != [2]int{} {
+		d.log.Add(undo.Change{Target: (*pushes)(d), Index: d.pushed[Left], Number: uint64(d.pushed[Right])}, 0)
+		d.pushed = [2]int{}
+	}
+}
+
+type pushes Deque
+
+func (p *pushes) Revert(change *undo.Change) {
+	(*Deque)(p).Trim(Left, change.Index, func(uint64) {})
+	(*Deque)(p).Trim(Right, int(change.Number), func(uint64) {})
+}
+
+// noteTrim comes before the removal of count elements at an end.
+func (d *Deque) noteTrim(end End, count int) {
+	skip := min(count, d.pushed[end])
+	left := min(count-skip, d.length-d.pushed[Left]-d.pushed[Right])
+	d.pushed[end] -= skip
+	d.pushed[1-end] -= count - skip - left
+	if left == 0 {
+		return
+	}
+	d.log.Bytes += undo.ChangeCost
+	i, slot := d.locate(end.Index(skip, d.length))
+	for c := d.chunk(i); ; c = d.chunk(i) {
+		from, to := slot, min(slot+left, c.len())
+		if end == Right {
+			from, to = max(slot+1-left, 0), slot+1
+		}
+		d.noteSlots(end, c, from, to)
+		if left -= to - from; left == 0 {
+			return
+		}
+		i += end.step()
+		slot = end.Index(0, d.chunk(i).len())
+	}
+}
+
+// noteSlots notes slots of a chunk, the nearest to an end first. A tagged element is a run by itself.
+func (d *Deque) noteSlots(end End, c *chunk, from, to int) {
+	marks := c.marks[c.marksBefore(from):c.marksBefore(to)]
+	for n := range marks {
+		m := marks[end.Index(n, len(marks))]
+		slot := c.slotOf(m)
+		if end == Left {
+			d.noteRun(end, c, from, slot, 0)
+			from = slot + 1
+		} else {
+			d.noteRun(end, c, slot+1, to, 0)
+			to = slot
+		}
+		d.noteRun(end, c, slot, slot+1, m.tag)
+		d.log.Bytes += 2 * undo.ChangeCost
+	}
+	d.noteRun(end, c, from, to, 0)
+}
+
+func (d *Deque) noteRun(end End, c *chunk, from, to int, tag uint64) {
+	if from == to {
+		return
+	}
+	change := undo.Change{Target: (*trim)(d), Index: int(end), Number: tag}
+	records := c.records.items()[c.byteAt(from):c.byteAt(to)]
+	if len(records) >= largeBytes {
+		change.Text, c.shared = undo.Share(records), true
+	} else {
+		change.Text = d.log.Copy(records)
+	}
+	d.log.AddUncharged(change)
+	d.log.Bytes += int64(len(records))
+}
+
+type trim Deque
+
+func (t *trim) Revert(change *undo.Change) {
+	values := make([][]byte, 0, 64)
+	for records := undo.Read(change.Text); len(records) > 0; {
+		size, header := binary.Uvarint(records)
+		values, records = append(values, records[header:][:size]), records[header:][size:]
+	}
+	end := End(change.Index)
+	if end == Left {
+		slices.Reverse(values)
+	}
+	for _, value := range values {
+		(*Deque)(t).Push(end, value, change.Number)
+	}
+}
+
+func (d *Deque) noteInsertion(index int) {
+	d.notePushes()
+	d.log.Add(undo.Change{Target: (*insertion)(d), Index: index}, 0)
+}
+
+type insertion Deque
+
+func (i *insertion) Revert(change *undo.Change) { (*Deque)(i).Remove(change.Index) }
+
+// noteElement comes before the removal or replacement of an element.
+func (d *Deque) noteElement(target undo.Target, index int) {
+	d.notePushes()
+	value, tag := d.At(index)
+	change := undo.Change{Target: target, Index: index, Number: tag, Text: undo.Share(value)}
+	if !isLarge(value) {
+		change.Text = d.log.Copy(value)
+	}
+	d.log.Add(change, len(value))
+}
+
+type removal Deque
+
+func (r *removal) Revert(change *undo.Change) {
+	(*Deque)(r).Insert(Left, change.Index, undo.Read(change.Text), change.Number)
+}
+
+type replacement Deque
+
+func (r *replacement) Revert(change *undo.Change) {
+	(*Deque)(r).replace(change.Index, undo.Read(change.Text), change.Number)
+}
+
+// place is where an element was, and its tag.
+type place struct {
+	index int
+	tag   uint64
+}
+
+// noteRemovals notes that equal elements were removed, moving away from an end. Their indexes are from before the first.
+func (d *Deque) noteRemovals(from End, value []byte, places []place) {
+	const placeBytes = 20
+	d.notePushes()
+	text := d.log.Copy(value)
+	if len(places) == 1 {
+		d.log.Add(undo.Change{Target: (*removal)(d), Index: places[0].index, Number: places[0].tag, Text: text}, len(value))
+		return
+	}
+	rising := slices.Clone(places)
+	if from == Right {
+		slices.Reverse(rising)
+	}
+	d.log.AddFunc(func() { d.insertAll(undo.Read(text), rising) }, len(value)+placeBytes*len(places))
+}
+
+// insertAll puts a value at each of places, which are in rising order.
+func (d *Deque) insertAll(value []byte, places []place) {
+	if len(places) <= fewRemovals {
+		for _, p := range places {
+			d.Insert(Left, p.index, value, p.tag)
+		}
+		return
+	}
+	old := d.chunks.items()
+	*d = Deque{}
+	fill := func() {
+		for ; len(places) > 0 && places[0].index == d.length; places = places[1:] {
+			d.Push(Right, value, places[0].tag)
+		}
+	}
+	for i := range old {
+		c := &old[i]
+		if fill(); len(places) == 0 || places[0].index >= d.length+c.len() {
+			c.position = d.length
+			d.addChunk(d.chunks.len(), *c)
+			d.length, d.payload = d.length+c.len(), d.payload+int64(c.payload)
+			continue
+		}
+		for slot := range c.len() {
+			fill()
+			d.Push(Right, c.value(slot), c.tag(slot))
+		}
+	}
+	fill()
+}
