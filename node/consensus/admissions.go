@@ -77,18 +77,17 @@ func (a *admissions) advance(ctx context.Context, node peer.Caller, asked applic
 		// A node not yet admitted is added again below: the entry that added it
 		// may be uncommitted, and it takes this answer as final.
 		return standingNonvoter, nil
-	case member != nil && occupant != nil && member != occupant:
-		// Both may hold data, so neither is removed to make room.
-		return "", fmt.Errorf("%s is the address of member %s; start this node at %s or at an unused address", address, occupant.ID, member.Address)
 	}
 	if err := a.confirmAt(ctx, node); err != nil {
 		return "", err
 	}
-	if member == nil && occupant != nil {
-		err := a.change(ctx, "removed a member whose address a new node has taken", occupant.ID, address, func() raft.Future {
-			return a.raft.RemoveServer(occupant.ID, 0, changeTimeout)
-		})
-		if err != nil {
+	if member != nil && member != occupant {
+		if err := a.confirmLeft(ctx, node, member.Address); err != nil {
+			return "", err
+		}
+	}
+	if occupant != nil && occupant != member {
+		if err := a.vacate(ctx, *occupant, member == nil); err != nil {
 			return "", err
 		}
 	}

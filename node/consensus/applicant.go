@@ -125,13 +125,10 @@ func (a *applicant) findLeader(ctx context.Context) (string, error) {
 	if view := a.member.View(); view.Leader != 0 {
 		return view.LeaderAddress, nil
 	}
-	addresses := slices.Clone(a.config.Peers)
-	for _, server := range a.member.Raft.GetConfiguration().Configuration().Servers {
-		addresses = append(addresses, string(server.Address))
-	}
-	slices.Sort(addresses)
+	reports := survey(ctx, a.member.Port, a.member.placesToLook(a.config))
+	a.member.locate(a.self.Cluster, reports)
 	var missing []string
-	for _, r := range survey(ctx, a.member.Port, slices.Compact(addresses)) {
+	for _, r := range reports {
 		if r.err != nil || r.Cluster != a.self.Cluster {
 			missing = append(missing, r.asked)
 		} else if r.Leader != "" && isWildcard(r.Leader) {
@@ -140,7 +137,7 @@ func (a *applicant) findLeader(ctx context.Context) (string, error) {
 			return r.Leader, nil
 		}
 	}
-	reason := "no leader: most members must run, each with its data and at the address the cluster knows it by"
+	reason := "no leader: most members must run, each with its data, and at its recorded address or one in --peers"
 	if len(missing) > 0 {
 		return "", fmt.Errorf("%s; no member answers at %v", reason, missing)
 	}

@@ -22,6 +22,8 @@ type request struct {
 	Application *application `json:"application,omitempty"`
 	Inquiry     *inquiry     `json:"inquiry,omitempty"`
 	Removal     *removal     `json:"removal,omitempty"`
+	// Sightings may come with a question for the status.
+	Sightings *sightings `json:"sightings,omitempty"`
 }
 
 // inquiry asks a voter for its testimony.
@@ -49,6 +51,7 @@ type status struct {
 // desk answers control calls, from before the node has a cluster.
 type desk struct {
 	config     Config
+	watch      *rollbackWatch
 	admissions atomic.Pointer[admissions] // set once Raft runs
 	succession atomic.Pointer[succession] // set before admissions
 }
@@ -60,7 +63,12 @@ func (d *desk) answer(ctx context.Context, caller peer.Caller, body json.RawMess
 	}
 	admissions := d.admissions.Load()
 	identity := d.config.Dir.Identity()
-	if asked == (request{}) {
+	if asked.Sightings != nil && caller.Cluster == identity.Cluster {
+		if err := d.watch.hear(caller, *asked.Sightings); err != nil {
+			return nil, err
+		}
+	}
+	if asked == (request{Sightings: asked.Sightings}) {
 		answer := status{
 			Node: identity.Node, Cluster: identity.Cluster, Founders: identity.Founders,
 			Address: d.config.Address, Peers: d.config.Peers, Running: admissions != nil,

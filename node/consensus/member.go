@@ -81,14 +81,17 @@ func Start(ctx context.Context, config Config) (*Member, error) {
 	if identity.Removed {
 		return nil, errors.Join(ErrRemoved, config.Listener.Close())
 	}
+	if err := config.Dir.EarlierCopy(); err != nil {
+		return nil, errors.Join(err, config.Listener.Close())
+	}
 	secret, err := peer.NewSecret(cmp.Or(config.Secret, config.Password))
 	if err != nil {
 		return nil, errors.Join(err, config.Listener.Close())
 	}
-	desk := &desk{config: config}
+	desk := &desk{config: config, watch: newRollbackWatch(config)}
 	port := peer.Open(config.Listener, peer.Config{
 		Node: identity.Node, Address: config.Address, Secret: secret, Logger: config.Logger, Version: config.Dir.Version, Control: desk.answer,
-		Grace: config.Secret == "" && secret != nil && identity.Cluster != 0,
+		Grace: config.Secret == "" && secret != nil && identity.Cluster != 0, Witness: desk.watch,
 	})
 	m := &Member{Port: port, self: identity.Node, views: newViews()}
 	if err := m.start(ctx, config, desk); err != nil {
@@ -109,7 +112,8 @@ func (m *Member) start(ctx context.Context, config Config, desk *desk) error {
 	settings := raftConfig(identity.Node, config.Timeout, config.Logger)
 	// Raft's goroutines start before NewRaft returns.
 	var running atomic.Pointer[Member]
-	log := &overlappedLog{LogStore: installLog{config.Dir.Log(), config.Dir.Snapshots()}, needsFollowers: func() bool {
+	stored := watchedLog{installLog{config.Dir.Log(), config.Dir.Snapshots()}, desk.watch, m.views}
+	log := &overlappedLog{LogStore: stored, needsFollowers: func() bool {
 		return running.Load() != nil && m.Raft.State() == raft.Leader && !m.IsMajority([]uint64{identity.Node})
 	}}
 	commitIndex := func() uint64 {
@@ -120,22 +124,25 @@ func (m *Member) start(ctx context.Context, config Config, desk *desk) error {
 	}
 	m.log = log
 	transport := peer.NewTransport(m.Port, peer.Holdings{Log: log, SnapshotIndex: config.Dir.SnapshotIndex}, settings.Logger)
-	stable := termWatcher{config.Dir.Stable(), m.views}
-	m.Raft, err = raft.NewRaft(settings, config.FSM, log, stable, config.Dir.Snapshots(), pacedTransport{transport, log, commitIndex})
+	stable := termWatcher{singleVotes{config.Dir.Stable()}, m.views}
+	m.Raft, err = raft.NewRaft(settings, config.FSM, log, stable, config.Dir.Snapshots(), pacedTransport{watchedTransport{transport, desk.watch}, log, commitIndex})
 	if err != nil {
 		return errors.Join(fmt.Errorf("starting Raft: %w", err), transport.Close())
 	}
 	running.Store(m)
 	transport.Attach(m.Raft)
 	m.views.follow(m.Raft, identity.Node)
-	m.Port.SetCluster(identity.Cluster)
+	if err := m.leaveBehind(config); err != nil {
+		return errors.Join(err, m.Raft.Shutdown().Error())
+	}
+	ctx, m.cancel = context.WithCancel(context.Background())
+	desk.watch.begin(ctx, m, func() { m.Port.SetCluster(identity.Cluster) })
 	m.succession = &succession{self: identity.Node, member: m, transport: transport, tick: silenceTick(config.Timeout), logger: config.Logger,
 		silenced: make(chan struct{}, 1)}
 	desk.succession.Store(m.succession)
 	m.admissions = &admissions{self: identity.Node, version: config.Dir.Version, raft: m.Raft, port: m.Port, transport: transport, logger: config.Logger, busy: semaphore.NewWeighted(1)}
 	desk.admissions.Store(m.admissions)
 
-	ctx, m.cancel = context.WithCancel(context.Background())
 	if servers := m.Raft.GetConfiguration().Configuration().Servers; len(servers) == 1 {
 		campaign(m.Raft, config.Logger)
 	} else if founding {

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"github.com/gofrs/flock"
 	"github.com/hashicorp/raft"
@@ -37,6 +38,9 @@ type Dir struct {
 	log       *Log
 	stable    *stableStore
 	snapshots *snapshotStore
+	sightings *Sightings
+	// earlierCopy is the finding, from before it is saved.
+	earlierCopy atomic.Pointer[string]
 
 	closeOnce sync.Once
 	closeErr  error
@@ -83,6 +87,10 @@ func (d *Dir) verify(record identityRecord) (err error) {
 	if d.marks, err = openMarks(d.guard, d.logger, record.logStore().file()); err != nil {
 		return err
 	}
+	d.sightings = openSightings(d.guard, d.marks.file)
+	if record.EarlierCopy != "" {
+		d.earlierCopy.Store(&record.EarlierCopy)
+	}
 	if d.identity, err = openIdentity(d.guard, d.marks.identity, record); err != nil {
 		return err
 	}
@@ -109,7 +117,7 @@ func (d *Dir) resume() error {
 	if err := d.stable.resume(); err != nil {
 		return err
 	}
-	return d.identity.update(func(record *identityRecord) { record.Boot++ })
+	return d.countStart()
 }
 
 // Identity returns a copy of the saved identity.
@@ -125,10 +133,13 @@ func (d *Dir) SaveIdentity(identity Identity) error {
 	})
 }
 
-// Boot returns a number that is higher after each Open, starting at 1.
+// Boot returns a number that is higher after each Open, and that no copy of the directory has used.
 func (d *Dir) Boot() uint64 { return d.identity.current().Boot }
 
 func (d *Dir) logStore() LogStore { return d.identity.current().logStore() }
+
+// Sightings returns what this node has seen of the others.
+func (d *Dir) Sightings() *Sightings { return d.sightings }
 
 // Log returns the Raft log.
 func (d *Dir) Log() *Log { return d.log }

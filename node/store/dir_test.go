@@ -144,7 +144,7 @@ func wantRefused(t *testing.T, path, file string) {
 func TestIdentityAndBootSurviveReopening(t *testing.T) {
 	d := open(t, filepath.Join(t.TempDir(), "new", "data"))
 	identity := d.Identity()
-	if identity.Node == 0 || identity.Cluster != 0 || d.Boot() != 1 {
+	if identity.Node == 0 || identity.Cluster != 0 || d.Boot() == 0 {
 		t.Fatalf("new directory has %+v, boot %d", identity, d.Boot())
 	}
 	if open(t, t.TempDir()).Identity().Node == identity.Node {
@@ -157,9 +157,10 @@ func TestIdentityAndBootSurviveReopening(t *testing.T) {
 	if got := d.Identity(); !reflect.DeepEqual(got, identity) {
 		t.Fatalf("identity %+v, want %+v", got, identity)
 	}
+	boot := d.Boot()
 	d = reopen(t, d)
-	if got := d.Identity(); !reflect.DeepEqual(got, identity) || d.Boot() != 2 {
-		t.Fatalf("identity %+v at boot %d, want %+v at boot 2", got, d.Boot(), identity)
+	if got := d.Identity(); !reflect.DeepEqual(got, identity) || d.Boot() <= boot {
+		t.Fatalf("identity %+v at boot %d, want %+v after boot %d", got, d.Boot(), identity, boot)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"raftlist/fsm/entry"
+	"raftlist/node/refusal"
 )
 
 // Member is a node named in the founding record.
@@ -41,6 +42,9 @@ type identityRecord struct {
 	Revision   uint64
 	Boot       uint64
 	Identity   Identity
+	Starts     []start `json:",omitempty"` // the latest, oldest first
+	// EarlierCopy is what showed the directory to be one.
+	EarlierCopy string `json:",omitempty"`
 }
 
 func (r identityRecord) logStore() LogStore {
@@ -67,11 +71,11 @@ func readIdentity(g *guard) (identityRecord, error) {
 	}
 	switch {
 	case record.Format > entry.Newest:
-		return record, fmt.Errorf("data directory %s has format %d and this raftlist reads up to format %d: run a newer raftlist", g.dir, record.Format, entry.Newest)
+		return record, refusal.Mark(fmt.Errorf("data directory %s has format %d and this raftlist reads up to format %d: run a newer raftlist", g.dir, record.Format, entry.Newest))
 	case err != nil:
 		return record, g.damage(identityFile, err)
 	case record.LogBackend != record.logStore().library():
-		return record, fmt.Errorf("data directory %s keeps its log in %q, which this raftlist cannot read: run a newer raftlist", g.dir, record.LogBackend)
+		return record, refusal.Mark(fmt.Errorf("data directory %s keeps its log in %q, which this raftlist cannot read: run a newer raftlist", g.dir, record.LogBackend))
 	}
 	return record, nil
 }

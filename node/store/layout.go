@@ -13,6 +13,8 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
+
+	"raftlist/node/refusal"
 )
 
 const (
@@ -61,7 +63,7 @@ func claim(g *guard, logger *slog.Logger, logStore LogStore) (identityRecord, er
 	case slices.Contains(names, marksFile), slices.Contains(names, stableFile), slices.Contains(names, identityFile):
 		record, err = readIdentity(g)
 	case len(names) > 0:
-		err = fmt.Errorf("%s is not a raftlist data directory and is not empty (it holds %q): choose a new or empty directory with --data", g.dir, names[0])
+		err = refusal.Mark(fmt.Errorf("%s is not a raftlist data directory and is not empty (it holds %q): choose a new or empty directory with --data", g.dir, names[0]))
 	default:
 		record = newIdentityRecord(logStore)
 		err = writeIdentity(g.dir, record)
@@ -70,7 +72,7 @@ func claim(g *guard, logger *slog.Logger, logStore LogStore) (identityRecord, er
 		return record, err
 	}
 	if logStore != "" && logStore != record.logStore() {
-		return record, fmt.Errorf("data directory %s was made with --log-store %s and cannot change to %s: leave the flag out, or replace this node with one that starts from an empty directory", g.dir, record.logStore(), logStore)
+		return record, refusal.Mark(fmt.Errorf("data directory %s was made with --log-store %s and cannot change to %s: leave the flag out, or replace this node with one that starts from an empty directory", g.dir, record.logStore(), logStore))
 	}
 	// A mounted volume may belong to someone else. Its files are private anyway.
 	if err := os.Chmod(g.dir, folderMode); err != nil {

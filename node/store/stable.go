@@ -8,12 +8,14 @@ import (
 	"fmt"
 	"maps"
 	"sync"
+	"sync/atomic"
 
 	raftboltdb "github.com/hashicorp/raft-boltdb/v2"
 )
 
 const (
 	stableRecordKey = "state"
+	termKey         = "CurrentTerm"
 	// Raft saves a vote under these two keys, in this order.
 	voteTermKey      = "LastVoteTerm"
 	voteCandidateKey = "LastVoteCand"
@@ -30,6 +32,7 @@ type stableRecord struct {
 type stableStore struct {
 	guard   *guard
 	backend *raftboltdb.BoltStore
+	term    atomic.Uint64 // as saved, for those who cannot wait for the disk
 
 	mu       sync.Mutex
 	mark     *mark
@@ -50,7 +53,14 @@ func openStable(g *guard, mark *mark) (*stableStore, error) {
 	if err != nil {
 		return nil, errors.Join(g.damage(stableFile, err), backend.Close())
 	}
+	s.publishTerm()
 	return s, nil
+}
+
+func (s *stableStore) publishTerm() {
+	if value := s.record.Values[termKey]; len(value) == 8 {
+		s.term.Store(binary.BigEndian.Uint64(value))
+	}
 }
 
 func (s *stableStore) load() error {
@@ -102,6 +112,7 @@ func (s *stableStore) save(record stableRecord) error {
 		return err
 	}
 	s.record = record
+	s.publishTerm()
 	return s.mark.setSynced(markValue{last: record.Revision})
 }
 

@@ -45,6 +45,7 @@ type (
 		Node     uint64        `json:"node"`
 		To       uint64        `json:"to"`
 		Supports entry.Version `json:"supports"`
+		Seen     []Stamp       `json:"seen,omitempty"` // of the node that is dialed
 	}
 	verdict struct {
 		Accepted     bool          `json:"accepted"`
@@ -52,11 +53,25 @@ type (
 		NeedsSecret  bool          `json:"needs_secret,omitempty"`
 		OtherCluster bool          `json:"other_cluster,omitempty"`
 		Supports     entry.Version `json:"supports,omitempty"`
+		Seen         []Stamp       `json:"seen,omitempty"` // of the caller
+		Stamp        Stamp         `json:"stamp,omitzero"` // the listener's own
 	}
 )
 
 // dial connects to a node. Control calls may pass node 0, for whoever is there.
 func (p *Port) dial(ctx context.Context, kind streamKind, node uint64, address string) (*socket, error) {
+	address, err := p.whereabouts.resolve(node, address)
+	if err != nil {
+		return nil, err
+	}
+	s, err := p.dialAt(ctx, kind, node, address)
+	if err != nil {
+		p.whereabouts.missed(node, address)
+	}
+	return s, err
+}
+
+func (p *Port) dialAt(ctx context.Context, kind streamKind, node uint64, address string) (*socket, error) {
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
 	defer context.AfterFunc(p.ctx, cancel)()
@@ -75,7 +90,7 @@ func (p *Port) connect(ctx context.Context, kind streamKind, node uint64, addres
 	}
 	s := p.own(conn)
 	first := opening{protocolVersion, kind, p.config.Address, p.config.Secret != nil && (!peerLacksSecret || !p.excuse(s))}
-	if err := s.within(ctx, func() error { return p.introduce(s, first, node) }); err != nil {
+	if err := s.within(ctx, func() error { return p.introduce(s, first, node, address) }); err != nil {
 		_ = s.Close()
 		return nil, fmt.Errorf("peer %s: %w", address, err)
 	}
@@ -92,7 +107,7 @@ func (s *socket) within(ctx context.Context, exchange func() error) error {
 	return err
 }
 
-func (p *Port) introduce(s *socket, first opening, node uint64) error {
+func (p *Port) introduce(s *socket, first opening, node uint64, address string) error {
 	if err := writeLine(s, first); err != nil {
 		return err
 	}
@@ -104,7 +119,7 @@ func (p *Port) introduce(s *socket, first opening, node uint64) error {
 			return err
 		}
 	}
-	if err := writeLine(s, introduction{p.cluster.Load(), p.config.Node, node, entry.Newest}); err != nil {
+	if err := writeLine(s, introduction{p.cluster.Load(), p.config.Node, node, entry.Newest, p.config.Witness.Seen(node)}); err != nil {
 		return err
 	}
 	var answer verdict
@@ -114,7 +129,10 @@ func (p *Port) introduce(s *socket, first opening, node uint64) error {
 	switch {
 	case answer.Accepted:
 		s.supports = max(answer.Supports, entry.Oldest)
-		return nil
+		if first.Kind != kindControl && answer.Stamp.Boot != 0 {
+			p.config.Witness.Note(node, answer.Stamp)
+		}
+		return p.confront(address, answer.Seen)
 	case answer.NeedsSecret:
 		return errNoSecretHere
 	case answer.OtherCluster:
@@ -141,7 +159,11 @@ func (p *Port) welcome(s *socket) (streamKind, Caller, error) {
 		if err := p.check(first, second); err != nil {
 			return errors.Join(err, writeLine(s, verdict{Reason: err.Error(), OtherCluster: errors.Is(err, ErrOtherCluster)}))
 		}
-		return writeLine(s, verdict{Accepted: true, Supports: entry.Newest})
+		if second.Cluster != 0 {
+			p.whereabouts.calledFrom(second.Node, first.From)
+		}
+		witness := p.config.Witness
+		return writeLine(s, verdict{Accepted: true, Supports: entry.Newest, Seen: witness.Seen(second.Node), Stamp: witness.Stamp()})
 	})
 	return first.Kind, Caller{second.Cluster, second.Node, first.From}, err
 }
@@ -173,6 +195,11 @@ func (p *Port) secure(s *socket) (opening, error) {
 }
 
 func (p *Port) check(first opening, second introduction) error {
+	if second.To == p.config.Node {
+		if err := p.confront(first.From, second.Seen); err != nil {
+			return err
+		}
+	}
 	switch cluster := p.cluster.Load(); {
 	case first.Version != protocolVersion:
 		return fmt.Errorf("it speaks peer protocol %d, not %d", protocolVersion, first.Version)

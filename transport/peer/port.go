@@ -32,6 +32,7 @@ type Config struct {
 	Logger *slog.Logger
 	// Version returns the cluster's version. Callers that do not support it are turned away.
 	Version func() entry.Version
+	Witness Witness // nil remembers nothing
 	// Control answers a control call. The caller may belong to no cluster yet.
 	Control func(ctx context.Context, caller Caller, request json.RawMessage) (json.RawMessage, error)
 }
@@ -44,13 +45,14 @@ type Caller struct {
 
 // Port accepts and dials peer connections. Until SetCluster it serves only control calls.
 type Port struct {
-	config     Config
-	listener   net.Listener
-	cluster    atomic.Uint64
-	links      chan *Link
-	streams    chan net.Conn
-	presence   *presence
-	complaints complaints
+	config      Config
+	listener    net.Listener
+	cluster     atomic.Uint64
+	links       chan *Link
+	streams     chan net.Conn
+	presence    *presence
+	whereabouts *whereabouts
+	complaints  complaints
 
 	ctx     context.Context // ends, with every connection, when the port closes
 	cancel  context.CancelFunc
@@ -64,7 +66,11 @@ type Port struct {
 
 // Open serves a TCP listener, which the port owns from then on.
 func Open(listener net.Listener, config Config) *Port {
-	p := &Port{config: config, listener: listener, links: make(chan *Link), streams: make(chan net.Conn), presence: newPresence()}
+	if config.Witness == nil {
+		config.Witness = forgetful{}
+	}
+	p := &Port{config: config, listener: listener, links: make(chan *Link), streams: make(chan net.Conn), presence: newPresence(),
+		whereabouts: newWhereabouts()}
 	p.complaints.logger = config.Logger
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	p.grace = p.beginGrace()

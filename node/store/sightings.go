@@ -1,0 +1,129 @@
+package store
+
+import (
+	"cmp"
+	"encoding/binary"
+	"hash/crc32"
+	"maps"
+	"os"
+	"slices"
+	"sync"
+)
+
+const (
+	// keptSightings is how many starts of each node are remembered. Older ones count
+	// when a copy has been started, and let in, by members that could not tell.
+	keptSightings = 4
+	// The sightings are a block after the marks: a checksum, then a node and a stamp in each row.
+	sightingsOffset = markCount * markBlockBytes
+	sightingRows    = (markBlockBytes - crc32.Size) / 32
+)
+
+type sightingRow struct {
+	Node  uint64
+	Stamp Stamp
+}
+
+// Sightings is how far other nodes are known to have got. Like a mark, every value that
+// it ever had stays true, so a crash that loses the latest ones raises no false alarm.
+type Sightings struct {
+	guard *guard
+	file  *os.File
+
+	mu       sync.Mutex
+	stamps   map[uint64][]Stamp // one for each start, oldest first
+	newStart bool               // since the last Save
+}
+
+func openSightings(g *guard, marks *os.File) *Sightings {
+	s := &Sightings{guard: g, file: marks, stamps: map[uint64][]Stamp{}}
+	block, rows := make([]byte, markBlockBytes), make([]sightingRow, sightingRows)
+	if _, err := marks.ReadAt(block, sightingsOffset); err != nil || binary.BigEndian.Uint32(block) != checksum(0, block[crc32.Size:]) {
+		return s // never written, or torn
+	}
+	_, _ = binary.Decode(block[crc32.Size:], binary.BigEndian, rows) // They fit.
+	for _, row := range rows {
+		if row.Node != 0 {
+			s.stamps[row.Node] = append(s.stamps[row.Node], row.Stamp)
+		}
+	}
+	return s
+}
+
+// Of returns what is known of a node.
+func (s *Sightings) Of(node uint64) []Stamp {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.stamps[node])
+}
+
+// Note takes a stamp, and reports whether it was news.
+func (s *Sightings) Note(node uint64, stamp Stamp) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.note(node, stamp)
+}
+
+func (s *Sightings) note(node uint64, stamp Stamp) bool {
+	known := s.stamps[node]
+	i, found := slices.BinarySearchFunc(known, stamp, func(a, b Stamp) int { return cmp.Compare(a.Boot, b.Boot) })
+	switch {
+	case found && compareProgress(stamp, known[i]) > 0:
+		known[i] = stamp
+	case found || i == 0 && len(known) >= keptSightings:
+		return false
+	default:
+		known = slices.Insert(known, i, stamp)
+		s.stamps[node], s.newStart = known[max(len(known)-keptSightings, 0):], true
+	}
+	return true
+}
+
+func (s *Sightings) newest(node uint64) (stamp Stamp) {
+	if known := s.stamps[node]; len(known) > 0 {
+		stamp = known[len(known)-1]
+	}
+	return stamp
+}
+
+// NoteFollower takes a node's acknowledgement, over a connection whose stamp was noted.
+// The newest start is then the one that answered or a later one, of which it is just as true.
+func (s *Sightings) NoteFollower(node, term, index uint64) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.note(node, Stamp{s.newest(node).Boot, term, index})
+}
+
+// NoteLeader takes an index that a term's leader has on disk. It counts once the node
+// has been seen in that term, which shows the start: no leadership outlasts one.
+func (s *Sightings) NoteLeader(node, term, index uint64) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	newest := s.newest(node)
+	return newest.Term == term && s.note(node, Stamp{newest.Boot, term, index})
+}
+
+// Save writes what is known of the members. It syncs only for a new start, since the rest changes with every entry.
+func (s *Sightings) Save(isMember func(node uint64) bool) error {
+	s.mu.Lock()
+	var rows []sightingRow
+	for _, node := range slices.Sorted(maps.Keys(s.stamps)) {
+		for _, stamp := range s.stamps[node] {
+			rows = append(rows, sightingRow{node, stamp})
+		}
+	}
+	mustSync := s.newStart
+	s.newStart = false
+	s.mu.Unlock()
+
+	rows = slices.DeleteFunc(rows, func(row sightingRow) bool { return !isMember(row.Node) })
+	block := make([]byte, markBlockBytes)
+	_, _ = binary.Encode(block[crc32.Size:], binary.BigEndian, rows[:min(len(rows), sightingRows)]) // They fit.
+	binary.BigEndian.PutUint32(block, checksum(0, block[crc32.Size:]))
+	return s.guard.write(marksFile, func() error {
+		if _, err := s.file.WriteAt(block, sightingsOffset); err != nil || !mustSync {
+			return err
+		}
+		return s.file.Sync()
+	})
+}
