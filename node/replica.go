@@ -68,7 +68,7 @@ func (r *replica) Apply(log *raft.Log) any {
 	} else if e.Version > r.machine.Version() {
 		r.recordVersion(e.Version)
 	}
-	if r.broken != nil {
+	if r.checkOwnBatches(e.Batches); r.broken != nil {
 		return nil
 	}
 	outcomes := r.machine.Apply(log.Index, e, r.wantsOutcome)
@@ -166,6 +166,7 @@ func (r *replica) Restore(source io.ReadCloser) error {
 	}
 	r.machine = restored
 	r.publish()
+	r.checkOwnStart(restored.Member(r.self).Last)
 	r.recordVersion(restored.Version())
 	r.clock.restart(restored.Now().Cluster, time.Now())
 	r.growth.reset()

@@ -68,7 +68,7 @@ func (o *Outbox) unpark(s *Session, ending resp.Ending) {
 func (o *Outbox) Finish(outcome entry.Outcome) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if !o.awaits(outcome.ID) {
+	if !o.awaits(outcome.ID) || len(outcome.Runs) > len(o.flight.riders) {
 		return
 	}
 	var undelivered []answeredOp
