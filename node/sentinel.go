@@ -5,7 +5,6 @@ import (
 	"net"
 	"time"
 
-	"raftlist/fsm"
 	"raftlist/node/consensus"
 	"raftlist/transport/resp"
 )
@@ -40,15 +39,14 @@ func announce(ctx context.Context, server *resp.Server, member *consensus.Member
 func directory(r *replica, leader uint64, nodes []uint64, voters int) resp.Directory {
 	d := resp.Directory{Quorum: voters/2 + 1}
 	d.Master, _ = endpoint(r.self, r.outbox.Profile().Address)
-	r.read(func(m *fsm.Machine) {
-		for _, node := range nodes {
-			if other, known := endpoint(node, m.Member(node).Profile.Address); known && node != r.self {
-				if d.Others = append(d.Others, other); node == leader {
-					d.Master = other
-				}
+	shown := r.figures()
+	for _, node := range nodes {
+		if other, known := endpoint(node, shown.Member(node).Profile.Address); known && node != r.self {
+			if d.Others = append(d.Others, other); node == leader {
+				d.Master = other
 			}
 		}
-	})
+	}
 	return d
 }
 

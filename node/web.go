@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"raftlist/fsm"
+	"raftlist/fsm/entry"
 	"raftlist/node/consensus"
 	"raftlist/transport/resp"
 	"raftlist/transport/web"
@@ -57,6 +58,8 @@ type monitor struct {
 	front   *frontend
 	clients *resp.Server
 	survey  fsm.Survey
+	// surveyed stands in while a slow command holds the machine.
+	surveyed []web.Queue
 }
 
 // Obstacles implements web.Node.
@@ -83,8 +86,8 @@ func (m *monitor) Obstacles() (obstacles []string) {
 
 // backlog says how a replica is behind, if it is.
 func backlog(log *raft.Raft, r *replica) string {
-	var applied, boot uint64
-	r.read(func(m *fsm.Machine) { applied, boot = m.Index(), m.Member(r.self).Last.Boot })
+	shown := r.figures()
+	applied, boot := shown.Index, shown.Member(r.self).Last.Boot
 	switch commit := log.CommitIndex(); {
 	case r.restoring.Load():
 		return "loading a snapshot"
@@ -101,18 +104,17 @@ func backlog(log *raft.Raft, r *replica) string {
 // Overview implements web.Node.
 func (m *monitor) Overview(ctx context.Context) web.Overview {
 	f, r := m.front, m.front.replica
-	o := web.Overview{Name: f.name, Version: f.version}
+	o := web.Overview{Name: f.name, Version: f.version, ClusterVersion: f.upgrade.versions().Cluster, SupportedVersion: entry.Newest}
 	for _, member := range f.members(ctx) {
 		o.Members = append(o.Members, web.Member{Name: member.Name, Address: member.ClientAddress, PeerAddress: member.PeerAddress,
-			Role: member.Role, Up: member.Reachable, Lag: member.Lag})
+			Role: member.Role, Up: member.Reachable, Lag: member.Lag, Supports: member.Supports})
 	}
 	o.Queues, o.UnixMilli = m.queues(), r.wallClock().UnixMilli()
 	o.Obstacles, o.LeaderChanges, o.SnapshotIndex = m.Obstacles(), r.leaderChanges.Load(), r.dir.SnapshotIndex()
 	o.Clients, o.BlockedClients = m.clients.Clients()
-	var data fsm.Stats
-	r.read(func(machine *fsm.Machine) { o.AppliedIndex, data = machine.Index(), machine.Stats() })
-	o.UsedBytes, o.MaxBytes = data.UsedBytes, data.MaxBytes
-	for _, db := range data.Databases {
+	shown := r.figures()
+	o.AppliedIndex, o.UsedBytes, o.MaxBytes = shown.Index, shown.Stats.UsedBytes, shown.Stats.MaxBytes
+	for _, db := range shown.Stats.Databases {
 		o.Keys += db.Keys
 	}
 	if member := f.member.Load(); member != nil {
@@ -122,14 +124,20 @@ func (m *monitor) Overview(ctx context.Context) web.Overview {
 	return o
 }
 
-func (m *monitor) queues() (queues []web.Queue) {
+func (m *monitor) queues() []web.Queue {
+	r := m.front.replica
 	var deepest []fsm.QueueStats
 	for step, finished := 0, false; step < surveySteps && !finished; step++ {
-		m.front.replica.read(func(machine *fsm.Machine) { deepest, finished = m.survey.Step(machine, web.MaxQueues) })
+		if !r.glance(func(machine *fsm.Machine) { deepest, finished = m.survey.Step(machine, web.MaxQueues) }) {
+			return m.surveyed
+		}
 		runtime.Gosched() // Lets a waiting apply have the lock.
 	}
-	for _, stats := range deepest {
-		queues = append(queues, web.NewQueue(stats))
+	if r.glance(func(machine *fsm.Machine) { deepest = append(deepest, m.survey.Troubled(machine)...) }) {
+		m.surveyed = nil
+		for _, stats := range deepest {
+			m.surveyed = append(m.surveyed, web.NewQueue(stats))
+		}
 	}
-	return queues
+	return m.surveyed
 }

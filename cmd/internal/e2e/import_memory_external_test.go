@@ -83,13 +83,13 @@ func TestImportMakesItsSourceEvictNothing(t *testing.T) {
 
 func TestImportTakesLittleOfASourceWithoutALimit(t *testing.T) {
 	from, node := startSourceRedis(t), startCluster(t, 1).Nodes[0]
-	source, elements := dial(t, from), slices.Concat(numbered("a", 2000), repeated("l", 400_000, 100))
+	source, elements := dial(t, from), slices.Concat(numbered("a", 2100), repeated("l", 400_000, 100))
 	for _, element := range elements {
 		replyTo(t, source, "RPUSH", "q", element)
 	}
 	runImport(t, from, node.Addr).expectExit(0)
 	expectList(t, node, "q", elements)
-	if extra := infoNumber(t, from, "used_memory_peak") - infoNumber(t, from, "used_memory"); extra > 20<<20 {
+	if extra := infoNumber(t, from, "used_memory_peak") - infoNumber(t, from, "used_memory"); extra > 10<<20 {
 		t.Errorf("reading 40 MB took %d bytes of Redis's memory at once", extra)
 	}
 }
