@@ -78,7 +78,7 @@ func (c *call) cacheScript(source []byte, on *shelf) *cachedScript {
 		return cached
 	}
 	cached := &cachedScript{digest: digest, source: string(source)}
-	if c.spend(script.CompileSteps(source) * stepsPerScriptStep); !c.compile(cached) {
+	if c.spend(c.scriptRules().CompileSteps(source)); !c.compile(cached) {
 		return nil
 	}
 	c.machine.scripts.shelve(cached, on)

@@ -6,20 +6,22 @@ import (
 
 	"raftlist/fsm/entry"
 	"raftlist/fsm/reply"
+	"raftlist/fsm/script"
+	"raftlist/fsm/script/lua"
 )
 
-const (
-	// stepsPerScriptStep is how many elements could be passed over in the time of one step of Lua.
-	stepsPerScriptStep = 4
-	// scriptOverdraft is how far past the memory limit a script that has written may go,
-	// so that one which moves a job is not refused between the pop and the push.
-	scriptOverdraft = 32 << 20
-)
+// scriptOverdraft is how far past the memory limit a script that has written may go,
+// so that one which moves a job is not refused between the pop and the push.
+const scriptOverdraft = 32 << 20
 
 // scriptHost runs a script's commands.
 type scriptHost struct {
 	inner    call
+	rules    *scriptRules
+	limits   lua.Limits
 	readOnly bool
+	// stepsBefore is what the op had spent when the script began.
+	stepsBefore int
 }
 
 func (c *call) runScript(cached *cachedScript, keyCount int) {
@@ -27,18 +29,49 @@ func (c *call) runScript(cached *cachedScript, keyCount int) {
 		return
 	}
 	c.machine.scripts.shelve(cached, cached.shelf)
-	host := &scriptHost{inner: *c, readOnly: cached.program.ReadOnly || !c.command.Is(Write)}
+	rules := c.scriptRules()
+	request := script.Request{Program: cached.program, Keys: c.args[3 : 3+keyCount], Args: c.args[3+keyCount:], Rules: &rules.Rules}
+	request.Limits, request.ReplySize = rules.bounds(c)
+	host := &scriptHost{inner: *c, rules: rules, limits: request.Limits, readOnly: cached.program.ReadOnly || !c.command.Is(Write), stepsBefore: c.steps}
 	host.inner.mode = inScript
-	keys, args := c.args[3:3+keyCount], c.args[3+keyCount:]
-	c.spend(c.machine.scripts.runner.Run(cached.program, host, keys, args, c.out) * stepsPerScriptStep)
+	outcome := c.machine.scripts.runner.Run(request, host, c.out)
+	c.spend(outcome.Steps)
+	// A script that fails because a queue is full may have taken out the job that it could not put down.
+	if rules.sharesLimits && (outcome.Limit != lua.NoLimit || host.inner.refused != "") {
+		c.limitMet = outcome.Error
+	}
 }
 
 func (h *scriptHost) Random() *rand.Rand { return h.inner.random() }
 
-func (h *scriptHost) Call(args [][]byte, out *reply.Writer, replyBytes int) (steps, droppedBytes int) {
-	c := &h.inner
-	c.out, c.replyLimit, c.steps = out, replyBytes, 0
-	switch row := c.machine.commands.Resolve(args); {
+func (h *scriptHost) Explain(limit lua.Limit) string {
+	if limit == lua.CommandLimit {
+		return h.inner.limitMet
+	}
+	whole := h.limits
+	whole.Steps += h.stepsBefore
+	return h.rules.explain(limit, whole)
+}
+
+func (h *scriptHost) Call(args [][]byte, out *reply.Writer, replyBytes, stepsSoFar int) script.Work {
+	c, before := &h.inner, 0
+	if h.rules.sharesLimits {
+		before = h.stepsBefore + stepsSoFar
+	}
+	c.out, c.replyLimit, c.steps = out, replyBytes, before
+	h.run(args)
+	work := script.Work{Steps: c.steps - before}
+	if c.replyLimit != replyBytes { // Dispatch dropped the reply.
+		work.Limit = lua.MemoryLimit
+	} else if h.rules.sharesLimits && c.limitMet != "" {
+		work.Limit = lua.CommandLimit
+	}
+	return work
+}
+
+func (h *scriptHost) run(args [][]byte) {
+	c, out := &h.inner, h.inner.out
+	switch row := c.machine.resolve(args); {
 	case row == nil || row.Is(Internal):
 		out.Error("ERR Unknown Redis command called from script")
 	case !row.Accepts(len(args)):
@@ -53,10 +86,6 @@ func (h *scriptHost) Call(args [][]byte, out *reply.Writer, replyBytes int) (ste
 			c.overdraft = scriptOverdraft
 		}
 	}
-	if c.replyLimit != replyBytes { // Dispatch dropped the reply.
-		droppedBytes = replyBytes + 1
-	}
-	return c.steps / stepsPerScriptStep, droppedBytes
 }
 
 // answerForConnection answers the few commands of a connection that mean something in a script.

@@ -8,15 +8,18 @@ import (
 	"raftlist/fsm/script/lua"
 )
 
+// spellOperations is the cost of spelling a fraction.
+const spellOperations = 30
+
 // readReply converts the first of some rendered replies.
 func readReply(t *lua.Thread, rendered []byte) (value lua.Value, rest []byte) {
 	t.Spend(4)
 	line, rest, _ := bytes.Cut(rendered[1:], []byte("\r\n"))
 	switch rendered[0] {
 	case '+':
-		return tagged(t, "ok", lua.String(line)), rest
+		return tagged(t, "ok", t.CopyBytes(line)), rest
 	case '-':
-		return tagged(t, "err", lua.String(line)), rest
+		return tagged(t, "err", t.CopyBytes(line)), rest
 	case '_':
 		return nil, rest
 	case ',':
@@ -30,7 +33,7 @@ func readReply(t *lua.Thread, rendered []byte) (value lua.Value, rest []byte) {
 	case n < 0:
 		return lua.Bool(false), rest
 	case kind == '$' || kind == '=':
-		return lua.String(rest[:n]), rest[n+2:]
+		return t.CopyBytes(rest[:n]), rest[n+2:]
 	case kind == '%' || kind == '~':
 		return readPairs(t, kind, n, rest)
 	}
@@ -57,8 +60,8 @@ func readPairs(t *lua.Thread, kind byte, count int, rest []byte) (lua.Value, []b
 	return tagged(t, "set", table), rest
 }
 
-// writeReply renders a script's result.
-func (r *Runner) writeReply(value lua.Value, out *reply.Writer) {
+// writeReply renders a script's result. If that is an error, it returns the text.
+func (r *Runner) writeReply(value lua.Value, out *reply.Writer) (errorText string) {
 	t := &r.thread
 	t.Allocate(32)
 	switch v := value.(type) {
@@ -77,23 +80,28 @@ func (r *Runner) writeReply(value lua.Value, out *reply.Writer) {
 		}
 	case *lua.Table:
 		t.Enter()
-		r.writeTable(v, out)
+		errorText = r.writeTable(v, out)
 		t.Leave()
 	default:
 		out.Null()
 	}
+	if out.Size() > r.request.ReplySize {
+		t.Halt(lua.ReplyLimit)
+	}
+	return errorText
 }
 
-func (r *Runner) writeTable(table *lua.Table, out *reply.Writer) {
+func (r *Runner) writeTable(table *lua.Table, out *reply.Writer) (errorText string) {
 	t := &r.thread
 	if text, ok := t.Get(table, lua.String("err")).(lua.String); ok {
 		t.Allocate(len(text))
-		out.Error(untilZero(string(text)))
+		errorText = untilZero(string(text))
+		out.Error(errorText)
 	} else if text, ok := t.Get(table, lua.String("ok")).(lua.String); ok {
 		t.Allocate(len(text))
 		out.Status(untilZero(string(text)))
 	} else if n, ok := t.Get(table, lua.String("double")).(lua.Number); ok {
-		t.Spend(commandSteps)
+		t.Spend(spellOperations)
 		out.Double(spell(n))
 	} else if pairs, ok := t.Get(table, lua.String("map")).(*lua.Table); ok {
 		out.Map(countPairs(t, pairs))
@@ -109,6 +117,7 @@ func (r *Runner) writeTable(table *lua.Table, out *reply.Writer) {
 	} else {
 		r.writeArray(table, out)
 	}
+	return errorText
 }
 
 // writeArray stops at the first nil.

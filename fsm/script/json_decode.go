@@ -12,6 +12,7 @@ import (
 
 // jsonDecoder reads JSON as cjson does: bytes that are not UTF-8 pass, and errors have its words.
 type jsonDecoder struct {
+	jsonNesting
 	t    *lua.Thread
 	text string
 	at   int
@@ -28,9 +29,9 @@ const (
 	stringToken, endToken  = "T_STRING", "T_END"
 )
 
-func decodeJSON(t *lua.Thread, a lua.Args) {
-	a.Require(len(a.Values) == 1, 0, "expected 1 argument")
-	d := jsonDecoder{t: t, text: a.Text(0)}
+func (r *Runner) decodeJSON(t *lua.Thread, a lua.Args) {
+	a.Require(a.Len() == 1, 0, "expected 1 argument")
+	d := jsonDecoder{t: t, text: a.Text(0), jsonNesting: jsonNesting{limit: r.request.Rules.JSONDepth}}
 	t.Spend(len(d.text) / 8)
 	d.scan()
 	value := d.read()
@@ -54,10 +55,10 @@ func (d *jsonDecoder) take(kind string) bool {
 }
 
 func (d *jsonDecoder) read() lua.Value {
-	if d.take(objectBegin) {
-		return d.readTable(objectEnd, "comma or object end", d.readKey)
+	if start := d.start; d.take(objectBegin) {
+		return d.readTable(start, objectEnd, "comma or object end", d.readKey)
 	} else if d.take(arrayBegin) {
-		return d.readTable(arrayEnd, "comma or array end", func(index int) lua.Value { return lua.Number(index) })
+		return d.readTable(start, arrayEnd, "comma or array end", func(index int) lua.Value { return lua.Number(index) })
 	}
 	value := d.value
 	d.expect(value != nil, "value")
@@ -65,14 +66,16 @@ func (d *jsonDecoder) read() lua.Value {
 	return value
 }
 
-func (d *jsonDecoder) readTable(end, afterItem string, key func(index int) lua.Value) *lua.Table {
-	d.t.Enter()
+func (d *jsonDecoder) readTable(start int, end, afterItem string, key func(index int) lua.Value) *lua.Table {
+	if !d.enter(d.t) {
+		d.t.Fail(fmt.Sprintf("Found too many nested data structures (%d) at character %d", d.depth, start+1))
+	}
 	table := d.t.NewTable()
 	for i := 1; !d.take(end); i++ {
 		d.expect(i == 1 || d.take(comma), afterItem)
 		d.t.Set(table, key(i), d.read())
 	}
-	d.t.Leave()
+	d.leave(d.t)
 	return table
 }
 

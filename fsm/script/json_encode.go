@@ -8,18 +8,36 @@ import (
 	"raftlist/fsm/script/lua"
 )
 
-func jsonLibrary() *lua.Table {
-	return lua.Library(map[string]lua.Native{"encode": encodeJSON, "decode": decodeJSON}, map[string]lua.Value{"null": lua.Null{}})
+func (r *Runner) jsonLibrary() *lua.Table {
+	return lua.Library(map[string]lua.Native{"encode": r.encodeJSON, "decode": r.decodeJSON}, map[string]lua.Value{"null": lua.Null{}})
 }
 
 // The bytes that have a short escape in JSON, and the letters for them.
 const escapedBytes, escapeLetters = "\"\\/\b\f\n\r\t", `"\/bfnrt`
 
-type jsonEncoder struct{ lua.Builder }
+// jsonNesting counts the tables that are open.
+type jsonNesting struct{ depth, limit int }
 
-func encodeJSON(t *lua.Thread, a lua.Args) {
-	a.Require(len(a.Values) == 1, 0, "expected 1 argument")
-	e := jsonEncoder{lua.Builder{Thread: t}}
+// enter reports whether another table may be opened.
+func (n *jsonNesting) enter(t *lua.Thread) bool {
+	t.Enter()
+	n.depth++
+	return n.limit == 0 || n.depth <= n.limit
+}
+
+func (n *jsonNesting) leave(t *lua.Thread) {
+	t.Leave()
+	n.depth--
+}
+
+type jsonEncoder struct {
+	lua.Builder
+	jsonNesting
+}
+
+func (r *Runner) encodeJSON(t *lua.Thread, a lua.Args) {
+	a.Require(a.Len() == 1, 0, "expected 1 argument")
+	e := jsonEncoder{lua.Builder{Thread: t}, jsonNesting{limit: r.request.Rules.JSONDepth}}
 	e.value(a.At(0))
 	t.Push(e.Value())
 }
@@ -42,13 +60,15 @@ func (e *jsonEncoder) value(value lua.Value) {
 	case lua.String:
 		e.text(string(v))
 	case *lua.Table:
-		e.Thread.Enter()
+		if !e.enter(e.Thread) {
+			e.Thread.Fail(fmt.Sprintf("Cannot serialise, excessive nesting (%d)", e.depth))
+		}
 		if length := e.arrayLength(v); length > 0 {
 			e.array(v, length)
 		} else {
 			e.object(v)
 		}
-		e.Thread.Leave()
+		e.leave(e.Thread)
 	default:
 		e.refuse(v, "type not supported")
 	}
@@ -68,6 +88,7 @@ func (e *jsonEncoder) text(text string) {
 			e.Add(`\` + escapeLetters[short:short+1])
 		} else {
 			e.Thread.Spend(4)
+			e.Thread.Overhead(8)
 			e.Add(fmt.Sprintf(`\u%04x`, b))
 		}
 		copied = i + 1

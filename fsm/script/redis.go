@@ -8,8 +8,11 @@ import (
 	"raftlist/fsm/script/lua"
 )
 
-// commandSteps is the cost of a command beside its arguments, reply and own count.
-const commandSteps = 30
+const (
+	hashOperations = 30
+	// keptReplyBytes of memory for replies are used again from one command to the next.
+	keptReplyBytes = 1 << 20
+)
 
 func (r *Runner) redisLibrary() *lua.Table {
 	return lua.Library(map[string]lua.Native{
@@ -26,7 +29,7 @@ func (r *Runner) redisLibrary() *lua.Table {
 
 func (r *Runner) call(t *lua.Thread, a lua.Args, raises bool) {
 	r.replies.Reset()
-	if args, ok := commandArguments(t, a.Values); !ok {
+	if args, ok := commandArguments(t, a.Values()); !ok {
 		r.replies.Error("ERR Lua redis lib command arguments must be strings or integers")
 	} else if len(args) == 0 {
 		r.replies.Error("ERR Please specify at least one argument for this redis lib call")
@@ -34,29 +37,34 @@ func (r *Runner) call(t *lua.Thread, a lua.Args, raises bool) {
 		r.runCommand(t, args)
 	}
 	t.Allocate(r.replies.Size())
-	value, _ := readReply(t, r.replies.Bytes())
-	if raises && r.replies.Bytes()[0] == '-' {
+	rendered := r.replies.Bytes()
+	value, _ := readReply(t, rendered)
+	failed := rendered[0] == '-'
+	if r.forgetReply(keptReplyBytes); raises && failed {
 		t.Raise(value)
 	}
 	t.Push(value)
 }
 
 func (r *Runner) runCommand(t *lua.Thread, args [][]byte) {
-	var steps, dropped int
-	t.Outside(func() { steps, dropped = r.host.Call(args, &r.replies, t.Room()) })
-	t.Allocate(dropped)
-	t.Spend(commandSteps + steps)
+	var work Work
+	room, rules := t.Room(), r.request.Rules
+	t.Outside(func() { work = r.host.Call(args, &r.replies, room, t.Steps()) })
+	if work.Limit != lua.NoLimit {
+		t.Halt(work.Limit)
+	}
+	t.Spend(rules.CommandOperations + work.Steps/rules.Evaluator.OperationSteps)
 }
 
 func commandArguments(t *lua.Thread, values []lua.Value) ([][]byte, bool) {
-	const argumentSteps = 10
-	t.Spend(len(values) * argumentSteps)
+	const argumentOperations = 10
+	t.Spend(len(values) * argumentOperations)
 	args := make([][]byte, len(values))
 	for i, value := range values {
 		switch v := value.(type) {
 		case lua.String:
 			t.Allocate(len(v))
-			args[i] = []byte(v)
+			args[i] = v.Bytes()
 		case lua.Number:
 			args[i] = []byte(spell(v))
 		default:
@@ -95,7 +103,7 @@ const errReplyArguments = lua.String("ERR wrong number or type of arguments")
 
 func errorReply(t *lua.Thread, a lua.Args) {
 	text, ok := a.At(0).(lua.String)
-	if !ok || len(a.Values) != 1 {
+	if !ok || a.Len() != 1 {
 		text = errReplyArguments
 	}
 	t.Allocate(len(text))
@@ -103,11 +111,11 @@ func errorReply(t *lua.Thread, a lua.Args) {
 	if !strings.Contains(message, " ") {
 		message = "ERR " + message
 	}
-	t.Push(tagged(t, "err", lua.String(strings.TrimRight(message, "\r\n"))))
+	t.Push(tagged(t, "err", t.NewString(strings.TrimRight(message, "\r\n"))))
 }
 
 func statusReply(t *lua.Thread, a lua.Args) {
-	if text, ok := a.At(0).(lua.String); ok && len(a.Values) == 1 {
+	if text, ok := a.At(0).(lua.String); ok && a.Len() == 1 {
 		t.Push(tagged(t, "ok", text))
 	} else {
 		t.Push(tagged(t, "err", errReplyArguments))
@@ -115,18 +123,18 @@ func statusReply(t *lua.Thread, a lua.Args) {
 }
 
 func sha1Hex(t *lua.Thread, a lua.Args) {
-	if len(a.Values) != 1 {
+	if a.Len() != 1 {
 		t.Raise(tagged(t, "err", lua.String("ERR wrong number of arguments")))
 	}
 	text, _ := t.ToString(a.At(0))
-	t.Spend(commandSteps + len(text)/8)
+	t.Spend(hashOperations + len(text)/8)
 	t.Allocate(64)
 	t.Push(lua.String(Digest([]byte(text))))
 }
 
 func (r *Runner) setProtocol(t *lua.Thread, a lua.Args) {
 	version, _ := t.ToNumber(a.At(0))
-	if len(a.Values) != 1 {
+	if a.Len() != 1 {
 		t.Raise(tagged(t, "err", lua.String("ERR redis.setresp() requires one argument.")))
 	} else if version != 2 && version != 3 {
 		t.Raise(tagged(t, "err", lua.String("ERR RESP version must be 2 or 3.")))

@@ -2,11 +2,14 @@ package script_test
 
 import (
 	"bytes"
+	"fmt"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"raftlist/fsm/reply"
 	"raftlist/fsm/script"
+	"raftlist/fsm/script/lua"
 )
 
 // echoHost answers a command with its arguments.
@@ -16,12 +19,26 @@ func newHost() echoHost { return echoHost{rand.New(rand.NewPCG(1, 2))} }
 
 func (h echoHost) Random() *rand.Rand { return h.random }
 
-func (echoHost) Call(args [][]byte, out *reply.Writer, _ int) (steps, droppedBytes int) {
+func (echoHost) Explain(limit lua.Limit) string { return fmt.Sprint("ERR limit ", limit) }
+
+func (echoHost) Call(args [][]byte, out *reply.Writer, _, _ int) script.Work {
 	out.Array(len(args))
 	for _, arg := range args {
 		out.Bulk(arg)
 	}
-	return 0, 0
+	return script.Work{}
+}
+
+// smallRequest has limits so low that short scripts meet them, and take many a census.
+func smallRequest(program *script.Program, args [][]byte) script.Request {
+	return script.Request{Program: program, Keys: args, Args: args, Rules: rules, ReplySize: 1 << 20,
+		Limits: lua.Limits{Steps: 200_000, Bytes: 64 << 10, Depth: 100, Stack: 1000, Results: 100}}
+}
+
+var rules = &script.Rules{
+	Evaluator: lua.Rules{OperationSteps: 2, MatchSteps: 1, AllocatedBytes: 16, OverheadSteps: 1, LevelBytes: 16, SmallTable: 8,
+		SkipsToLiterals: true, FreesGarbage: true, ReportsEveryLimit: true},
+	Libraries: []script.Library{script.Redis(), script.CJSON()}, JSONDepth: 20,
 }
 
 // FuzzScripts checks that no source faults the interpreter, and that a runner's past does not show.
@@ -35,6 +52,10 @@ func FuzzScripts(f *testing.F) {
 		"return cjson.encode(cjson.decode(ARGV[1]))",
 		"local function f(a, ...) repeat local b = a until function() return b end return select(-1, ...) end return f(1, 2)",
 		"return {pcall(rawset, string, 'x', 1), xpcall(loadstring(ARGV[1]), error), string.x}",
+		"local t, u = {}, {} for i = 1, 999 do t[-i], t[9-i], u[i%9] = ('x'):rep(i), nil, tostring({}) .. i end return {next(t), u}",
+		"local o = setmetatable({}, {__concat = function(a, b) return {a, b} end, __call = pcall}) function o.x:y(...) end return o(o .. 1 .. o)",
+		"local s = ARGV[1]:rep(30) for a, b in s:gmatch('(.-)a(.)') do while #s > 9 do s = s:sub(2) end end ::a:: goto a",
+		"if 0x1 then elseif [==[a]==] then do return '\\1', -1e-9 % #{}, not nil end else --[[ ]] f'x'{}:g() end",
 	} {
 		f.Add(source, `{"a":[1,"\u00e9"]}`)
 		f.Add(source, "%f[%w](.-)%b()%1%5.2s")
@@ -43,19 +64,22 @@ func FuzzScripts(f *testing.F) {
 	f.Fuzz(func(t *testing.T, source, arg string) {
 		program, err := script.Compile(source)
 		if err != nil {
+			if strings.HasSuffix(err.Error(), "fault in the compiler; please report it") {
+				t.Fatal(err)
+			}
 			return
 		}
-		args := [][]byte{[]byte(arg)}
+		request := smallRequest(program, [][]byte{[]byte(arg)})
 		var fresh reply.Writer
-		steps := script.NewRunner().Run(program, newHost(), args, args, &fresh)
-		if first, rest := reply.Cut(fresh.Bytes()); len(first) == 0 || len(rest) > 0 || bytes.Contains(first, []byte("fault in the interpreter")) {
+		outcome := script.NewRunner().Run(request, newHost(), &fresh)
+		if first, rest := reply.Cut(fresh.Bytes()); len(first) == 0 || len(rest) > 0 || outcome.Limit == lua.Fault {
 			t.Fatalf("the reply is %q", fresh.Bytes())
 		}
 		for _, discard := range []bool{true, false} {
 			again := reply.Writer{Discard: discard}
-			if got := used.Run(program, newHost(), args, args, &again); got != steps || again.Size() != fresh.Size() ||
+			if got := used.Run(request, newHost(), &again); got != outcome || again.Size() != fresh.Size() ||
 				!discard && !bytes.Equal(again.Bytes(), fresh.Bytes()) {
-				t.Fatalf("a new runner gave %q in %d steps, and a used one %q in %d", fresh.Bytes(), steps, again.Bytes(), got)
+				t.Fatalf("a new runner gave %q with %v, and a used one %q with %v", fresh.Bytes(), outcome, again.Bytes(), got)
 			}
 		}
 	})
@@ -66,9 +90,9 @@ func BenchmarkSmallScript(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	runner, host, args := script.NewRunner(), newHost(), [][]byte{[]byte("lock")}
+	runner, host, request := script.NewRunner(), newHost(), smallRequest(program, [][]byte{[]byte("lock")})
 	b.ReportAllocs()
 	for b.Loop() {
-		runner.Run(program, host, args, args, &reply.Writer{Discard: true})
+		runner.Run(request, host, &reply.Writer{Discard: true})
 	}
 }

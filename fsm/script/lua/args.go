@@ -6,13 +6,20 @@ import "fmt"
 type Args struct {
 	t        *Thread
 	function string
-	Values   []Value
+	// They are found by their place in the stack, since a slice would keep an outgrown stack in memory.
+	from, to int
 }
+
+// Len is the number of arguments.
+func (a Args) Len() int { return a.to - a.from }
+
+// Values returns all of the arguments.
+func (a Args) Values() []Value { return a.t.stack[a.from:a.to:a.to] }
 
 // At returns an argument, or nil if there are too few.
 func (a Args) At(i int) Value {
-	if i < len(a.Values) {
-		return a.Values[i]
+	if i < a.Len() {
+		return a.t.stack[a.from+i]
 	}
 	return nil
 }
@@ -29,15 +36,15 @@ func (a Args) expect(ok bool, i int, kind string) {
 		return
 	}
 	got := "no value"
-	if i < len(a.Values) {
-		got = TypeName(a.Values[i])
+	if i < a.Len() {
+		got = TypeName(a.t.stack[a.from+i])
 	}
 	a.Require(false, i, kind+" expected, got "+got)
 }
 
 func (a Args) present(i int) Value {
-	a.Require(i < len(a.Values), i, "value expected")
-	return a.Values[i]
+	a.Require(i < a.Len(), i, "value expected")
+	return a.t.stack[a.from+i]
 }
 
 // Text returns a string argument.

@@ -1,6 +1,7 @@
 package lua
 
 import (
+	"errors"
 	"maps"
 	"strconv"
 	"strings"
@@ -12,7 +13,7 @@ type Environment struct{ globals, stringMeta *Table }
 // NewEnvironment returns the standard libraries and others. math.random draws from random, which gives [0, 1).
 func NewEnvironment(others map[string]Value, random func() float64) *Environment {
 	text := stringLibrary()
-	next, nextIndex := &Function{name: "next", native: nextPair}, &Function{name: "ipairs", native: nextItem}
+	next, nextIndex := sharedFunction("next", nextPair), sharedFunction("ipairs", nextItem)
 	values := map[string]Value{"_VERSION": String("Lua 5.1"), "next": next,
 		"string": text, "table": tableLibrary(), "math": mathLibrary(random), "bit": bitLibrary()}
 	maps.Copy(values, others)
@@ -52,14 +53,14 @@ func assert(t *Thread, a Args) {
 	if !Truthy(a.present(0)) {
 		t.Fail(a.textOr(1, "assertion failed!"))
 	}
-	t.Push(a.Values...)
+	t.Push(a.Values()...)
 }
 
 func raise(t *Thread, a Args) {
 	level := a.intOr(1, 1)
 	if text, ok := t.ToString(a.At(0)); ok && level > 0 && level <= len(t.callers) {
 		t.Allocate(len(text) + valueBytes)
-		t.Raise(String(t.callers[len(t.callers)-level].prefix() + text))
+		t.Raise(joined(t.callers[len(t.callers)-level].prefix(), text))
 	}
 	t.Raise(a.At(0))
 }
@@ -78,7 +79,7 @@ func (t *Thread) attempt(call []Value) *Error {
 // pcall gives the text of an error reply in place of its table, as Redis does.
 func pcall(t *Thread, a Args) {
 	a.present(0)
-	failure := t.attempt(a.Values)
+	failure := t.attempt(a.Values())
 	if failure == nil {
 		return
 	}
@@ -92,7 +93,7 @@ func pcall(t *Thread, a Args) {
 
 func xpcall(t *Thread, a Args) {
 	handler := a.present(1)
-	if failure := t.attempt(a.Values[:1]); failure != nil {
+	if failure := t.attempt(a.Values()[:1]); failure != nil {
 		handled := Value(String("error in error handling"))
 		t.Try(func() { handled = t.Call(handler, failure.Value) })
 		t.Push(Bool(false), handled)
@@ -101,23 +102,21 @@ func xpcall(t *Thread, a Args) {
 
 func selectArgs(t *Thread, a Args) {
 	if a.At(0) == String("#") {
-		t.Push(Number(len(a.Values) - 1))
+		t.Push(Number(a.Len() - 1))
 		return
 	}
 	i := a.Int(0)
 	if i < 0 {
-		i += len(a.Values)
+		i += a.Len()
 	}
 	a.Require(i >= 1, 0, "index out of range")
-	t.Push(a.Values[min(i, len(a.Values)):]...)
+	t.Push(a.Values()[min(i, a.Len()):]...)
 }
 
 func unpack(t *Thread, a Args) {
 	table := a.table(0)
 	first, last := a.intOr(1, 1), a.intOr(2, table.Len())
-	if last-first+1+len(a.Values) > maxResults {
-		t.Fail("too many results to unpack")
-	}
+	t.limitResults(last-first+1+a.Len(), "too many results to unpack")
 	for i := first; i <= last; i++ {
 		t.Push(t.Get(table, Number(i)))
 	}
@@ -151,12 +150,16 @@ func toString(t *Thread, a Args) {
 
 func loadString(t *Thread, a Args) {
 	source, name := a.Text(0), a.textOr(1, "loadstring")
-	t.Spend(CompileSteps(len(source)))
+	t.Spend(CompileOperations(len(source)))
 	t.Allocate(len(source) * compileBytes)
-	if function, err := Compile(strings.TrimLeft(name[:min(len(name), 60)], "@="), source); err != nil {
+	chunk, err := Compile(strings.Clone(strings.TrimLeft(name[:min(len(name), 60)], "@=")), source)
+	if problem, _ := errors.AsType[syntaxError](err); problem.atLimit && t.rules.ReportsEveryLimit {
+		t.Halt(SourceLimit)
+	} else if err != nil {
 		t.Push(nil, String(err.Error()))
 	} else {
-		t.Push(function)
+		chunk.loadedBytes = (len(source) + 4) * compileBytes
+		t.Push(chunk.Function())
 	}
 }
 
@@ -173,7 +176,7 @@ func getMetatable(t *Thread, a Args) {
 func setMetatable(t *Thread, a Args) {
 	table := a.table(0)
 	meta, ok := a.At(1).(*Table)
-	a.Require(ok || len(a.Values) > 1 && a.At(1) == nil, 1, "nil or table expected")
+	a.Require(ok || a.Len() > 1 && a.At(1) == nil, 1, "nil or table expected")
 	if t.metamethod(table, "__metatable") != nil {
 		t.Fail("cannot change a protected metatable")
 	}

@@ -10,11 +10,24 @@ import (
 	"github.com/yuin/gopher-lua/parse"
 )
 
+// Chunk is a compiled source. It never changes, so any number of runs may share it.
+type Chunk struct {
+	main *prototype
+	// loadedBytes is the memory that it takes of the run that compiled it, if one did.
+	loadedBytes int
+}
+
+// Function returns the chunk as a function, for one run.
+func (c *Chunk) Function() *Function { return &Function{proto: c.main} }
+
 // prototype is a compiled function. It never changes.
 type prototype struct {
 	parameters []*variable
 	variadic   bool
 	slots      int
+	// levels is how deep its syntax is nested.
+	levels int
+	chunk  *Chunk
 	// captures are the variables of outer functions that it uses.
 	captures []*variable
 	body     statement
@@ -31,13 +44,14 @@ type variable struct {
 // compiler turns a syntax tree into Go closures.
 type compiler struct {
 	source *string
+	chunk  *Chunk
 	// visible has the variables of each name, the innermost last.
 	visible map[string][]*variable
 	nesting int
 	// cost counts the nodes compiled since the current statement began.
 	cost int
-	// numberSteps is what is left for parsing numbers.
-	numberSteps int
+	// numberOperations is what is left for parsing numbers.
+	numberOperations int
 	scope
 }
 
@@ -46,16 +60,25 @@ type scope struct {
 	proto  *prototype
 	locals []*variable
 	inLoop bool
+	// outerNesting is the nesting at which it began.
+	outerNesting int
 }
 
-type syntaxError struct{ error }
+type syntaxError struct {
+	text string
+	// atLimit marks a source that Lua itself might accept.
+	atLimit bool
+}
 
-// Compile returns source as a function, which any number of runs may share.
-func Compile(name, source string) (function *Function, err error) {
+func (e syntaxError) Error() string { return e.text }
+
+// Compile compiles a source. It never panics.
+func Compile(name, source string) (*Chunk, error) {
 	if len(source) > MaxSourceBytes {
-		return nil, fmt.Errorf("%s: the source is longer than %d KiB", name, MaxSourceBytes>>10)
+		return nil, syntaxError{fmt.Sprintf("%s: the source is longer than %d KiB", name, MaxSourceBytes>>10), true}
 	}
-	chunk, err := parse.Parse(strings.NewReader(source), name)
+	// The parser has no recursion, and returns its panics as errors.
+	statements, err := parse.Parse(strings.NewReader(source), name)
 	if problem, ok := errors.AsType[*parse.Error](err); ok && problem.Pos.Line == parse.EOF {
 		return nil, fmt.Errorf("%s:%d: %s near '<eof>'", name, 1+strings.Count(source, "\n"), problem.Message)
 	} else if ok {
@@ -63,30 +86,41 @@ func Compile(name, source string) (function *Function, err error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: syntax error", name)
 	}
+	return compileTree(name, statements, CompileOperations(len(source)))
+}
+
+func compileTree(name string, statements []ast.Stmt, numberOperations int) (chunk *Chunk, err error) {
 	defer func() {
 		switch caught := recover().(type) {
 		case nil:
 		case syntaxError:
-			err = caught.error
+			err = caught
 		default:
-			panic(caught)
+			// A fault of the compiler would otherwise stop every node, on every replay.
+			err = syntaxError{name + ": the source met a fault in the compiler; please report it", true}
 		}
 	}()
-	c := compiler{source: &name, visible: map[string][]*variable{}, numberSteps: CompileSteps(len(source))}
-	return &Function{proto: c.prototype(&ast.FunctionExpr{ParList: &ast.ParList{HasVargs: true}, Stmts: chunk})}, nil
+	c := compiler{source: &name, chunk: &Chunk{}, visible: map[string][]*variable{}, numberOperations: numberOperations}
+	c.chunk.main = c.prototype(&ast.FunctionExpr{ParList: &ast.ParList{HasVargs: true}, Stmts: statements})
+	return c.chunk, nil
 }
 
 func (c *compiler) place(node ast.PositionHolder) Place { return Place{c.source, node.Line()} }
 
 func (c *compiler) fail(node ast.PositionHolder, message string) {
-	panic(syntaxError{errors.New(c.place(node).prefix() + message)})
+	panic(syntaxError{text: c.place(node).prefix() + message})
+}
+
+func (c *compiler) failAtLimit(node ast.PositionHolder, message string) {
+	panic(syntaxError{text: c.place(node).prefix() + message, atLimit: true})
 }
 
 func (c *compiler) enter(node ast.PositionHolder) {
 	c.cost++
 	if c.nesting++; c.nesting > maxNesting {
-		c.fail(node, "chunk has too many syntax levels")
+		c.failAtLimit(node, "chunk has too many syntax levels")
 	}
+	c.proto.levels = max(c.proto.levels, c.nesting-c.outerNesting)
 }
 
 func (c *compiler) leave() { c.nesting-- }
@@ -135,8 +169,8 @@ func (c *compiler) cellOf(node ast.PositionHolder, v *variable) func(*Thread) *c
 }
 
 func (c *compiler) prototype(e *ast.FunctionExpr) *prototype {
-	outer, proto := c.scope, &prototype{variadic: e.ParList.HasVargs}
-	c.scope = scope{proto: proto}
+	outer, proto := c.scope, &prototype{variadic: e.ParList.HasVargs, chunk: c.chunk}
+	c.scope = scope{proto: proto, outerNesting: c.nesting}
 	proto.parameters = c.declare(e, e.ParList.Names...)
 	proto.body = c.block(e.Stmts)
 	c.forget(0)
@@ -152,7 +186,7 @@ func (c *compiler) closure(e *ast.FunctionExpr) expression {
 	}
 	return func(t *Thread) Value {
 		t.Allocate(functionBytes + len(cells)*valueBytes)
-		function := &Function{proto: proto, upvalues: make([]*cell, len(cells))}
+		function := &Function{object: object{fetchedAt: t.now()}, proto: proto, upvalues: make([]*cell, len(cells))}
 		for i, find := range cells {
 			function.upvalues[i] = find(t)
 		}

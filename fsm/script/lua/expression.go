@@ -32,8 +32,8 @@ func (c *compiler) expression(node ast.Expr) expression {
 		if !ok {
 			c.fail(e, "malformed number near '"+e.Value+"'")
 		}
-		if c.numberSteps -= parseSteps(e.Value, n); c.numberSteps < 0 {
-			c.fail(e, "chunk has too many very large or very small numbers")
+		if c.numberOperations -= parseOperations(e.Value, n); c.numberOperations < 0 {
+			c.failAtLimit(e, "chunk has too many very large or very small numbers")
 		}
 		return constant(n)
 	case *ast.IdentExpr:
@@ -77,24 +77,24 @@ func (c *compiler) operation(node ast.Expr) expression {
 			return Bool(compare(t, a, b))
 		}
 	case *ast.StringConcatOpExpr:
-		left, right, from := c.expression(e.Lhs), c.expression(e.Rhs), origins{c.origin(e.Lhs), c.origin(e.Rhs)}
+		left, right, from := c.expression(e.Lhs), c.expression(e.Rhs), &origins{c.origin(e.Lhs), c.origin(e.Rhs)}
 		return func(t *Thread) Value {
 			a, b := t.operands(left, right, place)
 			return t.concatenate(a, b, from)
 		}
 	case *ast.ArithmeticOpExpr:
-		left, right, from := c.expression(e.Lhs), c.expression(e.Rhs), origins{c.origin(e.Lhs), c.origin(e.Rhs)}
+		left, right, from := c.expression(e.Lhs), c.expression(e.Rhs), &origins{c.origin(e.Lhs), c.origin(e.Rhs)}
 		op := operators[e.Operator]
-		c.cost += op.steps
+		c.cost += op.operations
 		return func(t *Thread) Value {
 			a, b := t.operands(left, right, place)
-			return t.arithmetic(op, a, b, from)
+			return t.arithmetic(&op, a, b, from)
 		}
 	case *ast.UnaryMinusOpExpr:
-		operand, op, from := c.expression(e.Expr), operators["neg"], origins{c.origin(e.Expr)}
+		operand, op, from := c.expression(e.Expr), operators["neg"], &origins{c.origin(e.Expr)}
 		return func(t *Thread) Value {
 			v := operand(t)
-			return t.arithmetic(op, v, v, from)
+			return t.arithmetic(&op, v, v, from)
 		}
 	case *ast.UnaryNotOpExpr:
 		operand := c.expression(e.Expr)
@@ -108,12 +108,20 @@ func (c *compiler) operation(node ast.Expr) expression {
 }
 
 func (t *Thread) operands(left, right expression, place Place) (a, b Value) {
-	a, b = left(t), right(t)
+	switch a = left(t); a.(type) {
+	case String, *Table, *Function:
+		t.held = append(t.held, a)
+		b = right(t)
+		t.release(len(t.held) - 1)
+	default:
+		b = right(t)
+	}
 	t.place = place
 	return a, b
 }
 
 func (t *Thread) length(v Value, origin string) Number {
+	t.Overhead(boxOverhead)
 	if table, ok := v.(*Table); ok {
 		return Number(table.Len())
 	}
@@ -203,7 +211,7 @@ func (c *compiler) multiple(node ast.Expr) pusher {
 	if !c.proto.variadic {
 		c.fail(node, "cannot use '...' outside a vararg function near '...'")
 	}
-	return func(t *Thread) { t.Push(t.varargs...) }
+	return func(t *Thread) { t.Push(t.held[t.varargsFrom:t.varargsTo]...) }
 }
 
 // callee compiles the pushing of a function and its arguments.
@@ -268,20 +276,23 @@ func (c *compiler) table(e *ast.TableExpr) expression {
 			t.resize(at + len(nodes))
 		}
 		// The items move down over the pairs.
-		items, pairs := t.stack[at:at], []field(nil)
+		items, held := t.stack[at:at], len(t.held)
 		for i, rest := 0, t.stack[at:]; len(rest) > 0; i++ {
 			if i < len(keyed) && keyed[i] {
-				pairs, rest = append(pairs, field{rest[0], rest[1]}), rest[2:]
+				t.Hold(rest[0], rest[1])
+				rest = rest[2:]
 			} else {
 				items, rest = append(items, rest[0]), rest[1:]
 			}
 		}
 		table := t.NewTable(slices.Clone(items)...)
-		for _, pair := range pairs {
-			if i := position(pair.key); i < 0 || i >= len(items) {
-				t.Set(table, pair.key, pair.value)
+		t.Hold(table)
+		for pairs := t.held[held : len(t.held)-1]; len(pairs) > 0; pairs = pairs[2:] {
+			if i := position(pairs[0]); i < 0 || i >= len(items) {
+				t.Set(table, pairs[0], pairs[1])
 			}
 		}
+		t.release(held)
 		t.stack = t.stack[:at]
 		return table
 	}

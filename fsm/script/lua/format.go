@@ -24,8 +24,9 @@ func format(t *Thread, a Args) {
 			template = rest[1:]
 			continue
 		}
-		t.Spend(formatSteps)
-		a.Require(i < len(a.Values), i, "no value")
+		t.Spend(formatOperations)
+		t.Overhead(formatOperations)
+		a.Require(i < a.Len(), i, "no value")
 		parts := directive.FindStringSubmatch(rest[:min(len(rest), 16)])
 		result.Add(a.formatOne(i, parts[1], parts[2], parts[3], parts[4]))
 		template, i = rest[len(parts[0]):], i+1
@@ -52,7 +53,7 @@ func (a Args) formatOne(i int, flags, width, precision, verb string) string {
 		}
 		// Many digits are worked out one at a time, in a time that grows with the exponent.
 		_, exponent := math.Frexp(f)
-		a.t.Spend(formatSteps + 4*max(exponent, -exponent))
+		a.t.Spend(formatOperations + 4*max(exponent, -exponent))
 		return fmt.Sprintf(spec+verb, f)
 	case "q":
 		text := a.Text(i)

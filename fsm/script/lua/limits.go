@@ -1,98 +1,96 @@
 package lua
 
-// These limits and costs change results, so changing one means a new entry.Version.
+// Limits bound one run.
+type Limits struct {
+	Steps, Bytes int
+	// Depth bounds nested calls, patterns and values, and Stack the variables and operands of all active calls.
+	Depth, Stack int
+	// Results bounds the values that unpack and string.byte give.
+	Results int
+}
+
+// Limit is a reason for ending a run that is no mistake of the script's.
+type Limit uint8
+
+// No script can catch any of these but ResultsLimit, which Lua has too.
 const (
-	// MaxSourceBytes bounds the memory and time of the parser, which cannot be interrupted.
-	MaxSourceBytes = 256 << 10
-
-	// A step is about one operator or variable evaluated.
-	maxSteps = 10_000_000
-	// maxBytes bounds all that a run allocates. Garbage counts, since collections differ between nodes.
-	maxBytes = 128 << 20
-	// The product of maxDepth and maxNesting bounds Go's stack.
-	maxDepth   = 500
-	maxNesting = 200
-	maxStack   = 1 << 20
-	// Lua's own limits.
-	maxLocals   = 200
-	maxUpvalues = 60
-	maxResults  = 8000
-
-	bytesPerStep  = 32
-	errorSteps    = 100
-	formatSteps   = 20
-	fieldSteps    = 16
-	valueBytes    = 32
-	tableBytes    = 80
-	fieldBytes    = 160
-	functionBytes = 80
-	compileBytes  = 256
+	NoLimit Limit = iota
+	StepLimit
+	MemoryLimit
+	DepthLimit
+	ResultsLimit
+	// SourceLimit is met by loadstring.
+	SourceLimit
+	// CommandLimit and ReplyLimit are for the code that runs the script.
+	CommandLimit
+	ReplyLimit
+	// Fault is a panic in the interpreter.
+	Fault
 )
 
-// The texts with which a run ends at a limit.
 const (
-	errSteps    = "the script passed its limit of 10000000 steps; do less in one script"
-	errMemory   = "the script passed its limit of 128 MiB allocated; do less in one script"
-	errInternal = "the script met a fault in the interpreter; please report it"
-	errDepth    = "the script passed its limit on nested calls and values"
+	// callLevels is what Enter takes of Go's stack, in levels of syntax.
+	callLevels = 4
+	// maxGoStackBytes holds whatever the limits are, since Go ends a process whose stack reaches 1 GB.
+	maxGoStackBytes = 256 << 20
 )
 
-// CompileSteps is the cost of compiling a source of some size.
-func CompileSteps(bytes int) int { return 5000 + 32*min(bytes, MaxSourceBytes) }
+// Spend counts operations, and ends the run if there have been too many.
+func (t *Thread) Spend(operations int) { t.charge(operations * t.rules.OperationSteps) }
 
-// Spend counts steps, and ends the run if there have been too many.
-func (t *Thread) Spend(steps int) {
-	if t.steps += steps; t.steps > maxSteps {
-		t.halt(errSteps)
+// Overhead is Spend for the costs of Rules.OverheadSteps.
+func (t *Thread) Overhead(units int) { t.charge(units * t.rules.OverheadSteps) }
+
+func (t *Thread) charge(steps int) {
+	if t.steps += steps; t.steps > t.limits.Steps {
+		t.Halt(StepLimit)
 	}
 }
 
 // Scan counts the work of reading bytes.
-func (t *Thread) Scan(bytes int) { t.Spend(bytes / bytesPerStep) }
-
-// Allocate counts memory before it is allocated.
-func (t *Thread) Allocate(bytes int) {
-	if bytes > t.Room() {
-		t.halt(errMemory)
-	}
-	t.bytes += bytes
-	t.Scan(bytes)
-}
-
-// Room is the number of bytes that may still be allocated.
-func (t *Thread) Room() int { return maxBytes - t.bytes }
+func (t *Thread) Scan(bytes int) { t.Spend(bytes / scannedBytes) }
 
 // Steps is the work done since the run began.
 func (t *Thread) Steps() int { return t.steps }
 
 // Enter counts a level of recursion, until Leave or an error.
 func (t *Thread) Enter() {
-	if t.depth++; t.depth > maxDepth {
-		t.halt(errDepth)
+	if t.depth++; t.depth > t.limits.Depth {
+		t.Halt(DepthLimit)
 	}
 }
 
 // Leave undoes Enter.
 func (t *Thread) Leave() { t.depth-- }
 
-// halt raises an error that only Run catches.
-func (t *Thread) halt(text string) {
+// goStackBytes estimates the Go stack that the run takes.
+func (t *Thread) goStackBytes() int { return (t.levels + t.depth*callLevels) * t.rules.LevelBytes }
+
+// descend counts the Go stack that a function's body may take, until its call ends.
+func (t *Thread) descend(levels int) {
+	if t.levels += levels; t.goStackBytes() > min(maxGoStackBytes, t.limits.Bytes) {
+		t.Halt(DepthLimit)
+	}
+	if t.goStackBytes() > nearBytes/4 {
+		t.Overhead(farOverhead + 2*levels) // Go copies a deep stack as it grows and shrinks, and scans it at each collection.
+	}
+	t.makeRoom(0)
+}
+
+// limitResults raises a message if a function would give too many values.
+func (t *Thread) limitResults(count int, message string) {
+	if count <= t.limits.Results {
+		return
+	}
+	failure := t.failure(message)
+	if t.rules.ReportsEveryLimit {
+		failure.Limit = ResultsLimit
+	}
+	panic(failure)
+}
+
+// Halt raises an error that only Run catches.
+func (t *Thread) Halt(limit Limit) {
 	t.halted = true
-	panic(&Error{String(text), t.place})
+	panic(&Error{Place: t.place, Limit: limit})
 }
-
-// Builder builds a string, counting its bytes.
-type Builder struct {
-	Thread *Thread
-	bytes  []byte
-}
-
-// Add appends text.
-func (b *Builder) Add(text string) {
-	b.Thread.Spend(1)
-	b.Thread.Allocate(2 * len(text))
-	b.bytes = append(b.bytes, text...)
-}
-
-// Value returns what was built.
-func (b *Builder) Value() String { return String(b.bytes) }

@@ -54,6 +54,7 @@ func (c *compiler) numericFor(s *ast.NumberForStmt) statement {
 		ending := onward
 		for ; ending == onward && (step > 0 && i <= limit || step <= 0 && i >= limit); i += step {
 			t.Spend(1)
+			t.Overhead(boxOverhead)
 			t.declare(v, i)
 			ending = body(t)
 		}
@@ -77,17 +78,21 @@ func (c *compiler) genericFor(s *ast.GenericForStmt) statement {
 		t.resize(at + 3)
 		iterator, state, control := t.stack[at], t.stack[at+1], t.stack[at+2]
 		t.stack = t.stack[:at]
+		held := len(t.held)
+		t.Hold(iterator, state, control)
 		ending := onward
 		for ending == onward {
 			t.Push(iterator, state, control)
 			t.call(at)
 			t.resize(at + len(variables))
 			control = t.stack[at]
+			t.held[held+2] = control
 			if t.declareAll(variables, at); control == nil {
 				break
 			}
 			ending = body(t)
 		}
+		t.release(held)
 		return ending.afterLoop()
 	}
 }

@@ -10,14 +10,14 @@ import (
 func mathLibrary(random func() float64) *Table {
 	return Library(map[string]Native{
 		"abs": unary(math.Abs, 0), "ceil": unary(math.Ceil, 0), "floor": unary(math.Floor, 0), "sqrt": unary(math.Sqrt, 0),
-		"exp": unary(exp, seriesSteps), "log": unary(log, seriesSteps), "log10": unary(log10, seriesSteps),
-		"pow": binary(power), "atan": unary(atan, seriesSteps), "atan2": binary(atan2),
+		"exp": unary(exp, seriesOperations), "log": unary(log, seriesOperations), "log10": unary(log10, seriesOperations),
+		"pow": binary(power), "atan": unary(atan, seriesOperations), "atan2": binary(atan2),
 
-		"sin":   unary(func(x float64) float64 { return sine(x, 0) }, seriesSteps),
-		"cos":   unary(func(x float64) float64 { return sine(x, 1) }, seriesSteps),
-		"tan":   unary(func(x float64) float64 { return sine(x, 0) / sine(x, 1) }, seriesSteps),
-		"asin":  unary(func(x float64) float64 { return atan2(x, otherLeg(x)) }, seriesSteps),
-		"acos":  unary(func(x float64) float64 { return atan2(otherLeg(x), x) }, seriesSteps),
+		"sin":   unary(func(x float64) float64 { return sine(x, 0) }, seriesOperations),
+		"cos":   unary(func(x float64) float64 { return sine(x, 1) }, seriesOperations),
+		"tan":   unary(func(x float64) float64 { return sine(x, 0) / sine(x, 1) }, seriesOperations),
+		"asin":  unary(func(x float64) float64 { return atan2(x, otherLeg(x)) }, seriesOperations),
+		"acos":  unary(func(x float64) float64 { return atan2(otherLeg(x), x) }, seriesOperations),
 		"deg":   unary(func(x float64) float64 { return x / (math.Pi / 180) }, 0),
 		"rad":   unary(func(x float64) float64 { return x * (math.Pi / 180) }, 0),
 		"min":   extreme(func(x, best float64) bool { return x < best }),
@@ -37,16 +37,16 @@ func mathLibrary(random func() float64) *Table {
 	}, map[string]Value{"pi": Number(math.Pi), "huge": Number(math.Inf(1))})
 }
 
-func unary(f func(float64) float64, steps int) Native {
+func unary(f func(float64) float64, operations int) Native {
 	return func(t *Thread, a Args) {
-		t.Spend(steps)
+		t.Spend(operations)
 		t.Push(Number(f(a.Float(0))))
 	}
 }
 
 func binary(f func(x, y float64) float64) Native {
 	return func(t *Thread, a Args) {
-		t.Spend(seriesSteps)
+		t.Spend(seriesOperations)
 		t.Push(Number(f(a.Float(0), a.Float(1))))
 	}
 }
@@ -54,7 +54,7 @@ func binary(f func(x, y float64) float64) Native {
 func extreme(beats func(x, best float64) bool) Native {
 	return func(t *Thread, a Args) {
 		best := a.Float(0)
-		for i := range a.Values {
+		for i := range a.Values() {
 			if x := a.Float(i); beats(x, best) {
 				best = x
 			}
@@ -81,7 +81,7 @@ func (t *Thread) draw(unseeded func() float64) float64 {
 
 // scale maps a number in [0, 1) to the range that math.random was asked for.
 func scale(drawn float64, a Args) float64 {
-	last := len(a.Values) - 1
+	last := a.Len() - 1
 	if last < 0 {
 		return drawn
 	}
@@ -105,7 +105,7 @@ func bitLibrary() *Table {
 	fold := func(f func(x, y int32) int32) Native {
 		return func(t *Thread, a Args) {
 			x := a.word(0)
-			for i := 1; i < len(a.Values); i++ {
+			for i := 1; i < a.Len(); i++ {
 				x = f(x, a.word(i))
 			}
 			t.Push(Number(x))
@@ -132,6 +132,6 @@ func toHex(t *Thread, a Args) {
 	if digits < 0 {
 		format, digits = "%08X", -digits
 	}
-	t.Spend(formatSteps)
+	t.Spend(formatOperations)
 	t.Push(String(fmt.Sprintf(format, uint32(a.word(0)))[8-min(digits, 8):]))
 }

@@ -8,6 +8,7 @@ import (
 func (t *Thread) metatable(v Value) *Table {
 	switch v := v.(type) {
 	case *Table:
+		t.visitTable(v)
 		return v.meta
 	case String:
 		return t.environment.stringMeta
@@ -72,7 +73,7 @@ func (t *Thread) store(object, key, value Value, origin string) {
 	for range maxMetaChain {
 		handler := t.metamethod(object, "__newindex")
 		if table, ok := object.(*Table); ok && (handler == nil || t.Get(table, key) != nil) {
-			if table.readOnly {
+			if table.shared {
 				t.Fail(errReadOnly)
 			}
 			t.Set(table, key, value)
@@ -92,9 +93,9 @@ func (t *Thread) store(object, key, value Value, origin string) {
 
 // operator is an arithmetic operator.
 type operator struct {
-	event String
-	apply func(a, b Number) Number
-	steps int
+	event      String
+	apply      func(a, b Number) Number
+	operations int
 }
 
 // The conversions keep a processor from fusing a product with a sum, which rounds differently.
@@ -104,14 +105,20 @@ var operators = map[string]operator{
 	"*":   {"__mul", func(a, b Number) Number { return a * b }, 0},
 	"/":   {"__div", func(a, b Number) Number { return a / b }, 0},
 	"%":   {"__mod", func(a, b Number) Number { return a - Number(float64(math.Floor(float64(a/b))*float64(b))) }, 0},
-	"^":   {"__pow", func(a, b Number) Number { return Number(power(float64(a), float64(b))) }, seriesSteps},
+	"^":   {"__pow", func(a, b Number) Number { return Number(power(float64(a), float64(b))) }, seriesOperations},
 	"neg": {"__unm", func(a, _ Number) Number { return -a }, 0},
 }
 
 // origins says where the two operands of an operator came from.
 type origins [2]string
 
-func (t *Thread) arithmetic(op operator, a, b Value, from origins) Value {
+func (t *Thread) arithmetic(op *operator, a, b Value, from *origins) Value {
+	t.Overhead(boxOverhead)
+	if x, ok := a.(Number); ok {
+		if y, ok := b.(Number); ok {
+			return op.apply(x, y)
+		}
+	}
 	x, aFits := t.ToNumber(a)
 	y, bFits := t.ToNumber(b)
 	if aFits && bFits {
@@ -120,7 +127,7 @@ func (t *Thread) arithmetic(op operator, a, b Value, from origins) Value {
 	return t.overloaded(op.event, "perform arithmetic on", a, b, aFits, from)
 }
 
-func (t *Thread) overloaded(event String, verb string, a, b Value, aFits bool, from origins) Value {
+func (t *Thread) overloaded(event String, verb string, a, b Value, aFits bool, from *origins) Value {
 	handler := t.metamethod(a, event)
 	if handler == nil {
 		handler = t.metamethod(b, event)
@@ -133,12 +140,15 @@ func (t *Thread) overloaded(event String, verb string, a, b Value, aFits bool, f
 	return t.Call(handler, a, b)
 }
 
-func (t *Thread) concatenate(a, b Value, from origins) Value {
+func (t *Thread) concatenate(a, b Value, from *origins) Value {
 	x, aFits := t.ToString(a)
 	y, bFits := t.ToString(b)
 	if aFits && bFits {
+		t.Overhead(2 * boxOverhead)
+		t.Hold(a, b)
 		t.Allocate(len(x) + len(y) + valueBytes)
-		return String(x + y)
+		t.release(len(t.held) - 2)
+		return joined(x, y)
 	}
 	return t.overloaded("__concat", "concatenate", a, b, aFits, from)
 }

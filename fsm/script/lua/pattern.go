@@ -20,12 +20,37 @@ type matcher struct {
 type capture struct{ start, end int }
 
 func newMatcher(t *Thread, a Args) *matcher {
+	t.Overhead(4 * boxOverhead)
 	return &matcher{t: t, text: a.Text(0), pattern: a.Text(1)}
 }
 
 func (m *matcher) takeAnchor() (anchored bool) {
 	m.pattern, anchored = strings.CutPrefix(m.pattern, "^")
 	return anchored
+}
+
+// try counts attempts to match one byte.
+func (m *matcher) try(attempts int) { m.t.charge(attempts * m.t.rules.MatchSteps) }
+
+// skip returns the first offset from another on at which a pattern could match, going by its first byte.
+func (m *matcher) skip(at int, pattern string) int {
+	if !m.t.rules.SkipsToLiterals || pattern == "" || isSpecial(pattern[0]) || len(pattern) > 1 && strings.IndexByte("?*-", pattern[1]) >= 0 {
+		return at
+	}
+	skipped := strings.IndexByte(m.text[at:], pattern[0])
+	if skipped < 0 {
+		skipped = len(m.text) - at
+	}
+	m.try(1 + skipped/scannedBytes)
+	return at + skipped
+}
+
+func isSpecial(b byte) bool {
+	switch b {
+	case '^', '$', '*', '+', '?', '.', '(', ')', '[', '%', '-':
+		return true
+	}
+	return false
 }
 
 // search is next from a position as Lua counts them.
@@ -41,7 +66,7 @@ func (m *matcher) search(position int, plain bool) (start, end int) {
 				m.t.Scan(len(m.text) - start)
 				break
 			}
-			m.t.Spend(1 + (skipped+len(m.pattern))/bytesPerStep)
+			m.t.Spend(1 + (skipped+len(m.pattern))/scannedBytes)
 			start += skipped
 		}
 		if strings.HasPrefix(m.text[start:], m.pattern) {
@@ -54,7 +79,9 @@ func (m *matcher) search(position int, plain bool) (start, end int) {
 // next finds the first match at or after an offset.
 func (m *matcher) next(from int, anchored bool) (start, end int) {
 	for start = from; start <= len(m.text) && (start == from || !anchored); start++ {
-		m.captures = m.captures[:0]
+		if m.captures = m.captures[:0]; !anchored {
+			start = m.skip(start, m.pattern)
+		}
 		if end = m.match(start, m.pattern); end != noMatch {
 			return start, end
 		}
@@ -63,9 +90,10 @@ func (m *matcher) next(from int, anchored bool) (start, end int) {
 }
 
 func (m *matcher) captured(i, start, end int) Value {
+	if i == 0 && len(m.captures) == 0 {
+		return m.t.part(m.text[start:end])
+	}
 	switch {
-	case i == 0 && len(m.captures) == 0:
-		return String(m.text[start:end])
 	case i >= len(m.captures):
 		m.t.Fail("invalid capture index")
 	case m.captures[i].end == unfinished:
@@ -73,7 +101,7 @@ func (m *matcher) captured(i, start, end int) Value {
 	case m.captures[i].end == positionOnly:
 		return Number(m.captures[i].start + 1)
 	}
-	return String(m.text[m.captures[i].start:m.captures[i].end])
+	return m.t.part(m.text[m.captures[i].start:m.captures[i].end])
 }
 
 func (m *matcher) pushCaptures(start, end int) {
@@ -86,7 +114,7 @@ func (m *matcher) pushCaptures(start, end int) {
 func (m *matcher) match(at int, pattern string) int {
 	m.t.Enter()
 	for at != noMatch && pattern != "" {
-		m.t.Spend(1)
+		m.try(1)
 		at, pattern = m.advance(at, pattern)
 	}
 	m.t.Leave()
@@ -127,6 +155,9 @@ func (m *matcher) quantified(at int, class string, quantifier byte, rest string)
 	if quantifier == '-' {
 		end := m.match(at, rest)
 		for ; end == noMatch && m.accepts(class, at); at++ {
+			if class == "." {
+				at = m.skip(at+1, strings.TrimPrefix(rest, ")")) - 1
+			}
 			end = m.match(at+1, rest)
 		}
 		return end
@@ -148,6 +179,7 @@ func (m *matcher) open(at int, rest string) int {
 	if len(m.captures) == maxCaptures {
 		m.t.Fail("too many captures")
 	}
+	m.t.Overhead(len(m.captures) / 4)
 	opened := capture{at, unfinished}
 	if strings.HasPrefix(rest, ")") {
 		opened.end, rest = positionOnly, rest[1:]
@@ -161,6 +193,7 @@ func (m *matcher) open(at int, rest string) int {
 }
 
 func (m *matcher) close(at int, rest string) int {
+	m.t.Overhead(len(m.captures) / 4)
 	i := len(m.captures) - 1
 	for i >= 0 && m.captures[i].end != unfinished {
 		i--
@@ -181,9 +214,12 @@ func (m *matcher) repeated(at, i int) int {
 	if i < 0 || i >= len(m.captures) || m.captures[i].end == unfinished {
 		m.t.Fail("invalid capture index")
 	}
-	earlier, ok := m.captured(i, 0, 0).(String)
+	if m.captures[i].end == positionOnly {
+		return noMatch
+	}
+	earlier := m.text[m.captures[i].start:m.captures[i].end]
 	m.t.Scan(len(earlier))
-	return endIf(ok && strings.HasPrefix(m.text[at:], string(earlier)), at+len(earlier))
+	return endIf(strings.HasPrefix(m.text[at:], earlier), at+len(earlier))
 }
 
 func (m *matcher) balanced(at int, pattern string) (end int, rest string) {
@@ -195,7 +231,7 @@ func (m *matcher) balanced(at int, pattern string) (end int, rest string) {
 	}
 	depth := 1
 	for at++; depth > 0 && at < len(m.text); at++ {
-		if m.t.Spend(1); m.text[at] == pattern[1] {
+		if m.try(1); m.text[at] == pattern[1] {
 			depth--
 		} else if m.text[at] == pattern[0] {
 			depth++
@@ -209,6 +245,7 @@ func (m *matcher) frontier(at int, pattern string) (end int, rest string) {
 		m.t.Fail("missing '[' after '%f' in pattern")
 	}
 	set, rest := m.cutClass(pattern)
+	m.t.Overhead(1 + len(set)/2)
 	var before, after byte
 	if at > 0 {
 		before = m.text[at-1]
@@ -236,7 +273,7 @@ func (m *matcher) cutClass(pattern string) (class, rest string) {
 				size++
 			}
 		}
-		m.t.Spend(size / 4)
+		m.try(size / 4)
 		if size++; size > len(pattern) {
 			m.t.Fail("malformed pattern (missing ']')")
 		}
@@ -245,7 +282,7 @@ func (m *matcher) cutClass(pattern string) (class, rest string) {
 }
 
 func (m *matcher) accepts(class string, at int) bool {
-	switch m.t.Spend(1 + len(class)/4); {
+	switch m.try(1 + len(class)/4); {
 	case at >= len(m.text):
 		return false
 	case class[0] == '%':

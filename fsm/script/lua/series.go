@@ -5,8 +5,8 @@ import "math"
 // Go's exp, log and others round differently from one processor to another. These use only
 // operations that IEEE 754 defines exactly, with every product rounded or fused explicitly.
 
-// seriesSteps is the cost of any function here.
-const seriesSteps = 30
+// seriesOperations is the cost of any function here.
+const seriesOperations = 30
 
 const ln2High, ln2Low = 6.93147180369123816490e-01, 1.90821492927058770002e-10
 

@@ -8,7 +8,7 @@ import (
 func stringLibrary() *Table {
 	return Library(map[string]Native{
 		"len": func(t *Thread, a Args) { t.Push(Number(len(a.Text(0)))) },
-		"sub": func(t *Thread, a Args) { t.Push(String(substring(a.Text(0), a.Int(1), a.intOr(2, -1)))) },
+		"sub": func(t *Thread, a Args) { t.Push(t.part(substring(a.Text(0), a.Int(1), a.intOr(2, -1)))) },
 		"rep": repeat, "byte": toBytes, "char": fromBytes, "format": format,
 		"lower": changeCase('A', 'a'), "upper": changeCase('a', 'A'), "reverse": editing(slices.Reverse[[]byte]),
 		"find": find, "match": match, "gmatch": matchEach, "gsub": substitute,
@@ -32,25 +32,25 @@ func substring(text string, first, last int) string {
 }
 
 func repeat(t *Thread, a Args) {
-	text, count := a.Text(0), min(max(a.Int(1), 0), maxBytes+1)
+	text := a.Text(0)
+	count := min(max(a.Int(1), 0), t.limits.Bytes/max(len(text), 1)+1)
 	t.Allocate(len(text) * count)
-	t.Push(String(strings.Repeat(text, count)))
+	t.Push(repeated(text, count))
 }
 
 func toBytes(t *Thread, a Args) {
 	first := a.intOr(1, 1)
 	text := substring(a.Text(0), first, a.intOr(2, first))
-	if len(text) > maxResults {
-		t.Fail("stack overflow (string slice too long)")
-	}
+	t.limitResults(len(text), "stack overflow (string slice too long)")
+	t.Overhead(len(text) * boxOverhead)
 	for i := range len(text) {
 		t.Push(Number(text[i]))
 	}
 }
 
 func fromBytes(t *Thread, a Args) {
-	t.Allocate(len(a.Values))
-	text := make([]byte, len(a.Values))
+	t.Allocate(a.Len())
+	text := make([]byte, a.Len())
 	for i := range text {
 		code := a.Int(i)
 		a.Require(code >= 0 && code < 256, i, "invalid value")
@@ -64,9 +64,9 @@ func editing(edit func([]byte)) Native {
 		text := a.Text(0)
 		t.Allocate(2 * len(text))
 		t.Spend(len(text) / 8)
-		edited := []byte(text)
+		edited := String(text).Bytes()
 		edit(edited)
-		t.Push(String(edited))
+		t.Push(adopt(edited))
 	}
 }
 
@@ -98,10 +98,13 @@ func match(t *Thread, a Args) {
 	}
 }
 
+const matcherBytes = 4*functionBytes + maxCaptures*valueBytes/2
+
 func matchEach(t *Thread, a Args) {
-	t.Allocate(4*functionBytes + maxCaptures*valueBytes/2)
+	t.Allocate(matcherBytes)
 	m, from := newMatcher(t, a), 0
-	t.Push(&Function{name: "gmatch", native: func(*Thread, Args) {
+	kept := []*cell{{String(m.text)}, {String(m.pattern)}}
+	t.Push(&Function{name: "gmatch", upvalues: kept, native: func(*Thread, Args) {
 		if start, end := m.next(from, false); start >= 0 {
 			from = max(end, start+1)
 			m.pushCaptures(start, end)

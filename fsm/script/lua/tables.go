@@ -10,15 +10,15 @@ func tableLibrary() *Table {
 func insert(t *Thread, a Args) {
 	table := a.table(0)
 	at := table.Len() + 1
-	if len(a.Values) == 3 {
+	if a.Len() == 3 {
 		at = a.Int(1)
-	} else if len(a.Values) != 2 {
+	} else if a.Len() != 2 {
 		t.Fail("wrong number of arguments to 'insert'")
 	}
 	for i := table.Len(); i >= at; i-- {
 		t.move(table, i, i+1)
 	}
-	t.Set(table, Number(at), a.Values[len(a.Values)-1])
+	t.Set(table, Number(at), a.Values()[a.Len()-1])
 }
 
 func (t *Thread) move(table *Table, from, to int) {
@@ -42,18 +42,18 @@ func remove(t *Thread, a Args) {
 }
 
 func join(t *Thread, a Args) {
-	table, separator, joined := a.table(0), a.textOr(1, ""), Builder{Thread: t}
+	table, separator, result := a.table(0), a.textOr(1, ""), Builder{Thread: t}
 	for i, last := a.intOr(2, 1), a.intOr(3, table.Len()); i <= last; i++ {
 		item := t.Get(table, Number(i))
 		text, ok := t.ToString(item)
 		if !ok {
 			t.Fail("invalid value (" + TypeName(item) + ") at index " + t.Describe(Number(i)) + " in table for 'concat'")
 		}
-		if joined.Add(text); i < last {
-			joined.Add(separator)
+		if result.Add(text); i < last {
+			result.Add(separator)
 		}
 	}
-	t.Push(joined.Value())
+	t.Push(result.Value())
 }
 
 func largestIndex(t *Thread, a Args) {
@@ -72,7 +72,10 @@ func sortTable(t *Thread, a Args) {
 	a.expect(isFunction || order == nil, 1, "function")
 	t.Allocate(table.Len() * valueBytes)
 	items := append([]Value(nil), table.array...)
-	mergeSort(items, make([]Value, len(items)), func(x, y Value) bool {
+	spare := make([]Value, len(items))
+	t.Hold(&Table{array: items}, &Table{array: spare}) // The comparator may empty the table.
+	mergeSort(items, spare, func(x, y Value) bool {
+		t.visit(&table.object, len(items)*valueBytes, farOverhead/4)
 		if t.Spend(2); isFunction {
 			return Truthy(t.Call(order, x, y))
 		}

@@ -10,17 +10,30 @@ import (
 type Thread struct {
 	// stack holds the variables of every active call, then the values being worked on.
 	stack []Value
+	// held has the values that only Go's variables refer to, for a census to find.
+	held []Value
 	// callers has the place from which each active call was made.
 	callers []Place
 	frame
+	nesting
 	place Place
 
-	environment         *Environment
-	inputs              []field
-	steps, bytes, depth int
-	halted, outside     bool
+	environment *Environment
+	rules       Rules
+	limits      Limits
+	inputs      []field
+	steps       int
+	// bytes is the memory in use, and counted what it was after the last census.
+	bytes, counted int
+	// fetched is the number of bytes that have entered the model of the cache.
+	fetched  int
+	censuses uint32
+	// tallest is the most that stack and held have had together at a call.
+	tallest         int
+	halted, outside bool
 	// names numbers the references that were printed, in place of their addresses.
-	names map[Value]int
+	names    map[Value]int
+	lastName int
 	// seeded is set by math.randomseed.
 	seeded *rand.Rand
 }
@@ -29,9 +42,19 @@ type Thread struct {
 type frame struct {
 	base     int
 	function *Function
-	varargs  []Value
+	// The values of "..." are held from varargsFrom to varargsTo.
+	varargsFrom, varargsTo int
 	// results is where the values of its return statement start in the stack.
 	results int
+}
+
+// nesting is what the active calls take.
+type nesting struct {
+	// depth counts calls, and levels the syntax that they are nested in.
+	depth, levels int
+	// pinned is what the active native functions have allocated.
+	pinned   int
+	inNative bool
 }
 
 // Place is a line of source.
@@ -58,12 +81,13 @@ func (p Place) prefix() string {
 type Error struct {
 	Value Value
 	Place Place
+	// Limit is the limit that was met, if any. Only ResultsLimit comes with a Value.
+	Limit Limit
 }
 
 // Run calls body with fresh limits, and returns the error that ended it, if any.
-func (t *Thread) Run(environment *Environment, body func()) (failure *Error) {
-	const keptStack = 256
-	t.environment, t.steps = environment, 0
+func (t *Thread) Run(environment *Environment, rules *Rules, limits Limits, body func()) (failure *Error) {
+	t.environment, t.rules, t.limits, t.steps, t.inNative = environment, *rules, limits, 0, true
 	defer func() {
 		if t.outside {
 			return
@@ -74,17 +98,22 @@ func (t *Thread) Run(environment *Environment, body func()) (failure *Error) {
 			failure = caught
 		default:
 			// A fault of the interpreter would otherwise stop every node, on every replay.
-			failure = &Error{String(errInternal), t.place}
+			failure = &Error{Place: t.place, Limit: Fault}
 		}
-		if cap(t.stack) > keptStack {
-			t.stack = nil
-		}
-		clear(t.stack[:cap(t.stack)])
-		clear(t.inputs)
-		*t = Thread{stack: t.stack[:0], callers: t.callers[:0], inputs: t.inputs[:0], steps: t.steps}
+		*t = Thread{stack: emptied(t.stack), held: emptied(t.held), callers: emptied(t.callers), inputs: emptied(t.inputs), steps: t.steps}
 	}()
 	body()
 	return nil
+}
+
+// emptied keeps a slice's memory for the next run, if that is little.
+func emptied[Item any](items []Item) []Item {
+	const keptItems = 256
+	if cap(items) > keptItems {
+		return nil
+	}
+	clear(items[:cap(items)])
+	return items[:0]
 }
 
 // Outside calls code that is not the interpreter's. A panic in it is left to end the process.
@@ -95,20 +124,24 @@ func (t *Thread) Outside(body func()) {
 }
 
 // Define adds a global variable for this run.
-func (t *Thread) Define(name String, value Value) { t.inputs = append(t.inputs, field{name, value}) }
+func (t *Thread) Define(name, value Value) {
+	t.inputs, t.pinned = append(t.inputs, field{name, value}), 0
+}
 
 // Raise raises a value as an error.
-func (t *Thread) Raise(value Value) { panic(&Error{value, t.place}) }
+func (t *Thread) Raise(value Value) { panic(&Error{Value: value, Place: t.place}) }
 
 // Fail raises a message that starts with the current line.
-func (t *Thread) Fail(message string) {
+func (t *Thread) Fail(message string) { panic(t.failure(message)) }
+
+func (t *Thread) failure(message string) *Error {
 	t.Allocate(len(message) + valueBytes)
-	t.Raise(String(t.place.prefix() + message))
+	return &Error{Value: joined(t.place.prefix(), message), Place: t.place}
 }
 
 // Try calls body and returns the error it raised, unless that was for passing a limit.
 func (t *Thread) Try(body func()) (failure *Error) {
-	top, callers, frame, place, depth := len(t.stack), len(t.callers), t.frame, t.place, t.depth
+	top, held, callers, frame, place, nesting := len(t.stack), len(t.held), len(t.callers), t.frame, t.place, t.nesting
 	defer func() {
 		if t.halted || t.outside {
 			return
@@ -116,116 +149,18 @@ func (t *Thread) Try(body func()) (failure *Error) {
 		switch caught := recover().(type) {
 		case nil:
 		case *Error:
-			unwound := t.depth - depth
-			t.stack, t.callers, t.frame, t.place, t.depth = t.stack[:top], t.callers[:callers], frame, place, depth
-			t.Spend(errorSteps * (1 + unwound))
+			calls, levels := t.depth-nesting.depth, t.levels-nesting.levels
+			t.stack, t.callers, t.frame, t.place, t.nesting = t.stack[:top], t.callers[:callers], frame, place, nesting
+			t.release(held)
+			t.Spend(errorOperations * (1 + calls))
+			t.Overhead(levels * unwindOverhead)
 			failure = caught
 		default:
-			t.halt(errInternal)
+			t.Halt(Fault)
 		}
 	}()
 	body()
 	return nil
-}
-
-// Push adds results.
-func (t *Thread) Push(values ...Value) {
-	if t.Spend(len(values)); len(t.stack)+len(values) > maxStack {
-		t.halt(errDepth)
-	}
-	t.stack = append(t.stack, values...)
-}
-
-// resize drops values or adds nils until the stack has a size.
-func (t *Thread) resize(size int) {
-	for len(t.stack) < size {
-		t.Push(nil)
-	}
-	t.stack = t.stack[:size]
-}
-
-// first drops the values from a position on, and returns the first of them.
-func (t *Thread) first(at int) (value Value) {
-	if len(t.stack) > at {
-		value = t.stack[at]
-	}
-	t.stack = t.stack[:at]
-	return value
-}
-
-// lower moves the values from a position on down to another.
-func (t *Thread) lower(from, to int) {
-	t.Scan((len(t.stack) - from) * valueBytes / 2)
-	t.stack = append(t.stack[:to], t.stack[from:]...)
-}
-
-// Call calls a function and returns its first result.
-func (t *Thread) Call(function Value, args ...Value) Value {
-	at := len(t.stack)
-	t.Push(function)
-	t.Push(args...)
-	t.call(at)
-	return t.first(at)
-}
-
-// call replaces the function at a position, and the arguments above it, with its results.
-func (t *Thread) call(at int) {
-	t.Enter()
-	caller, place := t.frame, t.place
-	t.callers = append(t.callers, place)
-	for again := true; again; {
-		t.Spend(4)
-		function, results := t.callable(at), len(t.stack)
-		if again = false; function.native != nil {
-			function.native(t, Args{t, function.name, t.stack[at+1 : results : results]})
-		} else {
-			again = t.execute(function, at+1) == tailCalled
-			results = t.results
-		}
-		t.lower(results, at)
-	}
-	t.frame, t.place, t.callers = caller, place, t.callers[:len(t.callers)-1]
-	t.Leave()
-}
-
-func (t *Thread) callable(at int) *Function {
-	if function, ok := t.stack[at].(*Function); ok {
-		return function
-	}
-	function, ok := t.metamethod(t.stack[at], "__call").(*Function)
-	if !ok {
-		t.failType("call", t.stack[at], "")
-	}
-	t.Spend(len(t.stack) - at)
-	t.Push(nil)
-	copy(t.stack[at+1:], t.stack[at:])
-	return function
-}
-
-func (t *Thread) execute(function *Function, base int) flow {
-	proto := function.proto
-	t.frame = frame{base: base, function: function}
-	if rest := base + len(proto.parameters); proto.variadic && len(t.stack) > rest {
-		t.Allocate((len(t.stack) - rest) * valueBytes)
-		t.varargs = append([]Value(nil), t.stack[rest:]...)
-	}
-	t.resize(base + proto.slots)
-	for _, parameter := range proto.parameters {
-		t.declare(parameter, t.stack[base+parameter.slot])
-	}
-	ending := proto.body(t)
-	if ending == onward {
-		t.results = len(t.stack)
-	}
-	return ending
-}
-
-func (t *Thread) declare(v *variable, value Value) {
-	if v.shared {
-		t.Allocate(valueBytes)
-		value = &cell{value}
-	}
-	t.stack[t.base+v.slot] = value
 }
 
 // Describe is tostring without metamethods.
@@ -245,7 +180,8 @@ func (t *Thread) Describe(v Value) string {
 		t.names = map[Value]int{}
 	}
 	if t.Allocate(2 * fieldBytes); t.names[v] == 0 {
-		t.names[v] = len(t.names) + 1
+		t.lastName++
+		t.names[v] = t.lastName
 	}
 	return fmt.Sprintf("%s: 0x%08x", v.typeName(), t.names[v])
 }

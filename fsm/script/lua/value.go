@@ -24,10 +24,19 @@ type (
 
 // Function is a closure, or a Native with its name.
 type Function struct {
+	object
 	name     string
 	native   Native
 	proto    *prototype
 	upvalues []*cell
+}
+
+// object is what tables and functions have in common.
+type object struct {
+	// lastCensus is the last that found it, and fetchedAt when it entered the model of the cache.
+	lastCensus, fetchedAt uint32
+	// shared objects belong to all runs. They never change, and count in none.
+	shared bool
 }
 
 // Native is a function written in Go. It pushes its results.
@@ -101,13 +110,13 @@ func (t *Thread) ToNumber(v Value) (Number, bool) {
 	t.Spend(8 + len(text))
 	n, ok := parseNumber(string(text))
 	if ok {
-		t.Spend(parseSteps(string(text), n))
+		t.Spend(parseOperations(string(text), n))
 	}
 	return n, ok
 }
 
-// parseSteps allows for the slow path of parsing, whose time grows with the digits and the exponent.
-func parseSteps(text string, n Number) int {
+// parseOperations allows for the slow path of parsing, whose time grows with the digits and the exponent.
+func parseOperations(text string, n Number) int {
 	const fastDigits, largestExponent = 19, 1074
 	if len(text) <= fastDigits && !strings.ContainsAny(text, "eE") {
 		return 0

@@ -73,7 +73,7 @@ for i = 'a', 2 do end
 local s = string.rep() return s
 local s = ipairs(nil) return s
 local s = table.concat({{}}) return s
-local s = unpack({}, 1, 1e6) return s
+return {pcall(unpack, {}, 1, 1e6)}
 
 -- The language
 local a, b, c = 1, 2 a, b = b, a return {a, b, c == nil}
@@ -112,3 +112,8 @@ return {cjson.encode({1, 'a/"\n\1\255', {}, {a = {true, cjson.null}}, 1.5, 1e15}
 local v = cjson.decode(' {"a": [1, -2.5e1, "\\u00e9\\ud83d\\ude00\\n", null, true], "b": {}} ') return {v.a, v.a[4] == cjson.null, cjson.encode(v.b)}
 local r = {} for i, s in ipairs({'', '{', '[1,]', '{"a" 1}', '[1 2]', '"a', '"\\x"', '"\\ud83d"', 'nope', '1 2', '{1:2}', '-'}) do r[i] = select(2, pcall(cjson.decode, s)) end return r
 return {select(2, pcall(cjson.encode, {[100] = 1})), select(2, pcall(cjson.encode, type)), select(2, pcall(cjson.encode, 1/0)), select(2, pcall(cjson.encode, {[true] = 1}))}
+return {pcall(cjson.decode, ('['):rep(1001) .. (']'):rep(1001))}
+local t = {} t[1] = t return {pcall(cjson.encode, t)}
+return #cjson.encode(cjson.decode(('[{"a":'):rep(500) .. 1 .. ('}]'):rep(500)))
+local function f(n) if n == 0 then return 0 end return 1 + f(n - 1) end return f(15000)
+local s = 'xxa"id":"ab"c"d' return {s:match('"id":"(.-)"'), s:match('"(.-)"d'), s:match('a?"(.-)z?c'), s:match('x-a(.-)b*"'), {s:find('z.-y')}, s:gsub('".-"', '')}

@@ -1,0 +1,32 @@
+package lua
+
+// Reaching memory that is not in the processor's cache takes as long as dozens of operations, so a script that wanders
+// over much data would buy far more time with its steps than one that does not. A model of a cache decides which visits
+// cost extra: an object stays near until nearBytes of others have been allocated or fetched.
+const (
+	nearBytes = 4 << 20
+	lineBytes = 64
+	// farOverhead is the cost of finding an object and then a value in it.
+	farOverhead = 40
+)
+
+// now is the time in the model. It may wrap around.
+func (t *Thread) now() uint32 { return uint32(t.fetched / lineBytes) }
+
+// visit counts a use of an object of some size, at a cost that applies if it is far.
+func (t *Thread) visit(o *object, bytes, overhead int) {
+	if bytes <= nearBytes {
+		if o.shared || t.now()-o.fetchedAt <= nearBytes/lineBytes {
+			return
+		}
+		o.fetchedAt = t.now()
+		t.fetched += bytes
+	}
+	t.Overhead(overhead)
+}
+
+func (t *Thread) visitTable(table *Table) { t.visit(&table.object, table.size(), farOverhead) }
+
+func (table *Table) size() int {
+	return tableBytes + len(table.array)*valueBytes + len(table.fields)*fieldBytes
+}

@@ -1,0 +1,31 @@
+package script
+
+import "raftlist/fsm/script/lua"
+
+// Rules are what a version's scripts find and what their work costs. They never change once in use.
+type Rules struct {
+	Evaluator lua.Rules
+	// Libraries are offered beside Lua's own.
+	Libraries []Library
+	// CommandOperations is the cost of a command beside its arguments, its reply and the host's own count.
+	CommandOperations int
+	// JSONDepth is the nesting past which cjson raises an error, or 0 if only the limit on depth ends it.
+	JSONDepth int
+}
+
+// Library is a global table.
+type Library struct {
+	name string
+	open func(*Runner) *lua.Table
+}
+
+// Redis is the library redis.
+func Redis() Library { return Library{"redis", (*Runner).redisLibrary} }
+
+// CJSON is the library cjson.
+func CJSON() Library { return Library{"cjson", (*Runner).jsonLibrary} }
+
+// CompileSteps is the work of compiling a script.
+func (r *Rules) CompileSteps(source []byte) int {
+	return lua.CompileOperations(len(source)) * r.Evaluator.OperationSteps
+}

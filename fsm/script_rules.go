@@ -1,0 +1,103 @@
+package fsm
+
+import (
+	"fmt"
+	"math"
+
+	"raftlist/fsm/entry"
+	"raftlist/fsm/script"
+	"raftlist/fsm/script/lua"
+)
+
+// scriptRules are a version's rules for scripts. A released version's never change.
+type scriptRules struct {
+	script.Rules
+	// bounds gives a script's limits, and the size that the op's reply may reach.
+	bounds func(*call) (limits lua.Limits, replySize int)
+	// explain gives the error for a limit.
+	explain func(lua.Limit, lua.Limits) string
+	// sharesLimits has a script and its commands count steps together, and stop at each other's limits.
+	sharesLimits bool
+}
+
+var scriptRulesByVersion = [entry.Newest + 1]*scriptRules{
+	1: {
+		Rules: script.Rules{
+			Evaluator:         lua.Rules{OperationSteps: 4, MatchSteps: 4, AllocatedBytes: 32},
+			Libraries:         []script.Library{script.Redis(), script.CJSON()},
+			CommandOperations: 30,
+		},
+		bounds:  fixedScriptBounds,
+		explain: explainFixedBound,
+	},
+	2: {
+		Rules: script.Rules{
+			// BenchmarkRunaway times the worst loops against these costs.
+			Evaluator: lua.Rules{
+				OperationSteps: 2, MatchSteps: 1, AllocatedBytes: 16, OverheadSteps: 1, LevelBytes: 256, SmallTable: 8,
+				SkipsToLiterals: true, FreesGarbage: true, ReportsEveryLimit: true,
+			},
+			Libraries:         []script.Library{script.Redis(), script.CJSON()},
+			CommandOperations: 10,
+			JSONDepth:         1000,
+		},
+		bounds:       scaledScriptBounds,
+		explain:      explainScaledBound,
+		sharesLimits: true,
+	},
+}
+
+func (c *call) scriptRules() *scriptRules { return scriptRulesByVersion[c.machine.rules.version] }
+
+func fixedScriptBounds(*call) (lua.Limits, int) {
+	return lua.Limits{Steps: 40_000_000, Bytes: 128 << 20, Depth: 500, Stack: 1 << 20, Results: 8000}, math.MaxInt
+}
+
+func explainFixedBound(limit lua.Limit, _ lua.Limits) string {
+	switch limit {
+	case lua.StepLimit:
+		return "ERR the script passed its limit of 10000000 steps; do less in one script"
+	case lua.MemoryLimit:
+		return "ERR the script passed its limit of 128 MiB allocated; do less in one script"
+	case lua.DepthLimit:
+		return "ERR the script passed its limit on nested calls and values"
+	}
+	return "ERR the script met a fault in the interpreter; please report it"
+}
+
+func scaledScriptBounds(c *call) (lua.Limits, int) {
+	factor := c.machine.limitFactor
+	return lua.Limits{
+		Steps: c.stepsLeft(), Bytes: factor * int(c.machine.scriptMemory()),
+		Depth: factor * 20_000, Stack: factor << 20, Results: factor * 8000,
+	}, c.replyLimit
+}
+
+// scriptMemory is what a script may hold at once.
+func (m *Machine) scriptMemory() int64 {
+	const least, spare, most = 16 << 20, 128 << 20, 2 << 30
+	// However low maxmemory is, a script can read all of the data, which takes it twice for a moment.
+	wanted := spare + 2*min(m.memoryLimit(), most)
+	// However high it is, the script, what undoes it, and garbage must each fit beside the data.
+	smallest := m.smallestMemory()
+	return max(min(wanted, most, smallest/4, (smallest-m.UsedBytes())/3), least)
+}
+
+func explainScaledBound(limit lua.Limit, limits lua.Limits) string {
+	const advice = ", and nothing was changed; do less in one script, or raise " + LimitFactorSetting + " with CONFIG SET"
+	switch limit {
+	case lua.StepLimit:
+		return fmt.Sprintf("ERR the script passed its limit of %d steps%s", limits.Steps, advice)
+	case lua.MemoryLimit:
+		return fmt.Sprintf("ERR the script passed its limit of %d MiB in use%s", limits.Bytes>>20, advice)
+	case lua.DepthLimit:
+		return "ERR the script passed its limit on nested calls and values" + advice
+	case lua.ResultsLimit:
+		return fmt.Sprintf("ERR too many results to unpack: the script passed its limit of %d values at once%s", limits.Results, advice)
+	case lua.ReplyLimit:
+		return "ERR the script's result passed the limit on a reply, and nothing was changed; return less"
+	case lua.SourceLimit:
+		return "ERR loadstring was given a source that is too long or too complex, and nothing was changed"
+	}
+	return "ERR the script met a fault in the interpreter, and nothing was changed; please report it"
+}
