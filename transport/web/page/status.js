@@ -76,12 +76,18 @@ function drawQueue(queue, { row, samples }, now, span) {
 
 function drawMember(member, { row }) {
   row.classList.toggle("down", !member.Up);
-  fill(row, member.Up ? member : { ...member, Role: "unreachable", Lag: "–" });
+  fill(row, member.Up ? member : { ...member, Role: "unreachable", Supports: "–", Lag: "–" });
 }
 
 function showHealth(obstacles) {
   write(byId("health"), obstacles.join("; ") || "ready");
   byId("health").classList.toggle("ready", obstacles.length === 0);
+}
+
+function showVersion({ ClusterVersion, SupportedVersion, Members }) {
+  const outdated = ClusterVersion < SupportedVersion ? (Members ?? []).filter((m) => m.Supports < SupportedVersion) : [];
+  write(byId("version"), ClusterVersion);
+  write(byId("upgrade"), outdated.length ? `still to upgrade, or to bring back: ${outdated.map((m) => m.Name).join(", ")}` : "");
 }
 
 const members = new Table("members", "member"), queues = new Table("queues", "queue");
@@ -97,6 +103,7 @@ function show(overview) {
   write(byId("keys"), overview.Keys);
   write(byId("term"), overview.Term);
   write(byId("applied"), overview.AppliedIndex);
+  showVersion(overview);
   showHealth(overview.Obstacles ?? []);
   members.show(overview.Members ?? [], (m) => m.PeerAddress, drawMember);
   queues.show(overview.Queues ?? [], (q) => `${q.DB} ${q.Name}`, (q, entry) => drawQueue(q, entry, now, span));
