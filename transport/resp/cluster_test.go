@@ -74,10 +74,10 @@ func (c *testCluster) apply(batch entry.Batch, submitters ...*testSession) {
 		if run.Parked {
 			c.parked[submitters[i].conn] = submitters[i]
 		}
-		submitters[i].results <- Result{Done: run.Done, Replies: run.Replies, Parked: run.Parked, Timeout: time.Duration(run.TimeoutMillis) * time.Millisecond}
+		submitters[i].results <- Result{Done: run.Done, Replies: run.Replies, Tail: run.Tail, Parked: run.Parked, Timeout: time.Duration(run.TimeoutMillis) * time.Millisecond}
 	}
 	for _, served := range outcome.Served {
-		c.parked[served.Conn].results <- Result{Done: 1, Replies: served.Reply}
+		c.parked[served.Conn].results <- Result{Done: 1, Replies: served.Reply, Tail: served.Tail}
 		delete(c.parked, served.Conn)
 	}
 }
