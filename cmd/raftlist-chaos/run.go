@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -25,18 +27,26 @@ type runCommand struct {
 	Parallel  int           `default:"1" help:"Clusters to run side by side."`
 	Report    string        `placeholder:"FILE" default:"raftlist-chaos.html" help:"Where to write the HTML report; empty for none (default: ${default})."`
 	Binary    string        `placeholder:"FILE" help:"The raftlist binary (default: the one next to this tool, or built from the checkout)."`
+	From      string        `placeholder:"FILE" help:"The older raftlist binary on which the upgrade scenario starts."`
+	BallastMB int           `name:"ballast-mb" placeholder:"N" help:"Load so many MB of keys and lists before the faults, and check them after."`
 }
 
 func (c *runCommand) Validate() error {
 	if c.Duration <= 0 || c.Runs < 1 || c.Parallel < 1 {
 		return errors.New("--duration, --runs and --parallel must be positive")
 	}
-	_, err := chaos.Find(c.Scenarios)
+	if c.BallastMB < 0 {
+		return errors.New("--ballast-mb must not be negative")
+	}
+	scenarios, err := chaos.Find(c.Scenarios, c.From != "")
+	if err == nil && c.From != "" && !slices.ContainsFunc(scenarios, func(s chaos.Scenario) bool { return s.Upgrades }) {
+		return errors.New("--from is only for the upgrade scenario: name that, or all")
+	}
 	return err
 }
 
 func (c *runCommand) Run(ctx context.Context) error {
-	scenarios, err := chaos.Find(c.Scenarios)
+	scenarios, err := chaos.Find(c.Scenarios, c.From != "")
 	if err != nil {
 		return err
 	}
@@ -45,9 +55,17 @@ func (c *runCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer remove()
-	runner := chaos.Runner{Foreign: c.Binary != "", Duration: c.Duration}
+	runner := chaos.Runner{Foreign: c.Binary != "", Duration: c.Duration, BallastBytes: c.BallastMB * 1e6}
 	if runner.Binary, err = localcluster.Locate(ctx, c.Binary, buildDir); err != nil {
 		return err
+	}
+	if c.From != "" {
+		if runner.From, err = exec.LookPath(c.From); err != nil {
+			return fmt.Errorf("--from: %w", err)
+		}
+		if runner.From == runner.Binary {
+			return fmt.Errorf("--from names %s, the binary under test; give it the older release", c.From)
+		}
 	}
 	// A bad path should fail now, not after an hour of runs.
 	if err := c.save(nil); err != nil {
@@ -111,10 +129,18 @@ func (c *runCommand) runAll(ctx context.Context, runner chaos.Runner, scenarios 
 func (c *runCommand) repeat(scenario chaos.Scenario, seed uint64) string {
 	command := fmt.Sprintf("raftlist-chaos run %s --seed %d --duration %v", scenario.Name, seed, c.Duration)
 	if c.Binary != "" {
-		command += " --binary '" + strings.ReplaceAll(c.Binary, "'", `'\''`) + "'"
+		command += " --binary " + quoted(c.Binary)
+	}
+	if scenario.Upgrades {
+		command += " --from " + quoted(c.From)
+	}
+	if c.BallastMB > 0 {
+		command += fmt.Sprint(" --ballast-mb ", c.BallastMB)
 	}
 	return command
 }
+
+func quoted(path string) string { return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'" }
 
 func (c *runCommand) save(runs report.Runs) error {
 	if c.Report == "" {

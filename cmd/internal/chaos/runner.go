@@ -18,8 +18,12 @@ type Runner struct {
 	Binary string
 	// Foreign says that Binary may be other code than this program's, which
 	// rules out the faults that run the server from within this program.
-	Foreign  bool
+	Foreign bool
+	// From is the older binary on which an upgrade starts.
+	From     string
 	Duration time.Duration
+	// BallastBytes is how much data the cluster holds beside the workload's.
+	BallastBytes int
 	// Progress, if set, gets a line after each fault and before the checks.
 	Progress func(line string)
 }
@@ -34,17 +38,24 @@ func (r Runner) Run(ctx context.Context, scenario Scenario, seed uint64) (report
 	}
 	defer remove()
 
-	t := &trial{Runner: r, result: &result, steps: scenario.schedule(seed, r.Duration)}
+	t := &trial{Runner: r, result: &result, harmless: scenario.harmless, steps: scenario.schedule(seed, r.Duration)}
 	if r.Foreign {
 		t.leaveOut("clock faults run the server code inside this tool, not --binary", func(needs faults.Options) bool { return needs.Clocks })
 	}
-	t.stage, err = newStage(r.Binary, dir, t.needs())
+	first := r.Binary
+	if scenario.Upgrades {
+		first = r.From
+	}
+	t.stage, err = newStage(first, dir, t.needs())
 	if errors.Is(err, faults.ErrUnsupported) {
 		t.leaveOut(err.Error(), func(needs faults.Options) bool { return needs.Disks })
-		t.stage, err = newStage(r.Binary, dir, t.needs())
+		t.stage, err = newStage(first, dir, t.needs())
 	}
 	if err != nil {
 		return result, err
+	}
+	if scenario.Upgrades {
+		t.upgrade = newUpgrade(r.From, r.Binary)
 	}
 	if len(t.steps) == 0 && t.leftOut != "" {
 		result.Skipped = t.leftOut

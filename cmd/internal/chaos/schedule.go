@@ -24,26 +24,38 @@ type step struct {
 }
 
 // schedule deals the scenario's faults like cards, at least one, until they
-// fill the duration. A longer schedule starts with the shorter one.
+// fill the duration. A longer schedule starts with the shorter one. A plan is
+// played whole and in its order instead.
 func (s Scenario) schedule(seed uint64, duration time.Duration) (steps []step) {
 	name := fnv.New64a()
 	_, _ = name.Write([]byte(s.Name)) // never fails
 	random := rand.New(rand.NewPCG(seed, name.Sum64()))
+	if s.plan != nil {
+		for _, planned := range s.plan(random) {
+			steps = append(steps, newStep(planned, random, len(steps) == 0))
+		}
+		return steps
+	}
 	var deck []int
 	for planned := time.Duration(0); len(s.faults) > 0; deck = deck[1:] {
 		if len(deck) == 0 {
 			deck = random.Perm(len(s.faults))
 		}
-		next := step{s.faults[deck[0]], between(random, shortestCalm, longestCalm), between(random, shortestBrief, longestBrief), random.Uint64()}
-		if len(steps) == 0 || random.IntN(longOneIn) == 0 {
-			next.hold = between(random, shortestLong, longestLong)
-		}
+		next := newStep(s.faults[deck[0]], random, len(steps) == 0)
 		if planned += next.calm + next.hold; len(steps) > 0 && planned > duration {
 			break
 		}
 		steps = append(steps, next)
 	}
 	return steps
+}
+
+func newStep(fault fault, random *rand.Rand, first bool) step {
+	next := step{fault, between(random, shortestCalm, longestCalm), between(random, shortestBrief, longestBrief), random.Uint64()}
+	if first || random.IntN(longOneIn) == 0 {
+		next.hold = between(random, shortestLong, longestLong)
+	}
+	return next
 }
 
 func between(random *rand.Rand, low, high time.Duration) time.Duration {

@@ -17,7 +17,7 @@ func written(steps []step) (lines []string) {
 
 func TestASeedGivesOneSchedule(t *testing.T) {
 	for i, scenario := range Scenarios() {
-		if len(scenario.faults) == 0 {
+		if len(scenario.faults) == 0 && scenario.plan == nil {
 			continue
 		}
 		first := written(scenario.schedule(7, time.Minute))
@@ -53,13 +53,16 @@ func TestTheMixDealsEveryFaultBeforeRepeatingOne(t *testing.T) {
 }
 
 func TestFind(t *testing.T) {
-	if found, err := Find(nil); err != nil || len(found) != 1 || found[0].Name != "mix" {
+	if found, err := Find(nil, false); err != nil || len(found) != 1 || found[0].Name != "mix" {
 		t.Errorf("no name: %v, %v", found, err)
 	}
-	if found, err := Find([]string{"Kill_Leader,", "ALL"}); err != nil || len(found) != 1+len(Scenarios()) || found[0].Name != "kill-leader" {
+	if found, err := Find([]string{"Kill_Leader,", "ALL"}, true); err != nil || len(found) != 1+len(Scenarios()) || found[0].Name != "kill-leader" {
 		t.Errorf("loosely typed names: %v, %v", found, err)
 	}
-	if _, err := Find([]string{"flood"}); err == nil || !strings.Contains(err.Error(), `"flood"`) {
+	if found, err := Find([]string{"all"}, false); err != nil || len(found) != len(Scenarios())-1 {
+		t.Errorf("all without an old binary: %v, %v", found, err)
+	}
+	if _, err := Find([]string{"flood"}, true); err == nil || !strings.Contains(err.Error(), `"flood"`) {
 		t.Errorf("an unknown name: %v", err)
 	}
 }

@@ -14,6 +14,8 @@ const (
 	clusterSize   = 3
 	recoveryLimit = 30 * time.Second
 	pollInterval  = 20 * time.Millisecond
+	// keenPollInterval is for a moment that passes quickly.
+	keenPollInterval = 200 * time.Microsecond
 )
 
 type node = *localcluster.Node
@@ -25,6 +27,7 @@ type stage struct {
 	bidden    map[*localcluster.Process]bool
 	// hadSnapshot says of each node whether it was ever seen with one, its own or the leader's.
 	hadSnapshot [clusterSize]bool
+	upgrade     *upgrade // nil unless the cluster starts on an old binary
 }
 
 func newStage(binary, dir string, options faults.Options) (*stage, error) {
@@ -53,6 +56,24 @@ func (s *stage) start(nodes ...node) error {
 	return nil
 }
 
+// startEmpty deletes a node's data and starts it.
+func (s *stage) startEmpty(n node) error {
+	if err := n.Wipe(); err != nil {
+		return err
+	}
+	return s.start(n)
+}
+
+// transferSince finds a snapshot that was sent after the first so many.
+func (s *stage) transferSince(earlier int, matches func(faults.Transfer) bool) (faults.Transfer, bool) {
+	for _, transfer := range slices.Backward(s.Transfers()[earlier:]) {
+		if matches(transfer) {
+			return transfer, true
+		}
+	}
+	return faults.Transfer{}, false
+}
+
 // expectExit excuses the end of the nodes' processes, unless it has come already.
 func (s *stage) expectExit(nodes ...node) {
 	for _, n := range nodes {
@@ -64,7 +85,7 @@ func (s *stage) expectExit(nodes ...node) {
 
 // settle waits until every node is a voter and a write commits through each.
 func (s *stage) settle(ctx context.Context) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, recoveryLimit, fmt.Errorf("gave up after %v", recoveryLimit))
+	ctx, cancel := withLimit(ctx, recoveryLimit)
 	defer cancel()
 	// The order matters. A wiped node's old id counts as a voter until the node
 	// is sent its first entry, and the last write commits the new id's promotion.
@@ -90,9 +111,26 @@ func (s *stage) settle(ctx context.Context) error {
 	return s.WaitReady(ctx)
 }
 
-func poll(ctx context.Context, done func() bool) error {
+// terms returns each node's term.
+func (s *stage) terms(ctx context.Context) (terms []uint64) {
+	ctx, cancel := withLimit(ctx, recoveryLimit)
+	defer cancel()
+	for _, n := range s.Nodes {
+		status, _ := n.Status(ctx) // no node has the term 0
+		terms = append(terms, status.Term)
+	}
+	return terms
+}
+
+func withLimit(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("gave up after %v", limit))
+}
+
+func poll(ctx context.Context, done func() bool) error { return pollEvery(ctx, pollInterval, done) }
+
+func pollEvery(ctx context.Context, interval time.Duration, done func() bool) error {
 	for !done() {
-		if sleep(ctx, pollInterval); ctx.Err() != nil {
+		if sleep(ctx, interval); ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"raftlist/cmd/internal/faults"
 	"raftlist/cmd/internal/respclient"
 )
 
@@ -21,13 +22,17 @@ const onsetLimit = 2 * time.Second
 // means that it could not be staged.
 type violation struct{ error }
 
-// strike is one fault under way. It starts on a whole cluster.
+// strike is one fault under way. It starts on a whole cluster, unless it comes during another.
 type strike struct {
 	*stage
 	ctx    context.Context
 	random *rand.Rand
 	hold   time.Duration
 	leader node
+	// meanwhile, if set, is called at the height of the fault.
+	meanwhile func()
+	held      []node          // those whose process or disk is out of order
+	transfer  faults.Transfer // the install that the fault is to meet, if any
 
 	began    time.Time
 	victims  []node
@@ -57,10 +62,21 @@ func (s *strike) hit(victims []node) node {
 	return victims[0]
 }
 
+// seize is hit for a fault that takes its victims' processes or disks.
+func (s *strike) seize(victims []node) node {
+	s.held = victims
+	return s.hit(victims)
+}
+
 func (s *strike) saw(format string, args ...any) { s.evidence = fmt.Sprintf(format, args...) }
 
 // linger waits out what is left of the fault's time.
-func (s *strike) linger() { sleep(s.ctx, time.Until(s.began.Add(s.hold))) }
+func (s *strike) linger() {
+	sleep(s.ctx, time.Until(s.began.Add(s.hold)))
+	if s.meanwhile != nil {
+		s.meanwhile()
+	}
+}
 
 // lingerUnanswered is linger for a fault that keeps a node from committing anything.
 func (s *strike) lingerUnanswered(n node) {
@@ -84,6 +100,22 @@ func (s *strike) lingerUnanswered(n node) {
 func write(ctx context.Context, n node) error {
 	_, err := respclient.Once(ctx, n.Addr, "DEL", "raftlist-chaos:probe")
 	return err
+}
+
+// answers reports whether a node is awake.
+func answers(ctx context.Context, n node) bool {
+	ctx, cancel := context.WithTimeout(ctx, 250*time.Millisecond)
+	defer cancel()
+	_, err := n.Do(ctx, "PING")
+	return err == nil
+}
+
+func (s *strike) terminate(n node) error {
+	s.expectExit(n)
+	if err := n.Terminate(); err != nil {
+		return violation{fmt.Errorf("SIGTERM did not end the node cleanly: %w", err)}
+	}
+	return nil
 }
 
 // kill is kill -9 of all the nodes at one instant.

@@ -30,10 +30,7 @@ func removeAndReadd(choose choice, dead bool) func(*strike) error {
 		}
 		s.saw("it was removed, stopped by itself and rejoined empty")
 		s.linger()
-		if err := victim.Wipe(); err != nil {
-			return err
-		}
-		if err := s.start(victim); err != nil {
+		if err := s.startEmpty(victim); err != nil {
 			return err
 		}
 		return s.bounceLeader()

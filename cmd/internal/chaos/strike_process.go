@@ -9,7 +9,7 @@ import (
 
 func kill(choose choice) func(*strike) error {
 	return func(s *strike) error {
-		s.hit(choose(s))
+		s.seize(choose(s))
 		if err := s.kill(s.victims...); err != nil {
 			return err
 		}
@@ -21,7 +21,7 @@ func kill(choose choice) func(*strike) error {
 
 func freeze(choose choice) func(*strike) error {
 	return func(s *strike) error {
-		victim := s.hit(choose(s))
+		victim := s.seize(choose(s))
 		if err := victim.Freeze(); err != nil {
 			return err
 		}
@@ -33,9 +33,8 @@ func freeze(choose choice) func(*strike) error {
 func rollingRestart(s *strike) error {
 	s.hit(everyNode(s))
 	for _, n := range s.shuffled(s.Nodes) {
-		s.expectExit(n)
-		if err := n.Terminate(); err != nil {
-			return violation{fmt.Errorf("SIGTERM did not end the node cleanly: %w", err)}
+		if err := s.terminate(n); err != nil {
+			return err
 		}
 		sleep(s.ctx, s.hold/clusterSize)
 		if err := s.start(n); err != nil {

@@ -4,34 +4,28 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"raftlist/cmd/internal/faults"
-	"raftlist/cmd/internal/respclient"
 )
 
-const (
-	ballastKey   = "raftlist-chaos:ballast"
-	ballastBytes = 2 << 20
-	// A node may have stored this many entries that no node has applied yet.
-	storedAhead = 8
-)
+// A node may have stored this many entries that no node has applied yet.
+const storedAhead = 8
 
-func wipe(s *strike) error {
-	victim := s.hit(anyNode(s))
-	if err := s.kill(victim); err != nil {
-		return err
+func wipe(choose choice) func(*strike) error {
+	return func(s *strike) error {
+		victim := s.seize(choose(s))
+		if err := s.kill(victim); err != nil {
+			return err
+		}
+		if err := victim.Wipe(); err != nil {
+			return err
+		}
+		s.saw("its directory was deleted")
+		s.linger()
+		return s.start(victim)
 	}
-	if err := victim.Wipe(); err != nil {
-		return err
-	}
-	s.saw("its directory was deleted")
-	s.linger()
-	return s.start(victim)
 }
 
 // damage harms a stopped node's file. If the node then refuses to start, it
@@ -64,19 +58,18 @@ func damage(file faults.File, harm func(node, faults.File, *rand.Rand) (string, 
 		}
 		s.saw("%s; it refused to start and rejoined empty", what)
 		s.linger()
-		if err := victim.Wipe(); err != nil {
-			return err
-		}
-		return s.start(victim)
+		return s.startEmpty(victim)
 	}
 }
 
 // awaitRefusal waits for a node to stop with an error that has these words.
 func (s *strike) awaitRefusal(n node, words string) error {
+	ctx, cancel := withLimit(s.ctx, recoveryLimit)
+	defer cancel()
 	process := n.Process()
 	select {
 	case <-process.Done():
-	case <-s.ctx.Done():
+	case <-ctx.Done():
 		return violation{fmt.Errorf("%s did not stop to say %q; its log ends: %s", n.Name, words, process.LastLine())}
 	}
 	if state := process.Wait(); state.Success() || !strings.Contains(process.Output(), words) {
@@ -84,64 +77,6 @@ func (s *strike) awaitRefusal(n node, words string) error {
 	}
 	s.bidden[process] = true
 	return nil
-}
-
-// fallBehind keeps a node down over two snapshots: one may leave enough of the log to catch up from.
-func fallBehind(s *strike) error {
-	victim := s.hit(anyNode(s))
-	if err := s.kill(victim); err != nil {
-		return err
-	}
-	others, missed := s.Except(victim), snapshotIndex(victim)
-	for range 2 {
-		if err := s.writeUntilSnapshot(others, max(missed, slices.Max(snapshotIndexes(others)))); err != nil {
-			return err
-		}
-	}
-	missed = slices.Min(snapshotIndexes(others))
-	if err := s.start(victim); err != nil {
-		return err
-	}
-	if err := poll(s.ctx, func() bool { return snapshotIndex(victim) >= missed || !victim.Running() }); err != nil {
-		return violation{fmt.Errorf("%s did not get the snapshot at index %d: %w", victim.Name, missed, err)}
-	}
-	s.saw("it received the snapshot at index %d", snapshotIndex(victim))
-	return nil
-}
-
-// writeUntilSnapshot overwrites one big value until each node has a snapshot past an index.
-func (s *strike) writeUntilSnapshot(nodes []node, past uint64) error {
-	ballast := strings.Repeat("x", ballastBytes)
-	var last error
-	err := poll(s.ctx, func() bool {
-		_, last = respclient.Once(s.ctx, nodes[0].Addr, "SET", ballastKey, ballast)
-		return slices.Min(snapshotIndexes(nodes)) > past
-	})
-	if err != nil {
-		return fmt.Errorf("no snapshot was taken (the last write got %v): %w", last, err)
-	}
-	// Damage should fall on the workload's data. Ballast that stays does no other harm.
-	_, _ = respclient.Once(s.ctx, nodes[0].Addr, "DEL", ballastKey)
-	return nil
-}
-
-func snapshotIndexes(nodes []node) (indexes []uint64) {
-	for _, n := range nodes {
-		indexes = append(indexes, snapshotIndex(n))
-	}
-	return indexes
-}
-
-// snapshotIndex is the index of a node's newest finished snapshot, or 0.
-func snapshotIndex(n node) (newest uint64) {
-	folders, _ := os.ReadDir(filepath.Join(n.DataDir, "snapshots"))
-	for _, folder := range folders {
-		var term, index uint64
-		if _, err := fmt.Sscanf(folder.Name(), "%d-%d-", &term, &index); err == nil && filepath.Ext(folder.Name()) != ".tmp" {
-			newest = max(newest, index)
-		}
-	}
-	return newest
 }
 
 func fillDisk(s *strike) error { return s.breakDisk(s.FillDisk, "cannot write") }
@@ -165,7 +100,7 @@ func (s *strike) breakDisk(harm func(node) error, words string) error {
 }
 
 func stallDisk(s *strike) error {
-	victim := s.hit(anyNode(s))
+	victim := s.seize(anyNode(s))
 	if err := s.HangDisk(victim); err != nil {
 		return err
 	}
@@ -184,14 +119,16 @@ func stallDisk(s *strike) error {
 	return s.RepairDisk(victim)
 }
 
-func cutPower(s *strike) error {
-	s.hit(everyNode(s))
-	s.expectExit(s.Nodes...)
-	lost, err := s.CutPower(s.Nodes...)
-	if err != nil {
-		return err
+func cutPower(choose choice) func(*strike) error {
+	return func(s *strike) error {
+		s.seize(choose(s))
+		s.expectExit(s.victims...)
+		lost, err := s.CutPower(s.victims...)
+		if err != nil {
+			return err
+		}
+		s.saw("unsynced writes undone: %d", lost)
+		s.linger()
+		return s.start(s.victims...)
 	}
-	s.saw("unsynced writes undone: %d", lost)
-	s.linger()
-	return s.start(s.Nodes...)
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"raftlist/cmd/internal/chaos/report"
@@ -35,6 +36,9 @@ type trial struct {
 	leftOut string // why some steps were dropped, if any were
 	began   time.Time
 	meter   *report.Meter
+	brake   sync.RWMutex
+	// harmless is the scenario's.
+	harmless bool
 }
 
 func (t *trial) run(ctx context.Context, load workload.Workload) {
@@ -44,11 +48,22 @@ func (t *trial) run(ctx context.Context, load workload.Workload) {
 		t.add(report.Check{Name: "the cluster starts", Violations: []string{err.Error()}})
 		return
 	}
-	t.began = time.Now()
-	t.meter = report.NewMeter(t.began, t.Duration)
-	env := workload.Env{Seed: t.result.Seed, Observe: t.meter.Observe}
+	env := workload.Env{Seed: t.result.Seed, Brake: &t.brake}
 	for _, n := range t.Nodes {
 		env.Addrs = append(env.Addrs, n.Addr)
+	}
+	if err := t.loadBallast(ctx, env.Addrs); err != nil {
+		t.add(report.Check{Name: "the ballast is loaded", Doubt: err.Error()})
+		return
+	}
+	t.began = time.Now()
+	t.meter = report.NewMeter(t.began, t.Duration)
+	env.Observe = t.meter.Observe
+	if t.harmless {
+		var disturbed disturbances
+		env.Patience, env.Failed = slowPatience, disturbed.note
+		before := t.terms(ctx)
+		defer func() { t.add(disturbed.check(before, t.terms(ctx))) }()
 	}
 
 	loading, stopLoad := context.WithCancel(ctx)
@@ -75,6 +90,13 @@ func (t *trial) run(ctx context.Context, load workload.Workload) {
 	t.add(recovery)
 	if recovery.Outcome() == report.Passed {
 		t.add(t.checkDigests(ctx))
+		if t.BallastBytes > 0 {
+			t.add(t.checkBallast(ctx, env.Addrs))
+		}
+	}
+	if t.upgrade != nil {
+		t.add(t.upgrade.alike)
+		t.add(t.upgrade.timely)
 	}
 	if len(t.steps) > 0 {
 		check := checkFaults(t.steps, t.result.Faults)
@@ -92,6 +114,9 @@ func (t *trial) play(ctx context.Context) report.Check {
 	var slowest time.Duration
 	for _, step := range t.steps {
 		sleep(ctx, step.calm)
+		if t.upgrade != nil && !t.upgrade.inspect(ctx, t) {
+			break
+		}
 		err := t.strike(ctx, step)
 		if err != nil && !errors.As(err, new(violation)) {
 			check.Doubt = fmt.Sprintf("could not stage %q: %v", step.fault.name, err)
@@ -125,7 +150,7 @@ func (t *trial) runOut(ctx context.Context) {
 }
 
 func (t *trial) strike(ctx context.Context, step step) (err error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, strikeLimit, fmt.Errorf("gave up after %v", strikeLimit))
+	ctx, cancel := t.withBallastLimit(ctx, strikeLimit)
 	defer cancel()
 	s := &strike{stage: t.stage, ctx: ctx, random: rand.New(rand.NewPCG(step.seed, 0)), hold: step.hold}
 	if s.leader, err = t.WaitLeader(ctx); err != nil {
@@ -138,6 +163,14 @@ func (t *trial) strike(ctx context.Context, step step) (err error) {
 		t.progress(fmt.Sprintf("fault %d of %d: %s", len(t.result.Faults), len(t.steps), describe(fault)))
 	}
 	return err
+}
+
+// whileIdle makes the clients rest, so that the nodes come to one index.
+func (t *trial) whileIdle(look func()) {
+	t.brake.Lock()
+	defer t.brake.Unlock()
+	look()
+	t.meter.Rested()
 }
 
 func describe(fault report.Fault) string {

@@ -26,6 +26,8 @@ type Network struct {
 	lag       time.Duration
 	dropping  bool
 	dropped   int
+	transfers []*Transfer
+	holding   context.Context // ends when transfers may go on
 	streams   map[*stream]struct{}
 	ctx       context.Context
 	stop      context.CancelFunc

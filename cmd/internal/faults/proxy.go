@@ -62,7 +62,7 @@ func (n *Network) closeProxies() {
 	n.running.Wait()
 }
 
-// carry reads a connection's opening line, and nothing after it, to learn who calls and why.
+// carry reads a connection's opening line to learn who calls and why.
 func (n *Network) carry(caller net.Conn, to *localcluster.Node) {
 	ctx, reset := context.WithCancel(n.ctx)
 	defer reset()
@@ -114,7 +114,11 @@ func resetWhenDone(ctx context.Context, conn net.Conn) {
 func (n *Network) pump(ctx context.Context, s *stream, d direction, source io.Reader, sink net.Conn) {
 	queue := make(chan chunk, queuedChunks)
 	n.running.Go(func() { n.fill(s, d, queue, source) })
+	var watch transferWatch
 	for c := range queue {
+		if d == s.dialed && !s.forwarding {
+			watch.pass(ctx, n, d, c.data)
+		}
 		if wait := time.Until(c.due); wait > 0 {
 			select {
 			case <-time.After(wait):

@@ -85,6 +85,13 @@ func (m *Meter) reach(at time.Duration) (index int) {
 	return index
 }
 
+// Rested says that the clients were held back until now, which is no pause of the cluster's.
+func (m *Meter) Rested() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.lastAnswer = time.Since(m.start)
+}
+
 // Calls is the count so far.
 func (m *Meter) Calls() Calls {
 	m.mu.Lock()

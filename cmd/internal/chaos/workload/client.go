@@ -1,9 +1,11 @@
 package workload
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -39,6 +41,12 @@ type result struct {
 	reply  respclient.Reply
 	hungUp bool   // the connection ended before the reply
 	runID  string // of the process that was asked
+}
+
+// failed reports an error as the reply, or within that of a transaction.
+func (r result) failed() bool {
+	isError := func(reply respclient.Reply) bool { return reply.Kind == respclient.Error }
+	return isError(r.reply) || slices.ContainsFunc(r.reply.Items, isError)
 }
 
 // client never resends. It moves to the next node when its own fails it.
@@ -110,6 +118,10 @@ func (c *client) do(ctx context.Context, r request) result { return c.pipeline(c
 // pipeline sends the requests in one write, and returns a result for each.
 func (c *client) pipeline(ctx context.Context, requests ...request) []result {
 	results := make([]result, len(requests))
+	if c.env.Brake != nil {
+		c.env.Brake.RLock()
+		defer c.env.Brake.RUnlock()
+	}
 	if !c.connect(ctx) {
 		for i := range results {
 			results[i].Ending = NotRun
@@ -126,7 +138,7 @@ func (c *client) pipeline(ctx context.Context, requests ...request) []result {
 	}
 	start := time.Now()
 	if ctx.Err() == nil {
-		_ = conn.SetDeadline(start.Add(patience))
+		_ = conn.SetDeadline(start.Add(cmp.Or(c.env.Patience, patience)))
 	}
 	_, err := conn.Write(encoded)
 	for i, r := range requests {
@@ -138,6 +150,10 @@ func (c *client) pipeline(ctx context.Context, requests ...request) []result {
 		results[i] = result{Sample: sample, reply: reply, hungUp: err != nil, runID: c.runID}
 		if c.env.Observe != nil && ctx.Err() == nil && (!r.blocks || sample.Ending != OK) {
 			c.env.Observe(sample)
+		}
+		if c.env.Failed != nil && ctx.Err() == nil && sample.Ending != OK {
+			c.env.Failed(fmt.Sprintf("%s through node%d failed after %v: %v", r.commands[0][0], c.node+1,
+				sample.End.Sub(start).Round(time.Millisecond), cmp.Or[error](err, respclient.ServerError(reply.Text))))
 		}
 	}
 	if err != nil {

@@ -4,12 +4,11 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
-
-	"raftlist/cmd/internal/respclient"
 )
 
 // hazardPause is long, since every node takes some milliseconds to reach a script's limit.
@@ -45,19 +44,25 @@ func hazardsFor(mark string) []hazard {
 		{name: "cjson", request: script(table + "return keep(cjson.encode(cjson.decode(cjson.encode(t))))")},
 		{name: "tostring", request: script("local _, e = pcall(function() return {} .. keep end) return keep(tostring({}) .. tostring(keep) .. tostring(e))")},
 		{name: "the limit on depth", failure: "limit on nested",
-			request: script("local function dive() " + progress + "return 1 + dive() end pcall(dive)")},
-		{name: "the limit on memory", failure: "allocated", request: script(progress + "pcall(string.rep, 'x', 2^28) " + progress)},
-		// Comparing long strings uses up the steps in little time.
+			request: script("local function dive(n) if n % 50 == 0 then " + progress + "end return 1 + dive(n + 1) end pcall(dive, 0)")},
+		{name: "the limit on memory", failure: " MiB ", request: script(progress + "pcall(string.rep, 'xxxx', 2^30) " + progress)},
+		// Comparing a long string with itself is charged by its length, and takes no time.
 		{name: "the limit on steps", failure: "steps",
-			request: script("local a, b = string.rep('x', 2^18), string.rep('x', 2^18) while a == b do " + progress + "end")},
+			request: script("local a = string.rep('x', 2^22) while a == a do " + progress + "end")},
 	}
 }
 
 // hazardLog notes whether the hazards ran as meant. One that fails early would store nothing.
 type hazardLog struct {
+	withinLimits bool // leaves out those that are meant to fail
+
 	mu       sync.Mutex
 	answered int
 	wrong    []string
+}
+
+func (l *hazardLog) hazards(mark string) []hazard {
+	return slices.DeleteFunc(hazardsFor(mark), func(h hazard) bool { return l.withinLimits && h.failure != "" })
 }
 
 func (l *hazardLog) note(h hazard, r result) {
@@ -67,11 +72,7 @@ func (l *hazardLog) note(h hazard, r result) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.answered++
-	failed := r.reply.Kind == respclient.Error
-	for _, item := range r.reply.Items {
-		failed = failed || item.Kind == respclient.Error
-	}
-	if failed != (h.failure != "") || !strings.Contains(r.reply.String(), h.failure) {
+	if r.failed() != (h.failure != "") || !strings.Contains(r.reply.String(), h.failure) {
 		l.wrong = append(l.wrong, fmt.Sprintf("%s through node%d got %s", h.name, r.Node+1, r.reply))
 	}
 }
@@ -79,7 +80,7 @@ func (l *hazardLog) note(h hazard, r result) {
 func (l *hazardLog) send(ctx context.Context, c *client, random *rand.Rand) {
 	defer c.close()
 	for pause(ctx, jitter(random, hazardPause)) {
-		all := hazardsFor(strconv.FormatUint(random.Uint64(), 36))
+		all := l.hazards(strconv.FormatUint(random.Uint64(), 36))
 		h := all[random.IntN(len(all))]
 		l.note(h, c.do(ctx, h.request))
 	}
@@ -88,7 +89,7 @@ func (l *hazardLog) send(ctx context.Context, c *client, random *rand.Rand) {
 // finish sends each hazard once more, now that the nodes differ in what they have restarted from.
 func (l *hazardLog) finish(ctx context.Context, c *client) (Check, error) {
 	defer c.close()
-	for _, h := range hazardsFor("last") {
+	for _, h := range l.hazards("last") {
 		results, err := c.insist(ctx, h.request)
 		if err != nil {
 			return Check{}, err

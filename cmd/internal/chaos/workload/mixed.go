@@ -29,6 +29,9 @@ type mixed struct {
 // Mixed makes calls of many kinds through every node, and checks them against the guarantees.
 func Mixed() Workload { return &mixed{} }
 
+// MixedWithinLimits is Mixed without the scripts that run until they meet a limit, for a cluster whose limits are raised.
+func MixedWithinLimits() Workload { return &mixed{hazards: hazardLog{withinLimits: true}} }
+
 func (w *mixed) Run(ctx context.Context, env Env) {
 	w.began = time.Now()
 	var clients sync.WaitGroup

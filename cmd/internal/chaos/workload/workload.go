@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"sync"
 	"time"
 
 	"raftlist/cmd/internal/chaos/check"
@@ -21,6 +22,12 @@ type Env struct {
 	// InstalledSnapshot, if set, tells Check whether a node ever took a snapshot from
 	// the leader, which can cost it a put-back. If nil, any node may have.
 	InstalledSnapshot func(node int) bool
+	// Patience, if set, is how long a client waits for a reply.
+	Patience time.Duration
+	// Failed, if set, is called from any goroutine for each call of Run that fails, observed or not.
+	Failed func(description string)
+	// Brake, if set, is held for reading during each call, so locking it makes the clients rest.
+	Brake *sync.RWMutex
 }
 
 // Sample is one call.

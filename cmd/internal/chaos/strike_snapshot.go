@@ -1,0 +1,101 @@
+package chaos
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"raftlist/cmd/internal/faults"
+	"raftlist/cmd/internal/respclient"
+)
+
+const (
+	fillerKey = "raftlist-chaos:filler"
+	// Every forced snapshot holds the filler, which makes it long enough to be held midway.
+	fillerBytes = 2 * faults.HeldAfterBytes
+)
+
+func fallBehind(s *strike) error {
+	transfer, err := s.catchUp(s.hit(anyNode(s)))
+	if err == nil {
+		s.saw("it stored the snapshot at index %d that %s sent", snapshotIndex(transfer.To), transfer.From.Name)
+	}
+	return err
+}
+
+// catchUp keeps a node down until only a snapshot can help it, and waits until it has stored one.
+func (s *strike) catchUp(victim node) (transfer faults.Transfer, err error) {
+	if err := s.kill(victim); err != nil {
+		return transfer, err
+	}
+	if err := s.outrun(victim, false); err != nil {
+		return transfer, err
+	}
+	missed, earlier := slices.Min(snapshotIndexes(s.Except(victim))), len(s.Transfers())
+	if err := s.start(victim); err != nil {
+		return transfer, err
+	}
+	if err := poll(s.ctx, func() bool { return snapshotIndex(victim) >= missed || !victim.Running() }); err != nil || !victim.Running() {
+		return transfer, violation{fmt.Errorf("%s did not get the snapshot at index %d; its log ends: %s", victim.Name, missed, victim.Process().LastLine())}
+	}
+	transfer, sent := s.transferSince(earlier, func(t faults.Transfer) bool { return t.To == victim })
+	if !sent {
+		return transfer, fmt.Errorf("%s caught up from the log", victim.Name)
+	}
+	return transfer, nil
+}
+
+// outrun writes until the others' logs no longer reach back to a stopped node, which it may empty first.
+func (s *strike) outrun(victim node, empty bool) error {
+	others := s.Except(victim)
+	if empty {
+		if err := victim.Wipe(); err != nil {
+			return err
+		}
+		return s.writeUntilSnapshot(others, 0)
+	}
+	// One snapshot may leave enough of the log to catch up from.
+	for range 2 {
+		if err := s.writeUntilSnapshot(others, slices.Max(snapshotIndexes(s.Nodes))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// writeUntilSnapshot overwrites one big value until each node has a snapshot past an index.
+func (s *strike) writeUntilSnapshot(nodes []node, past uint64) error {
+	filler := strings.Repeat("x", fillerBytes)
+	var last error
+	err := poll(s.ctx, func() bool {
+		_, last = respclient.Once(s.ctx, nodes[0].Addr, "SET", fillerKey, filler)
+		return slices.Min(snapshotIndexes(nodes)) > past
+	})
+	if err != nil {
+		return fmt.Errorf("no snapshot was taken (the last write got %v): %w", last, err)
+	}
+	// Damage should fall on the workload's data. Filler that stays does no other harm.
+	_, _ = respclient.Once(s.ctx, nodes[0].Addr, "DEL", fillerKey)
+	return nil
+}
+
+func snapshotIndexes(nodes []node) (indexes []uint64) {
+	for _, n := range nodes {
+		indexes = append(indexes, snapshotIndex(n))
+	}
+	return indexes
+}
+
+// snapshotIndex is the index of a node's newest finished snapshot, or 0.
+func snapshotIndex(n node) (newest uint64) {
+	folders, _ := os.ReadDir(filepath.Join(n.DataDir, "snapshots"))
+	for _, folder := range folders {
+		var term, index uint64
+		if _, err := fmt.Sscanf(folder.Name(), "%d-%d-", &term, &index); err == nil && filepath.Ext(folder.Name()) != ".tmp" {
+			newest = max(newest, index)
+		}
+	}
+	return newest
+}
