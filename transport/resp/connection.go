@@ -20,6 +20,8 @@ type connection struct {
 	limits  limits
 	socket  socket
 	session Session
+	// referred says that the client seems to have come by way of Sentinel.
+	referred bool
 
 	input frame.Reader
 	// out takes the replies that the connection makes itself, until the round puts them in their places.
@@ -58,7 +60,7 @@ type connection struct {
 }
 
 func newConnection(server *Server, id uint64, tcp *net.TCPConn) *connection {
-	c := &connection{server: server, id: id, opened: time.Now(), limits: server.limits}
+	c := &connection{server: server, id: id, opened: time.Now(), limits: server.limits, referred: server.referrals.cover(tcp)}
 	c.socket.Conn, c.socket.tcp = spill.New(tcp, c.limits.stall), tcp
 	if server.tls != nil {
 		c.socket.tls = newEncryption(c.socket.Conn, server.tls)

@@ -56,6 +56,7 @@ func (c *connection) failNext() {
 func (c *connection) advanceFailure() {
 	f := &c.failure
 	if !f.arriving || time.Since(f.since) > c.limits.failing {
+		c.inputEnded = c.inputEnded || f.ending == NotRun && c.server.referrals.turnAway()
 		f.ending = Answered
 		if c.transaction.open {
 			c.transaction.abort()

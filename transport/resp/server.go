@@ -35,6 +35,7 @@ type Server struct {
 	startReviews   sync.Once
 	hub            hub
 	directory      atomic.Pointer[Directory]
+	referrals      referrals
 	versions       func() Versions
 	tls            *tls.Config
 	// password is a digest, or nil if there is none.
