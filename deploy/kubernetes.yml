@@ -42,9 +42,12 @@ metadata:
   labels: {app.kubernetes.io/name: raftlist}
 spec:
   serviceName: raftlist-peers
+  # The members are those in RAFTLIST_PEERS. To change their number, see docs/deploy.md.
   replicas: 3
-  # A lone first pod would never be ready. Updates still go one pod at a time.
+  # A lone first pod would never be ready, at the founding or after an outage.
   podManagementPolicy: Parallel
+  # With Parallel, a rolling update stops a pod even while another is down. kubernetes-update.sh does not.
+  updateStrategy: {type: OnDelete, rollingUpdate: null}
   minReadySeconds: 10
   selector:
     matchLabels: {app.kubernetes.io/name: raftlist}
@@ -55,7 +58,7 @@ spec:
       automountServiceAccountToken: false
       # Service links would add RAFTLIST_ variables, which are read as flags.
       enableServiceLinks: false
-      terminationGracePeriodSeconds: 30
+      terminationGracePeriodSeconds: 35
       securityContext:
         runAsNonRoot: true
         runAsUser: 65532
@@ -83,6 +86,8 @@ spec:
               value: $(RAFTLIST_NAME).raftlist-peers:7379
             - name: RAFTLIST_PEERS
               value: raftlist-0.raftlist-peers:7379,raftlist-1.raftlist-peers:7379,raftlist-2.raftlist-peers:7379
+            # A pod beyond that list stops instead of becoming a voter.
+            - {name: RAFTLIST_LISTED_ONLY, value: "true"}
             - {name: RAFTLIST_PASSWORD_FILE, value: /run/secrets/raftlist/password}
             - {name: RAFTLIST_SECRET_FILE, value: /run/secrets/raftlist/secret}
             - {name: RAFTLIST_TLS_CERT, value: /run/secrets/raftlist/tls.crt}
@@ -93,6 +98,9 @@ spec:
             - {name: client, containerPort: 6379}
             - {name: peer, containerPort: 7379}
             - {name: http, containerPort: 8379}
+          # New connections arrive until every machine has taken the pod out of the service.
+          lifecycle:
+            preStop: {sleep: {seconds: 5}}
           # Checking a large data directory takes a while.
           startupProbe:
             httpGet: {scheme: HTTPS, port: http, path: /livez}

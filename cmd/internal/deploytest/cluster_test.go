@@ -4,7 +4,6 @@ package deploytest
 
 import (
 	"fmt"
-	"os"
 	"path"
 	"strings"
 	"testing"
@@ -13,8 +12,7 @@ import (
 )
 
 // checkFounding starts the nodes, and wants them healthy by their own checks and one cluster.
-func checkFounding(t *testing.T, nodes []settings) []*host {
-	hosts := newHosts(t, nodes)
+func checkFounding(t *testing.T, hosts []*host) []*host {
 	startAll(hosts)
 	for i, h := range hosts {
 		for _, p := range h.probes {
@@ -31,7 +29,7 @@ func checkFounding(t *testing.T, nodes []settings) []*host {
 
 func TestComposeClusterOnThreeHosts(t *testing.T) {
 	t.Parallel()
-	hosts := checkFounding(t, composeSettings(t))
+	hosts := checkFounding(t, newHosts(t, composeSettings(t)))
 	load := startLoad(t, hosts)
 	load.awaitProgress(t)
 
@@ -64,7 +62,7 @@ func TestComposeClusterOnThreeHosts(t *testing.T) {
 		load.check(t, h)
 	}
 
-	restoreAll(t, hosts)
+	checkComposeRestore(t, hosts)
 	for _, h := range hosts {
 		load.check(t, h)
 	}
@@ -128,18 +126,5 @@ func checkNodesTurnedAway(t *testing.T, hosts []*host) {
 
 	h.start(nil)
 	h.awaitReady()
-	leaderOf(t, hosts)
-}
-
-// restoreAll takes a backup through the second host, wipes all, and makes a new cluster from it.
-func restoreAll(t *testing.T, hosts []*host) {
-	file := path.Join(hosts[0].volume, "backup")
-	hosts[1].raftlist("backup", file)
-	must(t, os.Rename(hosts[1].path(file), hosts[0].path(file)))
-	for _, h := range hosts {
-		h.wipe()
-	}
-	hosts[0].raftlist("restore", file)
-	startAll(hosts)
 	leaderOf(t, hosts)
 }

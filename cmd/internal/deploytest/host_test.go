@@ -23,6 +23,9 @@ import (
 	"raftlist/cmd/internal/localcluster"
 )
 
+// authorityFile is on every host, for the commands that an operator runs there.
+const authorityFile = "/ca.crt"
+
 // host runs a node much as a container does: in a network namespace, as another
 // user, and in a root folder with only the binary, /etc/hosts, secrets and a volume.
 type host struct {
@@ -60,7 +63,8 @@ func newHosts(t *testing.T, nodes []settings) []*host {
 		must(t, os.MkdirAll(h.path(h.volume), 0o755))
 		run(t, "chown", h.user, h.path(h.volume))
 		h.password = strings.TrimSpace(read(t, filepath.Join(secrets, "password")))
-		h.authority.AppendCertsFromPEM([]byte(read(t, filepath.Join(secrets, "ca.crt"))))
+		write(t, h.path(authorityFile), read(t, filepath.Join(secrets, "ca.crt")), 0o644)
+		h.authority.AppendCertsFromPEM([]byte(read(t, h.path(authorityFile))))
 	}
 	return hosts
 }

@@ -3,10 +3,9 @@
 package deploytest
 
 import (
+	"errors"
 	"fmt"
-	"os/exec"
 	"path"
-	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -45,13 +44,9 @@ type podContainer struct {
 // A real API server admits the manifest, with no kubelet to run it. Then its pods' settings run on hosts.
 func TestKubernetesManifest(t *testing.T) {
 	t.Parallel()
-	kubectl := startAPIServer(t)
-	kubectl("create", "namespace", "queues")
-	kubectl("label", "namespace", "queues", "pod-security.kubernetes.io/warn=restricted")
-	kubectl("apply", "--namespace=queues", "--validate=strict", "--warnings-as-errors", "--filename", deployFile(t, "kubernetes.yml"))
-	get := func(object, output string) string {
-		return kubectl("get", "--namespace=queues", object, "--output="+output)
-	}
+	k := startKubernetes(t)
+	k.apply(read(t, deployFile(t, "kubernetes.yml")))
+	get := k.get
 	set := decode[statefulSet](t, get("statefulset/raftlist", "json"))
 
 	founding := get("statefulset/raftlist", "jsonpath={.spec.podManagementPolicy}") + " " +
@@ -68,7 +63,38 @@ func TestKubernetesManifest(t *testing.T) {
 		}
 		pods = append(pods, s)
 	}
-	checkFounding(t, pods)
+	// The last is the pod that raising replicas would make.
+	hosts := newHosts(t, append(pods, set.pod(t, len(pods))))
+	members, extra := hosts[:len(pods)], hosts[len(pods)]
+	checkFounding(t, members)
+
+	if delay := get("statefulset/raftlist", "jsonpath={..lifecycle.preStop.sleep.seconds}"); delay == "" || delay == "0" {
+		t.Errorf("a pod must serve until it is out of the service; its delay is %q", delay)
+	}
+	checkKubernetesRestore(t, k, members)
+	checkGrowing(t, members, extra)
+	checkUpdates(t, k)
+}
+
+func checkGrowing(t *testing.T, members []*host, extra *host) {
+	extra.start(nil)
+	eventually(t, "the extra pod to stop", func() error {
+		if voters := members[0].raftInfo("raft_voters"); voters != fmt.Sprint(len(members)) {
+			t.Fatalf("raising replicas made %s voters", voters)
+		}
+		if extra.process.Running() {
+			return errors.New("it runs")
+		}
+		return nil
+	})
+	awaitLog(t, extra.process, "--peers does not list")
+	extra.start(map[string]string{"RAFTLIST_PEERS": extra.env["RAFTLIST_PEERS"] + "," + extra.env["RAFTLIST_PEER_ADVERTISE"]})
+	leaderOf(t, append(members, extra))
+
+	// A member stays one, whatever the list says.
+	extra.stop()
+	extra.start(nil)
+	extra.awaitReady()
 }
 
 func (set statefulSet) pod(t *testing.T, ordinal int) settings {
@@ -99,30 +125,4 @@ func (set statefulSet) pod(t *testing.T, ordinal int) settings {
 		s.probes = append(s.probes, probe{p.HTTPGet.Scheme, ports[p.HTTPGet.Port], p.HTTPGet.Path})
 	}
 	return s
-}
-
-func startAPIServer(t *testing.T) (kubectl func(args ...string) string) {
-	namespace, _ := newNetwork(t).addHost(t)
-	secrets, dir := makeSecrets(t, "localhost"), t.TempDir()
-	cert, key := filepath.Join(secrets, "tls.crt"), filepath.Join(secrets, "tls.key")
-	write(t, filepath.Join(dir, "tokens"), "admin,admin,1,system:masters\n", 0o600)
-	start(t, inNamespace(namespace, "etcd", "--data-dir", filepath.Join(dir, "etcd")))
-	start(t, inNamespace(namespace, "kube-apiserver", "--etcd-servers=http://127.0.0.1:2379", "--bind-address=127.0.0.1",
-		"--advertise-address=10.79.0.1", "--service-cluster-ip-range=10.80.0.0/24", "--token-auth-file="+filepath.Join(dir, "tokens"),
-		"--tls-cert-file="+cert, "--tls-private-key-file="+key, "--service-account-issuer=test",
-		"--service-account-key-file="+cert, "--service-account-signing-key-file="+key))
-	command := func(args ...string) *exec.Cmd {
-		return inNamespace(namespace, append([]string{"kubectl", "--kubeconfig=/dev/null", "--cache-dir=" + dir, "--token=admin",
-			"--server=https://127.0.0.1:6443", "--certificate-authority=" + filepath.Join(secrets, "ca.crt")}, args...)...)
-	}
-	eventually(t, "the API server", func() error {
-		_, err := attempt(command("get", "--raw=/readyz"))
-		return err
-	})
-	return func(args ...string) string {
-		t.Helper()
-		output, err := attempt(command(args...))
-		must(t, err)
-		return output
-	}
 }
