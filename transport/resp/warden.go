@@ -23,10 +23,13 @@ const (
 //
 // A reply's size is known only once it exists. So past the limit, connections with unsent
 // replies run nothing more; past twice the limit, only those whose last replies were small
-// do; and past three times the limit, none.
+// do; and past three times the limit, none. One reply can be larger than all that. While its
+// client keeps reading, it counts only towards the first, or it could never be delivered.
 type warden struct {
 	limit  int64
 	unsent atomic.Int64
+	// spared is the part of unsent that was that one reply's at the last review.
+	spared atomic.Int64
 	// localReads are made in turn, so that each sees the replies of those before it.
 	localReads sync.Mutex
 
@@ -49,11 +52,12 @@ type pace struct {
 }
 
 func (w *warden) crowded() bool     { return w.unsent.Load() > w.limit }
-func (w *warden) overflowing() bool { return w.unsent.Load() > 2*w.limit }
+func (w *warden) overflowing() bool { return w.counted() > 2*w.limit }
+func (w *warden) counted() int64    { return w.unsent.Load() - w.spared.Load() }
 
 // bars reports whether a connection must wait even if it has no unsent replies.
 func (w *warden) bars(light bool) bool {
-	return w.overflowing() && (!light || w.unsent.Load() > 3*w.limit)
+	return w.overflowing() && (!light || w.counted() > 3*w.limit)
 }
 
 // rouse ends a rest.
@@ -113,19 +117,35 @@ type holder struct {
 	claimed, unsent int64
 }
 
+func (h holder) stalled() bool { return h.pace.misses >= stalledReviews }
+
+// spare picks the largest of the holders that are reading a very large reply, if there is any.
+func (w *warden) spare(holders []holder) *connection {
+	for _, h := range holders {
+		if h.unsent > int64(h.limits.unsentBytes) && !h.stalled() {
+			w.spared.Store(h.unsent)
+			return h.connection
+		}
+	}
+	w.spared.Store(0)
+	return nil
+}
+
 // review does nothing unless memory is short. Then it disconnects stalled clients, largest first.
 func (s *Server) review() {
 	w, awaited := &s.warden, s.allowance.awaited()
+	var holders []holder
+	if awaited || w.crowded() {
+		holders = s.holders()
+	}
+	spared := w.spare(holders)
 	if w.overflows++; !w.overflowing() {
 		w.overflows = 0
 	}
-	if !awaited && !w.crowded() {
-		return
-	}
-	for _, h := range s.holders() {
-		stalled := h.pace.misses >= stalledReviews
+	for _, h := range holders {
+		stalled := h.stalled()
 		// An overflow holds up innocent clients, so patience is shorter, and in the end even a moving client must go.
-		overdue := w.overflowing() && (h.pace.misses >= stalledReviews/4 || w.overflows >= stalledReviews)
+		overdue := h.connection != spared && w.overflowing() && (h.pace.misses >= stalledReviews/4 || w.overflows >= stalledReviews)
 		if h.claimed > 0 && awaited && stalled || h.unsent > 0 && (w.crowded() && stalled || overdue) {
 			s.stats.evictedClients.Add(1)
 			s.logger.Warn("closed a client connection that was slow to send its commands or read its replies while memory for clients ran short",

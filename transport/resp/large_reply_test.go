@@ -1,0 +1,30 @@
+package resp
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+)
+
+func TestAReplyLargerThanAllBuffersReachesAClientThatKeepsReading(t *testing.T) {
+	const elements, size = 40, 1 << 20
+	f := start(t, buffersOf(1<<20), func(s *Server) { s.limits.unsentBytes = 2 << 20 })
+	reader, other := f.dial(), f.dial()
+	for i := range elements {
+		other.write(encode("RPUSH", "q", strings.Repeat("x", size)))
+		other.expect(fmt.Sprint(":", i+1))
+	}
+	reader.send(fmt.Sprint("LPOP q ", elements))
+	left := int64(len(fmt.Sprintf("*%d\r\n", elements)) + elements*(len(fmt.Sprintf("$%d\r\n\r\n", size))+size))
+	for range stalledReviews + 5 {
+		read, err := io.CopyN(io.Discard, reader.conn, 2*paceBytes)
+		reader.must(err)
+		left -= read
+		<-f.server.warden.nextReview()
+	}
+	other.check("LLEN q", ":0")
+	_, err := io.CopyN(io.Discard, reader.conn, left)
+	reader.must(err)
+	reader.check("PING", "+PONG")
+}
