@@ -18,13 +18,13 @@ func TestAReplyLargerThanAllBuffersReachesAClientThatKeepsReading(t *testing.T) 
 	reader.send(fmt.Sprint("LPOP q ", elements))
 	left := int64(len(fmt.Sprintf("*%d\r\n", elements)) + elements*(len(fmt.Sprintf("$%d\r\n\r\n", size))+size))
 	for range stalledReviews + 5 {
-		read, err := io.CopyN(io.Discard, reader.conn, 2*paceBytes)
+		read, err := io.CopyN(io.Discard, reader.TCPConn, 2*paceBytes)
 		reader.must(err)
 		left -= read
 		<-f.server.warden.nextReview()
 	}
 	other.check("LLEN q", ":0")
-	_, err := io.CopyN(io.Discard, reader.conn, left)
+	_, err := io.CopyN(io.Discard, reader.TCPConn, left)
 	reader.must(err)
 	reader.check("PING", "+PONG")
 }
