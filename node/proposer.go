@@ -11,6 +11,7 @@ import (
 	"raftlist/fsm"
 	"raftlist/fsm/entry"
 	"raftlist/fsm/timers"
+	"raftlist/node/consensus"
 	"raftlist/node/outbox"
 )
 
@@ -36,6 +37,7 @@ const (
 // proposer makes the log's entries during one term of leadership, one at a time.
 type proposer struct {
 	raft           *raft.Raft
+	member         *consensus.Member
 	replica        *replica
 	outbox         *outbox.Outbox
 	followers      *followers
