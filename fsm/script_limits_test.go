@@ -77,7 +77,7 @@ func TestTheLimitFactorRaisesEveryBound(t *testing.T) {
 	for _, source := range []string{
 		"for i = 1, 50 do local _ = " + spendSteps + "end",
 		"local t = {} for i = 1, 20 do t[i] = ('x'):rep(2^20) end",
-		"local function f(n) if n > 0 then f(n - 1) end end f(8000)",
+		"local function f(n) if n > 0 then f(n - 1) end end f(2500)",
 		"unpack({}, 1, 9000)",
 	} {
 		m := newScriptMachine(t, entry.Newest, smallMachine)

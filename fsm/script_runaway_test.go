@@ -1,8 +1,10 @@
 package fsm
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -61,7 +63,7 @@ var runawayScripts = []struct{ name, source, want string }{
 	{"long source", strings.Repeat(" ", 1<<20), "longer than 256 KiB"},
 }
 
-// underMemoryCap runs a test in a process of its own, which the system ends if its data passes capBytes.
+// underMemoryCap runs a test in a process of its own, and fails if that ever holds more than capBytes.
 func underMemoryCap(t *testing.T, capBytes uint64, test func()) {
 	const inChild = "RAFTLIST_TEST_CAPPED"
 	if os.Getenv(inChild) == "" {
@@ -73,18 +75,30 @@ func underMemoryCap(t *testing.T, capBytes uint64, test func()) {
 		}
 		return
 	}
-	// The race detector maps far more memory than it uses.
-	if info, _ := debug.ReadBuildInfo(); !slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		if err := syscall.Setrlimit(syscall.RLIMIT_DATA, &syscall.Rlimit{Cur: capBytes, Max: capBytes}); err != nil {
-			t.Fatal(err)
-		}
+	// The race detector maps and touches far more memory than the program does.
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		test()
+		return
+	}
+	// This limit only protects the machine. It counts addresses, which Go never gives back.
+	if err := syscall.Setrlimit(syscall.RLIMIT_DATA, &syscall.Rlimit{Cur: 4 * capBytes, Max: 4 * capBytes}); err != nil {
+		t.Fatal(err)
 	}
 	debug.SetMemoryLimit(int64(capBytes / 4 * 3)) // As a node does.
 	test()
+	if runtime.GOOS == "linux" {
+		status, _ := os.ReadFile("/proc/self/status")
+		_, rest, _ := strings.Cut(string(status), "VmHWM:")
+		var peakKiB uint64
+		_, err := fmt.Sscan(rest, &peakKiB)
+		if t.Logf("the process reached %d MiB", peakKiB>>10); err != nil || peakKiB<<10 > capBytes {
+			t.Errorf("that passes %d MiB, or is unknown: %v", capBytes>>20, err)
+		}
+	}
 }
 
 func TestRunawayScriptsEndUnderAMemoryCap(t *testing.T) {
-	underMemoryCap(t, gibibyte, func() {
+	underMemoryCap(t, gibibyte/2, func() {
 		for _, runaway := range runawayScripts {
 			for version := entry.Oldest; version <= entry.Newest; version++ {
 				m, want := newScriptMachine(t, version, gibibyte/4), runaway.want

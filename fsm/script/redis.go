@@ -29,7 +29,7 @@ func (r *Runner) redisLibrary() *lua.Table {
 
 func (r *Runner) call(t *lua.Thread, a lua.Args, raises bool) {
 	r.replies.Reset()
-	if args, ok := commandArguments(t, a.Values()); !ok {
+	if args, ok := r.commandArguments(t, a.Values()); !ok {
 		r.replies.Error("ERR Lua redis lib command arguments must be strings or integers")
 	} else if len(args) == 0 {
 		r.replies.Error("ERR Please specify at least one argument for this redis lib call")
@@ -56,9 +56,8 @@ func (r *Runner) runCommand(t *lua.Thread, args [][]byte) {
 	t.Spend(rules.CommandOperations + work.Steps/rules.Evaluator.OperationSteps)
 }
 
-func commandArguments(t *lua.Thread, values []lua.Value) ([][]byte, bool) {
-	const argumentOperations = 10
-	t.Spend(len(values) * argumentOperations)
+func (r *Runner) commandArguments(t *lua.Thread, values []lua.Value) ([][]byte, bool) {
+	t.Spend(len(values) * r.request.Rules.ArgumentOperations)
 	args := make([][]byte, len(values))
 	for i, value := range values {
 		switch v := value.(type) {
@@ -66,6 +65,9 @@ func commandArguments(t *lua.Thread, values []lua.Value) ([][]byte, bool) {
 			t.Allocate(len(v))
 			args[i] = v.Bytes()
 		case lua.Number:
+			if t.Overhead(4); lua.Number(int32(v.Int())) != v {
+				t.Overhead(spellOperations)
+			}
 			args[i] = []byte(spell(v))
 		default:
 			return nil, false

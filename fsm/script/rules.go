@@ -7,8 +7,8 @@ type Rules struct {
 	Evaluator lua.Rules
 	// Libraries are offered beside Lua's own.
 	Libraries []Library
-	// CommandOperations is the cost of a command beside its arguments, its reply and the host's own count.
-	CommandOperations int
+	// CommandOperations is the cost of a command beside its reply and the host's own count, and ArgumentOperations of each argument.
+	CommandOperations, ArgumentOperations int
 	// JSONDepth is the nesting past which cjson raises an error, or 0 if only the limit on depth ends it.
 	JSONDepth int
 }

@@ -52,15 +52,18 @@ func FuzzScripts(f *testing.F) {
 		"return cjson.encode(cjson.decode(ARGV[1]))",
 		"local function f(a, ...) repeat local b = a until function() return b end return select(-1, ...) end return f(1, 2)",
 		"return {pcall(rawset, string, 'x', 1), xpcall(loadstring(ARGV[1]), error), string.x}",
+		"local s = 'xa(b)cab.abc' return {{s:find(ARGV[1])}, {s:match(ARGV[1], 3)}, s:gsub(ARGV[1], '<%0>')}",
 		"local t, u = {}, {} for i = 1, 999 do t[-i], t[9-i], u[i%9] = ('x'):rep(i), nil, tostring({}) .. i end return {next(t), u}",
 		"local o = setmetatable({}, {__concat = function(a, b) return {a, b} end, __call = pcall}) function o.x:y(...) end return o(o .. 1 .. o)",
 		"local s = ARGV[1]:rep(30) for a, b in s:gmatch('(.-)a(.)') do while #s > 9 do s = s:sub(2) end end ::a:: goto a",
 		"if 0x1 then elseif [==[a]==] then do return '\\1', -1e-9 % #{}, not nil end else --[[ ]] f'x'{}:g() end",
 	} {
 		f.Add(source, `{"a":[1,"\u00e9"]}`)
+		f.Add(source, "a(.-)b.-c?")
 		f.Add(source, "%f[%w](.-)%b()%1%5.2s")
 	}
-	used := script.NewRunner()
+	used, plainRules := script.NewRunner(), *rules
+	plainRules.Evaluator.SkipsToLiterals = false
 	f.Fuzz(func(t *testing.T, source, arg string) {
 		program, err := script.Compile(source)
 		if err != nil {
@@ -74,6 +77,12 @@ func FuzzScripts(f *testing.F) {
 		outcome := script.NewRunner().Run(request, newHost(), &fresh)
 		if first, rest := reply.Cut(fresh.Bytes()); len(first) == 0 || len(rest) > 0 || outcome.Limit == lua.Fault {
 			t.Fatalf("the reply is %q", fresh.Bytes())
+		}
+		var plain reply.Writer
+		plainRequest := request
+		plainRequest.Rules = &plainRules
+		if used.Run(plainRequest, newHost(), &plain).Limit == lua.NoLimit && outcome.Limit == lua.NoLimit && !bytes.Equal(plain.Bytes(), fresh.Bytes()) {
+			t.Fatalf("the reply is %q, but %q without shortcuts in patterns", fresh.Bytes(), plain.Bytes())
 		}
 		for _, discard := range []bool{true, false} {
 			again := reply.Writer{Discard: discard}

@@ -128,6 +128,7 @@ func toNumber(t *Thread, a Args) {
 		text := a.Text(0)
 		a.Require(base >= 2 && base <= 36, 1, "base out of range")
 		t.Spend(len(text))
+		t.reserve(6 * len(text))
 		if text = strings.ToLower(strings.Trim(text, spaces)); base == 16 {
 			text = strings.TrimPrefix(text, "0x")
 		}

@@ -25,7 +25,7 @@ func (t *Thread) takeCensus() {
 	if !t.rules.FreesGarbage {
 		return
 	}
-	t.censuses++
+	t.censuses, t.lastItem = t.censuses+1, cursor{}
 	clear(t.stack[len(t.stack):cap(t.stack)])
 	clear(t.held[len(t.held):cap(t.held)])
 	c := census{t: t, strings: map[*byte]struct{}{}, chunks: map[*Chunk]struct{}{}, names: map[Value]int{}}

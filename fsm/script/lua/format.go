@@ -58,6 +58,7 @@ func (a Args) formatOne(i int, flags, width, precision, verb string) string {
 	case "q":
 		text := a.Text(i)
 		a.t.Spend(len(text))
+		a.t.reserve(8 * len(text))
 		return `"` + quoting.Replace(text) + `"`
 	case "s":
 		text := a.Text(i)

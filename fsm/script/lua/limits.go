@@ -32,7 +32,7 @@ const (
 	// callLevels is what Enter takes of Go's stack, in levels of syntax.
 	callLevels = 4
 	// maxGoStackBytes holds whatever the limits are, since Go ends a process whose stack reaches 1 GB.
-	maxGoStackBytes = 256 << 20
+	maxGoStackBytes = 192 << 20
 )
 
 // Spend counts operations, and ends the run if there have been too many.
@@ -66,9 +66,10 @@ func (t *Thread) Leave() { t.depth-- }
 // goStackBytes estimates the Go stack that the run takes.
 func (t *Thread) goStackBytes() int { return (t.levels + t.depth*callLevels) * t.rules.LevelBytes }
 
-// descend counts the Go stack that a function's body may take, until its call ends.
+// descend counts the Go stack that a function's body may take, until its call ends. The stack gets
+// only a quarter of the memory, since Go doubles it and needs the old one meanwhile.
 func (t *Thread) descend(levels int) {
-	if t.levels += levels; t.goStackBytes() > min(maxGoStackBytes, t.limits.Bytes) {
+	if t.levels += levels; t.goStackBytes() > min(maxGoStackBytes, t.limits.Bytes/4) {
 		t.Halt(DepthLimit)
 	}
 	if t.goStackBytes() > nearBytes/4 {

@@ -8,6 +8,8 @@ const (
 	lineBytes = 64
 	// farOverhead is the cost of finding an object and then a value in it.
 	farOverhead = 40
+	// nextOverhead is the cost of only the value, for an item beside the last one used.
+	nextOverhead = 12
 )
 
 // now is the time in the model. It may wrap around.
@@ -25,7 +27,22 @@ func (t *Thread) visit(o *object, bytes, overhead int) {
 	t.Overhead(overhead)
 }
 
-func (t *Thread) visitTable(table *Table) { t.visit(&table.object, table.size(), farOverhead) }
+// cursor is an item of a table's array.
+type cursor struct {
+	table *Table
+	index int
+}
+
+func (t *Thread) visitItem(table *Table, index int) {
+	size, overhead := table.size(), farOverhead
+	if size > nearBytes {
+		if table == t.lastItem.table && max(index-t.lastItem.index, t.lastItem.index-index) <= 1 {
+			overhead = nextOverhead
+		}
+		t.lastItem = cursor{table, index}
+	}
+	t.visit(&table.object, size, overhead)
+}
 
 func (table *Table) size() int {
 	return tableBytes + len(table.array)*valueBytes + len(table.fields)*fieldBytes

@@ -26,6 +26,13 @@ func (t *Thread) makeRoom(bytes int) {
 	}
 }
 
+// reserve makes sure of room for copies that are garbage before anything else is allocated.
+func (t *Thread) reserve(bytes int) {
+	if t.rules.FreesGarbage {
+		t.makeRoom(bytes)
+	}
+}
+
 // Room is the most bytes that may be allocated and then copied into strings, for work that cannot ask as it goes.
 func (t *Thread) Room() int {
 	if !t.rules.FreesGarbage {

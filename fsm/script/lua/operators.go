@@ -8,7 +8,7 @@ import (
 func (t *Thread) metatable(v Value) *Table {
 	switch v := v.(type) {
 	case *Table:
-		t.visitTable(v)
+		t.visit(&v.object, tableBytes, farOverhead/2)
 		return v.meta
 	case String:
 		return t.environment.stringMeta

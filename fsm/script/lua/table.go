@@ -92,7 +92,7 @@ func (t *Thread) findField(table *Table, key Value) (place int, found bool) {
 		place, found = table.places[key]
 		return place, found
 	}
-	t.visitTable(table)
+	t.visit(&table.object, table.size(), farOverhead)
 	if text, ok := key.(String); ok { // Comparing interfaces is several times slower.
 		place = slices.IndexFunc(table.fields, func(f field) bool { other, ok := f.key.(String); return ok && other == text })
 	} else {
@@ -104,7 +104,7 @@ func (t *Thread) findField(table *Table, key Value) (place int, found bool) {
 // Get reads a table without regard to its metatable.
 func (t *Thread) Get(table *Table, key Value) Value {
 	if i := position(key); i >= 0 && i < len(table.array) {
-		t.visitTable(table)
+		t.visitItem(table, i)
 		return table.array[i]
 	}
 	if place, found := t.findField(table, key); found {
@@ -126,7 +126,7 @@ func (t *Thread) Set(table *Table, key, value Value) {
 	t.checkWritable(table)
 	switch i := position(key); {
 	case i >= 0 && i < len(table.array):
-		t.visitTable(table)
+		t.visitItem(table, i)
 		table.array[i] = value
 		t.trim(table)
 	case i == len(table.array) && value != nil:
@@ -222,8 +222,8 @@ func (t *Thread) sweep(table *Table) {
 
 // Next returns the pair after a key, or the first if key is nil. At the end it returns nils.
 func (t *Thread) Next(table *Table, key Value) (next, value Value) {
-	t.visitTable(table)
 	from, i := 0, position(key)
+	t.visitItem(table, i)
 	if key != nil && (i < 0 || i >= len(table.array)) {
 		// An index past the array is a field, or else was cut off it during this traversal.
 		if place, found := t.findField(table, key); found {

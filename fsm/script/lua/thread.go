@@ -26,7 +26,9 @@ type Thread struct {
 	// bytes is the memory in use, and counted what it was after the last census.
 	bytes, counted int
 	// fetched is the number of bytes that have entered the model of the cache.
-	fetched  int
+	fetched int
+	// lastItem is the latest that was used of a large table.
+	lastItem cursor
 	censuses uint32
 	// tallest is the most that stack and held have had together at a call.
 	tallest         int

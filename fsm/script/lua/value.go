@@ -108,6 +108,7 @@ func (t *Thread) ToNumber(v Value) (Number, bool) {
 		return n, ok
 	}
 	t.Spend(8 + len(text))
+	t.reserve(2 * len(text))
 	n, ok := parseNumber(string(text))
 	if ok {
 		t.Spend(parseOperations(string(text), n))
