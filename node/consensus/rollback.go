@@ -25,12 +25,13 @@ type sightings map[uint64][]peer.Stamp
 // has forgotten votes and entries that the others count on, and only they can know. So each remembers
 // how far the others had got, and each holds its own directory against what they remember.
 type rollbackWatch struct {
-	config  Config
-	self    uint64
-	known   *store.Sightings
-	member  atomic.Pointer[Member] // set once Raft runs
-	unsaved chan struct{}
-	untold  chan struct{}
+	config   Config
+	self     uint64
+	known    *store.Sightings
+	member   atomic.Pointer[Member] // set once Raft runs
+	unsaved  chan struct{}
+	untold   chan struct{}
+	stopping sync.Once
 }
 
 func newRollbackWatch(config Config) *rollbackWatch {
@@ -62,7 +63,7 @@ func (w *rollbackWatch) Confront(address string, seen []peer.Stamp) error {
 	}
 	err := w.config.Dir.Confront("the member at "+address, stamps...)
 	if err != nil {
-		w.config.Fatal(err)
+		w.stopping.Do(func() { w.config.Fatal(err) })
 	}
 	return err
 }
