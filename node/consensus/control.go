@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"net/netip"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -24,6 +25,8 @@ type request struct {
 	Removal     *removal     `json:"removal,omitempty"`
 	// Sightings may come with a question for the status.
 	Sightings *sightings `json:"sightings,omitempty"`
+	// Referred may too. It is the host of a client that the caller is sending to this node.
+	Referred netip.Addr `json:"referred,omitzero"`
 }
 
 // inquiry asks a voter for its testimony.
@@ -52,6 +55,7 @@ type status struct {
 type desk struct {
 	config     Config
 	watch      *rollbackWatch
+	referrals  referrals
 	admissions atomic.Pointer[admissions] // set once Raft runs
 	succession atomic.Pointer[succession] // set before admissions
 }
@@ -68,7 +72,10 @@ func (d *desk) answer(ctx context.Context, caller peer.Caller, body json.RawMess
 			return nil, err
 		}
 	}
-	if asked == (request{Sightings: asked.Sightings}) {
+	if asked.Referred.IsValid() && caller.Cluster == identity.Cluster {
+		d.referrals.hear(asked.Referred)
+	}
+	if asked == (request{Sightings: asked.Sightings, Referred: asked.Referred}) {
 		answer := status{
 			Node: identity.Node, Cluster: identity.Cluster, Founders: identity.Founders,
 			Address: d.config.Address, Peers: d.config.Peers, Running: admissions != nil,

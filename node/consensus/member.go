@@ -58,6 +58,7 @@ type Member struct {
 	views      *views
 	succession *succession
 	admissions *admissions
+	referrals  *referrals
 	cancel     context.CancelFunc
 	chores     sync.WaitGroup
 	closing    sync.Once
@@ -93,7 +94,7 @@ func Start(ctx context.Context, config Config) (*Member, error) {
 		Node: identity.Node, Address: config.Address, Secret: secret, Logger: config.Logger, Version: config.Dir.Version, Control: desk.answer,
 		Grace: config.Secret == "" && secret != nil && identity.Cluster != 0, Witness: desk.watch,
 	})
-	m := &Member{Port: port, self: identity.Node, views: newViews()}
+	m := &Member{Port: port, self: identity.Node, views: newViews(), referrals: &desk.referrals}
 	if err := m.start(ctx, config, desk); err != nil {
 		return nil, errors.Join(err, port.Close())
 	}
