@@ -66,12 +66,13 @@ func runBitfields(c *call) {
 		if growth > keyspace.ItemCost && !c.fits(int64(growth)) {
 			return
 		}
-		c.spend(growth / bytesPerStep)
+		c.spendFilling(growth)
 		c.editString(item).write(&c.machine.trial.log, length, nil)
 		item = c.find(c.args[1])
 	}
 	c.out.Array(len(steps))
 	for _, step := range steps {
+		c.weigh(16 + int(step.width))
 		old := step.read(stringOf(item))
 		stored, answer, ok := step.apply(old)
 		if !ok {

@@ -61,10 +61,25 @@ func (c *call) borrowKey(name []byte) keyspace.Key {
 
 // find returns the item at a key, or nil.
 func (c *call) find(name []byte) *keyspace.Item {
-	if c.mode == localRead {
+	if c.weighKeyLookup(); c.mode == localRead {
 		return c.keys.Peek(c.borrowKey(name), c.now)
 	}
 	return c.keys.Find(c.borrowKey(name), c.now)
+}
+
+// put gives a key a value and no expiry.
+func (c *call) put(key keyspace.Key, value keyspace.Value) *keyspace.Item {
+	c.weigh(newKeySteps)
+	c.weighKeyLookup()
+	return c.keys.Put(key, value)
+}
+
+// setExpiry takes 0 for none.
+func (c *call) setExpiry(item *keyspace.Item, at int64) {
+	if _, expiring := c.keys.Len(item.DB); at != 0 || item.ExpiresAt() != 0 {
+		c.weigh(3*treeSteps(expiring) + len(item.Name)/argumentBytesPerStep)
+	}
+	c.keys.SetExpiry(item, at)
 }
 
 // findKind is find, but answers with an error if the key holds another kind.
@@ -74,8 +89,9 @@ func (c *call) findKind(name []byte, kind keyspace.Kind) (item *keyspace.Item, o
 		c.out.Error(errWrongType)
 		return nil, false
 	}
-	if c.command != nil && c.command.subject != nil && outgrowsCache(item) {
-		c.machine.ahead.awake = true
+	if c.command != nil && c.command.subject != nil {
+		c.weighMembers(item)
+		c.machine.ahead.awake = c.machine.ahead.awake || outgrowsCache(item)
 	}
 	return item, true
 }
@@ -97,12 +113,6 @@ func (c *call) fits(bytes int64) bool {
 // replyFull tells a ReadOnly handler to stop writing. Dispatch then replaces its reply with an error.
 func (c *call) replyFull() bool { return c.out.Size() > c.replyLimit }
 
-// spend counts work that grows with the data, not with the arguments or the reply.
-func (c *call) spend(steps int) { c.steps += steps }
-
-// stepsLeft is how much more work the op may do.
-func (c *call) stepsLeft() int { return c.machine.stepLimit() - c.steps }
-
 // random returns the next of a sequence that depends only on the entry and on earlier draws in it.
 func (c *call) random() *rand.Rand { return c.machine.random }
 
@@ -111,6 +121,7 @@ func (c *call) flush(db int) {
 	c.machine.watches.touchIf(func(key keyspace.Key) bool { return key.DB == db && c.keys.Peek(key, c.now) != nil })
 	c.spend(len(c.machine.watches.byKey))
 	c.spend(c.machine.queues.tied.Len())
+	c.weigh(flushSteps + int(c.machine.watches.bytes)/copiedBytesPerStep + c.machine.queues.tied.Len()*listedSteps)
 	c.keys.Flush(db)
 	c.machine.queues.flush(db)
 }

@@ -42,7 +42,7 @@ func (c *call) dispatch(command entry.Command) {
 		c.meetLimit(c.machine.rules.tooMuchWork)
 	case (c.mode == alone || c.mode == inScript) && c.command.Is(Grows) && !c.fits(c.command.growth(c.args)):
 	default:
-		start := c.out.Mark()
+		start, size := c.out.Mark(), c.out.Size()
 		if c.command.Is(NoScript) && c.machine.rules.undoes && c.mode != puttingBack {
 			c.runOnTrial()
 		} else {
@@ -51,6 +51,7 @@ func (c *call) dispatch(command entry.Command) {
 		if c.keys.Settle(); c.machine.trial.open && !c.command.Is(ReadOnly) {
 			c.checkTrialMemory()
 		}
+		c.weighCommand(c.out.Size() - size)
 		if c.replyFull() && c.command.Is(ReadOnly) {
 			c.out.Rewind(start)
 			c.refuseReply()
@@ -125,7 +126,7 @@ func (m *Machine) ReadLocally(ops entry.Ops, now entry.Time, out *reply.Writer) 
 		c := m.begin(client{}, op.RESP3, out, localRead)
 		c.now, c.clock = now.Wall, max(now.Cluster, c.clock)
 		c.dispatch(op.Commands[0])
-		steps += c.steps
+		steps += m.rules.turnSteps(c.steps, 1)
 	}
 	return done, steps
 }

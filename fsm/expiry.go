@@ -86,7 +86,7 @@ func (c *call) expireAt(item *keyspace.Item, at int64) {
 	if at <= max(c.now, 0) {
 		c.keys.Delete(item.Key)
 	} else {
-		c.keys.SetExpiry(item, at)
+		c.setExpiry(item, at)
 	}
 }
 
@@ -132,7 +132,7 @@ func (c *call) persist(item *keyspace.Item) bool {
 	if item == nil || item.ExpiresAt() == 0 {
 		return false
 	}
-	c.keys.SetExpiry(item, 0)
+	c.setExpiry(item, 0)
 	return true
 }
 

@@ -87,6 +87,7 @@ func (c *call) numberField() (item *keyspace.Item, text []byte, ok bool) {
 	if !found {
 		value = "0"
 	}
+	c.weigh(min(len(value), longDoubleMaxText) / copiedBytesPerStep)
 	// One byte too many for any number is as good as the whole of a huge value.
 	return item, []byte(value[:min(len(value), longDoubleMaxText+1)]), ok
 }
@@ -110,7 +111,7 @@ func hashIncrement(c *call) {
 }
 
 func hashIncrementByFloat(c *call) {
-	step := parseLongDouble(c.args[3])
+	step := c.longDouble(c.args[3])
 	if step == nil {
 		c.out.Error("ERR value is not a valid float")
 		return
@@ -122,7 +123,7 @@ func hashIncrementByFloat(c *call) {
 	if !ok {
 		return
 	}
-	if current := parseLongDouble(text); current == nil {
+	if current := c.longDouble(text); current == nil {
 		c.out.Error("ERR hash value is not a float")
 	} else if sum, ok := c.floatSum(current, step, len(text)); ok {
 		c.editHash(item).put(borrowText(c.args[2]), sum)
@@ -179,6 +180,7 @@ func (l hashListing) run(c *call) {
 	if item == nil {
 		return
 	}
+	c.weigh(lengthOf(item) * listedSteps)
 	hashOf(item).All(func(field, value string) bool {
 		if l.fields {
 			c.out.BulkString(field)

@@ -100,7 +100,7 @@ func inHash(item *keyspace.Item, field []byte) bool {
 // editHash returns the hash at the command's key, ready to change. For a nil item it makes an empty one.
 func (c *call) editHash(item *keyspace.Item) *hashValue {
 	if item == nil {
-		return hashOf(c.keys.Put(c.key(c.args[1]), newHash()))
+		return hashOf(c.put(c.key(c.args[1]), newHash()))
 	}
 	return hashOf(c.keys.Edit(item))
 }

@@ -90,6 +90,8 @@ func (c *call) rename(item *keyspace.Item, name string) {
 	c.find([]byte(name)) // If that key has expired, its leases go now and not with the new value.
 	c.unclaimAll(item.Key)
 	c.unclaimAll(keyspace.Key{DB: item.DB, Name: name})
+	_, expiring := c.keys.Len(item.DB)
+	c.weigh(2*newKeySteps + 3*treeSteps(expiring) + (len(item.Name)+len(name))/argumentBytesPerStep)
 	c.keys.Rename(item, name)
 }
 

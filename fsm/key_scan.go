@@ -66,9 +66,9 @@ func scanMembers[V any](c *call, kind keyspace.Kind, membersOf func(*keyspace.It
 		search.count = wholeScanMembers
 	}
 	var texts []string
-	matcher := glob.New(search.pattern)
+	matcher := c.matcher(search.pattern)
 	next := membersOf(item).Scan(search.cursor, search.count, func(name string, value V) {
-		if c.spend(4 + len(name)); matcher.Match(name) {
+		if c.spendScanning(name); matcher.Match(name) {
 			if texts = append(texts, name); valueText != nil && !search.noValues {
 				texts = append(texts, valueText(value))
 			}
@@ -139,9 +139,12 @@ func parseCursor(arg []byte) (uint64, bool) {
 }
 
 func (c *call) searchKeys(search keySearch) (names []string, next uint64, ok bool) {
-	matcher := glob.New(search.pattern)
-	next = c.keys.Scan(c.db, search.cursor, search.count, c.now, func(item *keyspace.Item) {
-		c.spend(4 + len(item.Name))
+	matcher := c.matcher(search.pattern)
+	next = c.keys.ScanStored(c.db, search.cursor, search.count, func(item *keyspace.Item) {
+		if c.weigh(listedSteps); item.Expired(c.now) {
+			return
+		}
+		c.spendScanning(item.Name)
 		if (search.typeName == nil || isWord(search.typeName, item.Value.Kind().String())) && matcher.Match(item.Name) {
 			names = append(names, item.Name)
 		}
@@ -149,9 +152,26 @@ func (c *call) searchKeys(search keySearch) (names []string, next uint64, ok boo
 	return names, next, c.matchedAll(matcher)
 }
 
+func (c *call) spendScanning(name string) {
+	c.estimate(4 + len(name))
+	c.weigh(listedSteps + len(name)/bytesPerStep)
+}
+
+// matcher returns one that gives up when the op has no steps left.
+func (c *call) matcher(pattern string) *glob.Matcher {
+	matcher := glob.New(pattern)
+	if c.machine.rules.weighsAllWork {
+		matcher.Limit(c.stepsLeft())
+	}
+	return matcher
+}
+
 // matchedAll counts the matcher's work, and answers with an error if it gave up.
 func (c *call) matchedAll(matcher *glob.Matcher) bool {
-	if c.spend(matcher.Steps()); matcher.GaveUp() {
+	switch c.spend(matcher.Steps()); {
+	case matcher.PassedLimit():
+		c.meetLimit(c.machine.rules.tooMuchWork)
+	case matcher.GaveUp():
 		c.meetLimit("ERR the pattern takes too long to match; use a shorter one")
 	}
 	return !matcher.GaveUp()

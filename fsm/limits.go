@@ -16,11 +16,9 @@ const (
 	// maxReplyBytes bounds the reply to one command or transaction.
 	maxReplyBytes = 512 << 20
 	// Steps bound time as those bound memory. One is about the cost of passing over an element.
-	runSteps     = 1 << 20
-	batchSteps   = 8 << 20
-	bytesPerStep = 64
-	// Each timerSteps of a timer's work count as another timer.
-	timerSteps     = 256
+	runSteps       = 1 << 20
+	batchSteps     = 8 << 20
+	bytesPerStep   = 64
 	timersPerEntry = 1000
 
 	// Waiters and watches have budgets of their own, so consumers can block when the data is at its limit.

@@ -44,19 +44,19 @@ func TestSlowPipelinesTakeTurns(t *testing.T) {
 	m := threeMembers()
 	runOps(t, m, 1, single("RPUSH q"+strings.Repeat(" x", 300_000)), single("MSET"+distinctKeys(30_000, " v")))
 	for _, line := range []string{"LPOS q y", "LREM q 1 y", "LINSERT q BEFORE y z", "KEYS nothing*"} {
-		if done := runOps(t, m, 1, slices.Repeat([]entry.Op{single(line)}, 100)...).Done; done != 4 {
-			t.Errorf("%d of %s ran in one turn, want 4", done, line)
+		if done := runOps(t, m, 1, slices.Repeat([]entry.Op{single(line)}, 100)...).Done; done != 2 {
+			t.Errorf("%d of %s ran in one turn, want 2", done, line)
 		}
 	}
 }
 
 func TestATransactionsWorkIsBounded(t *testing.T) {
 	m := threeMembers()
-	runOps(t, m, 1, single("SET "+strings.Repeat("k", 1<<20)+" v"))
-	op := entry.Op{Transaction: true, Commands: slices.Repeat([]entry.Command{words("SCAN 0 TYPE list")}, 500)}
+	runOps(t, m, 1, single("SET "+strings.Repeat("k", 16<<20)+" v"))
+	op := entry.Op{Transaction: true, Commands: slices.Repeat([]entry.Command{words("SCAN 0 TYPE list")}, 2000)}
 	expectReply(t, runOps(t, m, 1, op), "-EXECABORT Transaction discarded because of: ERR too much work")
 	runOps(t, m, 1, single(fsm.SetLimitFactor+" 2"))
-	expectReply(t, runOps(t, m, 1, op), "*500\r\n")
+	expectReply(t, runOps(t, m, 1, op), "*2000\r\n")
 }
 
 func TestWaitersAndWatchesAreBounded(t *testing.T) {

@@ -40,17 +40,19 @@ func listInsert(c *call) {
 		index++
 	}
 	if c.hasRoomFor(c.args[1], item, 1) {
+		c.weighListEdit(item, index, len(c.args[4]))
 		c.out.Int(int64(c.addElements(c.args[1], item, deque.Left, index, c.args[4:])))
 	}
 }
 
 // search returns the index of the element nearest to an end that equals value.
 func (c *call) search(item *keyspace.Item, from deque.End, value []byte) (index int, found bool) {
-	passed := lengthOf(item)
-	if index, found = listOf(item).Find(from, value); found {
+	passed, sought := lengthOf(item), deque.Sought{Value: value}
+	if index, found = listOf(item).Find(from, &sought); found {
 		passed = from.Index(index, passed)
 	}
-	c.spend(passed)
+	c.estimate(passed)
+	c.weigh(sought.Steps)
 	return index, found
 }
 
@@ -71,6 +73,7 @@ func listSet(c *call) {
 		c.out.Error("ERR index out of range")
 		return
 	}
+	c.weighListEdit(item, int(index), len(c.args[3]))
 	c.removeElements(item, func(list *deque.Deque, untag func(uint64)) { untag(list.Set(int(index), c.args[3])) })
 	c.out.OK()
 }
@@ -103,11 +106,14 @@ func listRemove(c *call) {
 	if item != nil {
 		if index, found := c.search(item, from, c.args[3]); found {
 			if limit != 1 {
-				c.spend(lengthOf(item))
+				c.estimate(lengthOf(item))
 			}
+			c.weighListEdit(item, index, len(c.args[3]))
+			sought := deque.Sought{Value: c.args[3]}
 			c.removeElements(item, func(list *deque.Deque, untag func(uint64)) {
-				removed = list.RemoveEqual(from, index, c.args[3], zeroMeansAll(limit), untag)
+				removed = list.RemoveEqual(from, index, &sought, zeroMeansAll(limit), untag)
 			})
+			c.weigh(sought.Steps + removed*listedSteps)
 		}
 	}
 	c.out.Int(int64(removed))

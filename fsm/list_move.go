@@ -94,12 +94,14 @@ func (c *call) move(m move) {
 
 // transfer moves count elements, and answers with them as they stand in the destination, from the left.
 func (c *call) transfer(m move, source, destination *keyspace.Item, count int) {
+	c.weigh(count * listedSteps)
 	rotating := source == destination
 	values := make([][]byte, 0, 1)
 	for _, value := range listOf(source).Walk(m.from, 0, count) {
 		if rotating {
 			value = deque.Keep(value)
 		}
+		c.weigh(len(value) / copiedBytesPerStep)
 		values = append(values, value)
 	}
 	reversed := m.keepOrder && m.from == m.to

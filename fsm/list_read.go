@@ -1,7 +1,6 @@
 package fsm
 
 import (
-	"bytes"
 	"iter"
 
 	"raftlist/fsm/deque"
@@ -31,6 +30,7 @@ func listIndex(c *call) {
 		c.out.Null()
 		return
 	}
+	c.weigh(lookupSteps(lengthOf(item)))
 	value, _ := listOf(item).At(int(index))
 	c.out.Bulk(value)
 }
@@ -43,6 +43,7 @@ func listRange(c *call) {
 	if c.out.Array(span.count); span.count == 0 {
 		return
 	}
+	c.weigh(lookupSteps(lengthOf(span.item)) + 2*span.count)
 	for _, value := range listOf(span.item).Walk(deque.Left, span.first, span.count) {
 		if c.out.Bulk(value); c.replyFull() {
 			return
@@ -90,9 +91,10 @@ func (q positionQuery) matches(c *call, item *keyspace.Item) iter.Seq[int] {
 		if item == nil {
 			return
 		}
-		seen := 0
+		seen, sought := 0, deque.Sought{Value: q.value}
+		defer func() { c.weigh(sought.Steps) }()
 		for index, value := range listOf(item).Walk(q.from, 0, zeroMeansAll(q.maxLength)) {
-			if c.spend(1); !bytes.Equal(value, q.value) {
+			if c.estimate(1); !sought.Equals(value) {
 				continue
 			}
 			if seen++; seen >= q.rank && (!yield(index) || seen-q.rank+1 == q.count) {
@@ -124,6 +126,7 @@ func listPositions(c *call) {
 		c.out.Null()
 		return
 	}
+	c.weigh(len(indexes) * listedSteps)
 	c.out.Array(len(indexes))
 	for _, index := range indexes {
 		c.out.Int(int64(index))

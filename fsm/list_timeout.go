@@ -13,7 +13,7 @@ func (c *call) timeout(arg []byte) (millis int64, ok bool) {
 	if seconds, ok := parseInt(arg); ok && seconds >= 0 && seconds <= math.MaxInt32 {
 		return seconds * 1000, true
 	}
-	seconds := parseLongDouble(arg)
+	seconds := c.longDouble(arg)
 	if seconds == nil {
 		c.out.Error("ERR timeout is not a float or out of range")
 		return 0, false

@@ -35,7 +35,7 @@ func lengthOf(item *keyspace.Item) int {
 // editList returns the item to add elements to. A nil item is created under key.
 func (c *call) editList(key keyspace.Key, item *keyspace.Item) *keyspace.Item {
 	if item == nil {
-		return c.keys.Put(key.Clone(), listValue{&deque.Deque{}})
+		return c.put(key.Clone(), listValue{&deque.Deque{}})
 	}
 	return c.keys.Edit(item)
 }

@@ -67,6 +67,9 @@ func (o observer) Removed(key keyspace.Key, kind keyspace.Kind) {
 		freed = slices.Collect(o.queues.find(key).Holds(queue.Stuck))
 	}
 	o.queues.drop(key)
+	if o.trial.open {
+		o.trial.log.Steps += len(freed) * (queueSteps + holdSteps + len(key.Name)/argumentBytesPerStep)
+	}
 	for _, h := range freed {
 		o.queues.edit(key, o.now.Cluster, func(q *queue.Queue) { q.Add(h) })
 	}
@@ -191,7 +194,7 @@ func (m *Machine) run(a *answer, run entry.Run) (outcome entry.RunOutcome) {
 		var op entry.Op
 		op, ops = m.reader.Next(ops)
 		wants, steps := m.runOp(who, op, &a.out)
-		if a.steps += steps; wants != nil {
+		if a.steps += m.rules.turnSteps(steps, len(op.Commands)); wants != nil {
 			m.park(newWaiter(a.member, run.Conn, op, wants))
 			outcome.Parked, outcome.TimeoutMillis = true, wants.timeoutMillis
 			break

@@ -61,6 +61,7 @@ func publish(c *call) {
 			reach(l)
 		}
 		c.spend(1 + matcher.Steps())
+		c.weigh(2 * listedSteps)
 		return true
 	})
 	if heard {
@@ -119,7 +120,7 @@ func listChannels(c *call) {
 		c.out.Error("ERR unknown subcommand or wrong number of arguments for '" + string(c.args[1]) + "'. Try PUBSUB HELP.")
 		return
 	}
-	matcher, all := glob.New(string(c.args[len(c.args)-1])), len(c.args) == 2
+	matcher, all := c.matcher(string(c.args[len(c.args)-1])), len(c.args) == 2
 	var channels []string
 	for _, name := range c.activeTopics(ByChannel) {
 		if c.spend(len(name)); all || matcher.MatchChannel(name) {
@@ -135,6 +136,7 @@ func countSubscribers(c *call) {
 	c.out.Array(2 * len(c.args[2:]))
 	for _, channel := range c.args[2:] {
 		l, _ := c.machine.subscriptions.topics[ByChannel].Get(string(channel))
+		c.weigh(4 * treeSteps(c.machine.subscriptions.topics[ByChannel].Len()))
 		c.out.Bulk(channel)
 		c.out.Int(int64(l.present(c.machine.members)))
 	}
@@ -146,6 +148,7 @@ func countPatterns(c *call) { c.out.Int(int64(len(c.activeTopics(ByPattern)))) }
 func (c *call) activeTopics(kind TopicKind) (names []string) {
 	topics := &c.machine.subscriptions.topics[kind]
 	c.spend(topics.Len())
+	c.weigh(topics.Len() * 2 * listedSteps)
 	topics.Scan(func(name string, l listeners) bool {
 		if l.present(c.machine.members) > 0 {
 			names = append(names, name)

@@ -96,4 +96,7 @@ func (c *call) receipt(arg []byte) (id uint64, ok bool) {
 }
 
 // lease returns the live lease with an id on the command's key, or nil.
-func (c *call) lease(id uint64) *queue.Hold { return c.queueAt(c.args[1]).Find(queue.Leased, id) }
+func (c *call) lease(id uint64) *queue.Hold {
+	c.weighHolds(c.borrowKey(c.args[1]), 2)
+	return c.queueAt(c.args[1]).Find(queue.Leased, id)
+}

@@ -15,7 +15,14 @@ const (
 )
 
 func (c *call) editQueue(key keyspace.Key, change func(*queue.Queue)) {
+	queues, _ := c.machine.queues.keys.Len(key.DB)
+	c.weigh(queueSteps + 2*treeSteps(queues) + len(key.Name)/copiedBytesPerStep)
 	c.machine.queues.edit(key, c.clock, change)
+}
+
+// weighHolds counts adding or removing so many of a queue's holds or deduplication ids, each in two trees.
+func (c *call) weighHolds(key keyspace.Key, count int) {
+	c.weighChange(count * 2 * treeSteps(c.machine.queues.find(key).Timers()))
 }
 
 // queueAt returns a key's queue for reading, or nil. A key that is past its expiry has none.
@@ -27,6 +34,7 @@ func (c *call) queueAt(name []byte) *queue.Queue {
 func (c *call) policy(key keyspace.Key) queue.Policy {
 	policy, steps := c.machine.queues.resolve(key)
 	c.spend(steps)
+	c.weigh(listedSteps + 4*len(c.machine.queues.policies[key.DB].Patterns))
 	return policy
 }
 
@@ -60,6 +68,7 @@ func (c *call) keep(key keyspace.Key, h queue.Hold, state queue.State, millis in
 		h.ID = c.machine.queues.newID()
 	}
 	h.State, h.Due = state, c.clock+millis
+	c.weighHolds(key, 1)
 	c.editQueue(key, func(q *queue.Queue) { q.Add(&h) })
 }
 
@@ -92,7 +101,12 @@ func (c *call) enter(key keyspace.Key, name string, h queue.Hold, most int) {
 	}
 	item = c.editList(target, item)
 	list := listOf(item)
-	list.Insert(h.End, returnDepth(list, h.End, h.Mark), h.Element, uint64(h.Mark))
+	depth := returnDepth(list, h.End, h.Mark)
+	if c.weigh(listedSteps + (len(name)+len(h.Element))/copiedBytesPerStep); depth > 0 {
+		c.weighListEdit(item, depth, len(h.Element))
+		c.weigh(treeSteps(list.Len()) + min(depth, list.Len()-depth)/256)
+	}
+	list.Insert(h.End, depth, h.Element, uint64(h.Mark))
 	if most > 0 && list.Len() > most {
 		c.trimElements(item, deque.Left, list.Len()-most)
 	}
@@ -148,6 +162,7 @@ func (c *call) unclaim(key keyspace.Key, ids []uint64) {
 	if len(ids) == 0 || c.machine.queues.find(key).Count(queue.Claimed) == 0 {
 		return
 	}
+	c.weigh(len(ids) * holdSteps)
 	c.editQueue(key, func(q *queue.Queue) {
 		for _, id := range ids {
 			if h := q.Find(queue.Claimed, id); h != nil {

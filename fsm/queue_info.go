@@ -52,6 +52,7 @@ func queueInfo(c *call) {
 		{"total-taken", s.Taken}, {"total-acknowledged", s.Acknowledged}, {"total-returned", s.Returned},
 		{"total-dead-lettered", s.DeadLettered}, {"total-duplicates", s.Duplicates},
 	}
+	c.weigh(queueSteps)
 	c.out.Map(len(fields))
 	for _, field := range fields {
 		c.out.BulkString(field.name)
@@ -74,6 +75,7 @@ func queuePending(c *call) {
 	}
 	q := c.queueAt(c.args[1])
 	left := min(int(count), q.Count(queue.Leased))
+	c.weigh(left * 2 * listedSteps)
 	c.out.Array(left)
 	for lease := range q.Holds(queue.Leased) {
 		if left--; left < 0 || c.replyFull() {

@@ -18,6 +18,7 @@ func queueAcknowledge(c *call) {
 	}
 	// The key is looked up once: it can be long, and the receipts many.
 	key, current, finished := c.borrowKey(c.args[1]), c.queueAt(c.args[1]), make([]*queue.Hold, 0, 16)
+	c.weighHolds(key, len(ids))
 	if slices.ContainsFunc(ids, func(id uint64) bool { return current.Find(queue.Leased, id) != nil }) {
 		c.editQueue(key, func(q *queue.Queue) {
 			for _, id := range ids {

@@ -46,6 +46,7 @@ func (c *call) replacePolicy(pattern string, policy *queue.Policy) {
 }
 
 func (c *call) setField(policy *queue.Policy, name, value []byte) (ok bool) {
+	c.weigh(queueSteps)
 	var names []string
 	for field := range queue.FieldCount {
 		info := field.Info()
@@ -105,6 +106,7 @@ func listPolicies(c *call) {
 }
 
 func (c *call) writePolicy(policy *queue.Policy) {
+	c.weigh(queueSteps)
 	var fields []queue.Field
 	for field := range queue.FieldCount {
 		if policy.Has[field] {

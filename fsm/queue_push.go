@@ -32,6 +32,9 @@ func queuePush(c *call) {
 		return
 	}
 	name, key := c.args[1], c.borrowKey(c.args[1])
+	if deduplicate {
+		c.weighHolds(key, 1)
+	}
 	switch item, ok := c.findList(name); {
 	case !ok:
 	case deduplicate && c.machine.queues.find(key).Seen(string(id), c.clock):

@@ -95,6 +95,7 @@ func (c *call) leaseOut(item *keyspace.Item, t take, count int) {
 		owner = queue.Owner{Node: c.client.node, Conn: c.client.conn}
 	}
 	c.spend(count * holdSteps)
+	c.weighChange(count * holdSteps)
 	c.out.Array(count)
 	c.editQueue(item.Key, func(q *queue.Queue) {
 		q.Totals.Taken += int64(count)

@@ -7,16 +7,26 @@ type rules struct {
 	version entry.Version
 	// undoes says that a script or transaction that meets a limit of ours is undone whole.
 	undoes bool
+	// weighsAllWork says that a step is a bounded amount of work, whatever the command and the lengths.
+	weighsAllWork bool
+	// ordinarySteps of each command do not count towards the end of a run or batch, whose size bounds them.
+	ordinarySteps int
+	// Each timerSteps of a timer's work count as another timer.
+	timerSteps int
 	// opSteps bounds the work of a transaction or script, before the limit factor.
 	opSteps     int
 	tooMuchWork string
 }
 
 var rulesByVersion = [entry.Newest + 1]*rules{
-	1: {version: 1, opSteps: 128 << 20,
-		tooMuchWork: "ERR the transaction has done too much work to go on; split it"},
-	2: {version: 2, undoes: true, opSteps: 500_000_000,
-		tooMuchWork: "ERR too much work for one transaction, script or command; split it, or raise " + LimitFactorSetting},
+	1: {
+		version: 1, timerSteps: 256, opSteps: 128 << 20,
+		tooMuchWork: "ERR the transaction has done too much work to go on; split it",
+	},
+	2: {
+		version: 2, undoes: true, weighsAllWork: true, ordinarySteps: 512, timerSteps: 2048, opSteps: 500_000_000,
+		tooMuchWork: "ERR too much work for one transaction, script or command; split it, or raise " + LimitFactorSetting,
+	},
 }
 
 // Version is that of the last entry, and so the cluster's.
@@ -30,4 +40,5 @@ func (m *Machine) resolve(args [][]byte) *Command {
 	return nil
 }
 
-func (m *Machine) stepLimit() int { return m.rules.opSteps * m.limitFactor }
+// turnSteps is the part of the steps of so many commands by which connections take turns.
+func (r *rules) turnSteps(steps, commands int) int { return max(steps-commands*r.ordinarySteps, 0) }

@@ -45,7 +45,7 @@ func setAdd(c *call) {
 		return
 	}
 	if item == nil {
-		item = c.keys.Put(c.key(c.args[1]), newSet())
+		item = c.put(c.key(c.args[1]), newSet())
 	} else {
 		item = c.keys.Edit(item)
 	}
@@ -99,6 +99,8 @@ func (c *call) popRandom(set *setValue) {
 	member, _ := set.At(c.random().IntN(set.Len()))
 	set.remove(member)
 	c.spend(memberSteps)
+	c.weigh(min(set.Len(), 512) / 16)
+	c.weighChange(2 * lookupSteps(set.Len()))
 	c.out.BulkString(member)
 }
 
@@ -152,6 +154,7 @@ func setListAll(c *call) {
 		return
 	}
 	if c.out.Set(lengthOf(item)); item != nil {
+		c.weigh(lengthOf(item) * listedSteps)
 		setOf(item).All(func(member string, _ struct{}) bool {
 			c.out.BulkString(member)
 			return !c.replyFull()

@@ -154,9 +154,15 @@ func (c *call) writeInto(item *keyspace.Item, offset int64, data []byte) {
 		return
 	}
 	value := c.editString(item)
-	c.spend(max(int(offset)-len(value.content), 0) / bytesPerStep)
+	c.spendFilling(max(int(offset)-len(value.content), 0))
 	value.write(&c.machine.trial.log, int(offset), data)
 	c.out.Int(value.Bytes())
+}
+
+// spendFilling counts the zeros that lengthen a string, which the next append may have to copy.
+func (c *call) spendFilling(zeros int) {
+	c.estimate(zeros / bytesPerStep)
+	c.weigh(zeros / argumentBytesPerStep)
 }
 
 // editString returns the string at the command's key, ready to change. For a nil item it makes an empty one.
@@ -168,5 +174,5 @@ func (c *call) editString(item *keyspace.Item) *stringValue {
 }
 
 func (c *call) putString(name, content []byte) *keyspace.Item {
-	return c.keys.Put(c.key(name), newString(content))
+	return c.put(c.key(name), newString(content))
 }

@@ -104,3 +104,17 @@ func formatLongDouble(x *big.Float) []byte {
 	}
 	return text
 }
+
+// longDoubleSteps is the work of parseLongDouble. Most of it is in the power that an exponent asks for.
+func longDoubleSteps(arg []byte) int {
+	if len(arg) > longDoubleMaxText {
+		return 0
+	}
+	steps := 300 + 20*len(arg)
+	if at := bytes.LastIndexAny(arg, "eEpP"); at >= 0 && len(arg)-at > len("e-99") {
+		steps += 10_000
+	} else if at >= 0 {
+		steps += 500
+	}
+	return steps
+}

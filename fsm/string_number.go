@@ -57,7 +57,7 @@ func incrementByFloat(c *call) {
 	if item != nil {
 		current = stringOf(item)
 	}
-	a, b := parseLongDouble(current), parseLongDouble(c.args[2])
+	a, b := c.longDouble(current), c.longDouble(c.args[2])
 	if a == nil || b == nil {
 		c.out.Error("ERR value is not a valid float")
 		return

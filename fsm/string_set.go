@@ -3,6 +3,7 @@ package fsm
 import (
 	"bytes"
 	"fmt"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 
@@ -28,6 +29,7 @@ var (
 
 // stringOptions reads options out of those named in words, or answers with an error.
 func (c *call) stringOptions(args [][]byte, words []string) (o stringOptions, ok bool) {
+	c.weigh(len(args) * argumentSteps)
 	for len(args) > 0 {
 		word := ""
 		for i := 0; i < len(words) && word == ""; i++ {
@@ -111,6 +113,9 @@ func (c *call) setWith(options stringOptions) {
 	}
 	old := c.find(c.args[1])
 	allowed, problem := options.allows(old)
+	if strings.HasPrefix(options.comparison, "ifd") && old != nil && problem == "" {
+		c.weigh(newKeySteps + int(old.Value.Bytes())/hashedBytesPerStep)
+	}
 	switch {
 	case options.get && old != nil && old.Value.Kind() != keyspace.String:
 		c.out.Error(errWrongType)
@@ -132,13 +137,13 @@ func (c *call) setWith(options stringOptions) {
 		if options.expiry == "keepttl" && old != nil {
 			at = old.ExpiresAt()
 		}
-		c.keys.SetExpiry(c.putString(c.args[1], c.args[2]), at)
+		c.setExpiry(c.putString(c.args[1], c.args[2]), at)
 	}
 }
 
 func (s timeScale) setExpiring(c *call) {
 	if at, ok := s.moment(c, c.args[2], 1); ok {
-		c.keys.SetExpiry(c.putString(c.args[1], c.args[3]), at)
+		c.setExpiry(c.putString(c.args[1], c.args[3]), at)
 		c.out.OK()
 	}
 }

@@ -37,7 +37,7 @@ func (m *Machine) fireTimers(budget int) {
 			break
 		}
 		m.keys.Settle()
-		work += c.steps / timerSteps
+		work += c.steps / m.rules.timerSteps
 	}
 }
 

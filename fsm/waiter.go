@@ -95,7 +95,7 @@ func (m *Machine) resume(w *waiter) bool {
 	c := m.begin(w.client, w.resp3, &a.served, alone)
 	c.resumed = w
 	c.dispatch(w.command)
-	if a.steps += c.steps; c.wants != nil {
+	if a.steps += m.rules.turnSteps(c.steps, 1); c.wants != nil {
 		return false
 	}
 	m.lines.leave(w)

@@ -121,6 +121,7 @@ func watchKeys(c *call) {
 		return
 	}
 	for _, name := range names {
+		c.weigh(4 * newKeySteps)
 		c.find(name) // A key that has already expired must not count as a change later.
 		all.add(w, c.key(name))
 	}

@@ -73,7 +73,7 @@ func sortedSetAdd(preset scoreRules) func(*call) {
 		scores := make([]float64, len(pairs)/2)
 		for i := range scores {
 			var ok bool
-			if scores[i], ok = zset.ParseScore(string(pairs[2*i])); !ok {
+			if scores[i], ok = c.parseScore(pairs[2*i]); !ok {
 				c.out.Error("ERR value is not a valid float")
 				return
 			}
@@ -113,7 +113,7 @@ func (c *call) incrementScore(item *keyspace.Item, rules scoreRules, by float64,
 		c.out.Error("ERR resulting score is not a number (NaN)")
 	default:
 		if !exists || score != old {
-			sortedSetOf(c.editSortedSet(item)).Put(member, score)
+			c.putScore(c.editSortedSet(item), member, score, old, exists)
 		}
 		c.writeScore(score)
 	}
@@ -131,7 +131,7 @@ func (c *call) setScores(item *keyspace.Item, rules scoreRules, scores []float64
 		if !edited { // Only a real change may break a watch.
 			item, edited = c.editSortedSet(item), true
 		}
-		sortedSetOf(item).Put(member, score)
+		c.putScore(item, member, score, old, exists)
 		if !exists || rules.countChanged {
 			counted++
 		}
@@ -139,10 +139,17 @@ func (c *call) setScores(item *keyspace.Item, rules scoreRules, scores []float64
 	c.out.Int(int64(counted))
 }
 
+func (c *call) putScore(item *keyspace.Item, member []byte, score, old float64, exists bool) {
+	if c.weighPlacing(item, member, score); exists {
+		c.weighPlacing(item, member, old)
+	}
+	sortedSetOf(item).Put(member, score)
+}
+
 // editSortedSet returns the item to add members to. A nil item is created under the command's key.
 func (c *call) editSortedSet(item *keyspace.Item) *keyspace.Item {
 	if item == nil {
-		return c.keys.Put(c.key(c.args[1]), sortedSetValue{zset.New()})
+		return c.put(c.key(c.args[1]), sortedSetValue{zset.New()})
 	}
 	return c.keys.Edit(item)
 }

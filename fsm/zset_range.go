@@ -91,6 +91,7 @@ func (q *rangeQuery) wantsFirstFew() bool {
 
 func (c *call) writeFirstFew(query rangeQuery) {
 	if item, from, to, ok := c.sortedSetCuts(byScore, false); item != nil {
+		c.weigh(treeSteps(lengthOf(item)))
 		found := sortedSetOf(item).Between(from, to, int(query.limit))
 		c.writeRange(query, len(found), slices.Values(found))
 	} else if ok {
@@ -107,6 +108,7 @@ func (c *call) writeSpan(query rangeQuery, span elementSpan) {
 }
 
 func (c *call) writeRange(query rangeQuery, count int, entries iter.Seq[zset.Entry]) {
+	c.weigh(count * listedSteps)
 	if query.withScores {
 		c.startScoredList(count)
 	} else {

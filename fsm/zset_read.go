@@ -3,7 +3,6 @@ package fsm
 import (
 	"raftlist/fsm/keyspace"
 	membermap "raftlist/fsm/members"
-	"raftlist/fsm/zset"
 )
 
 func sortedSetLength(c *call) {
@@ -45,7 +44,8 @@ func sortedSetRank(c *call) {
 	case !found:
 		c.out.Null()
 	default:
-		c.spend(sortedSetSearchSteps)
+		c.estimate(sortedSetSearchSteps)
+		c.weighRankSearch(item, c.args[2])
 		if withScore {
 			c.out.Array(2)
 		}
@@ -58,5 +58,5 @@ func sortedSetRank(c *call) {
 
 func sortedSetScan(c *call) {
 	scores := func(item *keyspace.Item) *membermap.Map[float64] { return sortedSetOf(item).Scores() }
-	scanMembers(c, keyspace.SortedSet, scores, zset.FormatScore)
+	scanMembers(c, keyspace.SortedSet, scores, c.formatScore)
 }

@@ -14,10 +14,11 @@ func sortedSetRemove(c *call) {
 	}
 	var removed int64
 	for _, member := range c.args[2:] {
-		if _, found := scoreOf(item, member); found {
+		if score, found := scoreOf(item, member); found {
 			if removed++; removed == 1 {
 				item = c.keys.Edit(item)
 			}
+			c.weighPlacing(item, member, score)
 			sortedSetOf(item).Remove(member)
 		}
 	}
@@ -37,6 +38,9 @@ func (c *call) removeRanks(span elementSpan) {
 	if span.count > 0 {
 		set := sortedSetOf(c.keys.Edit(span.item))
 		before := set.Bytes()
+		if span.count < set.Len() {
+			c.weighChange(span.count * lookupSteps(set.Len()) / 2)
+		}
 		set.RemoveRanks(span.first, span.count)
 		c.spend(span.count*sortedSetSteps + int((before-set.Bytes())/bytesPerStep))
 	}

@@ -25,6 +25,8 @@ func (c *call) sortedSetSpan(by rangeBasis, reverse bool) (span elementSpan, ok 
 	}
 	item, from, to, ok := c.sortedSetCuts(by, reverse)
 	if span.item = item; item != nil {
+		c.weighRankSearch(item, c.args[2])
+		c.weighRankSearch(item, c.args[3])
 		set := sortedSetOf(item)
 		span.first = set.Search(from)
 		span.count = max(set.Search(to)-span.first, 0)
@@ -32,7 +34,7 @@ func (c *call) sortedSetSpan(by rangeBasis, reverse bool) (span elementSpan, ok 
 	return span, ok
 }
 
-// sortedSetCuts reads two bounds that are scores or names, finds the sorted set, and charges for searching it.
+// sortedSetCuts reads two bounds that are scores or names, and finds the sorted set.
 func (c *call) sortedSetCuts(by rangeBasis, reverse bool) (item *keyspace.Item, from, to zset.Cut, ok bool) {
 	low, high := string(c.args[2]), string(c.args[3])
 	if reverse {
@@ -41,6 +43,8 @@ func (c *call) sortedSetCuts(by rangeBasis, reverse bool) (item *keyspace.Item, 
 	parse, refusal := scoreCut, "ERR min or max is not a float"
 	if by == byName {
 		parse, refusal = nameCut, "ERR min or max not valid string range item"
+	} else {
+		c.weigh(zset.ParseSteps(c.args[2]) + zset.ParseSteps(c.args[3]))
 	}
 	from, to = parse(low, false), parse(high, true)
 	if from.Before == nil || to.Before == nil {
@@ -48,7 +52,7 @@ func (c *call) sortedSetCuts(by rangeBasis, reverse bool) (item *keyspace.Item, 
 		return nil, from, to, false
 	}
 	if item, ok = c.findSortedSet(); item != nil {
-		c.spend(2 * sortedSetSearchSteps)
+		c.estimate(2 * sortedSetSearchSteps)
 	}
 	return item, from, to, ok
 }
@@ -68,6 +72,7 @@ func (c *call) rankSpan(reverse bool) (span elementSpan, ok bool) {
 	if start > stop {
 		return span, ok
 	}
+	c.weigh(treeSteps(length))
 	if reverse {
 		start, stop = last-stop, last-start
 	}

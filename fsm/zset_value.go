@@ -1,8 +1,12 @@
 package fsm
 
 import (
+	"math"
+	"math/bits"
+
 	"raftlist/fsm/codec"
 	"raftlist/fsm/keyspace"
+	membermap "raftlist/fsm/members"
 	"raftlist/fsm/zset"
 )
 
@@ -39,7 +43,30 @@ func scoreOf(item *keyspace.Item, member []byte) (score float64, found bool) {
 	return sortedSetOf(item).Score(member)
 }
 
-func (c *call) writeScore(score float64) { c.out.Double(zset.FormatScore(score)) }
+// weighPlacing counts adding a member to the order or taking it out, for which it may be compared with others of its score.
+func (c *call) weighPlacing(item *keyspace.Item, member []byte, score float64) {
+	length := lengthOf(item)
+	// The ends stay in the processor's cache. Only a trial changes enough members for that to be worth a look.
+	if c.machine.trial.open && outgrowsCache(item) && sortedSetOf(item).AtAnEnd(member, score) {
+		length = membermap.CachedMembers
+	}
+	c.weighChange(treeSteps(length) + len(member)/copiedBytesPerStep)
+}
+
+// weighRankSearch counts finding the rank of a member or bound, which takes a look by rank for each halving.
+func (c *call) weighRankSearch(item *keyspace.Item, sought []byte) {
+	halvings := bits.Len(uint(lengthOf(item)))
+	c.weigh(halvings * (lookupSteps(lengthOf(item))/2 + halvings + len(sought)/256))
+}
+
+func (c *call) formatScore(score float64) string {
+	if c.weigh(8); score != math.Trunc(score) || math.Abs(score) > 1<<53 {
+		c.weigh(32)
+	}
+	return zset.FormatScore(score)
+}
+
+func (c *call) writeScore(score float64) { c.out.Double(c.formatScore(score)) }
 
 func (c *call) writeScored(e zset.Entry) {
 	c.out.BulkString(e.Member)

@@ -57,7 +57,7 @@ func TestThinningOutReturnsMemory(t *testing.T) {
 	for n := range 100_000 {
 		d.Push(Right, job(n%50/49), 0)
 	}
-	d.RemoveEqual(Left, 0, common, d.Len(), ignore)
+	d.RemoveEqual(Left, 0, &Sought{Value: common}, d.Len(), ignore)
 	if used := heapBytes() - before; used > 3*d.Bytes() {
 		t.Errorf("%d bytes take %d", d.Bytes(), used)
 	}
@@ -161,8 +161,8 @@ func BenchmarkAcknowledge(b *testing.B) {
 	}
 	for n := 0; b.Loop(); n++ {
 		value := jobs[n%len(jobs)]
-		index, _ := d.Find(Left, value)
-		d.RemoveEqual(Left, index, value, 1, ignore)
+		index, _ := d.Find(Left, &Sought{Value: value})
+		d.RemoveEqual(Left, index, &Sought{Value: value}, 1, ignore)
 		d.Push(Left, value, 0)
 	}
 }

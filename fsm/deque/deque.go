@@ -99,10 +99,10 @@ func (d *Deque) Walk(from End, skip, count int) iter.Seq2[int, []byte] {
 	}
 }
 
-// Find returns the index of the element nearest to an end that equals value.
-func (d *Deque) Find(from End, value []byte) (index int, found bool) {
+// Find returns the index of the element nearest to an end that is sought.
+func (d *Deque) Find(from End, sought *Sought) (index int, found bool) {
 	for index, candidate := range d.Walk(from, 0, d.length) {
-		if bytes.Equal(candidate, value) {
+		if sought.Equals(candidate) {
 			return index, true
 		}
 	}

@@ -179,8 +179,8 @@ func (s *trial) RemoveEqual(t *rapid.T) {
 	from, value, limit := drawEnd(t), s.model[s.drawIndex(t)].value, rapid.SampledFrom([]int{1, 2, 50, 1 << 30}).Draw(t, "limit")
 	var got int
 	want := s.removeMany(t, from, limit, func(v []byte) bool { return bytes.Equal(v, value) }, func(untag func(uint64)) {
-		index, _ := s.deque.Find(from, value)
-		got = s.deque.RemoveEqual(from, index, value, limit, untag)
+		index, _ := s.deque.Find(from, &Sought{Value: value})
+		got = s.deque.RemoveEqual(from, index, &Sought{Value: value}, limit, untag)
 	})
 	if got != want {
 		t.Fatalf("removed %d, want %d", got, want)

@@ -1,9 +1,6 @@
 package deque
 
-import (
-	"bytes"
-	"slices"
-)
+import "slices"
 
 // Insert adds an element with depth others, at most Len, between it and an end.
 func (d *Deque) Insert(end End, depth int, value []byte, tag uint64) {
@@ -72,9 +69,9 @@ func (d *Deque) Remove(index int) (value []byte, tag uint64) {
 	return value, tag
 }
 
-// RemoveEqual removes up to limit elements that equal value, moving away from an end and
+// RemoveEqual removes up to limit elements that are sought, moving away from an end and
 // starting at an index. It reports their tags to untag and returns how many there were.
-func (d *Deque) RemoveEqual(from End, index int, value []byte, limit int, untag func(tag uint64)) (removed int) {
+func (d *Deque) RemoveEqual(from End, index int, sought *Sought, limit int, untag func(tag uint64)) (removed int) {
 	first, start := d.locate(index)
 	last, step := first, from.step()
 	slots, places, origin := make([]int, 0, 16), make([]place, 0, 4), d.chunk(0).position
@@ -85,7 +82,7 @@ func (d *Deque) RemoveEqual(from End, index int, value []byte, limit int, untag 
 		}
 		slots = slots[:0]
 		for slot := start; slot >= 0 && slot < c.len() && removed < limit; slot += step {
-			if bytes.Equal(c.value(slot), value) {
+			if sought.Equals(c.value(slot)) {
 				slots, removed = append(slots, slot), removed+1
 				tag := c.tag(slot)
 				if tag != 0 {
@@ -103,7 +100,7 @@ func (d *Deque) RemoveEqual(from End, index int, value []byte, limit int, untag 
 		}
 	}
 	if len(places) > 0 {
-		d.noteRemovals(from, value, places)
+		d.noteRemovals(from, sought.Value, places)
 	}
 	d.renumber(min(first, last), max(first, last))
 	return removed

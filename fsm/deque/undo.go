@@ -7,8 +7,14 @@ import (
 	"raftlist/fsm/undo"
 )
 
-// fewRemovals are put back one by one. More are put back in one pass over the chunks.
-const fewRemovals = 16
+const (
+	// fewRemovals are put back one by one. More are put back in one pass over the chunks.
+	fewRemovals = 16
+	// What putting elements back weighs.
+	trimSteps          = 8
+	pushSteps          = 6
+	copiedBytesPerStep = 32
+)
 
 // recording is a deque's part in an undo log.
 type recording struct {
@@ -47,6 +53,8 @@ func (d *Deque) noteTrim(end End, count int) {
 		return
 	}
 	d.log.Bytes += undo.ChangeCost
+	d.log.Steps += trimSteps + left*pushSteps
+	before := d.log.Bytes
 	i, slot := d.locate(end.Index(skip, d.length))
 	for c := d.chunk(i); ; c = d.chunk(i) {
 		from, to := slot, min(slot+left, c.len())
@@ -55,6 +63,7 @@ func (d *Deque) noteTrim(end End, count int) {
 		}
 		d.noteSlots(end, c, from, to)
 		if left -= to - from; left == 0 {
+			d.log.Steps += int(d.log.Bytes-before) / copiedBytesPerStep
 			return
 		}
 		i += end.step()
@@ -163,6 +172,12 @@ func (d *Deque) noteRemovals(from End, value []byte, places []place) {
 	rising := slices.Clone(places)
 	if from == Right {
 		slices.Reverse(rising)
+	}
+	// The chunks from the first place to the last may all be rebuilt.
+	rebuilt := min(rising[len(rising)-1].index-rising[0].index+chunkBytes, len(places)*chunkBytes, d.length)
+	d.log.Steps += (rebuilt+len(places))*pushSteps/2 + len(places)*len(value)/copiedBytesPerStep
+	if len(places) > fewRemovals {
+		d.log.Steps += int(min(d.Bytes()/1024, 8*int64(d.length)))
 	}
 	d.log.AddFunc(func() { d.insertAll(undo.Read(text), rising) }, len(value)+placeBytes*len(places))
 }

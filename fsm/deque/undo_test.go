@@ -62,7 +62,7 @@ func TestTheLogsChargeDoesNotDependOnLayout(t *testing.T) {
 			d.Push(end, value, 0)
 			d.Trim(end, count, func(uint64) {})
 			d.Set(d.Len()/2, value)
-			d.RemoveEqual(Left, 0, value, 40, func(uint64) {})
+			d.RemoveEqual(Left, 0, &Sought{Value: value}, 40, func(uint64) {})
 			d.Record(nil)
 		}
 		if logs[0].Bytes != logs[1].Bytes {

@@ -2,6 +2,8 @@
 // one, [a-c] and [^a-c] are classes, and a backslash makes the next byte plain. Every pattern is valid.
 package glob
 
+import "math"
+
 // A crafted pattern and name can take the product of their lengths in steps, and every node would
 // spend them on every replay. These bounds change results: changing one means a new entry.Version.
 const (
@@ -14,15 +16,21 @@ func Match(pattern, name string) bool { return New(pattern).Match(name) }
 
 // Matcher matches names against one pattern, in time that is linear in their total length.
 type Matcher struct {
-	pattern   string
-	stepsLeft int64
-	spent     int64
+	pattern      string
+	stepsLeft    int64
+	spent, limit int64
 }
 
 // New returns a matcher for a pattern.
 func New(pattern string) *Matcher {
-	return &Matcher{pattern: pattern, stepsLeft: initialSteps + int64(len(pattern))}
+	return &Matcher{pattern: pattern, stepsLeft: initialSteps + int64(len(pattern)), limit: math.MaxInt64}
 }
+
+// Limit has the matcher give up after so many steps in all.
+func (m *Matcher) Limit(steps int) { m.limit = int64(steps) }
+
+// PassedLimit reports whether that is why it gave up.
+func (m *Matcher) PassedLimit() bool { return m.spent > m.limit }
 
 // GaveUp reports whether the pattern took too many steps. Nothing matches from then on.
 func (m *Matcher) GaveUp() bool { return m.stepsLeft < 0 }
@@ -37,7 +45,7 @@ func (m *Matcher) Match(name string) bool {
 	case name == "":
 		return m.pattern == "" // In Redis not even "**" matches the empty name.
 	}
-	m.stepsLeft += stepsPerByte * int64(len(name))
+	m.stepsLeft = min(m.stepsLeft+stepsPerByte*int64(len(name)), m.limit-m.spent)
 	before := m.stepsLeft
 	matched := m.search(name)
 	m.spent += before - m.stepsLeft

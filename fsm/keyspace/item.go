@@ -68,6 +68,7 @@ const ItemCost = 160
 // ExpiresAt is the last Unix millisecond of the key's life, or 0 if it has no expiry.
 func (i *Item) ExpiresAt() int64 { return i.expiresAt }
 
-func (i *Item) expired(now int64) bool { return i.expiresAt != 0 && i.expiresAt < now }
+// Expired reports whether the key's life ended before now.
+func (i *Item) Expired(now int64) bool { return i.expiresAt != 0 && i.expiresAt < now }
 
 func (i *Item) cost() int64 { return ItemCost + int64(len(i.Name)) + i.Value.Bytes() }

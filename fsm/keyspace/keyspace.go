@@ -57,7 +57,7 @@ func New(observer Observer) *Keyspace {
 // Find returns a key's item, or nil. It removes the key if it expired before now.
 func (k *Keyspace) Find(key Key, now int64) *Item {
 	item := k.Stored(key)
-	if item != nil && item.expired(now) {
+	if item != nil && item.Expired(now) {
 		k.Delete(item.Key)
 		return nil
 	}
@@ -66,7 +66,7 @@ func (k *Keyspace) Find(key Key, now int64) *Item {
 
 // Peek is Find without any change.
 func (k *Keyspace) Peek(key Key, now int64) *Item {
-	if item := k.Stored(key); item != nil && !item.expired(now) {
+	if item := k.Stored(key); item != nil && !item.Expired(now) {
 		return item
 	}
 	return nil
@@ -219,14 +219,19 @@ func (k *Keyspace) charge(item *Item, cost int64) {
 	k.bytes += cost - item.charged
 }
 
-// Scan visits the live keys among the next count, from cursor on, and returns the
-// cursor to go on from, or 0 at the end. The visitor must not change the keyspace.
+// Scan is ScanStored without the keys that have expired.
 func (k *Keyspace) Scan(db int, cursor uint64, count int, now int64, visit func(*Item)) (next uint64) {
-	return k.databases[db].items.Scan(cursor, count, func(_ string, item *Item) {
-		if !item.expired(now) {
+	return k.ScanStored(db, cursor, count, func(item *Item) {
+		if !item.Expired(now) {
 			visit(item)
 		}
 	})
+}
+
+// ScanStored visits the next count keys, from cursor on, and returns the
+// cursor to go on from, or 0 at the end. The visitor must not change the keyspace.
+func (k *Keyspace) ScanStored(db int, cursor uint64, count int, visit func(*Item)) (next uint64) {
+	return k.databases[db].items.Scan(cursor, count, func(_ string, item *Item) { visit(item) })
 }
 
 // All yields every stored item. The keyspace must not change meanwhile.

@@ -5,6 +5,8 @@ import "raftlist/fsm/undo"
 const (
 	// savedCost is charged for each saved item, beside its name.
 	savedCost = ItemCost
+	// What bringing an item back weighs, and its expiry.
+	savedSteps, savedExpirySteps = 64, 256
 	// keptItems is how much room for items outlasts a recording.
 	keptItems = 1024
 	// saved is the place of an item whose earlier state is in recording.saved.
@@ -75,6 +77,9 @@ func (k *Keyspace) noteFlush(db int) {
 func (k *Keyspace) save(s savedItem, name string) {
 	k.saved = append(k.saved, s)
 	k.log.Bytes += savedCost + int64(len(name))
+	if k.log.Steps += savedSteps; s.was.expiresAt != 0 {
+		k.log.Steps += savedExpirySteps
+	}
 }
 
 func (k *Keyspace) forgetCreation(item *Item) {

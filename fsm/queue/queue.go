@@ -163,8 +163,16 @@ func (q *Queue) NextDue() int64 {
 	return min(hold, seen)
 }
 
+// Timers is the number of holds and deduplication ids. The queue may be nil.
+func (q *Queue) Timers() int {
+	if q == nil {
+		return 0
+	}
+	return q.holdTimers.Len() + q.seenTimers.Len()
+}
+
 // Idle reports whether the queue has nothing but totals.
-func (q *Queue) Idle() bool { return q.holdTimers.Len() == 0 && q.seenTimers.Len() == 0 }
+func (q *Queue) Idle() bool { return q.Timers() == 0 }
 
 // Fire returns a hold whose time ran out before now, for the caller to remove.
 // If there is none it forgets one such deduplication id, if any, and returns nil.

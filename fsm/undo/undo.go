@@ -6,7 +6,9 @@ import "unsafe"
 
 const (
 	// ChangeCost is what Bytes charges for a change, beside what it keeps alive.
-	ChangeCost = 64
+	ChangeCost   = 64
+	changeSteps  = 16
+	bytesPerStep = 32
 	// The log grows by blocks, so it is never copied. It keeps the first of each kind, which is all that most scripts need.
 	blockChanges = 512
 	blockBytes   = 64 << 10
@@ -31,6 +33,8 @@ type Log struct {
 	// Bytes is the memory charged for all that the log keeps alive. It
 	// decides results, so what is added must depend on content, never on layout.
 	Bytes int64
+	// Steps is the work of recording the changes and of reverting them. The same holds for it. Its reader resets it.
+	Steps int
 
 	filled [][]Change
 	latest []Change
@@ -40,6 +44,7 @@ type Log struct {
 // Add records a change that keeps so many bytes alive.
 func (l *Log) Add(change Change, keptBytes int) {
 	l.Bytes += int64(ChangeCost + keptBytes)
+	l.Steps += changeSteps + keptBytes/bytesPerStep
 	l.AddUncharged(change)
 }
 
@@ -104,5 +109,5 @@ func (l *Log) Revert() {
 // Clear forgets the changes.
 func (l *Log) Clear() {
 	clear(l.latest)
-	l.Bytes, l.filled, l.latest, l.texts = 0, nil, l.latest[:0], l.texts[:0]
+	l.Bytes, l.Steps, l.filled, l.latest, l.texts = 0, 0, nil, l.latest[:0], l.texts[:0]
 }

@@ -1,6 +1,7 @@
 package zset
 
 import (
+	"bytes"
 	"math"
 	"strconv"
 	"strings"
@@ -21,6 +22,22 @@ func ParseScoreBound(text string) (score float64, exclusive, ok bool) {
 	}
 	score, _, ok = parseDouble(strings.TrimLeft(text, " \t\n\v\f\r"))
 	return score, exclusive, ok
+}
+
+// ParseSteps is the work of reading a score or bound. Only many digits or a far exponent can need long arithmetic.
+func ParseSteps(text []byte) int {
+	const exactDigits, shortBytes, usedDigits = 15, 24, 800
+	steps := 8 + len(text)
+	if at := bytes.LastIndexAny(text, "eE"); at >= 0 && len(text)-at > len("e99") {
+		steps += 5000
+	}
+	if len(text) > exactDigits {
+		steps += 64
+	}
+	if len(text) > shortBytes {
+		steps += 10 * min(len(text), usedDigits)
+	}
+	return steps
 }
 
 // parseDouble reads C's numerals. Unlike Go's, they have no underscores and a hexadecimal one needs no exponent.

@@ -70,3 +70,13 @@ func (s *Set) Rank(member []byte, score float64) int {
 	sought := Entry{score, borrow(member)}
 	return s.Search(Cut{func(e Entry) bool { return !e.before(sought) }, score})
 }
+
+// AtAnEnd reports whether a member with a score is, or would be, the first or last.
+func (s *Set) AtAnEnd(member []byte, score float64) bool {
+	e := Entry{score, borrow(member)}
+	if last, _ := s.order.Max(); !e.before(last) {
+		return true
+	}
+	first, _ := s.order.Min()
+	return !first.before(e)
+}

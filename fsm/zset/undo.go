@@ -35,7 +35,8 @@ func (l *lostScore) Revert(change *undo.Change) {
 func (s *Set) empty() {
 	log, scores, order, nameBytes := s.log, s.scores, s.order, s.nameBytes
 	if log != nil {
-		log.AddFunc(func() { s.scores, s.order, s.nameBytes = scores, order, nameBytes }, int(s.Bytes()))
+		log.AddFunc(func() { s.scores, s.order, s.nameBytes = scores, order, nameBytes }, 0)
+		log.Bytes += s.Bytes()
 	}
 	*s = *New()
 	s.log = log
