@@ -178,6 +178,33 @@ func TestABusyMachine(t *testing.T) {
 				t.Errorf("the term went from %d to %d", term, now)
 			}
 		},
+		"stops Raft's main loop on the followers without an election": func(t *testing.T, nodes []*wiredNode) {
+			term, release := nodes[0].raft.View().Term, occupy(t, nodes[1:]...)
+			full := func(n *wiredNode) bool { return n.raft.Raft.Stats()["fsm_pending"] == "128" }
+			write := nodes[0].send("INCR n")
+			writeOn := func() {
+				if len(write) > 0 {
+					expectAnswers(t, write)
+					write = nodes[0].send("INCR n")
+				}
+			}
+			waitUntil(t, "the followers' queues are full", func() bool { writeOn(); return full(nodes[1]) || full(nodes[2]) })
+			var others []<-chan resp.Result
+			for stuck := time.Now(); time.Since(stuck) < outbox.HoldTime+time.Second/2; time.Sleep(time.Millisecond) {
+				if len(write) > 0 {
+					stuck = time.Now()
+				} else if others == nil && time.Since(stuck) > time.Second/4 {
+					others = sendEverywhere(nodes)
+				}
+				writeOn()
+			}
+			release()
+			expectAnswers(t, append(others, write)...)
+			expectAnswers(t, sendEverywhere(nodes)...)
+			if now := nodes[0].raft.View().Term; now != term {
+				t.Errorf("the term went from %d to %d", term, now)
+			}
+		},
 		"does not hold up reports": func(t *testing.T, nodes []*wiredNode) {
 			occupy(t, nodes...)
 			status := make(chan resp.Status, 1)

@@ -142,11 +142,15 @@ func TestSlowCommands(t *testing.T) {
 	amongOthers(t, cluster, "KEYS", func() { expectArray(t, followers[0], 2_000_000, "KEYS", "key:*") })
 }
 
-// spinning returns a connection whose script runs until its limit, which is raised by a factor. All nodes are then at it.
-func spinning(t *testing.T, cluster *localcluster.Cluster, leader *localcluster.Node, factor int) *respclient.Conn {
-	conn := dialSlow(t, leader)
+// runAway returns a connection whose script runs until its limit, which is raised by a factor.
+func runAway(t *testing.T, node *localcluster.Node, factor int) *respclient.Conn {
+	conn := dialSlow(t, node)
 	expect(t, conn, "OK", "CONFIG", "SET", "script-limit-factor", fmt.Sprint(factor))
 	must(t, conn.Send("EVAL", "while true do end", "0"))
+	return conn
+}
+
+func waitAllBusy(t *testing.T, cluster *localcluster.Cluster) {
 	for _, node := range cluster.Nodes {
 		eventually(t, func() error {
 			probe := dial(t, node.Addr)
@@ -159,14 +163,13 @@ func spinning(t *testing.T, cluster *localcluster.Cluster, leader *localcluster.
 			return nil
 		})
 	}
-	return conn
 }
 
 func TestSlowScript(t *testing.T) {
 	cluster := startCluster(t, 3)
 	leader, _ := roles(t, cluster)
 	amongOthers(t, cluster, "a runaway script", func() {
-		if _, err := spinning(t, cluster, leader, 1).Receive(); !hasCode(err, "ERR") {
+		if _, err := runAway(t, leader, 3).Receive(); !hasCode(err, "ERR") {
 			t.Errorf("the script got %v", err)
 		}
 	})
@@ -175,7 +178,8 @@ func TestSlowScript(t *testing.T) {
 func TestSlowScriptThatOutlastsTheCluster(t *testing.T) {
 	cluster := startCluster(t, 3)
 	leader, followers := roles(t, cluster)
-	script := spinning(t, cluster, leader, 1000)
+	script := runAway(t, leader, 1000)
+	waitAllBusy(t, cluster)
 	for _, node := range cluster.Nodes {
 		conn := dial(t, node.Addr)
 		for _, command := range []string{"PING", "INFO", "ROLE", "HELLO", "CLIENT LIST", "SENTINEL MASTERS", "RAFTLIST STATUS"} {
