@@ -33,7 +33,7 @@ type digest struct {
 
 // checkDigests needs an idle cluster, in which all nodes come to one index.
 func (s *stage) checkDigests(ctx context.Context) report.Check {
-	ctx, cancel := context.WithTimeout(ctx, recoveryLimit)
+	ctx, cancel := s.withLimit(ctx, recoveryLimit)
 	defer cancel()
 	digests := make([]digest, len(s.Nodes))
 	err := poll(ctx, func() bool {

@@ -54,6 +54,7 @@ func (r Runner) Run(ctx context.Context, scenario Scenario, seed uint64) (report
 	if err != nil {
 		return result, err
 	}
+	t.ballastBytes = r.BallastBytes
 	if scenario.Upgrades {
 		t.upgrade = newUpgrade(r.From, r.Binary)
 	}

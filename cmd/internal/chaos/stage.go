@@ -14,6 +14,8 @@ const (
 	clusterSize   = 3
 	recoveryLimit = 30 * time.Second
 	pollInterval  = 20 * time.Millisecond
+	// Each so many bytes of ballast add a limit's own length to it.
+	bytesPerLimit = 300e6
 	// keenPollInterval is for a moment that passes quickly.
 	keenPollInterval = 200 * time.Microsecond
 )
@@ -26,8 +28,9 @@ type stage struct {
 	processes []localcluster.Exit
 	bidden    map[*localcluster.Process]bool
 	// hadSnapshot says of each node whether it was ever seen with one, its own or the leader's.
-	hadSnapshot [clusterSize]bool
-	upgrade     *upgrade // nil unless the cluster starts on an old binary
+	hadSnapshot  [clusterSize]bool
+	ballastBytes int
+	upgrade      *upgrade // nil unless the cluster starts on an old binary
 }
 
 func newStage(binary, dir string, options faults.Options) (*stage, error) {
@@ -85,7 +88,7 @@ func (s *stage) expectExit(nodes ...node) {
 
 // settle waits until every node is a voter and a write commits through each.
 func (s *stage) settle(ctx context.Context) error {
-	ctx, cancel := withLimit(ctx, recoveryLimit)
+	ctx, cancel := s.withLimit(ctx, recoveryLimit)
 	defer cancel()
 	// The order matters. A wiped node's old id counts as a voter until the node
 	// is sent its first entry, and the last write commits the new id's promotion.
@@ -113,7 +116,7 @@ func (s *stage) settle(ctx context.Context) error {
 
 // terms returns each node's term.
 func (s *stage) terms(ctx context.Context) (terms []uint64) {
-	ctx, cancel := withLimit(ctx, recoveryLimit)
+	ctx, cancel := s.withLimit(ctx, recoveryLimit)
 	defer cancel()
 	for _, n := range s.Nodes {
 		status, _ := n.Status(ctx) // no node has the term 0
@@ -122,7 +125,9 @@ func (s *stage) terms(ctx context.Context) (terms []uint64) {
 	return terms
 }
 
-func withLimit(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+// withLimit bounds a wait that takes longer on a larger state.
+func (s *stage) withLimit(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	limit += time.Duration(float64(limit) * float64(s.ballastBytes) / bytesPerLimit).Round(time.Second)
 	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("gave up after %v", limit))
 }
 

@@ -64,7 +64,7 @@ func damage(file faults.File, harm func(node, faults.File, *rand.Rand) (string, 
 
 // awaitRefusal waits for a node to stop with an error that has these words.
 func (s *strike) awaitRefusal(n node, words string) error {
-	ctx, cancel := withLimit(s.ctx, recoveryLimit)
+	ctx, cancel := s.withLimit(s.ctx, recoveryLimit)
 	defer cancel()
 	process := n.Process()
 	select {

@@ -130,8 +130,10 @@ func (t *trial) play(ctx context.Context) report.Check {
 			check.Violations = []string{fmt.Sprintf("after %q: %v", step.fault.name, err)}
 			return check
 		}
-		slowest = max(slowest, time.Since(healed))
-		check.Detail = fmt.Sprintf("all nodes voted and took writes within %v of each healing", slowest.Round(time.Millisecond))
+		if took := time.Since(healed); took > slowest {
+			slowest = took
+			check.Detail = fmt.Sprintf("all nodes voted and took writes within %v of each healing; the slowest was %q", took.Round(time.Millisecond), step.fault.name)
+		}
 	}
 	t.runOut(ctx)
 	if err := t.settle(ctx); err != nil {
@@ -150,7 +152,7 @@ func (t *trial) runOut(ctx context.Context) {
 }
 
 func (t *trial) strike(ctx context.Context, step step) (err error) {
-	ctx, cancel := t.withBallastLimit(ctx, strikeLimit)
+	ctx, cancel := t.withLimit(ctx, strikeLimit)
 	defer cancel()
 	s := &strike{stage: t.stage, ctx: ctx, random: rand.New(rand.NewPCG(step.seed, 0)), hold: step.hold}
 	if s.leader, err = t.WaitLeader(ctx); err != nil {

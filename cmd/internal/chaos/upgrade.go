@@ -117,7 +117,7 @@ func (u *upgrade) await(ctx context.Context, n node, what string, reached func(v
 	if u.timely.Outcome() != report.Passed {
 		return
 	}
-	ctx, cancel := withLimit(ctx, recoveryLimit)
+	ctx, cancel := context.WithTimeout(ctx, recoveryLimit)
 	defer cancel()
 	var last versions
 	err := poll(ctx, func() bool {
