@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"raftlist/fsm/glob"
+	"raftlist/fsm/grow"
 	"raftlist/fsm/keyspace"
 	membermap "raftlist/fsm/members"
 )
@@ -69,8 +70,8 @@ func scanMembers[V any](c *call, kind keyspace.Kind, membersOf func(*keyspace.It
 	matcher := c.matcher(search.pattern)
 	next := membersOf(item).Scan(search.cursor, search.count, func(name string, value V) {
 		if c.spendScanning(name); matcher.Match(name) {
-			if texts = append(texts, name); valueText != nil && !search.noValues {
-				texts = append(texts, valueText(value))
+			if texts = grow.Append(texts, name); valueText != nil && !search.noValues {
+				texts = grow.Append(texts, valueText(value))
 			}
 		}
 	})
@@ -146,7 +147,7 @@ func (c *call) searchKeys(search keySearch) (names []string, next uint64, ok boo
 		}
 		c.spendScanning(item.Name)
 		if (search.typeName == nil || isWord(search.typeName, item.Value.Kind().String())) && matcher.Match(item.Name) {
-			names = append(names, item.Name)
+			names = grow.Append(names, item.Name)
 		}
 	})
 	return names, next, c.matchedAll(matcher)

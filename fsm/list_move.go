@@ -96,7 +96,7 @@ func (c *call) move(m move) {
 func (c *call) transfer(m move, source, destination *keyspace.Item, count int) {
 	c.weigh(count * listedSteps)
 	rotating := source == destination
-	values := make([][]byte, 0, 1)
+	values := make([][]byte, 0, count)
 	for _, value := range listOf(source).Walk(m.from, 0, count) {
 		if rotating {
 			value = deque.Keep(value)

@@ -4,6 +4,7 @@ import (
 	"iter"
 
 	"raftlist/fsm/deque"
+	"raftlist/fsm/grow"
 	"raftlist/fsm/keyspace"
 )
 
@@ -120,7 +121,7 @@ func listPositions(c *call) {
 		if c.out.Int(int64(index)); c.replyFull() || !q.wantsArray {
 			return
 		}
-		indexes = append(indexes, index)
+		indexes = grow.Append(indexes, index)
 	}
 	if c.out.Rewind(start); !q.wantsArray {
 		c.out.Null()

@@ -1,6 +1,10 @@
 package deque
 
-import "slices"
+import (
+	"slices"
+
+	"raftlist/fsm/grow"
+)
 
 // Insert adds an element with depth others, at most Len, between it and an end.
 func (d *Deque) Insert(end End, depth int, value []byte, tag uint64) {
@@ -89,7 +93,7 @@ func (d *Deque) RemoveEqual(from End, index int, sought *Sought, limit int, unta
 					untag(tag)
 				}
 				if d.log != nil {
-					places = append(places, place{c.position - origin + slot, tag})
+					places = grow.Append(places, place{c.position - origin + slot, tag})
 				}
 			}
 		}

@@ -3,6 +3,7 @@ package keyspace
 
 import (
 	"raftlist/fsm/entry"
+	"raftlist/fsm/grow"
 	"raftlist/fsm/members"
 	"raftlist/fsm/timers"
 )
@@ -105,7 +106,7 @@ func (k *Keyspace) Edit(item *Item) *Item {
 	if k.log != nil && item.place == 0 {
 		k.noteEdit(item)
 	}
-	k.edited = append(k.edited, item)
+	k.edited = grow.Append(k.edited, item)
 	k.observer.Changed(item.Key, item.Value.Kind())
 	return item
 }

@@ -1,6 +1,9 @@
 package keyspace
 
-import "raftlist/fsm/undo"
+import (
+	"raftlist/fsm/grow"
+	"raftlist/fsm/undo"
+)
 
 const (
 	// savedCost is charged for each saved item, beside its name.
@@ -34,7 +37,7 @@ type savedItem struct {
 func (k *Keyspace) Record(log *undo.Log) { k.log = log }
 
 func (k *Keyspace) noteCreation(item *Item) {
-	k.created = append(k.created, item)
+	k.created = grow.Append(k.created, item)
 	item.place = int32(len(k.created))
 }
 
@@ -75,7 +78,7 @@ func (k *Keyspace) noteFlush(db int) {
 }
 
 func (k *Keyspace) save(s savedItem, name string) {
-	k.saved = append(k.saved, s)
+	k.saved = grow.Append(k.saved, s)
 	k.log.Bytes += savedCost + int64(len(name))
 	if k.log.Steps += savedSteps; s.was.expiresAt != 0 {
 		k.log.Steps += savedExpirySteps
