@@ -108,23 +108,34 @@ func (w *rollbackWatch) begin(ctx context.Context, m *Member, takePart func()) {
 	m.chores.Go(func() { w.keepTelling(ctx, m) })
 }
 
-// greet calls every member before this node takes part, since one that cannot tell might
-// otherwise get its vote first. It ends when a leader has answered, so that no vote is needed,
-// and in any case well before Raft's first election: a dead member delays nothing.
+// greet calls every member before this node takes part, since one that cannot tell might otherwise get
+// its vote first. The handshake does the work. The wait ends when a leader has answered, so that no vote
+// is needed, soon after most voters have, and in any case well before Raft's first election.
 func (w *rollbackWatch) greet(ctx context.Context, m *Member) {
 	waiting, done := context.WithTimeout(ctx, w.config.Timeout/2)
 	defer done()
-	var asking sync.WaitGroup
-	for _, address := range m.placesToLook(w.config) {
-		asking.Go(func() {
-			// The handshake does the work.
-			if answer, err := askStatus(ctx, m.Port, address); err == nil && answer.Leading && answer.Cluster == w.config.Dir.Identity().Cluster {
-				done()
-			}
+	places, cluster := m.placesToLook(w.config), w.config.Dir.Identity().Cluster
+	answers := make(chan status, len(places))
+	for _, address := range places {
+		m.chores.Go(func() {
+			answer, _ := askStatus(ctx, m.Port, address)
+			answers <- answer
 		})
 	}
-	m.chores.Go(func() { asking.Wait(); done() })
-	<-waiting.Done()
+	heard := []uint64{w.self}
+	for range places {
+		select {
+		case answer := <-answers:
+			if answer.Leading && answer.Cluster == cluster {
+				return
+			}
+			if heard = append(heard, answer.Node); m.IsMajority(heard) {
+				time.AfterFunc(w.config.Timeout/10, done)
+			}
+		case <-waiting.Done():
+			return
+		}
+	}
 }
 
 func (w *rollbackWatch) keepSaved(ctx context.Context, r *raft.Raft) {

@@ -126,13 +126,16 @@ func (p *Port) introduce(s *socket, first opening, node uint64, address string) 
 	if err := readLine(s, &answer); err != nil {
 		return fmt.Errorf("no handshake (is this a peer port?): %w", err)
 	}
+	if err := p.confront(address, answer.Seen); err != nil {
+		return err
+	}
 	switch {
 	case answer.Accepted:
 		s.supports = max(answer.Supports, entry.Oldest)
 		if first.Kind != kindControl && answer.Stamp.Boot != 0 {
 			p.config.Witness.Note(node, answer.Stamp)
 		}
-		return p.confront(address, answer.Seen)
+		return nil
 	case answer.NeedsSecret:
 		return errNoSecretHere
 	case answer.OtherCluster:
@@ -156,14 +159,14 @@ func (p *Port) welcome(s *socket) (streamKind, Caller, error) {
 		}
 		second.Supports = max(second.Supports, entry.Oldest)
 		s.supports = second.Supports
+		seen := p.config.Witness.Seen(second.Node)
 		if err := p.check(first, second); err != nil {
-			return errors.Join(err, writeLine(s, verdict{Reason: err.Error(), OtherCluster: errors.Is(err, ErrOtherCluster)}))
+			return errors.Join(err, writeLine(s, verdict{Reason: err.Error(), OtherCluster: errors.Is(err, ErrOtherCluster), Seen: seen}))
 		}
 		if second.Cluster != 0 {
 			p.whereabouts.calledFrom(second.Node, first.From)
 		}
-		witness := p.config.Witness
-		return writeLine(s, verdict{Accepted: true, Supports: entry.Newest, Seen: witness.Seen(second.Node), Stamp: witness.Stamp()})
+		return writeLine(s, verdict{Accepted: true, Supports: entry.Newest, Seen: seen, Stamp: p.config.Witness.Stamp()})
 	})
 	return first.Kind, Caller{second.Cluster, second.Node, first.From}, err
 }
