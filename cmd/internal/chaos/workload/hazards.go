@@ -14,6 +14,8 @@ import (
 // hazardPause is long, since every node takes some milliseconds to reach a script's limit.
 const hazardPause = 200 * time.Millisecond
 
+const costlyOneIn = 8
+
 // hazard is a call whose result no model can predict, and on which replicas might
 // disagree. It leaves that result in the data, where the digests show a difference.
 type hazard struct {
@@ -21,6 +23,8 @@ type hazard struct {
 	request
 	// failure is part of the error that it must get. If empty, it must get none.
 	failure string
+	// costly ones are sent less often, since every restart replays them.
+	costly bool
 }
 
 // hazardsFor returns every hazard. The mark keeps one round's members apart from another's.
@@ -43,7 +47,7 @@ func hazardsFor(mark string) []hazard {
 		{name: "pairs", request: script(table + "t[{}] = 'table' t[keep] = 'function' local s = '' for _, v in pairs(t) do s = s .. tostring(v) .. ' ' end return keep(s)")},
 		{name: "cjson", request: script(table + "return keep(cjson.encode(cjson.decode(cjson.encode(t))))")},
 		{name: "tostring", request: script("local _, e = pcall(function() return {} .. keep end) return keep(tostring({}) .. tostring(keep) .. tostring(e))")},
-		{name: "the limit on depth", failure: "limit on nested",
+		{name: "the limit on depth", failure: "limit on nested", costly: true,
 			request: script("local function dive(n) if n % 50 == 0 then " + progress + "end return 1 + dive(n + 1) end pcall(dive, 0)")},
 		{name: "the limit on memory", failure: " MiB ", request: script(progress + "pcall(string.rep, 'xxxx', 2^30) " + progress)},
 		// Comparing a long string with itself is charged by its length, and takes no time.
@@ -81,8 +85,9 @@ func (l *hazardLog) send(ctx context.Context, c *client, random *rand.Rand) {
 	defer c.close()
 	for pause(ctx, jitter(random, hazardPause)) {
 		all := l.hazards(strconv.FormatUint(random.Uint64(), 36))
-		h := all[random.IntN(len(all))]
-		l.note(h, c.do(ctx, h.request))
+		if h := all[random.IntN(len(all))]; !h.costly || random.IntN(costlyOneIn) == 0 {
+			l.note(h, c.do(ctx, h.request))
+		}
 	}
 }
 
