@@ -25,7 +25,7 @@ func route(ctx context.Context, member *consensus.Member, r *replica) {
 			if !closedBefore(during, proposed) {
 				break
 			}
-			p := proposer{raft: member.Raft, replica: r, outbox: r.outbox, followers: r.followers,
+			p := proposer{member: member, raft: member.Raft, replica: r, outbox: r.outbox, followers: r.followers,
 				previousLeader: previousLeader, lostLeader: member.LostLeader(view.Term)}
 			reads := newReader(member, r, view.Term)
 			r.followers.reader.Store(reads)
