@@ -11,6 +11,7 @@ import (
 func expectKeptOut(t *testing.T, cluster *localcluster.Cluster) {
 	t.Helper()
 	start(t, serveOn(t, freePorts(t, 1), "--peers", strings.Join(cluster.Peers(), ","))).expectExit(1, "the other node has a secret")
+	waitLogged(t, cluster.Nodes[0], "the other has none")
 	waitVoters(t, cluster)
 }
 

@@ -22,7 +22,8 @@ func TestOnlyNodesWithTheSecretAndOfTheClusterGetIn(t *testing.T) {
 	odd, term := followers[0], statusOf(t, leader).Term
 	for _, c := range []struct{ secret, leaderSays, oddSays string }{
 		{"the-secret-of-another-cluster", "has a different secret", "has a different secret"},
-		{"", "the other has none", "this one has none"},
+		// Where there is a secret, the password cannot stand in for it.
+		{"", "has a different secret", "has a different secret"},
 	} {
 		secrets[odd] = c.secret
 		must(t, odd.Restart())
