@@ -16,8 +16,6 @@ const (
 	// A snapshot is due when the log has grown by this much and by the size of
 	// the state. That keeps the cost of all snapshots linear in what is written.
 	minLogGrowthBytes = 64 << 20
-	// entryOverheadBytes is about what the log store adds to an entry.
-	entryOverheadBytes = 256
 	// This much of the log stays after a snapshot, so that a follower a little behind needs none.
 	trailingBytes      = 32 << 20
 	minTrailingEntries = 8
@@ -38,7 +36,7 @@ func newLogGrowth() *logGrowth { return &logGrowth{due: make(chan struct{}, 1)} 
 func (g *logGrowth) add(entryBytes int, stateBytes int64) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.bytes += int64(entryBytes) + entryOverheadBytes
+	g.bytes += int64(entryBytes) + store.EntryOverheadBytes
 	g.entries++
 	if g.threshold = max(minLogGrowthBytes, stateBytes); g.bytes >= g.threshold {
 		signal(g.due)

@@ -1,6 +1,10 @@
 package node
 
-import "testing"
+import (
+	"testing"
+
+	"raftlist/node/store"
+)
 
 func TestSnapshotsFallDueByBytes(t *testing.T) {
 	for _, c := range []struct {
@@ -8,9 +12,9 @@ func TestSnapshotsFallDueByBytes(t *testing.T) {
 		entryBytes, stateBytes int
 		entries, trailing      int
 	}{
-		{"small entries", 1024 - entryOverheadBytes, 0, 64 << 10, 32 << 10},
+		{"small entries", 1024 - store.EntryOverheadBytes, 0, 64 << 10, 32 << 10},
 		{"large entries", 16 << 20, 0, 4, minTrailingEntries},
-		{"large state", 1<<20 - entryOverheadBytes, 1 << 30, 1024, 32},
+		{"large state", 1<<20 - store.EntryOverheadBytes, 1 << 30, 1024, 32},
 	} {
 		growth, entries := newLogGrowth(), 0
 		for ; len(growth.due) == 0; entries++ {

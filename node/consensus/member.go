@@ -39,7 +39,7 @@ type Config struct {
 	Peers    []string     // peer addresses; empty for a single node, and without its own the node can only join
 	Secret   string       // shared by all nodes
 	Password string       // of the clients; serves as Secret if that is empty, and without either the peer port is open
-	FSM      raft.FSM
+	FSM      raft.ConfigurationStore
 	Logger   *slog.Logger
 	// Timeout is Raft's heartbeat timeout, election timeout and leader's lease. 0 is the default.
 	Timeout time.Duration
@@ -55,6 +55,7 @@ type Member struct {
 
 	self       uint64
 	log        *overlappedLog
+	progress   *progress
 	views      *views
 	succession *succession
 	admissions *admissions
@@ -113,7 +114,9 @@ func (m *Member) start(ctx context.Context, config Config, desk *desk) error {
 	settings := raftConfig(identity.Node, config.Timeout, config.Logger)
 	// Raft's goroutines start before NewRaft returns.
 	var running atomic.Pointer[Member]
-	stored := watchedLog{installLog{config.Dir.Log(), config.Dir.Snapshots()}, desk.watch, m.views}
+	m.progress = newProgress(config.Logger)
+	retained := &retainingLog{LogStore: installLog{config.Dir.Log(), config.Dir.Snapshots()}, room: config.Dir.Log(), progress: m.progress}
+	stored := watchedLog{retained, desk.watch, m.views}
 	log := &overlappedLog{LogStore: stored, needsFollowers: func() bool {
 		return running.Load() != nil && m.Raft.State() == raft.Leader && !m.IsMajority([]uint64{identity.Node})
 	}}
@@ -124,9 +127,13 @@ func (m *Member) start(ctx context.Context, config Config, desk *desk) error {
 		return m.Raft.CommitIndex()
 	}
 	m.log = log
-	transport := peer.NewTransport(m.Port, peer.Holdings{Log: log, SnapshotIndex: config.Dir.SnapshotIndex}, settings.Logger)
+	machine := &pacedMachine{ConfigurationStore: config.FSM}
+	transport := peer.NewTransport(m.Port, peer.Holdings{Log: log, SnapshotIndex: config.Dir.SnapshotIndex, Backlog: machine.backlog}, settings.Logger)
+	tracked := trackedTransport{watchedTransport{transport, desk.watch}, m.progress, log, func(id raft.ServerID) bool {
+		return running.Load() != nil && votersOf(m.Raft).has(NodeID(id))
+	}}
 	stable := termWatcher{singleVotes{config.Dir.Stable()}, m.views}
-	m.Raft, err = raft.NewRaft(settings, config.FSM, log, stable, config.Dir.Snapshots(), pacedTransport{watchedTransport{transport, desk.watch}, log, commitIndex})
+	m.Raft, err = raft.NewRaft(settings, machine, log, stable, config.Dir.Snapshots(), pacedTransport{tracked, log, commitIndex})
 	if err != nil {
 		return errors.Join(fmt.Errorf("starting Raft: %w", err), transport.Close())
 	}
@@ -158,6 +165,7 @@ func (m *Member) start(ctx context.Context, config Config, desk *desk) error {
 	m.chores.Go(func() { m.callStrays(ctx, config.Peers) })
 	m.chores.Go(func() { m.succession.listen(ctx) })
 	m.chores.Go(func() { m.succession.run(ctx) })
+	m.chores.Go(func() { retained.run(ctx, m.Raft) })
 	m.chores.Go(func() { supplySnapshots(ctx, m.Raft, config.Dir.Log(), transport.SnapshotsWanted(), config.Logger) })
 	return nil
 }

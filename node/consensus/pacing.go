@@ -45,9 +45,12 @@ func (t pacedTransport) AppendEntries(id raft.ServerID, address raft.ServerAddre
 }
 
 func isFull(entries []*raft.Log) bool {
-	bytes := 0
+	return len(entries) == maxAppendEntries || dataBytes(entries) >= restlessBytes
+}
+
+func dataBytes(entries []*raft.Log) (bytes int) {
 	for _, entry := range entries {
 		bytes += len(entry.Data)
 	}
-	return len(entries) == maxAppendEntries || bytes >= restlessBytes
+	return bytes
 }

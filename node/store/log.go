@@ -32,6 +32,7 @@ type Log struct {
 	stored    span
 	deletions uint64
 	cache     entryCache
+	sizes     logSizes
 }
 
 var (
@@ -154,5 +155,6 @@ func (l *Log) publish(grown span, entries []*raft.Log) {
 	l.stored = grown
 	for _, entry := range entries {
 		l.cache.add(entry)
+		l.sizes.add(entry)
 	}
 }

@@ -83,6 +83,7 @@ func (l *Log) deleteChunk(deleted, kept span) error {
 		l.stored = kept
 		l.deletions++
 		l.cache.keep(kept)
+		l.sizes.keep(kept)
 		l.mu.Unlock()
 		return l.backend.DeleteRange(deleted.first, deleted.last)
 	})

@@ -21,6 +21,7 @@ func (l *Log) verify(snapshot position) error {
 		if err := l.read(index, &entry); err != nil {
 			return err
 		}
+		l.sizes.add(&entry)
 		if index == claim.last && entry.Term != claim.term {
 			return l.guard.damage(l.file, errRolledBack)
 		}

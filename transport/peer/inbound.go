@@ -6,6 +6,9 @@ import (
 	"github.com/hashicorp/raft"
 )
 
+// maxBacklogWait is well within the patience of appendLane.
+const maxBacklogWait = 5 * time.Second
+
 // Consumer yields incoming calls to Raft's main loop.
 func (t *Transport) Consumer() <-chan raft.RPC { return t.calls }
 
@@ -84,11 +87,36 @@ func (t *Transport) enter(call raft.RPC) error {
 
 // admit enters a call. It waits for the end of an install, so that the next call is screened against the new snapshot.
 func (t *Transport) admit(call raft.RPC) error {
+	if request, ok := call.Command.(*raft.AppendEntriesRequest); ok && t.held.Backlog != nil {
+		if cleared := t.held.Backlog(request); cleared != nil {
+			call.RespChan = t.answerAfter(cleared, call.RespChan)
+		}
+	}
 	err := t.enter(call)
 	if _, install := call.Command.(*raft.InstallSnapshotRequest); install && err == nil {
 		return t.enter(ignoredCall())
 	}
 	return err
+}
+
+// answerAfter returns a channel that passes a refusal on at once, and a success once the backlog is cleared.
+func (t *Transport) answerAfter(cleared <-chan struct{}, caller chan<- raft.RPCResponse) chan<- raft.RPCResponse {
+	answers, late := make(chan raft.RPCResponse, 1), time.After(maxBacklogWait)
+	go func() {
+		select {
+		case answer := <-answers:
+			if response, ok := answer.Response.(*raft.AppendEntriesResponse); ok && response.Success {
+				select {
+				case <-cleared:
+				case <-late:
+				case <-t.port.ctx.Done():
+				}
+			}
+			caller <- answer
+		case <-t.port.ctx.Done():
+		}
+	}()
+	return answers
 }
 
 func (t *Transport) relay(from <-chan raft.RPC) {

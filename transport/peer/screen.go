@@ -12,6 +12,9 @@ import (
 type Holdings struct {
 	Log           raft.LogStore
 	SnapshotIndex func() uint64
+	// Backlog, if set, sees each append before Raft does. If it returns a channel, the leader
+	// hears of the append's success when that is closed, or after maxBacklogWait.
+	Backlog func(*raft.AppendEntriesRequest) <-chan struct{}
 }
 
 // screen reports whether Raft should see a call, and otherwise answers it.

@@ -44,7 +44,7 @@ type duo struct {
 
 func newDuo(t *testing.T) duo {
 	attach := func(node uint64, role raft.RaftState) (*Transport, *fixedState) {
-		transport := NewTransport(openPort(t, 7, node), Holdings{raft.NewInmemStore(), func() uint64 { return 0 }}, hclog.NewNullLogger())
+		transport := NewTransport(openPort(t, 7, node), Holdings{Log: raft.NewInmemStore(), SnapshotIndex: func() uint64 { return 0 }}, hclog.NewNullLogger())
 		t.Cleanup(func() { must(t, transport.Close()) })
 		state := &fixedState{state: role, asked: make(chan struct{})}
 		state.term.Store(5)
