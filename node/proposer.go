@@ -60,8 +60,9 @@ type agenda struct {
 	relied  []uint64
 	awaited []entry.BatchID
 	// audience says that subscribers on other nodes wait for the last entry.
-	audience bool
-	version  entry.Version
+	audience   bool
+	version    entry.Version
+	stateBytes int64
 }
 
 // lead returns when ctx ends or an entry fails. Whether that entry was
@@ -92,8 +93,12 @@ func (p *proposer) lead(ctx context.Context) {
 		p.gather(next.awaited)
 		p.gatherBusyNodes()
 		p.enqueueOwn(p.outbox.NextAlong())
-		if p.raft.Apply(entry.Encode(version, p.replica.now(), absent, p.dequeue()), 0).Error() != nil {
+		data, began := entry.Encode(version, p.replica.now(), absent, p.dequeue()), time.Now()
+		if p.raft.Apply(data, 0).Error() != nil {
 			return
+		}
+		if wait := p.member.WriterPause(len(data), time.Since(began), next.stateBytes); wait > 0 {
+			pause(ctx, wait)
 		}
 	}
 }
@@ -109,7 +114,7 @@ func (p *proposer) await(ctx context.Context, alarm <-chan time.Time) {
 
 func (p *proposer) agenda() (a agenda) {
 	p.replica.read(func(m *fsm.Machine) {
-		a = agenda{m.NextTimers(), m.Relied(), m.Awaited(), m.AudienceBeyond(p.replica.self), m.Version()}
+		a = agenda{m.NextTimers(), m.Relied(), m.Awaited(), m.AudienceBeyond(p.replica.self), m.Version(), m.UsedBytes()}
 	})
 	return a
 }
