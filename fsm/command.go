@@ -98,7 +98,8 @@ func (c *Command) TimedOut(out *reply.Writer) {
 // Table is every command. It never changes.
 type Table struct {
 	sorted []*Command
-	byName map[string]*Command
+	// byHash is several times as quick as a map, which would need the name in lower case.
+	byHash [1024][]*Command
 }
 
 // Commands returns the command table.
@@ -108,10 +109,11 @@ var table = newTable(listCommands, queueCommands, hashCommands, setCommands, sor
 	scriptCommands, publishCommands, stringCommands, keyCommands, watchCommands, settingCommands, connectionCommands)
 
 func newTable(groups ...[]*Command) *Table {
-	t := &Table{sorted: slices.Concat(groups...), byName: map[string]*Command{}}
+	t := &Table{sorted: slices.Concat(groups...)}
 	slices.SortFunc(t.sorted, func(a, b *Command) int { return strings.Compare(a.Name, b.Name) })
 	for _, command := range t.sorted {
-		t.byName[command.Name] = command
+		bucket := t.bucket([]byte(command.Name))
+		*bucket = append(*bucket, command)
 	}
 	return t
 }
@@ -123,14 +125,25 @@ func (t *Table) All() []*Command {
 
 // Find returns the command with a name in any letter case, or nil.
 func (t *Table) Find(name []byte) *Command {
-	var lower [32]byte
-	if len(name) > len(lower) {
+	const longestName = 32
+	if len(name) > longestName {
 		return nil
 	}
-	for i, b := range name {
-		lower[i] = toLower(b)
+	for _, command := range *t.bucket(name) {
+		if isWord(name, command.Name) {
+			return command
+		}
 	}
-	return t.byName[string(lower[:len(name)])]
+	return nil
+}
+
+func (t *Table) bucket(name []byte) *[]*Command {
+	const caseBit = 'a' - 'A'
+	var hash uint
+	for _, b := range name {
+		hash = hash*31 + uint(b|caseBit)
+	}
+	return &t.byHash[hash%uint(len(t.byHash))]
 }
 
 // Resolve returns the command or subcommand that arguments name, or nil.

@@ -94,8 +94,9 @@ func (k *Keyspace) forgetCreation(item *Item) {
 
 // Keep ends a recording and lets the changes stand.
 func (k *Keyspace) Keep() {
-	k.stopRecording()
-	k.forget()
+	if k.stopRecording(); len(k.created)+len(k.saved)+len(k.flushed) > 0 || cap(k.created) > keptItems {
+		k.forget()
+	}
 }
 
 // Revert ends a recording and brings back every key and expiry, without telling the observer.
