@@ -30,7 +30,12 @@ func (m *Machine) runOp(who client, op entry.Op, out *reply.Writer) (waitsFor *w
 }
 
 func (c *call) dispatch(command entry.Command) {
-	c.command, c.db, c.args = c.machine.resolve(command.Args), command.DB, command.Args
+	c.dispatchAs(c.machine.resolve(command.Args), command)
+}
+
+// dispatchAs takes the row that the command resolves to, which may be nil.
+func (c *call) dispatchAs(row *Command, command entry.Command) {
+	c.command, c.db, c.args = row, command.DB, command.Args
 	switch c.refused = ""; {
 	case c.command == nil || !c.command.Replicated():
 		c.out.Error("ERR unknown command")
