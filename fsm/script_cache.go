@@ -2,6 +2,7 @@ package fsm
 
 import (
 	"container/list"
+	"strings"
 
 	"raftlist/fsm/codec"
 	"raftlist/fsm/script"
@@ -24,7 +25,9 @@ type scripts struct {
 	byDigest          map[string]*cachedScript
 	evaluated, loaded shelf
 	runner            *script.Runner
-	log               *undo.Log
+	// host is that of the script under way, kept to spare each an allocation.
+	host scriptHost
+	log  *undo.Log
 }
 
 // shelf lists scripts, the least recently used first.
@@ -47,6 +50,14 @@ func newScripts() *scripts {
 
 func (s *scripts) bytes() int64 {
 	return int64(len(s.byDigest)*scriptCost + (s.evaluated.sourceBytes+s.loaded.sourceBytes)*sourceByteCost)
+}
+
+// find takes a digest in any letter case.
+func (s *scripts) find(digest []byte) *cachedScript {
+	if cached := s.byDigest[string(digest)]; cached != nil {
+		return cached
+	}
+	return s.byDigest[strings.ToLower(string(digest))]
 }
 
 // shelve makes a script the most recent on a shelf, and evicts what no longer fits there.

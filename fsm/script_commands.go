@@ -2,7 +2,6 @@ package fsm
 
 import (
 	"strconv"
-	"strings"
 
 	"raftlist/fsm/script"
 )
@@ -47,7 +46,7 @@ func evalDigest(c *call) {
 	if len(c.args[1]) != digestLength {
 		c.out.Error(errNoScript)
 	} else if keyCount, ok := c.scriptKeyCount(); ok {
-		if cached := c.machine.scripts.byDigest[strings.ToLower(string(c.args[1]))]; cached != nil {
+		if cached := c.machine.scripts.find(c.args[1]); cached != nil {
 			c.runScript(cached, keyCount)
 		} else {
 			c.out.Error(errNoScript)
@@ -106,7 +105,7 @@ func loadScript(c *call) {
 func scriptsExist(c *call) {
 	c.out.Array(len(c.args) - 2)
 	for _, digest := range c.args[2:] {
-		c.out.Bool(len(digest) == digestLength && c.machine.scripts.byDigest[strings.ToLower(string(digest))] != nil)
+		c.out.Bool(len(digest) == digestLength && c.machine.scripts.find(digest) != nil)
 	}
 }
 

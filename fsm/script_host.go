@@ -32,7 +32,8 @@ func (c *call) runScript(cached *cachedScript, keyCount int) {
 	rules := c.scriptRules()
 	request := script.Request{Program: cached.program, Keys: c.args[3 : 3+keyCount], Args: c.args[3+keyCount:], Rules: &rules.Rules}
 	request.Limits, request.ReplySize = rules.bounds(c)
-	host := &scriptHost{inner: *c, rules: rules, limits: request.Limits, readOnly: cached.program.ReadOnly || !c.command.Is(Write), stepsBefore: c.steps}
+	host := &c.machine.scripts.host
+	*host = scriptHost{inner: *c, rules: rules, limits: request.Limits, readOnly: cached.program.ReadOnly || !c.command.Is(Write), stepsBefore: c.steps}
 	host.inner.mode = inScript
 	outcome := c.machine.scripts.runner.Run(request, host, c.out)
 	c.spend(outcome.Steps)
@@ -40,6 +41,7 @@ func (c *call) runScript(cached *cachedScript, keyCount int) {
 	if rules.sharesLimits && (outcome.Limit != lua.NoLimit || host.inner.refused != "") {
 		c.limitMet = outcome.Error
 	}
+	host.inner.args, host.inner.out = nil, nil
 }
 
 func (h *scriptHost) Random() *rand.Rand { return h.inner.random() }
@@ -81,7 +83,7 @@ func (h *scriptHost) run(args [][]byte) {
 	case !row.Replicated() || row.Is(NoScript) || row.Group == "transactions":
 		h.answerForConnection(row, args)
 	default:
-		c.dispatch(entry.Command{DB: c.db, Args: args})
+		c.dispatchAs(row, entry.Command{DB: c.db, Args: args})
 		if row.Is(Write) && out.Bytes()[0] != '-' {
 			c.overdraft = scriptOverdraft
 		}

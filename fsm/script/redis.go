@@ -2,6 +2,7 @@ package script
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -46,10 +47,15 @@ func (r *Runner) call(t *lua.Thread, a lua.Args, raises bool) {
 	t.Push(value)
 }
 
+const keptArguments = 1024
+
 func (r *Runner) runCommand(t *lua.Thread, args [][]byte) {
 	var work Work
 	room, rules := t.Room(), r.request.Rules
 	t.Outside(func() { work = r.host.Call(args, &r.replies, room, t.Steps()) })
+	if clear(args); cap(args) <= keptArguments {
+		r.args = args
+	}
 	if work.Limit != lua.NoLimit {
 		t.Halt(work.Limit)
 	}
@@ -58,18 +64,19 @@ func (r *Runner) runCommand(t *lua.Thread, args [][]byte) {
 
 func (r *Runner) commandArguments(t *lua.Thread, values []lua.Value) ([][]byte, bool) {
 	t.Spend(len(values) * r.request.Rules.ArgumentOperations)
-	args := make([][]byte, len(values))
+	args := slices.Grow(r.args[:0], len(values))[:len(values)]
 	for i, value := range values {
 		switch v := value.(type) {
 		case lua.String:
 			t.Allocate(len(v))
-			args[i] = v.Bytes()
+			args[i] = v.Borrow()
 		case lua.Number:
 			if t.Overhead(4); lua.Number(int32(v.Int())) != v {
 				t.Overhead(spellOperations)
 			}
 			args[i] = []byte(spell(v))
 		default:
+			clear(args)
 			return nil, false
 		}
 	}
@@ -131,7 +138,7 @@ func sha1Hex(t *lua.Thread, a lua.Args) {
 	text, _ := t.ToString(a.At(0))
 	t.Spend(hashOperations + len(text)/8)
 	t.Allocate(64)
-	t.Push(lua.String(Digest([]byte(text))))
+	t.Push(lua.String(Digest(lua.String(text).Borrow())))
 }
 
 func (r *Runner) setProtocol(t *lua.Thread, a lua.Args) {

@@ -11,6 +11,7 @@ import (
 // Host is the store that a script works on.
 type Host interface {
 	// Call runs a command and writes one reply, unless that would pass replyBytes. The script has taken stepsSoFar.
+	// It must neither change nor keep args.
 	Call(args [][]byte, out *reply.Writer, replyBytes, stepsSoFar int) Work
 	// Random is the source of math.random.
 	Random() *rand.Rand
@@ -51,6 +52,8 @@ type Runner struct {
 	host         Host
 	// replies holds the reply to the script's latest command, in the protocol that the script chose.
 	replies reply.Writer
+	// args is room for a command's arguments.
+	args [][]byte
 }
 
 // NewRunner returns a Runner.

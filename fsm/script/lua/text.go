@@ -25,6 +25,9 @@ func appendText(bytes []byte, text string) []byte {
 // Bytes returns a copy of a string.
 func (s String) Bytes() []byte { return appendText(make([]byte, 0, len(s)), string(s)) }
 
+// Borrow returns the string's own bytes, for reading only.
+func (s String) Borrow() []byte { return unsafe.Slice(unsafe.StringData(string(s)), len(s)) }
+
 // adopt makes a string of bytes that will not change again.
 func adopt(bytes []byte) String { return String(unsafe.String(unsafe.SliceData(bytes), len(bytes))) }
 
