@@ -181,6 +181,7 @@ var runawayLoops = []runawayLoop{
 	{"far-links", "local t, n = {}, 2^20 for i = 1, n do t[i] = {} end for i = 1, n do t[i][1] = t[(i * 1664525 + 12345) % n + 1] end local x = t[1]", "x = x" + strings.Repeat("[1]", 50)},
 	{"far-tables", "local t, n, i = {}, 2^21, 1 for i = 0, 31 do t[i + 1] = {} end for i = 0, n - 1 do t[i % 32 + 1][(i - i % 32) / 32 + 1] = (i * 1664525 + 12345) % n end", "i = t[i % 32 + 1][(i - i % 32) / 32 + 1]"},
 	{"far-closures", "local t, set, n = {}, {}, 2^18 for i = 1, n do local next t[i], set[i] = function() return next end, function(f) next = f end end for i = 1, n do set[i](t[(i * 1664525 + 12345) % n + 1]) end local x = t[1]", "x = x()()()()()()()()"},
+	{"far-code", "local t = {} for i = 1, 400 do t[i] = loadstring('local a ' .. ('a=not a '):rep(250)) end", "t[math.random(400)]()"},
 	{"far-garbage", "local t = {} for i = 1, 2^20 do t[i] = {} end", "local x = {{}, {}, {}}"},
 	{"far-census", "local t, s = {}, ('a'):rep(130) for i = 1, 2^20 do t[i] = s .. i end local u = ('a'):rep(60 * 2^20)", "local x = s:rep(1000)"},
 }

@@ -53,6 +53,7 @@ func binary(f func(x, y float64) float64) Native {
 
 func extreme(beats func(x, best float64) bool) Native {
 	return func(t *Thread, a Args) {
+		t.Overhead(a.Len())
 		best := a.Float(0)
 		for i := range a.Values() {
 			if x := a.Float(i); beats(x, best) {
@@ -104,6 +105,7 @@ func bitLibrary() *Table {
 	}
 	fold := func(f func(x, y int32) int32) Native {
 		return func(t *Thread, a Args) {
+			t.Overhead(2 * a.Len())
 			x := a.word(0)
 			for i := 1; i < a.Len(); i++ {
 				x = f(x, a.word(i))

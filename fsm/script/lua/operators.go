@@ -144,7 +144,7 @@ func (t *Thread) concatenate(a, b Value, from *origins) Value {
 	x, aFits := t.ToString(a)
 	y, bFits := t.ToString(b)
 	if aFits && bFits {
-		t.Overhead(2 * boxOverhead)
+		t.Overhead(3 * boxOverhead)
 		t.Hold(a, b)
 		t.Allocate(len(x) + len(y) + valueBytes)
 		t.release(len(t.held) - 2)

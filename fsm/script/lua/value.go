@@ -100,6 +100,8 @@ func parseNumber(text string) (Number, bool) {
 	return Number(f), (err == nil || math.IsInf(f, 0)) && !strings.Contains(text, "_")
 }
 
+const exactDigits, slowParseOverhead = 15, 60
+
 // ToNumber converts a number or a numeric string.
 func (t *Thread) ToNumber(v Value) (Number, bool) {
 	text, isString := v.(String)
@@ -109,6 +111,9 @@ func (t *Thread) ToNumber(v Value) (Number, bool) {
 	}
 	t.Spend(8 + len(text))
 	t.reserve(2 * len(text))
+	if len(text) > exactDigits {
+		t.Overhead(slowParseOverhead) // The number may lie halfway between two that a float can hold.
+	}
 	n, ok := parseNumber(string(text))
 	if ok {
 		t.Spend(parseOperations(string(text), n))
