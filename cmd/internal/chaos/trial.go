@@ -20,6 +20,8 @@ const (
 	strikeLimit = time.Minute
 	stopLimit   = 30 * time.Second // for the workload's last calls
 	checkLimit  = 2 * time.Minute  // and the run's duration on top
+	// brokenCheckLimit is for a cluster that did not recover, and may never answer.
+	brokenCheckLimit = 15 * time.Second
 	// graceLimit is how long a workload has to notice that its time is up.
 	graceLimit = 10 * time.Second
 	// The load goes on for so many answers after the last recovery, so that the
@@ -82,7 +84,11 @@ func (t *trial) run(ctx context.Context, load workload.Workload) {
 	t.progress("checking")
 	select {
 	case <-stopped:
-		t.checkWorkload(ctx, load, env)
+		limit := checkLimit + t.Duration
+		if recovery.Outcome() != report.Passed {
+			limit = brokenCheckLimit
+		}
+		t.checkWorkload(ctx, load, env, limit)
 	case <-time.After(stopLimit):
 		t.add(report.Check{Name: "the workload stops", Doubt: fmt.Sprint("it was still running after ", stopLimit)})
 	}
@@ -179,8 +185,8 @@ func describe(fault report.Fault) string {
 	return fmt.Sprintf("%s (%s) for %v", fault.Name, strings.Join(fault.Nodes, ", "), (fault.End - fault.Start).Round(time.Millisecond))
 }
 
-func (t *trial) checkWorkload(ctx context.Context, load workload.Workload, env workload.Env) {
-	ctx, cancel := context.WithTimeout(ctx, checkLimit+t.Duration)
+func (t *trial) checkWorkload(ctx context.Context, load workload.Workload, env workload.Env, limit time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	type answer struct {
 		workload.Verdict
@@ -196,7 +202,7 @@ func (t *trial) checkWorkload(ctx context.Context, load workload.Workload, env w
 	var got answer
 	select {
 	case got = <-answers:
-	case <-time.After(checkLimit + t.Duration + graceLimit):
+	case <-time.After(limit + graceLimit):
 		got.err = errors.New("the check did not end in time")
 	}
 	for _, check := range got.Checks {
