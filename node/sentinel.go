@@ -3,54 +3,72 @@ package node
 import (
 	"context"
 	"net"
+	"net/netip"
 	"time"
 
 	"raftlist/node/consensus"
+	"raftlist/node/outbox"
 	"raftlist/transport/resp"
 )
 
-// A new leader is announced at once. Its address may yet have to be applied, so the
-// directory is renewed soon afterwards, and then ever more rarely.
 const (
-	firstDirectoryPause = 25 * time.Millisecond
-	lastDirectoryPause  = time.Second
+	// A new leader is announced at once. Nothing signals its address being applied, or a link failing.
+	announcePause = 100 * time.Millisecond
+	// cutOffTime without a way to a majority is no election: by then commands fail.
+	cutOffTime = outbox.HoldTime
 )
 
 // announce keeps what Sentinel clients are told up to date, until ctx ends.
 func announce(ctx context.Context, server *resp.Server, member *consensus.Member, r *replica) {
-	for wait := firstDirectoryPause; ctx.Err() == nil; {
+	member.OnReferral(server.Expect)
+	for touched := time.Now(); ctx.Err() == nil; {
 		view := member.View()
 		var nodes []uint64
 		for _, s := range member.Raft.GetConfiguration().Configuration().Servers {
 			nodes = append(nodes, consensus.NodeID(s.ID))
 		}
-		server.Announce(directory(r, view.Leader, nodes, member.Voters()))
+		d := directory(r, view.Leader, nodes, member.Voters())
+		d.Refer = func(ctx context.Context, client netip.Addr) error {
+			if view.Leading {
+				server.Expect(client)
+				return nil
+			}
+			return member.Refer(ctx, view.LeaderAddress, client)
+		}
+		if inTouch(member, r) {
+			touched = time.Now()
+		}
+		if d.CutOff = time.Since(touched) >= cutOffTime; d.CutOff && !server.CutOff() {
+			r.followers.logger.Warn("cannot reach a majority; not ready, and closing Sentinel clients' connections")
+		}
+		server.Announce(d)
 		select {
 		case <-view.Changed:
-			wait = firstDirectoryPause
-		case <-time.After(wait):
-			wait = min(wait+wait/2, lastDirectoryPause)
+		case <-time.After(announcePause):
 		case <-ctx.Done():
 		}
 	}
 }
 
-// directory names the leader, or else this node: the only other one known to be alive.
+// directory names the leader as the master, if its address is known. A node that has no cluster yet counts as cut off.
 func directory(r *replica, leader uint64, nodes []uint64, voters int) resp.Directory {
-	d := resp.Directory{Quorum: voters/2 + 1}
-	d.Master, _ = endpoint(r.self, r.outbox.Profile().Address)
-	shown := r.figures()
+	d, shown := resp.Directory{Quorum: voters/2 + 1, CutOff: len(nodes) == 0}, r.figures()
 	for _, node := range nodes {
-		if other, known := endpoint(node, shown.Member(node).Profile.Address); known && node != r.self {
-			if d.Others = append(d.Others, other); node == leader {
-				d.Master = other
-			}
+		address := shown.Member(node).Profile.Address
+		if node == r.self {
+			address = r.outbox.Profile().Address
+		}
+		host, port, err := net.SplitHostPort(address)
+		if err != nil {
+			continue
+		}
+		endpoint := resp.Endpoint{Node: node, Host: host, Port: port}
+		if node != r.self {
+			d.Others = append(d.Others, endpoint)
+		}
+		if node == leader {
+			d.Master = endpoint
 		}
 	}
 	return d
-}
-
-func endpoint(node uint64, address string) (e resp.Endpoint, known bool) {
-	host, port, err := net.SplitHostPort(address)
-	return resp.Endpoint{Node: node, Host: host, Port: port}, err == nil
 }

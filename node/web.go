@@ -71,8 +71,12 @@ func (m *monitor) Obstacles() (obstacles []string) {
 	if member == nil {
 		return append(obstacles, "no cluster yet: waiting for the other nodes")
 	}
-	if member.View().Leader == 0 {
+	switch view := member.View(); {
+	case !m.clients.CutOff(): // An election is no obstacle, since commands are held through it.
+	case view.Leader == 0:
 		obstacles = append(obstacles, "no leader: most members must run and reach each other")
+	default:
+		obstacles = append(obstacles, "no link to the leader: commands cannot be forwarded to "+view.LeaderAddress)
 	}
 	votes := func(s raft.Server) bool { return s.ID == consensus.ServerID(r.self) && s.Suffrage == raft.Voter }
 	if !slices.ContainsFunc(member.Raft.GetConfiguration().Configuration().Servers, votes) {

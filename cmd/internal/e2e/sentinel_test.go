@@ -66,22 +66,5 @@ func TestSentinelClientOfGoRedisOutlivesItsNode(t *testing.T) {
 	}
 
 	successor := agreedMaster(t, cluster, survivors)
-	for port := clientPort(leader); port != clientPort(successor); {
-		reply, err := listener.Receive()
-		must(t, err)
-		next, follows := strings.CutPrefix(reply.String(), "[message +switch-master raftlist localhost "+port+" localhost ")
-		if !follows {
-			t.Fatalf("got %s, want a switch away from port %s", reply, port)
-		}
-		port = strings.TrimSuffix(next, "]")
-	}
-
-	successor.Kill()
-	last := cluster.Except(leader, successor)[0]
-	eventually(t, func() error {
-		if reply, err := last.Do(ctx, "SENTINEL", "GET-MASTER-ADDR-BY-NAME", "raftlist"); reply.String() != "[localhost "+clientPort(last)+"]" {
-			return fmt.Errorf("the last node names %s, %v", reply, err)
-		}
-		return nil
-	})
+	expectReplies(t, listener, "[message +switch-master raftlist localhost "+clientPort(leader)+" localhost "+clientPort(successor)+"]")
 }
