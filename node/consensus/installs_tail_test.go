@@ -108,7 +108,8 @@ func expectWords(t *testing.T, machine *words, want []string) {
 	}
 }
 
-func forks(seeds uint64) map[string]fork {
+func forEachFork(t *testing.T, seeds uint64, test func(*testing.T, fork)) {
+	t.Parallel()
 	all := map[string]fork{
 		"tail to 83, snapshot 64, 40 trailing": {common: 10, leader: disk{64, 25, 64}, follower: disk{0, 1, 83}, tailTerm: 2},
 		"leader's log past the tail":           {common: 10, leader: disk{64, 25, 100}, follower: disk{5, 3, 83}, tailTerm: 4},
@@ -116,63 +117,59 @@ func forks(seeds uint64) map[string]fork {
 	for seed := range seeds {
 		all[fmt.Sprint("seed ", seed)] = randomFork(seed)
 	}
-	return all
+	for name, f := range all {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			t.Logf("%+v", f)
+			test(t, f)
+		})
+	}
 }
 
 // The leader can commit nothing without this follower, so it cannot help with a newer snapshot.
 func TestAnyConflictingTailIsMendedWithAtMostOneInstall(t *testing.T) {
-	t.Parallel()
-	for name, f := range forks(24) {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			t.Logf("%+v", f)
-			leader, follower, want := f.stage(t, raft.Voter)
-			var restores atomic.Uint64
-			follower.onRestore = func() { restores.Add(1) }
-			start(leader, follower)
-			eventually(t, "a write commits", func() bool {
-				r := leaderOf(t, leader, follower).member().Raft
-				ctx, cancel := context.WithTimeout(t.Context(), patience)
-				defer cancel()
-				return await(ctx, func() raft.Future { return r.Apply([]byte("last"), 0) }) == nil
-			})
-			expectWords(t, follower.fsm, want)
-			if installs := restores.Load() - min(f.follower.snapshot, 1); installs > 1 {
-				t.Errorf("%d installs", installs)
-			}
-			acknowledged := follower.member().Raft.CommitIndex()
-			follower.stop()
-			dir := follower.open()
-			defer func() { must(t, dir.Close()) }()
-			if last, _ := dir.Log().LastIndex(); last < acknowledged {
-				t.Errorf("after a restart the log ends at %d, though %d was acknowledged", last, acknowledged)
-			}
+	forEachFork(t, 24, func(t *testing.T, f fork) {
+		leader, follower, want := f.stage(t, raft.Voter)
+		var restores atomic.Uint64
+		follower.onRestore = func() { restores.Add(1) }
+		start(leader, follower)
+		eventually(t, "a write commits", func() bool {
+			r := leaderOf(t, leader, follower).member().Raft
+			ctx, cancel := context.WithTimeout(t.Context(), patience)
+			defer cancel()
+			return await(ctx, func() raft.Future { return r.Apply([]byte("last"), 0) }) == nil
 		})
-	}
+		expectWords(t, follower.fsm, want)
+		if installs := restores.Load() - min(f.follower.snapshot, 1); installs > 1 {
+			t.Errorf("%d installs", installs)
+		}
+		acknowledged := follower.member().Raft.CommitIndex()
+		follower.stop()
+		dir := follower.open()
+		defer func() { must(t, dir.Close()) }()
+		if last, _ := dir.Log().LastIndex(); last < acknowledged {
+			t.Errorf("after a restart the log ends at %d, though %d was acknowledged", last, acknowledged)
+		}
+	})
 }
 
 // The follower is put together as in the first release, where an install clears the log at once.
 func TestLeaderRescuesAFollowerThatClearedItsTail(t *testing.T) {
-	t.Parallel()
-	for name, f := range forks(8) {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			t.Logf("%+v", f)
-			leader, follower, want := f.stage(t, raft.Nonvoter)
-			dir, machine, logger := follower.open(), &words{}, slog.New(slog.NewTextHandler(&follower.log, nil))
-			port := peer.Open(follower.door.listen(), peer.Config{Node: follower.id, Address: follower.door.address(), Logger: logger, Version: dir.Version,
-				Control: func(context.Context, peer.Caller, json.RawMessage) (json.RawMessage, error) {
-					return nil, errors.ErrUnsupported
-				}})
-			settings := raftConfig(follower.id, heartbeatTimeout, logger)
-			transport := peer.NewTransport(port, peer.Holdings{Log: dir.Log(), SnapshotIndex: dir.SnapshotIndex}, settings.Logger)
-			r, err := raft.NewRaft(settings, machine, dir.Log(), dir.Stable(), dir.Snapshots(), transport)
-			must(t, err)
-			defer func() { must(t, errors.Join(r.Shutdown().Error(), dir.Close())) }()
-			port.SetCluster(7)
-			start(leader)
-			write(t, "last", leader)
-			expectWords(t, machine, want)
-		})
-	}
+	forEachFork(t, 8, func(t *testing.T, f fork) {
+		leader, follower, want := f.stage(t, raft.Nonvoter)
+		dir, machine, logger := follower.open(), &words{}, slog.New(slog.NewTextHandler(&follower.log, nil))
+		port := peer.Open(follower.door.listen(), peer.Config{Node: follower.id, Address: follower.door.address(), Logger: logger, Version: dir.Version,
+			Control: func(context.Context, peer.Caller, json.RawMessage) (json.RawMessage, error) {
+				return nil, errors.ErrUnsupported
+			}})
+		settings := raftConfig(follower.id, heartbeatTimeout, logger)
+		transport := peer.NewTransport(port, peer.Holdings{Log: dir.Log(), SnapshotIndex: dir.SnapshotIndex}, settings.Logger)
+		r, err := raft.NewRaft(settings, machine, dir.Log(), dir.Stable(), dir.Snapshots(), transport)
+		must(t, err)
+		defer func() { must(t, errors.Join(r.Shutdown().Error(), dir.Close())) }()
+		port.SetCluster(7)
+		start(leader)
+		write(t, "last", leader)
+		expectWords(t, machine, want)
+	})
 }
