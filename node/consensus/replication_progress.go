@@ -141,7 +141,7 @@ func (p *progress) installing(id raft.ServerID, index uint64) {
 }
 
 // heldLimit is the most log that is kept for followers, beyond what would be kept anyway.
-func (p *progress) heldLimit() int64 { return max(minHeldBytes, 2*p.stateBytes) }
+func (p *progress) heldLimit() int64 { return max(minHeldBytes, 4*p.stateBytes) }
 
 // wrote takes an entry that the leader has committed, and returns how long to wait before the next.
 func (p *progress) wrote(entryBytes int, took time.Duration, stateBytes int64) (pause time.Duration) {
