@@ -65,6 +65,8 @@ func (h *scriptHost) Call(args [][]byte, out *reply.Writer, replyBytes, stepsSoF
 	work := script.Work{Steps: c.steps - before}
 	if c.replyLimit != replyBytes { // Dispatch dropped the reply.
 		work.Limit = lua.MemoryLimit
+	} else if h.rules.sharesLimits && c.stepsLeft() < 0 {
+		work.Limit = lua.StepLimit
 	} else if h.rules.sharesLimits && c.limitMet != "" {
 		work.Limit = lua.CommandLimit
 	}

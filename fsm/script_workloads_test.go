@@ -4,6 +4,7 @@ package fsm
 
 import (
 	"fmt"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"testing"
@@ -132,5 +133,26 @@ func TestScriptsWorkThroughWhatRedisDoesInASecond(t *testing.T) {
 			"table.sort(t, function(a, b) return a.at < b.at end) for i = 2, #t do assert(t[i - 1].at <= t[i].at) end return #t",
 	} {
 		t.Run(name, func(t *testing.T) { (&scriptMachine{m.Machine, t}).expectToFinish(source, ":100000") })
+	}
+}
+
+// Go ends a process whose stack reaches 1 GB, and would do so again on every replay.
+func TestNoLimitFactorLetsAScriptOverflowGosStack(t *testing.T) {
+	m := newScriptMachine(t, entry.Newest, 64*gibibyte)
+	m.do(SetLimitFactor, strconv.Itoa(MaxLimitFactor))
+	defer debug.SetMaxStack(debug.SetMaxStack(512 << 20)) // Frames are larger on other processors.
+	for _, source := range []string{
+		"local t = {} t[1] = t return t",
+		"return ('a'):rep(2e7):find(('a?'):rep(2e7))",
+		"local function f() pcall(f) end f()",
+		"local t = {} t.__tostring = tostring return tostring(setmetatable(t, t))",
+		"local function f() table.sort({1, 2}, f) end f()",
+		"local function f() string.gsub('a', 'a', f) end f()",
+		"local function f() return " + strings.Repeat("type(", 90) + "f()" + strings.Repeat(")", 90) + " end f()",
+		"local function f() return " + strings.Repeat("{", 190) + "f()" + strings.Repeat("}", 190) + " end f()",
+	} {
+		if got, _ := m.eval(source); !strings.Contains(got, pastDepth) {
+			t.Errorf("%.80s: got %.200q", source, got)
+		}
 	}
 }

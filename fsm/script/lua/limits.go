@@ -55,7 +55,7 @@ func (t *Thread) Steps() int { return t.steps }
 
 // Enter counts a level of recursion, until Leave or an error.
 func (t *Thread) Enter() {
-	if t.depth++; t.depth > t.limits.Depth {
+	if t.depth++; t.depth > t.limits.Depth || t.goStackFull() {
 		t.Halt(DepthLimit)
 	}
 }
@@ -66,10 +66,12 @@ func (t *Thread) Leave() { t.depth-- }
 // goStackBytes estimates the Go stack that the run takes.
 func (t *Thread) goStackBytes() int { return (t.levels + t.depth*callLevels) * t.rules.LevelBytes }
 
-// descend counts the Go stack that a function's body may take, until its call ends. The stack gets
-// only a quarter of the memory, since Go doubles it and needs the old one meanwhile.
+// goStackFull gives the stack only a quarter of the memory, since Go doubles it and needs the old one meanwhile.
+func (t *Thread) goStackFull() bool { return t.goStackBytes() > min(maxGoStackBytes, t.limits.Bytes/4) }
+
+// descend counts the Go stack that a function's body may take, until its call ends.
 func (t *Thread) descend(levels int) {
-	if t.levels += levels; t.goStackBytes() > min(maxGoStackBytes, t.limits.Bytes/4) {
+	if t.levels += levels; t.goStackFull() {
 		t.Halt(DepthLimit)
 	}
 	if t.goStackBytes() > nearBytes/4 {
