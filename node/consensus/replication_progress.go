@@ -44,8 +44,9 @@ type followerProgress struct {
 	heard time.Time
 	// needs is the oldest entry that the next append will read. It is 0 if that entry is gone.
 	needs uint64
-	// commit is the leader's commit index at the last append.
+	// commit is the leader's commit index when the last append was sent.
 	commit uint64
+	sent   time.Time
 
 	// credit is how many bytes writers may add before they are slowed. It counts from slowFrom on.
 	credit   int64
@@ -104,7 +105,7 @@ func (p *progress) answered(id raft.ServerID) { p.update(id, (*followerProgress)
 func (p *progress) appending(id raft.ServerID, previous, commit uint64) (stalled bool) {
 	p.update(id, func(f *followerProgress) {
 		stalled = f.commit == commit
-		f.needs, f.commit = max(previous, 1), commit
+		f.needs, f.commit, f.sent = max(previous, 1), commit, time.Now()
 		if f.phase == installing {
 			f.replay(0)
 		}
@@ -118,14 +119,14 @@ func (p *progress) appended(id raft.ServerID, last uint64, bytes int, votes func
 		f.hear()
 		switch {
 		case f.phase == keepingUp:
-		case last < f.commit:
+		case last < f.commit || f.heard.Sub(f.sent) > quietTime: // After a long append, that commit is old news.
 			if !f.heard.Before(f.slowFrom) {
 				f.credit += int64(bytes / 2)
 			}
 		case votes():
 			f.phase = keepingUp
 		default:
-			f.replay(headStart)
+			f.credit = int64(bytes) // It must stay close until it is promoted.
 		}
 	})
 }

@@ -199,3 +199,22 @@ func TestTheHeldLogStaysWithinItsBoundAndTheDisk(t *testing.T) {
 		})
 	}
 }
+
+// With large entries one append can take seconds, and the leader is far ahead again by its end.
+func TestWritersAreReleasedOnlyByAVoterThatReachesTheCommitQuickly(t *testing.T) {
+	for _, c := range []struct {
+		round           time.Duration
+		votes, released bool
+	}{{step, true, true}, {4 * time.Second, true, false}, {step, false, false}} {
+		synctest.Test(t, func(t *testing.T) {
+			p := newProgress(slog.New(slog.DiscardHandler))
+			p.installing("follower", 10)
+			p.appending("follower", 10, 20)
+			time.Sleep(c.round)
+			p.appended("follower", 20, 10*mib, func() bool { return c.votes })
+			if released := p.wrote(20*mib, step, 0) == 0; released != c.released {
+				t.Errorf("%+v: released is %v", c, released)
+			}
+		})
+	}
+}
