@@ -54,8 +54,11 @@ func (c *call) stepsLeft() int { return c.machine.rules.opSteps*c.machine.limitF
 // weighCommand counts what every command does: reading its arguments, replying, and logging its changes.
 func (c *call) weighCommand(repliedBytes int) {
 	log := &c.machine.trial.log
-	c.weigh(commandSteps + len(c.args)*argumentSteps + int(argumentBytes(c.args))/argumentBytesPerStep + repliedBytes/copiedBytesPerStep + log.Steps)
+	c.weigh(int(argumentBytes(c.args))/argumentBytesPerStep + log.Steps)
 	log.Steps = 0
+	if c.mode != inScript { // A script counts these by itself.
+		c.weigh(commandSteps + len(c.args)*argumentSteps + repliedBytes/copiedBytesPerStep)
+	}
 }
 
 // lookupSteps is the work of finding one of so many keys or members. It rises as they outgrow the processor's caches.
@@ -71,7 +74,7 @@ func (c *call) weighKeyLookup() {
 
 // weighMembers counts looking up, or changing, the members that the command's arguments name.
 func (c *call) weighMembers(item *keyspace.Item) {
-	members, each := len(c.args)-2, 8+lookupSteps(lengthOf(item))
+	members, each := len(c.args)-2, 6+lookupSteps(lengthOf(item))*3/4
 	if c.command.Accepts(4) && !c.command.Accepts(3) { // Each comes with a value or score.
 		members /= 2
 	}

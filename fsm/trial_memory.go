@@ -54,9 +54,10 @@ func (c *call) checkTrialMemory() {
 	if taken-t.usedAtStart <= overdraftBytes {
 		return
 	}
-	// This is enough to move all of the data once.
+	// This is enough to move all of the data once, unless the script and garbage would not fit beside that.
 	full := max(t.usedAtStart, m.memoryLimit())
-	bound := (min(full, m.smallestMemory()/4, maxTrialBytes) + overdraftBytes) * int64(m.limitFactor)
+	spare := max(m.smallestMemory()-full, 0)
+	bound := (min(full, spare/3, maxTrialBytes) + overdraftBytes) * int64(m.limitFactor)
 	switch {
 	case taken-full <= bound || c.limitMet != "":
 	case t.overdrawn && used-full > bound/2:

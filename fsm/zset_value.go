@@ -6,7 +6,6 @@ import (
 
 	"raftlist/fsm/codec"
 	"raftlist/fsm/keyspace"
-	membermap "raftlist/fsm/members"
 	"raftlist/fsm/zset"
 )
 
@@ -45,12 +44,12 @@ func scoreOf(item *keyspace.Item, member []byte) (score float64, found bool) {
 
 // weighPlacing counts adding a member to the order or taking it out, for which it may be compared with others of its score.
 func (c *call) weighPlacing(item *keyspace.Item, member []byte, score float64) {
-	length := lengthOf(item)
+	steps := treeSteps(lengthOf(item))
 	// The ends stay in the processor's cache. Only a trial changes enough members for that to be worth a look.
 	if c.machine.trial.open && outgrowsCache(item) && sortedSetOf(item).AtAnEnd(member, score) {
-		length = membermap.CachedMembers
+		steps = listedSteps
 	}
-	c.weighChange(treeSteps(length) + len(member)/copiedBytesPerStep)
+	c.weighChange(steps + len(member)/copiedBytesPerStep)
 }
 
 // weighRankSearch counts finding the rank of a member or bound, which takes a look by rank for each halving.
