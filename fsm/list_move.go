@@ -95,29 +95,21 @@ func (c *call) move(m move) {
 // transfer moves count elements, and answers with them as they stand in the destination, from the left.
 func (c *call) transfer(m move, source, destination *keyspace.Item, count int) {
 	c.weigh(count * listedSteps)
-	rotating := source == destination
-	values := make([][]byte, 0, count)
-	for _, value := range listOf(source).Walk(m.from, 0, count) {
-		if rotating {
-			value = deque.Keep(value)
-		}
-		c.weigh(len(value) / copiedBytesPerStep)
-		values = append(values, value)
-	}
-	reversed := m.keepOrder && m.from == m.to
-	if reversed {
-		slices.Reverse(values)
-	}
+	list, reversed := listOf(source), m.keepOrder && m.from == m.to
 	if m.wantsArray {
 		c.out.Array(count)
 	}
-	for i := range values {
-		if m.to == deque.Left {
-			i = count - 1 - i
-		}
-		c.out.Bulk(values[i])
+	for _, value := range list.Walk(outermost(list, m.from, count, reversed != (m.to == deque.Left))) {
+		c.weigh(len(value) / copiedBytesPerStep)
+		c.out.Bulk(value)
 	}
-	if rotating {
+	// No slice has an item for each element unless it must: the collector would stall the process over millions.
+	pushed := list.Walk(outermost(list, m.from, count, reversed))
+	if source == destination {
+		values := make([][]byte, 0, count)
+		for _, value := range pushed {
+			values = append(values, deque.Keep(value))
+		}
 		c.trimElements(source, m.from, count)
 		c.addElements(c.args[2], destination, m.to, 0, values)
 		return
@@ -127,12 +119,20 @@ func (c *call) transfer(m move, source, destination *keyspace.Item, count int) {
 	if reversed {
 		slices.Reverse(tags)
 	}
-	for i, value := range values {
+	for _, value := range pushed {
 		var tag uint64
-		if tags != nil {
-			tag = tags[i]
+		if len(tags) > 0 {
+			tag, tags = tags[0], tags[1:]
 		}
 		listOf(destination).Push(m.to, value, tag)
 	}
-	c.trimElements(source, m.from, count) // Last, since values are the source's memory.
+	c.trimElements(source, m.from, count) // Last, since the values were the source's memory.
+}
+
+// outermost returns the arguments for a walk over the count elements at one end: from that end, or else towards it.
+func outermost(list *deque.Deque, end deque.End, count int, towards bool) (from deque.End, skip, _ int) {
+	if towards {
+		return deque.Left + deque.Right - end, list.Len() - count, count
+	}
+	return end, 0, count
 }
