@@ -48,9 +48,12 @@ func (c *call) dispatchAs(row *Command, command entry.Command) {
 	case (c.mode == alone || c.mode == inScript) && c.command.Is(Grows) && !c.fits(c.command.growth(c.args)):
 	default:
 		start, size := c.out.Mark(), c.out.Size()
-		if c.command.Is(NoScript) && c.machine.rules.undoes && c.mode != puttingBack {
+		switch rules := c.machine.rules; {
+		case c.command.Is(NoScript) && rules.undoes && c.mode != puttingBack:
 			c.runOnTrial()
-		} else {
+		case c.command.undo != nil && rules.lastPopBytes > 0 && c.mode == alone:
+			c.runPop()
+		default:
 			c.command.run(c)
 		}
 		if c.keys.Settle(); c.machine.trial.open && !c.command.Is(ReadOnly) {

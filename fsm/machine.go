@@ -136,6 +136,7 @@ func (m *Machine) admit(batches []entry.Batch, wanted func(entry.BatchID) bool) 
 			member.absent, member.absentSince = false, 0
 			m.lines.touchAllOf(member)
 		}
+		member.pops.forget()
 		if member.Last = batch.ID; batch.Profile != nil {
 			member.Profile, m.cluster = *batch.Profile, batch.Cluster
 		}

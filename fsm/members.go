@@ -22,6 +22,7 @@ type member struct {
 	absent      bool
 	absentSince int64
 	waiters     map[uint64]*waiter
+	pops        lastPops
 	// answer is set while an entry with a new batch from this member is applied.
 	answer *answer
 }

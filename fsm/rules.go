@@ -16,6 +16,8 @@ type rules struct {
 	// opSteps bounds the work of a transaction or script, before the limit factor.
 	opSteps     int
 	tooMuchWork string
+	// lastPopBytes bounds the replies that are kept to the pops of each member's last batch.
+	lastPopBytes int
 }
 
 var rulesByVersion = [entry.Newest + 1]*rules{
@@ -25,7 +27,8 @@ var rulesByVersion = [entry.Newest + 1]*rules{
 	},
 	2: {
 		version: 2, undoes: true, weighsAllWork: true, ordinarySteps: 512, timerSteps: 2048, opSteps: 500_000_000,
-		tooMuchWork: "ERR too much work for one transaction, script or command; split it, or raise " + LimitFactorSetting,
+		tooMuchWork:  "ERR too much work for one transaction, script or command; split it, or raise " + LimitFactorSetting,
+		lastPopBytes: 64 << 20,
 	},
 }
 

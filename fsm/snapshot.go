@@ -40,7 +40,7 @@ func (m *Machine) Snapshot() *Snapshot {
 		watches: map[client]watch{}, keys: m.keys.Freeze(), queues: m.queues.freeze(), cluster: m.cluster,
 		scripts: m.scripts.freeze(), subscriptions: m.subscriptions.freeze()}
 	for _, each := range m.members {
-		s.members = append(s.members, member{Member: each.Member, absent: each.absent, absentSince: each.absentSince})
+		s.members = append(s.members, member{Member: each.Member, absent: each.absent, absentSince: each.absentSince, pops: each.pops.freeze()})
 		s.waiters = slices.AppendSeq(s.waiters, maps.Values(each.waiters))
 	}
 	slices.SortFunc(s.waiters, byTicket)
@@ -130,6 +130,9 @@ func (s *Snapshot) encodeMembers(w *codec.Writer) {
 		w.Int(m.Profile.MemoryBytes)
 		w.Bool(m.absent)
 		w.Int(m.absentSince)
+		if rulesByVersion[s.version].lastPopBytes > 0 {
+			m.pops.encode(w)
+		}
 	}
 }
 
@@ -139,6 +142,9 @@ func (m *Machine) decodeMembers(r *codec.Reader) {
 		member.Last.Boot, member.Last.Seq = r.Uint(), r.Uint()
 		member.Profile = entry.Profile{Name: r.Text(), Address: r.Text(), MemoryBytes: r.Int()}
 		member.absent, member.absentSince = r.Bool(), r.Int()
+		if m.rules.lastPopBytes > 0 {
+			member.pops.decode(r)
+		}
 		m.members = append(m.members, member)
 	}
 }
