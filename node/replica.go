@@ -173,7 +173,7 @@ func (r *replica) Restore(source io.ReadCloser) error {
 	if r.reachedThisBoot() {
 		r.subscribers.DisconnectSubscribers() // The skipped entries may have had messages for them.
 	}
-	r.outbox.Restored(restored.Member(r.self).Last, func(conn uint64) bool { return restored.Waiting(r.self, conn) })
+	r.outbox.Restored(restored)
 	r.wake()
 	return nil
 }

@@ -154,14 +154,16 @@ func (o *Outbox) land() {
 	o.signal()
 }
 
-// Restored takes what an installed snapshot says of this node: its last batch, and
-// which connections wait. If that is the batch in flight, its outcome is lost for good.
-func (o *Outbox) Restored(last entry.BatchID, waiting func(conn uint64) bool) {
+// Restored takes what an installed snapshot says of this node: its last batch, what that took,
+// and which connections wait. If that is the batch in flight, its replies are lost for good.
+func (o *Outbox) Restored(restored *fsm.Machine) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if !o.awaits(last) {
+	node := o.last.Node
+	if !o.awaits(restored.Member(node).Last) {
 		return
 	}
+	o.putBacks = append(o.putBacks, restored.LastPutBacks(node)...)
 	for i, run := range o.flight.batch.Runs {
 		o.cancels = append(o.cancels, entry.Cancel{Conn: run.Conn})
 		if s := o.flight.riders[i]; s != nil {
@@ -169,7 +171,7 @@ func (o *Outbox) Restored(last entry.BatchID, waiting func(conn uint64) bool) {
 		}
 	}
 	for conn, s := range o.parked {
-		if !waiting(conn) {
+		if !restored.Waiting(node, conn) {
 			o.unpark(s, resp.Uncertain)
 		}
 	}

@@ -17,7 +17,7 @@ import (
 type simulation struct {
 	*world
 	random *rand.Rand
-	// lossy adds restarts and snapshot installs, the two events that may lose a popped element.
+	// lossy adds restarts, the one event that may lose a popped element.
 	lossy bool
 
 	clients  []*simClient
@@ -96,11 +96,9 @@ func (s *simulation) step() {
 		s.applyNext(n)
 	case roll < 98:
 		n.hold()
-	case !s.lossy:
 	case roll < 99:
-		s.excuseFlight(n)
 		s.install(n)
-	default:
+	case s.lossy:
 		s.crash(n)
 	}
 	s.collect()

@@ -110,7 +110,7 @@ func (w *world) install(n *simNode) {
 		w.t.Fatal(err)
 	}
 	n.applied = len(w.log)
-	n.box.Restored(n.machine.Member(n.id).Last, func(conn uint64) bool { return n.machine.Waiting(n.id, conn) })
+	n.box.Restored(n.machine)
 	n.wake()
 }
 

@@ -1,0 +1,33 @@
+package outbox_test
+
+import (
+	"testing"
+
+	"raftlist/transport/resp"
+)
+
+func TestPopsLearntOfThroughASnapshotArePutBack(t *testing.T) {
+	w := newWorld(t)
+	cutOff, other := w.nodes[0], w.nodes[1]
+	w.do(other, "RPUSH jobs a b c d e")
+	w.do(other, "ZADD sorted 1 first 2 second")
+	w.do(cutOff, "LPOP jobs") // An earlier batch's pop was delivered, and stays done.
+	waiter := w.park(cutOff, "BLPOP later 0")
+	w.do(other, "RPUSH later x y")
+
+	popper := w.submit(cutOff, "LPOP jobs", "RPOP jobs", "LPOP jobs 1", "LPOP none", "ZPOPMIN sorted")
+	w.commit(nil, cutOff.outgoing())
+	// This node rendered no reply to those pops, and must have the leader's state all the same.
+	if w.catchUp(other); digest(other.machine) != digest(w.leader) {
+		t.Fatal("the nodes differ")
+	}
+	if w.install(cutOff); digest(cutOff.machine) != digest(w.leader) {
+		t.Fatal("the restored state differs")
+	}
+	w.expectEnding(popper, resp.Uncertain)
+	w.expectEnding(waiter, resp.Uncertain)
+	w.settle()
+	w.expectStrings(w.do(other, "LRANGE jobs 0 -1"), "b c d e")
+	w.expectStrings(w.do(other, "LRANGE later 0 -1"), "x y")
+	w.expectStrings(w.do(other, "ZRANGE sorted 0 -1"), "first second")
+}
