@@ -7,7 +7,7 @@ const (
 	MaxArguments    = 1 << 20
 )
 
-// These limits change results, so changing one means a new entry.Version.
+// These limits change results, so changing one means a new version, and a place in its rules.
 const (
 	// A run stops once its replies pass runReplyBytes, and a batch once they pass
 	// batchReplyBytes. The node submits the rest again.

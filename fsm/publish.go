@@ -10,7 +10,7 @@ const (
 	RemovePatterns = "raftlist.punsubscribe"
 )
 
-// These limits change results, so changing one means a new entry.Version.
+// These limits change results, so changing one means a new version, and a place in its rules.
 const (
 	maxSubscriptionBytes = 256 << 20
 	maxPatterns          = 16384

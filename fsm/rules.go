@@ -1,6 +1,10 @@
 package fsm
 
-import "raftlist/fsm/entry"
+import (
+	"raftlist/fsm/entry"
+	"raftlist/fsm/script"
+	"raftlist/fsm/script/lua"
+)
 
 // rules is all that differs between versions, apart from Command.Since. A released version's rules never change.
 type rules struct {
@@ -18,17 +22,42 @@ type rules struct {
 	tooMuchWork string
 	// lastPopBytes bounds the replies that are kept to the pops of each member's last batch.
 	lastPopBytes int
+	script       scriptRules
 }
 
 var rulesByVersion = [entry.Newest + 1]*rules{
 	1: {
 		version: 1, timerSteps: 256, opSteps: 128 << 20,
 		tooMuchWork: "ERR the transaction has done too much work to go on; split it",
+		script: scriptRules{
+			Rules: script.Rules{
+				Evaluator:         lua.Rules{OperationSteps: 4, MatchSteps: 4, AllocatedBytes: 32},
+				Libraries:         []script.Library{script.Redis(), script.CJSON()},
+				CommandOperations: 30, ArgumentOperations: 10,
+			},
+			bounds:  fixedScriptBounds,
+			explain: explainFixedBound,
+		},
 	},
 	2: {
 		version: 2, undoes: true, weighsAllWork: true, ordinarySteps: 512, timerSteps: 2048, opSteps: 500_000_000,
 		tooMuchWork:  "ERR too much work for one transaction, script or command; split it, or raise " + LimitFactorSetting,
 		lastPopBytes: 64 << 20,
+		script: scriptRules{
+			Rules: script.Rules{
+				// BenchmarkRunaway times the worst loops against these costs.
+				Evaluator: lua.Rules{
+					OperationSteps: 2, MatchSteps: 1, AllocatedBytes: 16, OverheadSteps: 1, LevelBytes: 256, SmallTable: 8,
+					SkipsToLiterals: true, FreesGarbage: true, ReportsEveryLimit: true,
+				},
+				Libraries:         []script.Library{script.Redis(), script.CJSON()},
+				CommandOperations: 8, ArgumentOperations: 3,
+				JSONDepth: 1000,
+			},
+			bounds:       scaledScriptBounds,
+			explain:      explainScaledBound,
+			sharesLimits: true,
+		},
 	},
 }
 

@@ -9,7 +9,7 @@ import (
 	"raftlist/fsm/undo"
 )
 
-// These limits change results, so changing one means a new entry.Version.
+// These limits change results, so changing one means a new version, and a place in its rules.
 const (
 	// Each shelf holds at most this many scripts, and this much source.
 	shelfScripts     = 1000

@@ -4,12 +4,11 @@ import (
 	"fmt"
 	"math"
 
-	"raftlist/fsm/entry"
 	"raftlist/fsm/script"
 	"raftlist/fsm/script/lua"
 )
 
-// scriptRules are a version's rules for scripts. A released version's never change.
+// scriptRules are a version's rules for scripts.
 type scriptRules struct {
 	script.Rules
 	// bounds gives a script's limits, and the size that the op's reply may reach.
@@ -20,34 +19,7 @@ type scriptRules struct {
 	sharesLimits bool
 }
 
-var scriptRulesByVersion = [entry.Newest + 1]*scriptRules{
-	1: {
-		Rules: script.Rules{
-			Evaluator:         lua.Rules{OperationSteps: 4, MatchSteps: 4, AllocatedBytes: 32},
-			Libraries:         []script.Library{script.Redis(), script.CJSON()},
-			CommandOperations: 30, ArgumentOperations: 10,
-		},
-		bounds:  fixedScriptBounds,
-		explain: explainFixedBound,
-	},
-	2: {
-		Rules: script.Rules{
-			// BenchmarkRunaway times the worst loops against these costs.
-			Evaluator: lua.Rules{
-				OperationSteps: 2, MatchSteps: 1, AllocatedBytes: 16, OverheadSteps: 1, LevelBytes: 256, SmallTable: 8,
-				SkipsToLiterals: true, FreesGarbage: true, ReportsEveryLimit: true,
-			},
-			Libraries:         []script.Library{script.Redis(), script.CJSON()},
-			CommandOperations: 8, ArgumentOperations: 3,
-			JSONDepth: 1000,
-		},
-		bounds:       scaledScriptBounds,
-		explain:      explainScaledBound,
-		sharesLimits: true,
-	},
-}
-
-func (c *call) scriptRules() *scriptRules { return scriptRulesByVersion[c.machine.rules.version] }
+func (c *call) scriptRules() *scriptRules { return &c.machine.rules.script }
 
 func fixedScriptBounds(*call) (lua.Limits, int) {
 	return lua.Limits{Steps: 40_000_000, Bytes: 128 << 20, Depth: 500, Stack: 1 << 20, Results: 8000}, math.MaxInt

@@ -5,7 +5,7 @@ package glob
 import "math"
 
 // A crafted pattern and name can take the product of their lengths in steps, and every node would
-// spend them on every replay. These bounds change results: changing one means a new entry.Version.
+// spend them on every replay. These bounds change results: changing one means a new version, and a place in its rules.
 const (
 	initialSteps = 1 << 24
 	stepsPerByte = 64
