@@ -30,6 +30,9 @@ const (
 	followUpTime = 500 * time.Microsecond
 	// busyBatchBytes is a batch of several commands.
 	busyBatchBytes = 512
+	// mixedClusterPause bounds a pause for a member that is catching up, while there may
+	// be nodes of the first release. Those give a client an error after two seconds.
+	mixedClusterPause = 250 * time.Millisecond
 	// recheckTime bounds a sleep, because the wall clock may step during it.
 	recheckTime = time.Second
 )
@@ -98,6 +101,9 @@ func (p *proposer) lead(ctx context.Context) {
 			return
 		}
 		if wait := p.member.WriterPause(len(data), time.Since(began), next.stateBytes); wait > 0 {
+			if version == entry.Oldest {
+				wait = min(wait, mixedClusterPause)
+			}
 			pause(ctx, wait)
 		}
 	}

@@ -19,8 +19,8 @@ const (
 	headStart = 3 * time.Second
 
 	// Slowed writers still get this many bytes a second, or else a third of the time.
-	slowedWriteBytes = 8 << 20
-	maxWriterPause   = 250 * time.Millisecond
+	slowedWriteBytes = 4 << 20
+	maxWriterPause   = time.Second
 	// Writers pause for one follower no longer than this in all, plus the time to pass the state at slowedWriteBytes.
 	minWriterPatience = 30 * time.Second
 	// Their patience is back after this long without a pause. The time doubles whenever it has run out.
