@@ -54,7 +54,7 @@ func TestTheLogIsKeptForAJoinerUntilItHasCaughtUp(t *testing.T) {
 	if n := installs.Load(); n != 1 {
 		t.Errorf("the joiner installed %d snapshots", n)
 	}
-	eventually(t, "the leader lets go of the log", func() bool { return leader.firstIndex() >= leader.dir.SnapshotIndex() })
+	eventually(t, "the leader lets go of the log", func() bool { return leader.firstIndex()+1 >= leader.dir.SnapshotIndex() })
 }
 
 func TestAJoinerCatchesUpAcrossAChangeOfLeader(t *testing.T) {

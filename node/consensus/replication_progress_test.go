@@ -99,8 +99,8 @@ func (r *race) lead() {
 	}
 	r.paused, r.writable = r.paused+pause, time.Now().Add(step+pause)
 	if r.last%300 == 0 {
-		r.snapshot = r.last
-		must(r.t, r.log.DeleteRange(r.first(), r.last-32))
+		r.snapshot = r.last - 32 // The log goes on while a snapshot is written.
+		must(r.t, r.log.DeleteRange(r.first(), r.snapshot))
 	}
 }
 

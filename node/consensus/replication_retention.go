@@ -21,7 +21,7 @@ type retainingLog struct {
 	raft.LogStore
 	room     logRoom
 	progress *progress
-	// unwanted is the last entry that Raft has asked to compact.
+	// unwanted is the last entry that may be compacted.
 	unwanted atomic.Uint64
 }
 
@@ -34,7 +34,8 @@ func (l *retainingLog) DeleteRange(from, to uint64) error {
 	if to >= last {
 		return l.LogStore.DeleteRange(from, to)
 	}
-	l.unwanted.Store(to)
+	// The last may be the snapshot's own entry. Once there is a newer snapshot, Raft reads it to go on after an install.
+	l.unwanted.Store(to - 1)
 	return l.release()
 }
 
