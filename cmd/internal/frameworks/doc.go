@@ -1,3 +1,3 @@
-// Package frameworks runs real Sidekiq and Celery on a cluster that loses its
-// leader. Its tests need those programs, and so the build tag external.
+// Package frameworks runs real Sidekiq, Celery and Laravel on a cluster.
+// Its tests need those programs, and so the build tag external.
 package frameworks

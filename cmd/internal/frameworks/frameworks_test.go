@@ -41,11 +41,7 @@ func TestEveryJobFinishesThoughTheLeaderIsKilled(t *testing.T) {
 	if sameFile(t, condaPython, debianPython) {
 		t.Fatal("python3 is Debian's: put conda-forge's, with celery and redis-py, first on PATH, as .ci/run does")
 	}
-	// The test cache notices changes in a folder that a test has listed.
-	_, err = os.ReadDir("testdata")
-	must(t, err)
-	binary, err := localcluster.Build(t.Context(), t.TempDir(), "-buildvcs=false")
-	must(t, err)
+	binary := buildServer(t)
 
 	// They mostly wait, and t.Parallel would run only one for each core.
 	var trials sync.WaitGroup
@@ -62,6 +58,15 @@ func TestEveryJobFinishesThoughTheLeaderIsKilled(t *testing.T) {
 		})
 	}
 	trials.Wait()
+}
+
+func buildServer(t *testing.T) (binary string) {
+	// The test cache notices changes in a folder that a test has listed.
+	_, err := os.ReadDir("testdata")
+	must(t, err)
+	binary, err = localcluster.Build(t.Context(), t.TempDir(), "-buildvcs=false")
+	must(t, err)
+	return binary
 }
 
 func sameFile(t *testing.T, a, b string) bool {

@@ -19,7 +19,8 @@ import (
 	"raftlist/cmd/internal/localcluster"
 )
 
-const patience = 2 * time.Minute
+// patience only ends a failing trial. The longest takes a minute or two.
+const patience = 5 * time.Minute
 
 // A trial is one framework's run on a cluster of its own, through a follower.
 type trial struct {
