@@ -56,7 +56,7 @@ var connectionCommands = []*Command{
 
 	{Name: "sentinel", Arity: -2, Group: "sentinel", Summary: "Tells Sentinel clients which node to use.", Subcommands: []*Command{
 		{Name: "sentinel|get-master-addr-by-name", Arity: 3, Group: "sentinel",
-			Syntax: "name", Summary: "Returns the leader's host and port, or this node's while it knows no leader. The name is `raftlist`."},
+			Syntax: "name", Summary: "Returns the leader's host and port, or null if this node knows none. The name is `raftlist`."},
 		{Name: "sentinel|master", Arity: 3, Group: "sentinel",
 			Syntax: "name", Summary: "Describes the node that clients should use."},
 		{Name: "sentinel|masters", Arity: 2, Group: "sentinel",

@@ -44,7 +44,7 @@ type Machine struct {
 
 // New returns the state before any entry.
 func New() *Machine {
-	m := &Machine{commands: table, rules: rulesByVersion[entry.Oldest], settings: settings{limitFactor: 1},
+	m := &Machine{commands: table, rules: rulesByVersion[entry.Oldest], settings: defaultSettings(),
 		queues: newQueues(), lines: newLines(), watches: newWatches(),
 		scripts: newScripts(), subscriptions: newSubscriptions()}
 	m.keys, m.claims.note = keyspace.New(observer{m}), m.claims.add

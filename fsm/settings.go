@@ -39,6 +39,8 @@ type settings struct {
 	limitFactor int
 }
 
+func defaultSettings() settings { return settings{limitFactor: 1} }
+
 func getMaxMemory(c *call) { c.out.BulkString(strconv.FormatInt(c.machine.memoryLimit(), 10)) }
 
 func setMaxMemory(c *call) {
@@ -70,10 +72,12 @@ func (s settings) encode(w *codec.Writer, version entry.Version) {
 	}
 }
 
-func (s *settings) decode(r *codec.Reader, version entry.Version) {
+func decodeSettings(r *codec.Reader, version entry.Version) settings {
+	s := defaultSettings()
 	s.maxMemory = r.Int()
 	if version >= limitFactorSince {
 		s.limitFactor = r.Below(MaxLimitFactor + 1)
 		r.Require(s.limitFactor > 0, "limit factor")
 	}
+	return s
 }

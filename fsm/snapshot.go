@@ -88,7 +88,7 @@ func Restore(source io.Reader) (*Machine, error) {
 		m.rules = rulesByVersion[version]
 	}
 	m.index, m.now = r.Uint(), entry.Time{Wall: r.Int(), Cluster: r.Int()}
-	m.settings.decode(r, version)
+	m.settings = decodeSettings(r, version)
 	m.keys.Decode(r, decodeValue)
 	m.queues.decode(r)
 	m.cluster = r.Uint()

@@ -86,7 +86,7 @@ func (m *Machine) undoTrial() {
 	m.queues.lastID, m.queues.remembered = was.lastID, was.remembered
 	m.keys.ExpiriesSet, m.queues.keys.ExpiriesSet = was.expiriesSet, was.queueExpiriesSet
 	m.lines.untouch(was.touchedLines)
-	m.subscriptions.effects.truncate(was.events, was.audiences)
+	m.subscriptions.truncate(was.events, was.audiences)
 }
 
 // meetLimit answers with the error for a limit that Redis does not have, or would not apply here. That ends a trial.

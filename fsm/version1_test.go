@@ -30,10 +30,10 @@ func resultsOf(t *testing.T, log *codec.Reader) string {
 		}
 		for _, outcome := range applied.Apply(applied.Index()+1, e, func(entry.BatchID) bool { return true }) {
 			for _, run := range outcome.Runs {
-				_, _ = fmt.Fprint(replies, run.Done, run.Replies, run.Parked, run.Holds)
+				_, _ = fmt.Fprintf(replies, "%v %v %v %v", run.Done, run.Replies, run.Parked, run.Holds)
 			}
 			for _, served := range outcome.Served {
-				_, _ = fmt.Fprint(replies, served.Conn, served.Reply)
+				_, _ = fmt.Fprintf(replies, "%v %v", served.Conn, served.Reply)
 			}
 		}
 		batches := e.Batches
