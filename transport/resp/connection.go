@@ -29,6 +29,8 @@ type connection struct {
 	round round
 	// wire has the replies that are ready to be written.
 	wire []byte
+	// pops counts the ops that may have taken something.
+	pops uint64
 	// shrinkAt is when large buffers are released, busy or not, so that one large command does not pin them.
 	shrinkAt time.Time
 	claim    claim
@@ -66,6 +68,7 @@ func newConnection(server *Server, id uint64, tcp *net.TCPConn) *connection {
 		c.socket.tls = newEncryption(c.socket.Conn, server.tls)
 	}
 	c.socket.CountIn(&server.warden.unsent)
+	c.socket.BeforeBreaking(c.socket.keepRemnant)
 	c.life, c.end = context.WithCancel(server.stopping)
 	c.input.Limits = c.limits.Limits
 	c.publish()
@@ -83,10 +86,11 @@ func (c *connection) serve() {
 	c.dropSubscriptions()
 	c.settle()
 	c.send()
-	c.session.Close()
 	c.input, c.transaction = frame.Reader{}, transaction{}
 	c.shrink()
 	c.server.allowance.lower(&c.claim, 0)
+	c.settlePops()
+	c.session.Close()
 	c.socket.finish(c.garbled)
 	c.waivePassword() // Its timer would keep the connection in memory.
 	c.end()
@@ -197,19 +201,24 @@ func (c *connection) emit(replies []byte) {
 
 // send writes the replies that are ready.
 func (c *connection) send() {
-	if len(c.wire) > 0 {
-		c.round.popsWritten(c.write(c.wire, nil))
-		if c.wire = c.wire[:0]; cap(c.wire) > 2*roundBytes {
-			c.wire = nil
-		}
+	switch r := &c.round; {
+	case len(r.unwritten) > 0:
+		c.wrote(c.socket.writePops(c.wire, r.unwritten, r.took >= slowRound))
+		clear(r.unwritten)
+		r.unwritten = r.unwritten[:0]
+	case len(c.wire) > 0:
+		c.write(c.wire, nil)
+	}
+	if c.wire = c.wire[:0]; cap(c.wire) > 2*roundBytes {
+		c.wire = nil
 	}
 }
 
-func (c *connection) write(replies []byte, tail reply.Tail) (ok bool) {
-	err := c.socket.writeWithTail(replies, tail)
-	c.closing = c.closing || err != nil
-	return err == nil
+func (c *connection) write(replies []byte, tail reply.Tail) {
+	c.wrote(c.socket.writeWithTail(replies, tail))
 }
+
+func (c *connection) wrote(err error) { c.closing = c.closing || err != nil }
 
 // kill closes the connection from any goroutine. Its own notices at the next read or write.
 func (c *connection) kill() {

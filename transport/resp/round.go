@@ -11,8 +11,6 @@ import (
 	"raftlist/fsm/reply"
 )
 
-const errPutBack = "ERR the client had closed its end of the connection, so what this command took was put back"
-
 // round is the ops that a connection submits together.
 type round struct {
 	ops   entry.Ops
@@ -21,8 +19,10 @@ type round struct {
 	answered, placed int
 	// kept is the reply to the last op that was not for the client.
 	kept []byte
-	// unwritten are blocking pops whose replies are on the wire, and lost those whose replies reach nobody.
-	unwritten, lost []pop
+	// unwritten are the pops whose replies are on the wire.
+	unwritten []pop
+	// took is how long the cluster has taken over the ops so far.
+	took time.Duration
 }
 
 // slot is what the connection remembers of an op.
@@ -38,26 +38,14 @@ type slot struct {
 
 func (s slot) blocking() bool { return s.command.Is(fsm.Blocking) }
 
-type pop struct {
-	ops   entry.Ops
-	reply []byte
-	tail  reply.Tail
+func (r *round) footprint() int {
+	return cap(r.ops) + cap(r.slots)*int(unsafe.Sizeof(slot{})) + cap(r.unwritten)*int(unsafe.Sizeof(pop{}))
 }
-
-func (r *round) footprint() int { return cap(r.ops) + cap(r.slots)*int(unsafe.Sizeof(slot{})) }
 
 func (r *round) next() *slot { return &r.slots[r.answered] }
 
 // rest returns the ops that have no reply yet.
 func (r *round) rest() entry.Ops { return r.ops[r.next().start:] }
-
-func (r *round) popsWritten(ok bool) {
-	if !ok {
-		r.lost = append(r.lost, r.unwritten...)
-	}
-	clear(r.unwritten)
-	r.unwritten = r.unwritten[:0]
-}
 
 // add puts an op in the round.
 func (c *connection) add(op entry.Op, s slot) {
@@ -118,8 +106,13 @@ func (c *connection) endRound() {
 	if r.answered == len(r.slots) {
 		c.placeOwnReplies(len(c.out.Bytes()))
 	}
-	for _, lost := range slices.Backward(r.lost) {
-		c.session.PutBack(lost.ops, lost.tail.Behind(lost.reply))
+	if len(r.unwritten) > 0 {
+		// They point into ops, which the next round overwrites.
+		c.publish()
+		c.send()
+	}
+	if len(c.socket.lost) > 0 {
+		c.putBackLost()
 	}
 	c.out.Reset()
 	*r = round{ops: r.ops[:0], slots: r.slots[:0], unwritten: r.unwritten}
@@ -159,7 +152,7 @@ func (c *connection) query() bool {
 func (c *connection) submit() {
 	// A wait can be long, and would pin a buffer that earlier rounds made large.
 	if r := &c.round; r.next().command.Is(fsm.Blocking) && r.footprint() > smallBytes && len(r.ops) < cap(r.ops)/4 {
-		r.ops, r.slots = slices.Clone(r.ops), slices.Clone(r.slots)
+		r.ops, r.slots, r.unwritten = slices.Clone(r.ops), slices.Clone(r.slots), slices.Clone(r.unwritten)
 	}
 	submitted := time.Now()
 	c.session.Submit(c.round.rest())
@@ -178,7 +171,9 @@ func (c *connection) deliver(result Result, took time.Duration) {
 	r, replies := &c.round, result.Replies
 	slots := r.slots[r.answered:][:result.Done]
 	c.light = result.Light(c.light)
-	gone := slices.ContainsFunc(slots, slot.blocking) && c.socket.PeerGone()
+	r.took += took
+	blocking := slices.ContainsFunc(slots, slot.blocking)
+	gone := blocking && c.socket.PeerGone()
 	for i, s := range slots {
 		rendered, tail := replies, result.Tail
 		if i < len(slots)-1 {
@@ -186,13 +181,13 @@ func (c *connection) deliver(result Result, took time.Duration) {
 			tail = nil
 		}
 		s.command.stats.record(took/time.Duration(len(slots)), rendered)
-		if s.command.Is(fsm.Blocking) {
-			c.answerPop(rendered, tail, gone)
+		if s.mayHaveTaken(rendered) {
+			c.answerPop(rendered, tail, gone && s.blocking())
 		} else {
 			c.answer(rendered, tail)
 		}
 	}
-	if len(r.unwritten) > 0 {
+	if blocking {
 		if r.answered == len(r.slots) {
 			c.placeOwnReplies(len(c.out.Bytes()))
 		}
@@ -220,32 +215,6 @@ func (c *connection) answerWith(render func(*reply.Writer)) {
 	out := reply.Writer{RESP3: c.out.RESP3}
 	render(&out)
 	c.answer(out.Bytes(), nil)
-}
-
-// answerPop answers a blocking command, and keeps track of what it took until the reply is written.
-func (c *connection) answerPop(rendered []byte, tail reply.Tail, gone bool) {
-	r := &c.round
-	taken := pop{r.rest(), rendered, tail}
-	if gone && taken.canBePutBack() {
-		r.lost = append(r.lost, taken)
-		// A client that closed only its sending half still counts replies.
-		c.answerWith(func(out *reply.Writer) { out.Error(errPutBack) })
-		return
-	}
-	c.placeOwnReplies(r.next().after)
-	r.answered++
-	if tail == nil {
-		c.wire, r.unwritten = append(c.wire, rendered...), append(r.unwritten, taken)
-		return
-	}
-	c.send()
-	r.unwritten = append(r.unwritten, taken)
-	r.popsWritten(c.write(rendered, slices.Clone(tail)))
-}
-
-func (p pop) canBePutBack() bool {
-	op, _ := new(entry.OpReader).Next(p.ops)
-	return len(fsm.PutBacks(op, p.tail.Behind(p.reply))) > 0
 }
 
 func (c *connection) placeOwnReplies(end int) {

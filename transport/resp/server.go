@@ -177,11 +177,19 @@ func (s *Server) Shutdown(ctx context.Context) {
 		s.running.Wait()
 		close(finished)
 	}()
-	select {
-	case <-finished:
-	case <-ctx.Done():
-		for _, c := range s.clients() {
-			c.kill()
+	ticker := time.NewTicker(reviewInterval)
+	defer ticker.Stop()
+	for reviews := map[*connection]int{}; ; {
+		select {
+		case <-finished:
+			return
+		case <-ticker.C:
+			s.dismissSlowConsumers(reviews)
+		case <-ctx.Done():
+			for _, c := range s.clients() {
+				c.kill()
+			}
+			return
 		}
 	}
 }

@@ -2,6 +2,7 @@ package resp
 
 import (
 	"errors"
+	"io"
 	"net"
 	"os"
 	"sync"
@@ -30,6 +31,12 @@ type socket struct {
 	hasDeadline atomic.Bool
 	// writing keeps a subscriber's messages out of the middle of a reply.
 	writing sync.Mutex
+	// lost are the pops to put back.
+	lost []pop
+	// probed says that a client that stopped sending was given time to reset the connection.
+	probed bool
+	// remnant, if not nil, keeps a closed socket open in the kernel until finish.
+	remnant *os.File
 }
 
 func (s *socket) Read(p []byte) (int, error) {
@@ -52,14 +59,18 @@ func (s *socket) writeWithTail(head []byte, tail reply.Tail) error {
 	defer s.writing.Unlock()
 	_, err := s.write(head)
 	for i := 0; i < len(tail) && err == nil; i++ {
-		if s.tls != nil {
-			_, err = s.tls.Write(tail[i])
-		} else {
-			_, err = s.Give(tail[i])
-		}
+		_, err = s.give(tail[i])
 		tail[i] = nil
 	}
 	return err
+}
+
+// give is write for large bytes that never change again.
+func (s *socket) give(p []byte) (int, error) {
+	if s.tls != nil {
+		return s.tls.Write(p)
+	}
+	return s.Give(p)
 }
 
 func (s *socket) write(p []byte) (int, error) {
@@ -117,11 +128,35 @@ func (s *socket) finish(expectInput bool) {
 		_ = s.tls.CloseWrite() // It fails if there is nobody to say goodbye to.
 	}
 	if s.AwaitUnsentBelow(1) == nil && (expectInput || s.hasBytes()) {
-		dropped, err := make([]byte, 16<<10), s.tcp.CloseWrite()
-		for end := time.Now().Add(lingerTime); err == nil && time.Now().Before(end); {
-			s.setDeadline(time.Now().Add(lingerQuiet))
-			_, err = s.Conn.Read(dropped)
+		if s.tcp.CloseWrite() == nil {
+			dropInput(s.tcp)
 		}
 	}
 	_ = s.Close()
+	if s.remnant != nil {
+		dropInput(s.remnant)
+		_ = s.remnant.Close()
+	}
+}
+
+// keepRemnant saves the replies in the kernel, whose pops stay done, from the reset that closing could cause.
+func (s *socket) keepRemnant() {
+	if s.tcp.CloseWrite() == nil {
+		s.remnant, _ = s.tcp.File() // Without a spare descriptor the socket just closes.
+	}
+}
+
+type timedReader interface {
+	io.Reader
+	SetReadDeadline(time.Time) error
+}
+
+func dropInput(from timedReader) {
+	dropped := make([]byte, 16<<10)
+	for end := time.Now().Add(lingerTime); time.Now().Before(end); {
+		_ = from.SetReadDeadline(time.Now().Add(lingerQuiet)) // On a closed socket the read fails too.
+		if _, err := from.Read(dropped); err != nil {
+			return
+		}
+	}
 }

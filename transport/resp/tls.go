@@ -11,6 +11,9 @@ import (
 	"raftlist/transport/spill"
 )
 
+// recordBytes is the most that one TLS record carries.
+const recordBytes = 16 << 10
+
 // RequireTLS makes clients use TLS. Call it before Serve.
 func (s *Server) RequireTLS(config *tls.Config) {
 	s.tls = config.Clone()

@@ -38,6 +38,13 @@ type Conn struct {
 	sent    int64 // of the bytes that were queued
 	total   *atomic.Int64
 	err     error
+
+	// written and taken are what Progress returns.
+	written, taken int64
+	draining       bool
+	pledges        []Pledge
+	held           int // the memory of pledges
+	beforeBreaking func()
 }
 
 // New wraps conn. If the peer takes no queued byte for stall, the connection is closed.
@@ -52,7 +59,12 @@ func New(conn *net.TCPConn, stall time.Duration) *Conn {
 func (c *Conn) CountIn(total *atomic.Int64) { c.total = total }
 
 func (c *Conn) addUnsent(n int) {
-	if c.unsent += n; c.total != nil {
+	c.unsent += n
+	c.count(n)
+}
+
+func (c *Conn) count(n int) {
+	if c.total != nil {
 		c.total.Add(int64(n))
 	}
 }
@@ -68,12 +80,14 @@ func (c *Conn) Give(p []byte) (int, error) {
 func (c *Conn) write(p []byte, enqueue func([]byte)) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.written += int64(len(p))
 	if c.err != nil || len(p) == 0 {
 		return 0, c.err
 	}
 	rest := p
 	if c.unsent == 0 {
 		n, err := c.socket.WriteNow(p)
+		c.taken += int64(n)
 		if err != nil {
 			// Left open: what the peer sent before it went can still be read.
 			c.err = err
@@ -82,6 +96,7 @@ func (c *Conn) write(p []byte, enqueue func([]byte)) (int, error) {
 		if rest = p[n:]; len(rest) == 0 {
 			return n, nil
 		}
+		c.draining = true
 		go c.drain()
 	}
 	c.addUnsent(len(rest))
@@ -105,11 +120,17 @@ func (c *Conn) enqueueCopy(p []byte) {
 func (c *Conn) drain() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	defer func() {
+		c.draining = false
+		c.drained.Broadcast()
+	}()
 	for c.unsent > 0 {
 		chunk := c.queue[0]
 		c.mu.Unlock()
 		n, err := c.writeSome(chunk)
 		c.mu.Lock()
+		c.taken += int64(n)
+		c.releasePledges()
 		if err != nil || c.err != nil {
 			_ = c.fail(err)
 			return
@@ -144,7 +165,11 @@ func (c *Conn) writeSome(p []byte) (int, error) {
 // fail needs c.mu. The first error stays.
 func (c *Conn) fail(err error) error {
 	if c.err == nil {
+		c.addHeld(-c.held)
 		c.err = err
+		if len(c.pledges) > 0 && c.beforeBreaking != nil {
+			c.beforeBreaking()
+		}
 	}
 	c.queue = nil
 	c.addUnsent(-c.unsent)
@@ -152,11 +177,11 @@ func (c *Conn) fail(err error) error {
 	return c.Conn.Close()
 }
 
-// Unsent returns how many bytes are queued.
+// Unsent returns how many bytes are queued, or held by the pledges for those.
 func (c *Conn) Unsent() int {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.unsent
+	return c.unsent + c.held
 }
 
 // Drained returns how many bytes have left the queue for the socket so far.
