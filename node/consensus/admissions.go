@@ -81,6 +81,11 @@ func (a *admissions) advance(ctx context.Context, node peer.Caller, asked applic
 	if err := a.confirmAt(ctx, node); err != nil {
 		return "", err
 	}
+	if member == nil {
+		if err := a.confirmNoneLeftBehind(); err != nil {
+			return "", err
+		}
+	}
 	if member != nil && member != occupant {
 		if err := a.confirmLeft(ctx, node, member.Address); err != nil {
 			return "", err

@@ -94,6 +94,17 @@ func (a *admissions) confirmLeft(ctx context.Context, node peer.Caller, former r
 	return nil
 }
 
+// confirmNoneLeftBehind keeps a new node out while a member's address may be that of a cluster which this one
+// was copied from. The new node would not know to avoid it, and as a leader would take the original over.
+func (a *admissions) confirmNoneLeftBehind() error {
+	for node, address := range addressesOf(a.raft) {
+		if a.port.IsLeftBehind(address) {
+			return fmt.Errorf("member %s is still recorded at %s, which the cluster has left; start it at its new address, or remove it first", ServerID(node), address)
+		}
+	}
+	return nil
+}
+
 // vacate frees an address for the node that has been found there. A new node replaces the
 // occupant, unless that lives on elsewhere. Otherwise the occupant stays a member: Raft allows
 // no two members one address, so it has a placeholder until it applies from its new one.

@@ -48,3 +48,19 @@ func TestANewNodeDoesNotPushOutAMemberThatHasMoved(t *testing.T) {
 	start(c)
 	awaitVoters(t, a, b, c, newcomer)
 }
+
+func TestACopyAdmitsNoNewNodeWhileAMemberIsLeftBehind(t *testing.T) {
+	t.Parallel()
+	a, b, c := newCluster(t)
+	a.stop()
+	b.stop()
+	c.stop()
+	copies := newNodes(t, 3)
+	copies[0].path, copies[1].path = a.copyOfIdle(), b.copyOfIdle()
+	start(copies...)
+	write(t, "copied", copies[:2]...)
+	copies[2].awaitLog("remove it first")
+
+	must(t, leaderOf(t, copies[:2]...).member().Raft.RemoveServer(ServerID(c.id), 0, patience).Error())
+	awaitVoters(t, copies...)
+}

@@ -50,6 +50,14 @@ func (p *Port) LeaveBehind(addresses []string) {
 	w.leftBehind = addresses
 }
 
+// IsLeftBehind reports whether an address is kept from being dialed.
+func (p *Port) IsLeftBehind(address string) bool {
+	w := p.whereabouts
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Contains(w.leftBehind, address)
+}
+
 func (w *whereabouts) inUse(address string) {
 	if slices.Contains(w.leftBehind, address) {
 		w.leftBehind = nil
