@@ -90,10 +90,14 @@ func Start(ctx context.Context, config Config) (*Member, error) {
 	if err != nil {
 		return nil, errors.Join(err, config.Listener.Close())
 	}
+	var grace func() bool
+	if config.Secret == "" && secret != nil {
+		grace = func() bool { return config.Dir.Identity().Cluster != 0 }
+	}
 	desk := &desk{config: config, watch: newRollbackWatch(config)}
 	port := peer.Open(config.Listener, peer.Config{
 		Node: identity.Node, Address: config.Address, Secret: secret, Logger: config.Logger, Version: config.Dir.Version, Control: desk.answer,
-		Grace: config.Secret == "" && secret != nil && identity.Cluster != 0, Witness: desk.watch,
+		Grace: grace, Witness: desk.watch,
 	})
 	m := &Member{Port: port, self: identity.Node, views: newViews(), referrals: &desk.referrals}
 	if err := m.start(ctx, config, desk); err != nil {

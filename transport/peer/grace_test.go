@@ -17,9 +17,10 @@ func TestNodesWithoutASecretAreCutOffWhenTheVersionRises(t *testing.T) {
 	must(t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
+	var joined atomic.Bool
 	var version atomic.Uint32
 	version.Store(uint32(entry.Oldest))
-	guarded := Open(listener, Config{Node: 1, Address: listener.Addr().String(), Secret: secret, Grace: true,
+	guarded := Open(listener, Config{Node: 1, Address: listener.Addr().String(), Secret: secret, Grace: joined.Load,
 		Logger: slog.New(slog.DiscardHandler), Version: func() entry.Version { return entry.Version(version.Load()) }})
 	defer func() { must(t, guarded.Close()) }()
 	guarded.SetCluster(7)
@@ -29,6 +30,10 @@ func TestNodesWithoutASecretAreCutOffWhenTheVersionRises(t *testing.T) {
 		out, outErr = guarded.dial(t.Context(), kindRaft, 2, bare.config.Address)
 		return in, out, inErr, outErr
 	}
+	if _, _, inErr, outErr := both(); inErr == nil || outErr == nil {
+		t.Errorf("before the node had a cluster, connections got %v and %v", inErr, outErr)
+	}
+	joined.Store(true)
 	in, out, inErr, outErr := both()
 	must(t, errors.Join(inErr, outErr))
 

@@ -76,7 +76,7 @@ func (p *Port) dialAt(ctx context.Context, kind streamKind, node uint64, address
 	defer cancel()
 	defer context.AfterFunc(p.ctx, cancel)()
 	s, err := p.connect(ctx, kind, node, address, false)
-	if errors.Is(err, errNoSecretThere) && p.grace.Err() == nil {
+	if errors.Is(err, errNoSecretThere) && p.inGrace() {
 		s, err = p.connect(ctx, kind, node, address, true)
 	}
 	p.complaints.note("cannot work with a peer", address, err)

@@ -27,8 +27,9 @@ type Config struct {
 	Node    uint64
 	Address string  // as other nodes dial it
 	Secret  *Secret // nil leaves the port open and unencrypted
-	// Grace lets in nodes without a secret, for as long as the cluster has version 1.
-	Grace  bool
+	// Grace, if set, lets in nodes without a secret for as long as the cluster has version 1.
+	// It reports whether the node has a cluster yet, without which its version says nothing.
+	Grace  func() bool
 	Logger *slog.Logger
 	// Version returns the cluster's version. Callers that do not support it are turned away.
 	Version func() entry.Version
@@ -73,7 +74,7 @@ func Open(listener net.Listener, config Config) *Port {
 		whereabouts: newWhereabouts()}
 	p.complaints.logger = config.Logger
 	p.ctx, p.cancel = context.WithCancel(context.Background())
-	p.grace = p.beginGrace()
+	p.beginGrace()
 	p.serving.Go(p.accept)
 	return p
 }
