@@ -68,7 +68,7 @@ func newConnection(server *Server, id uint64, tcp *net.TCPConn) *connection {
 		c.socket.tls = newEncryption(c.socket.Conn, server.tls)
 	}
 	c.socket.CountIn(&server.warden.unsent)
-	c.socket.BeforeBreaking(c.socket.keepRemnant)
+	c.socket.BeforeClosing(c.socket.keepRemnant)
 	c.life, c.end = context.WithCancel(server.stopping)
 	c.input.Limits = c.limits.Limits
 	c.publish()

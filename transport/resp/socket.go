@@ -132,6 +132,7 @@ func (s *socket) finish(expectInput bool) {
 			dropInput(s.tcp)
 		}
 	}
+	s.BeforeClosing(nil)
 	_ = s.Close()
 	if s.remnant != nil {
 		dropInput(s.remnant)

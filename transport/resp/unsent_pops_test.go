@@ -159,6 +159,28 @@ func TestEveryDisconnectPutsUnsentPopsBack(t *testing.T) {
 	})
 }
 
+func TestAKillSparesThePopsThatTheKernelHas(t *testing.T) {
+	f := start(t)
+	work, consumer, held := listOf(30, 10<<10), f.dial(), gated()
+	work.push(f.dial())
+	served := f.server.client(consumer.id())
+	consumer.must(served.socket.tcp.SetWriteBuffer(200 << 10))
+	consumer.send("LPOP q 20")
+	eventually(t, "the kernel has the reply", func() bool {
+		_, taken := served.socket.Progress()
+		return taken > 200<<10 && served.socket.Unsent() == 0
+	})
+	f.plan(held)
+	consumer.send("LPOP q")
+	<-held.arrived
+	consumer.send("PING") // Unread input turns a plain close into a reset.
+	eventually(t, "input waits", served.socket.hasBytes)
+	served.kill()
+	close(held.gate)
+	f.awaitSessions(1)
+	work.expectEachOnce(f, consumer)
+}
+
 func TestQueuedPopsThatAreReadStayDone(t *testing.T) {
 	f := start(t)
 	other := f.dial()

@@ -33,10 +33,6 @@ func (c *Conn) Pledged() bool {
 	return len(c.pledges) > 0
 }
 
-// BeforeBreaking sets what to do just before the socket is closed with pledges
-// open. It must not call the Conn. Call BeforeBreaking before Write.
-func (c *Conn) BeforeBreaking(do func()) { c.beforeBreaking = do }
-
 // UndoBroken undoes, oldest first and once, the pledges that a failed or closed connection did not keep.
 func (c *Conn) UndoBroken() {
 	var broken []Pledge

@@ -44,7 +44,7 @@ type Conn struct {
 	draining       bool
 	pledges        []Pledge
 	held           int // the memory of pledges
-	beforeBreaking func()
+	beforeClosing  func()
 }
 
 // New wraps conn. If the peer takes no queued byte for stall, the connection is closed.
@@ -57,6 +57,13 @@ func New(conn *net.TCPConn, stall time.Duration) *Conn {
 
 // CountIn keeps the queued bytes added to a total that connections share. Call it before Write.
 func (c *Conn) CountIn(total *atomic.Int64) { c.total = total }
+
+// BeforeClosing sets what to do just before Close or a stall closes the socket, or nil for nothing. It must not call the Conn.
+func (c *Conn) BeforeClosing(do func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.beforeClosing = do
+}
 
 func (c *Conn) addUnsent(n int) {
 	c.unsent += n
@@ -167,8 +174,8 @@ func (c *Conn) fail(err error) error {
 	if c.err == nil {
 		c.addHeld(-c.held)
 		c.err = err
-		if len(c.pledges) > 0 && c.beforeBreaking != nil {
-			c.beforeBreaking()
+		if c.beforeClosing != nil {
+			c.beforeClosing()
 		}
 	}
 	c.queue = nil
