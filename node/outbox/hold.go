@@ -37,7 +37,7 @@ const (
 
 // holdClock counts ticks instead of time, so a paused process does not give up on everything when it resumes.
 type holdClock struct {
-	// lost counts the ticks without a majority, and stalled the latest in a row in which nothing moved.
+	// lost counts the ticks without a majority, and stalled those with one since something last moved.
 	ticks, lost, stalled int64
 }
 
@@ -52,8 +52,11 @@ func (c *holdClock) passed(d deadline) bool { return c.ticks >= d.ticks && c.los
 
 func (c *holdClock) tick(standing Standing, idle bool) {
 	c.ticks++
-	if c.stalled++; idle || standing != InTouch {
+	switch {
+	case idle || standing == Busy:
 		c.stalled = 0
+	case standing == InTouch: // A link that breaks and comes back has moved nothing.
+		c.stalled++
 	}
 	if standing == OutOfTouch || c.stalled > stallTicks {
 		c.lost++

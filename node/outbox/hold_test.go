@@ -78,3 +78,19 @@ func TestWhenHeldClientsGetErrors(t *testing.T) {
 		})
 	}
 }
+
+// A link that loses large packets falls silent behind the batch, closes, and is back within milliseconds.
+func TestALinkThatBreaksNowAndThenDoesNotRenewTheStallTime(t *testing.T) {
+	w := newWorld(t)
+	n := w.nodes[0]
+	h := w.holdClients(n)
+	const between = 5 * time.Second
+	for range outbox.StallTime/between + 1 {
+		n.stand(outbox.InTouch, between)
+		n.stand(outbox.OutOfTouch, outbox.TickInterval)
+	}
+	if len(h.sent.Results()) == 0 {
+		t.Fatal("the client still waits")
+	}
+	w.expectEnding(h.sent, resp.Uncertain)
+}
