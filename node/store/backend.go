@@ -78,4 +78,5 @@ type logBackend interface {
 
 type boltLog struct{ *raftboltdb.BoltStore }
 
-func (boltLog) resume() error { return nil }
+// resume syncs what a killed process left in the page cache, since Raft will count it as stored.
+func (l boltLog) resume() error { return l.Sync() }
