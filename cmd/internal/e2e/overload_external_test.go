@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -33,11 +32,6 @@ func memoryMiB(t *testing.T, node *localcluster.Node, field string) int {
 	return 0
 }
 
-// heldTooLong reports the errors that a node gives when a busy disk takes seconds over one entry.
-func heldTooLong(err error) bool {
-	return strings.HasPrefix(err.Error(), "UNCERTAIN") || strings.HasPrefix(err.Error(), "CLUSTERDOWN")
-}
-
 // beside runs a step while a well-behaved client of a node must be served, and logs its latency and the nodes' memory.
 func beside(t *testing.T, cluster *localcluster.Cluster, node *localcluster.Node, name string, step func()) {
 	conn, began := dial(t, node.Addr), time.Now()
@@ -45,15 +39,11 @@ func beside(t *testing.T, cluster *localcluster.Cluster, node *localcluster.Node
 	defer stop()
 	var client errgroup.Group
 	var took []time.Duration
-	refused := 0
 	client.Go(func() error {
 		for pace := time.Tick(5 * time.Millisecond); len(took) == 0 || ctx.Err() == nil; <-pace {
 			sent := time.Now()
 			if _, err := conn.Do("LMOVE", "small", "small", "LEFT", "RIGHT"); err != nil {
-				if !heldTooLong(err) {
-					return fmt.Errorf("%s: the well-behaved client got %w", name, err)
-				}
-				refused++
+				return fmt.Errorf("%s: the well-behaved client got %w", name, err)
 			}
 			took = append(took, time.Since(sent).Round(100*time.Microsecond))
 		}
@@ -65,9 +55,6 @@ func beside(t *testing.T, cluster *localcluster.Cluster, node *localcluster.Node
 	var peaks []int
 	for _, node := range cluster.Nodes {
 		peaks = append(peaks, memoryMiB(t, node, "VmHWM"))
-	}
-	if refused == len(took) {
-		t.Errorf("%s: the well-behaved client was refused %d of %d times", name, refused, len(took))
 	}
 	slices.Sort(took)
 	t.Logf("%s: %v; other client median %v, worst %v; peak MiB %v", name, time.Since(began).Round(time.Millisecond), took[len(took)/2], took[len(took)-1], peaks)
@@ -123,7 +110,6 @@ func TestOverloadByLargeElements(t *testing.T) {
 	cluster := startCluster(t, 3)
 	_, followers := roles(t, cluster)
 	command := respclient.AppendCommand(nil, "RPUSH", "q", strings.Repeat("x", 16<<20))
-	var stored, uncertain atomic.Int64
 	beside(t, cluster, followers[0], "push", func() {
 		var group errgroup.Group
 		for range clients {
@@ -133,26 +119,13 @@ func TestOverloadByLargeElements(t *testing.T) {
 				if err == nil {
 					_, err = conn.Receive()
 				}
-				switch {
-				case err == nil:
-					stored.Add(1)
-				case !heldTooLong(err):
-					return err
-				case strings.HasPrefix(err.Error(), "UNCERTAIN"):
-					uncertain.Add(1)
-				}
-				return nil
+				return err
 			})
 		}
 		must(t, group.Wait())
 	})
 	conn := dial(t, followers[0].Addr)
-	length, err := conn.Do("LLEN", "q")
-	must(t, err)
-	t.Logf("of %d pushes, %d were answered and %d uncertain", clients, stored.Load(), uncertain.Load())
-	if length.Int == 0 || length.Int < stored.Load() || length.Int > stored.Load()+uncertain.Load() {
-		t.Fatalf("the list has %d elements", length.Int)
-	}
+	expect(t, conn, fmt.Sprint(clients), "LLEN", "q")
 	expect(t, conn, "1", "DEL", "q")
 	beside(t, cluster, followers[0], "memory comes back", func() {
 		eventually(t, func() error {
