@@ -166,7 +166,9 @@ func (r *replica) Restore(source io.ReadCloser) error {
 	}
 	r.machine = restored
 	r.publish()
-	r.checkOwnStart(restored.Member(r.self).Last)
+	if r.checkOwnLastBatch(restored.Member(r.self).Last); r.broken != nil {
+		return nil // The node is stopping, and must answer nobody from this state.
+	}
 	r.recordVersion(restored.Version())
 	r.clock.restart(restored.Now().Cluster, time.Now())
 	r.growth.reset()

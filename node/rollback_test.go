@@ -1,7 +1,9 @@
 package node
 
 import (
+	"bytes"
 	"errors"
+	"io"
 	"testing"
 
 	"github.com/hashicorp/raft"
@@ -43,5 +45,26 @@ func TestABatchThatTheNodeDidNotSendStopsItAndAnswersNobody(t *testing.T) {
 				t.Error((*failures)[0])
 			}
 		})
+	}
+}
+
+func TestASnapshotWithABatchThatTheNodeDidNotSendStopsIt(t *testing.T) {
+	r, failures := newTestReplica(t)
+	r.outbox.Open(1).Submit(entry.Ops{}.Append(entry.Op{Commands: []entry.Command{{Args: [][]byte{[]byte("DEL"), []byte("q")}}}}))
+	batch, err := entry.DecodeBatch(r.outbox.Next())
+	if err != nil {
+		t.Fatal(err)
+	}
+	batch.ID.Seq++
+	leader, _ := newTestReplica(t)
+	leader.machine.SetMembers(1, []uint64{r.self, leader.self})
+	leader.Apply(&raft.Log{Index: 2, Term: 1, Data: entry.Encode(entry.Newest, entry.Time{}, nil, [][]byte{batch.Encode()})})
+	var saved bytes.Buffer
+	if _, err := leader.machine.Snapshot().Encode(&saved); err != nil {
+		t.Fatal(err)
+	}
+	_ = r.Restore(io.NopCloser(&saved)) // The failure goes to the node.
+	if len(*failures) != 1 || !errors.Is((*failures)[0], store.ErrEarlierCopy) {
+		t.Errorf("the node's failures are %v", *failures)
 	}
 }

@@ -7,16 +7,25 @@ import (
 	"raftlist/fsm/entry"
 )
 
+// NeverSent reports whether an id is of this start, and beyond its last batch.
+func (o *Outbox) NeverSent(id entry.BatchID) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.neverSent(id)
+}
+
+func (o *Outbox) neverSent(id entry.BatchID) bool {
+	return id.Node == o.last.Node && id.Boot == o.last.Boot && id.Seq > o.last.Seq
+}
+
 // Disowns reports whether a batch bears this start's name without being its work. That happens when
 // a running machine is set back, memory and all, and the outbox then uses sequence numbers again.
 func (o *Outbox) Disowns(batch *entry.Batch) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	switch id := batch.ID; {
-	case id.Node != o.last.Node || id.Boot != o.last.Boot:
-		return false
 	case !o.awaits(id):
-		return id.Seq > o.last.Seq
+		return o.neverSent(id)
 	case len(batch.Runs) == 0:
 		// The runs are left out only once nobody waits for them.
 		return slices.ContainsFunc(o.flight.riders, func(s *Session) bool { return s != nil })
