@@ -10,6 +10,7 @@ import (
 	"raftlist/fsm/entry"
 	"raftlist/fsm/reply"
 	"raftlist/node/rebuild"
+	"raftlist/transport/pause"
 	"raftlist/transport/resp"
 )
 
@@ -69,7 +70,7 @@ func (b backups) currentState(ctx context.Context, conn uint64) (state *fsm.Snap
 	}
 	ctx, cancel := context.WithTimeout(ctx, catchUpTime)
 	defer cancel()
-	for ; ctx.Err() == nil; pause(ctx, catchUpPause) {
+	for ; ctx.Err() == nil; pause.For(ctx, catchUpPause) {
 		b.replica.read(func(m *fsm.Machine) {
 			if session.CaughtUp(m.Member(b.replica.self).Last) {
 				state, millis = m.Snapshot(), m.Now().Wall

@@ -10,6 +10,7 @@ import (
 	"raftlist/node/consensus"
 	"raftlist/node/rebuild"
 	"raftlist/node/store"
+	"raftlist/transport/pause"
 	"raftlist/transport/peer"
 )
 
@@ -26,7 +27,7 @@ func guardAgainstRivals(ctx context.Context, config Config, member *consensus.Me
 		return nil
 	}
 	go func() {
-		for pause(ctx, rivalInterval); ctx.Err() == nil && member.Voters() == 1; pause(ctx, rivalInterval) {
+		for pause.For(ctx, rivalInterval); ctx.Err() == nil && member.Voters() == 1; pause.For(ctx, rivalInterval) {
 			if err := findRival(member, config.Peers, identity.Cluster); err != nil {
 				config.Logger.Error("two clusters share --peers", "reason", err)
 			}

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"raftlist/node/store"
+	"raftlist/transport/pause"
 )
 
 const (
@@ -78,7 +79,7 @@ func compact(ctx context.Context, r *raft.Raft, growth *logGrowth, logger *slog.
 			}
 			if due = err != nil && !isNeedless(err) && ctx.Err() == nil; due {
 				logger.Warn("could not take a snapshot; trying again", "error", err)
-				pause(ctx, snapshotRetryPause)
+				pause.For(ctx, snapshotRetryPause)
 			}
 		}
 	}

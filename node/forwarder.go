@@ -8,6 +8,7 @@ import (
 
 	"raftlist/fsm/entry"
 	"raftlist/node/consensus"
+	"raftlist/transport/pause"
 	"raftlist/transport/peer"
 )
 
@@ -26,7 +27,7 @@ func follow(ctx context.Context, member *consensus.Member, r *replica, view cons
 			f := forwarder{member: member, replica: r, link: link, answers: make(chan entry.Outcome, 1)}
 			f.forward(ctx)
 		}
-		pause(ctx, redialPause)
+		pause.For(ctx, redialPause)
 	}
 }
 
@@ -130,11 +131,4 @@ func (f *forwarder) handle(kind byte, payload []byte) error {
 		return err
 	}
 	return fmt.Errorf("unknown message %d from the leader", kind)
-}
-
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
 }

@@ -8,6 +8,7 @@ import (
 	"raftlist/fsm"
 	"raftlist/fsm/entry"
 	"raftlist/node/consensus"
+	"raftlist/transport/pause"
 )
 
 // The roles of a member.
@@ -140,7 +141,7 @@ func (f *frontend) clusterStatus(ctx context.Context) ClusterStatus {
 	for began := time.Now(); !finished && time.Since(began) < statusSurveyTime; {
 		f.replica.glance(func(m *fsm.Machine) { queues, finished = survey.Step(m, statusQueues) })
 		if !finished {
-			pause(ctx, time.Millisecond) // for entries to be applied
+			pause.For(ctx, time.Millisecond) // for entries to be applied
 		}
 	}
 	status.QueuesIncomplete = !finished

@@ -9,6 +9,7 @@ import (
 	"runtime/metrics"
 	"time"
 
+	"raftlist/transport/pause"
 	"raftlist/transport/resp"
 )
 
@@ -57,7 +58,7 @@ func paceCollector(ctx context.Context) {
 func releaseMemory(ctx context.Context, r *replica) {
 	var rule releaseRule
 	for ctx.Err() == nil {
-		pause(ctx, releaseInterval)
+		pause.For(ctx, releaseInterval)
 		use := readMemoryUse()
 		use.data = r.figures().Stats.UsedBytes
 		if rule.due(use) {

@@ -16,6 +16,7 @@ import (
 	"raftlist/node/consensus"
 	"raftlist/node/outbox"
 	"raftlist/node/store"
+	"raftlist/transport/pause"
 	"raftlist/transport/resp"
 )
 
@@ -159,6 +160,6 @@ func drain(life context.Context, server *resp.Server, front *frontend) {
 	defer cancel()
 	server.Shutdown(ctx)
 	for member != nil && member.View().Leader != 0 && !box.Idle() && ctx.Err() == nil {
-		pause(ctx, time.Millisecond)
+		pause.For(ctx, time.Millisecond)
 	}
 }

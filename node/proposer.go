@@ -13,6 +13,7 @@ import (
 	"raftlist/fsm/timers"
 	"raftlist/node/consensus"
 	"raftlist/node/outbox"
+	"raftlist/transport/pause"
 )
 
 const (
@@ -104,7 +105,7 @@ func (p *proposer) lead(ctx context.Context) {
 			if version == entry.Oldest {
 				wait = min(wait, mixedClusterPause)
 			}
-			pause(ctx, wait)
+			pause.For(ctx, wait)
 		}
 	}
 }

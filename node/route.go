@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"raftlist/node/consensus"
+	"raftlist/transport/pause"
 )
 
 // route carries the outbox's batches to whichever node leads, until ctx ends. While
@@ -40,7 +41,7 @@ func route(ctx context.Context, member *consensus.Member, r *replica) {
 			closedBefore(during, proposed)
 			stopReads()
 			r.followers.reader.Store(nil)
-			pause(during, redialPause)
+			pause.For(during, redialPause)
 		case view.Leader != 0:
 			previousLeader = view.Leader
 			followBeside(during, proposed, member, r, view)

@@ -8,6 +8,7 @@ import (
 
 	"raftlist/node/consensus"
 	"raftlist/node/outbox"
+	"raftlist/transport/pause"
 	"raftlist/transport/resp"
 )
 
@@ -42,11 +43,7 @@ func announce(ctx context.Context, server *resp.Server, member *consensus.Member
 			r.followers.logger.Warn("cannot reach a majority; not ready, and closing Sentinel clients' connections")
 		}
 		server.Announce(d)
-		select {
-		case <-view.Changed:
-		case <-time.After(announcePause):
-		case <-ctx.Done():
-		}
+		pause.Until(ctx, view.Changed, announcePause)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"raftlist/fsm"
+	"raftlist/transport/pause"
 )
 
 const (
@@ -43,7 +44,7 @@ type restingWriter struct {
 
 func (w *restingWriter) Write(p []byte) (int, error) {
 	if w.written >= snapshotStintBytes {
-		pause(w.life, min(snapshotRestFactor*time.Since(w.resumed), maxSnapshotRest))
+		pause.For(w.life, min(snapshotRestFactor*time.Since(w.resumed), maxSnapshotRest))
 		w.written, w.resumed = 0, time.Now()
 	}
 	if err := w.life.Err(); err != nil {

@@ -6,6 +6,7 @@ import (
 
 	"raftlist/node/consensus"
 	"raftlist/node/outbox"
+	"raftlist/transport/pause"
 )
 
 const (
@@ -47,7 +48,7 @@ func (f *frontend) whileDraining(life context.Context) (context.Context, context
 	go func() {
 		defer cancel()
 		began, box := time.Now(), f.replica.outbox
-		for hoped := began; time.Since(hoped) < lingerTime && ctx.Err() == nil; pause(ctx, outbox.TickInterval) {
+		for hoped := began; time.Since(hoped) < lingerTime && ctx.Err() == nil; pause.For(ctx, outbox.TickInterval) {
 			if time.Since(began) >= leavingPatience {
 				box.SetStanding(nil)
 			} else if !box.Idle() && f.inTouch() {

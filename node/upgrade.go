@@ -9,6 +9,7 @@ import (
 	"raftlist/fsm/entry"
 	"raftlist/node/consensus"
 	"raftlist/node/store"
+	"raftlist/transport/pause"
 	"raftlist/transport/resp"
 )
 
@@ -36,11 +37,7 @@ func (u *upgrade) run(ctx context.Context, member *consensus.Member, name func(c
 			names = append(names, name(seat))
 		}
 		u.outdated.Store(&names)
-		select {
-		case <-changed:
-		case <-time.After(upgradePollInterval):
-		case <-ctx.Done():
-		}
+		pause.Until(ctx, changed, upgradePollInterval)
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"raftlist/transport/pause"
 )
 
 // standardLoad is the shape that other measurements start from.
@@ -72,9 +74,6 @@ func (s *servers) inTurns(ctx context.Context, rounds int, turns []turn) ([]samp
 }
 
 func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
+	pause.For(ctx, d)
 	return context.Cause(ctx)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"raftlist/node/store"
+	"raftlist/transport/pause"
 	"raftlist/transport/peer"
 )
 
@@ -47,7 +48,7 @@ func (a *applicant) run(ctx context.Context) {
 	mark, err := readUint64(a.config.Dir.Stable(), admittedKey)
 	a.admitted = a.admitted || mark != 0
 	for err == nil {
-		if err = a.settle(ctx); err == nil && !pause(ctx, recheckInterval) {
+		if err = a.settle(ctx); err == nil && !pause.For(ctx, recheckInterval) {
 			return
 		}
 	}

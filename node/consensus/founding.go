@@ -15,6 +15,7 @@ import (
 
 	"raftlist/fsm/entry"
 	"raftlist/node/store"
+	"raftlist/transport/pause"
 	"raftlist/transport/peer"
 )
 
@@ -156,7 +157,7 @@ func awaitMajority(ctx context.Context, port *peer.Port, identity store.Identity
 	for _, m := range identity.Founders {
 		addresses = append(addresses, m.Address)
 	}
-	for pause(ctx, minPollInterval) {
+	for pause.For(ctx, minPollInterval) {
 		running := slices.DeleteFunc(survey(ctx, port, addresses), func(r report) bool { return !r.Running })
 		if len(running) > len(addresses)/2 {
 			return true
@@ -190,5 +191,5 @@ func (w *wait) again(ctx context.Context, obstacle error) bool {
 		w.notice = now.Add(noticeInterval)
 		w.logger.Warn(w.message, "reason", obstacle)
 	}
-	return pause(ctx, min(minPollInterval+time.Since(w.began)/20, maxPollInterval))
+	return pause.For(ctx, min(minPollInterval+time.Since(w.began)/20, maxPollInterval))
 }

@@ -235,13 +235,3 @@ func await(ctx context.Context, start func() raft.Future) error {
 		return ctx.Err()
 	}
 }
-
-// pause reports whether d passed before ctx ended.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}

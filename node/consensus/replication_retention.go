@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/raft"
+
+	"raftlist/transport/pause"
 )
 
 const releaseInterval = time.Second
@@ -65,7 +67,7 @@ func (l *retainingLog) release() error {
 
 // run lets go of held entries as followers pass them or fall away, with no need for another snapshot.
 func (l *retainingLog) run(ctx context.Context, r *raft.Raft) {
-	for pause(ctx, releaseInterval) {
+	for pause.For(ctx, releaseInterval) {
 		l.progress.review(r.GetConfiguration().Configuration().Servers)
 		if err := l.release(); err != nil {
 			l.progress.logger.Warn("cannot shorten the log", "error", err)

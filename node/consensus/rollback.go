@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"raftlist/node/store"
+	"raftlist/transport/pause"
 	"raftlist/transport/peer"
 )
 
@@ -147,14 +148,14 @@ func (w *rollbackWatch) keepSaved(ctx context.Context, r *raft.Raft) {
 		members := addressesOf(r)
 		// The directory reports a failure itself.
 		_ = w.known.Save(func(node uint64) bool { return members[node] != "" })
-		pause(ctx, saveInterval)
+		pause.For(ctx, saveInterval)
 	}
 }
 
 // keepTelling tells of this start, and then of all news while this node leads. Followers do not talk
 // to each other, and the one that is left when the leader fails is the one that has to know.
 func (w *rollbackWatch) keepTelling(ctx context.Context, m *Member) {
-	for w.tell(ctx, m); pause(ctx, tellInterval); {
+	for w.tell(ctx, m); pause.For(ctx, tellInterval); {
 		for view := m.View(); !view.Leading; view = m.View() {
 			select {
 			case <-view.Changed:

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"raftlist/transport/pause"
 )
 
 const strayInterval = 10 * time.Second
@@ -16,7 +18,7 @@ func (m *Member) callStrays(ctx context.Context, peers []string) {
 		for _, server := range m.Raft.GetConfiguration().Configuration().Servers {
 			strays = slices.DeleteFunc(strays, func(address string) bool { return address == string(server.Address) })
 		}
-		if survey(ctx, m.Port, strays); !pause(ctx, strayInterval) {
+		if survey(ctx, m.Port, strays); !pause.For(ctx, strayInterval) {
 			return
 		}
 	}

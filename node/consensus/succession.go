@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"raftlist/transport/pause"
 	"raftlist/transport/peer"
 )
 
@@ -55,7 +56,7 @@ type succession struct {
 
 func (s *succession) listen(ctx context.Context) {
 	heard, quiet := uint64(0), 0
-	for wait := s.tick; pause(ctx, wait); {
+	for wait := s.tick; pause.For(ctx, wait); {
 		wait = s.tick
 		if now := s.transport.Heard(); now != heard {
 			heard, quiet = now, 0
@@ -132,7 +133,7 @@ func (s *succession) replaceIfLost(ctx context.Context, view View) {
 			s.stand(r, func() bool { return s.member.View() == view && s.transport.Heard() == heard })
 			return
 		}
-		if !pause(ctx, min(time.Millisecond+time.Since(began)/8, maxPollInterval)) {
+		if !pause.For(ctx, min(time.Millisecond+time.Since(began)/8, maxPollInterval)) {
 			return
 		}
 	}

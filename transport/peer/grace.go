@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"raftlist/fsm/entry"
+	"raftlist/transport/pause"
 )
 
 const gracePollInterval = 100 * time.Millisecond
@@ -20,12 +21,12 @@ func (p *Port) beginGrace() {
 	}
 	p.serving.Go(func() {
 		defer end()
-		for !p.config.Grace() && pause(grace, gracePollInterval) {
+		for !p.config.Grace() && pause.For(grace, gracePollInterval) {
 		}
 		if p.inGrace() {
 			p.config.Logger.Warn("the peer port stays open to every local process until all members are upgraded")
 		}
-		for p.config.Version() == entry.Oldest && pause(grace, gracePollInterval) {
+		for p.config.Version() == entry.Oldest && pause.For(grace, gracePollInterval) {
 		}
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"raftlist/fsm/entry"
+	"raftlist/transport/pause"
 	"raftlist/transport/quick"
 )
 
@@ -104,7 +105,7 @@ func (p *Port) accept() {
 		}
 		if err != nil {
 			p.config.Logger.Debug("cannot accept a peer connection", "error", err)
-			if !pause(p.ctx, acceptRetryDelay) {
+			if !pause.For(p.ctx, acceptRetryDelay) {
 				return
 			}
 			continue
@@ -192,15 +193,5 @@ func handOver[T any](ctx context.Context, to chan<- T, value T) error {
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
-	}
-}
-
-// pause reports whether d passed before ctx ended.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }

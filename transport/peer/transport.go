@@ -10,6 +10,8 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/raft"
+
+	"raftlist/transport/pause"
 )
 
 // MaxEntryBytes is the largest log entry that can be replicated. A larger one
@@ -121,7 +123,7 @@ func entriesThatFit(entries []*raft.Log) int {
 func (t *Transport) persist(id raft.ServerID, address raft.ServerAddress, term uint64, call func() error) error {
 	for {
 		err := call()
-		if err == nil || !pause(t.port.ctx, retryInterval) || !t.leads(id, address, term) {
+		if err == nil || !pause.For(t.port.ctx, retryInterval) || !t.leads(id, address, term) {
 			return err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"raftlist/fsm/reply"
+	"raftlist/transport/pause"
 )
 
 const (
@@ -85,10 +86,7 @@ func (c *connection) directoryOf(name string) *Directory {
 		if d == nil || ctx.Err() != nil || d.hasMaster() && c.refer(ctx, d) == nil || d.CutOff {
 			return d
 		}
-		select {
-		case <-time.After(masterPause):
-		case <-ctx.Done():
-		}
+		pause.For(ctx, masterPause)
 	}
 }
 

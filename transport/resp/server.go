@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"raftlist/fsm/entry"
+	"raftlist/transport/pause"
 )
 
 // Server answers clients.
@@ -84,12 +85,12 @@ func (s *Server) Serve(listener net.Listener) error {
 	defer func() { _ = listener.Close() }()
 	s.startReviews.Do(func() { go s.keepReviewing() })
 
-	var pause time.Duration
+	var delay time.Duration
 	for !s.isStopping() {
 		conn, err := listener.Accept()
 		switch socket, isTCP := conn.(*net.TCPConn); {
 		case isTCP:
-			pause = 0
+			delay = 0
 			_ = socket.SetKeepAliveConfig(keepAlive) // It fails only if the client is gone already.
 			s.admit(socket)
 		case err == nil:
@@ -98,12 +99,9 @@ func (s *Server) Serve(listener net.Listener) error {
 		case errors.Is(err, net.ErrClosed):
 			return fmt.Errorf("accept clients: %w", err)
 		default:
-			pause = min(max(2*pause, 5*time.Millisecond), time.Second)
-			s.logger.Warn("cannot accept a client", "error", err, "retry_in", pause)
-			select {
-			case <-time.After(pause):
-			case <-s.stopping.Done():
-			}
+			delay = min(max(2*delay, 5*time.Millisecond), time.Second)
+			s.logger.Warn("cannot accept a client", "error", err, "retry_in", delay)
+			pause.For(s.stopping, delay)
 		}
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 	"raftlist/cmd/internal/chaos/workload"
 	"raftlist/cmd/internal/faults"
 	"raftlist/cmd/internal/localcluster"
+	"raftlist/transport/pause"
 )
 
 // scripted is a workload that only pretends to make calls, and has its verdict ready.
@@ -22,7 +23,7 @@ type scripted struct {
 }
 
 func (scripted) Run(ctx context.Context, env workload.Env) {
-	for ; ctx.Err() == nil; sleep(ctx, time.Millisecond) {
+	for ; ctx.Err() == nil; pause.For(ctx, time.Millisecond) {
 		env.Observe(workload.Sample{Start: time.Now(), End: time.Now(), Ending: workload.OK})
 	}
 }

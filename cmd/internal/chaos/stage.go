@@ -8,6 +8,7 @@ import (
 
 	"raftlist/cmd/internal/faults"
 	"raftlist/cmd/internal/localcluster"
+	"raftlist/transport/pause"
 )
 
 const (
@@ -135,18 +136,11 @@ func poll(ctx context.Context, done func() bool) error { return pollEvery(ctx, p
 
 func pollEvery(ctx context.Context, interval time.Duration, done func() bool) error {
 	for !done() {
-		if sleep(ctx, interval); ctx.Err() != nil {
+		if pause.For(ctx, interval); ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 	}
 	return nil
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
 }
 
 func names(nodes []node) (names []string) {

@@ -12,6 +12,7 @@ import (
 
 	"raftlist/cmd/internal/faults"
 	"raftlist/cmd/internal/respclient"
+	"raftlist/transport/pause"
 )
 
 // onsetLimit is how long a fault may take to show. On a busy machine a process
@@ -72,7 +73,7 @@ func (s *strike) saw(format string, args ...any) { s.evidence = fmt.Sprintf(form
 
 // linger waits out what is left of the fault's time.
 func (s *strike) linger() {
-	sleep(s.ctx, time.Until(s.began.Add(s.hold)))
+	pause.For(s.ctx, time.Until(s.began.Add(s.hold)))
 	if s.meanwhile != nil {
 		s.meanwhile()
 	}

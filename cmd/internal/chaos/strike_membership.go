@@ -3,6 +3,8 @@ package chaos
 import (
 	"fmt"
 	"strings"
+
+	"raftlist/transport/pause"
 )
 
 const removedWords = "was removed from its cluster"
@@ -76,7 +78,7 @@ func growAndShrink(s *strike) error {
 
 // bounceLeader kills and restarts the leader, at a random point of the change under way.
 func (s *strike) bounceLeader() error {
-	sleep(s.ctx, between(s.random, 0, 2*shortestCalm))
+	pause.For(s.ctx, between(s.random, 0, 2*shortestCalm))
 	leader, err := s.WaitLeader(s.ctx)
 	if err != nil {
 		return violation{err}

@@ -2,6 +2,8 @@ package chaos
 
 import (
 	"time"
+
+	"raftlist/transport/pause"
 )
 
 type direction bool
@@ -102,9 +104,9 @@ func flapLinks(s *strike) error {
 	defer s.noteDropped(before)
 	for s.ctx.Err() == nil && (time.Since(s.began) < s.hold || s.Dropped() == before && time.Since(s.began) < onsetLimit) {
 		s.DropAnswers()
-		sleep(s.ctx, losing)
+		pause.For(s.ctx, losing)
 		s.PassAnswers()
-		sleep(s.ctx, passing)
+		pause.For(s.ctx, passing)
 	}
 	return nil
 }

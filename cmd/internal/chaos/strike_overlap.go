@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"raftlist/cmd/internal/faults"
+	"raftlist/transport/pause"
 )
 
 // during strikes with inner while outer lasts. The outer fault must linger, and
@@ -20,7 +21,7 @@ func during(outer, inner fault) fault {
 		s.meanwhile = func() {
 			second.held = s.held
 			secondErr = inner.inject(&second)
-			sleep(s.ctx, between(s.random, 0, longestBrief))
+			pause.For(s.ctx, between(s.random, 0, longestBrief))
 		}
 		err := errors.Join(outer.inject(s), secondErr)
 		if s.evidence != "" && second.evidence != "" {

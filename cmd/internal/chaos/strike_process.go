@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"raftlist/cmd/internal/respclient"
+	"raftlist/transport/pause"
 )
 
 func kill(choose choice) func(*strike) error {
@@ -36,7 +37,7 @@ func rollingRestart(s *strike) error {
 		if err := s.terminate(n); err != nil {
 			return err
 		}
-		sleep(s.ctx, s.hold/clusterSize)
+		pause.For(s.ctx, s.hold/clusterSize)
 		if err := s.start(n); err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"raftlist/cmd/internal/faults"
+	"raftlist/transport/pause"
 )
 
 const (
@@ -103,7 +104,7 @@ func upgradeWithoutPutBack(s *strike) error {
 	if err := last.WaitReady(s.ctx); err != nil {
 		return violation{err}
 	}
-	sleep(s.ctx, temptation)
+	pause.For(s.ctx, temptation)
 	s.upgrade.expectOldVersion(s.ctx, s.Nodes)
 	s.upgrade.expectToUpgrade(s.ctx, last, absent)
 	return s.start(absent)

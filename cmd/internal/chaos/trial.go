@@ -14,6 +14,7 @@ import (
 
 	"raftlist/cmd/internal/chaos/report"
 	"raftlist/cmd/internal/chaos/workload"
+	"raftlist/transport/pause"
 )
 
 const (
@@ -119,7 +120,7 @@ func (t *trial) play(ctx context.Context) report.Check {
 	check := report.Check{Name: "the cluster recovers"}
 	var slowest time.Duration
 	for _, step := range t.steps {
-		sleep(ctx, step.calm)
+		pause.For(ctx, step.calm)
 		if t.upgrade != nil && !t.upgrade.inspect(ctx, t) {
 			break
 		}
@@ -151,7 +152,7 @@ func (t *trial) play(ctx context.Context) report.Check {
 // runOut lets the load fill the duration. The workload judges whether it got enough answers.
 func (t *trial) runOut(ctx context.Context) {
 	wanted := t.meter.Calls().OK + lastAnswers
-	sleep(ctx, t.Duration-time.Since(t.began))
+	pause.For(ctx, t.Duration-time.Since(t.began))
 	ctx, cancel := context.WithTimeout(ctx, recoveryLimit)
 	defer cancel()
 	_ = poll(ctx, func() bool { return t.meter.Calls().OK >= wanted })

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"raftlist/cmd/internal/localcluster"
+	"raftlist/transport/pause"
 )
 
 // One direction of a stream holds this many chunks; then its sender has to wait.
@@ -120,10 +121,7 @@ func (n *Network) pump(ctx context.Context, s *stream, d direction, source io.Re
 			watch.pass(ctx, n, d, c.data)
 		}
 		if wait := time.Until(c.due); wait > 0 {
-			select {
-			case <-time.After(wait):
-			case <-ctx.Done():
-			}
+			pause.For(ctx, wait)
 		}
 		switch {
 		case !n.waitOpen(ctx, d) || n.loses(s, d):

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"sync"
 	"time"
+
+	"raftlist/transport/pause"
 )
 
 // statusTimeout bounds the wait for a frozen node, which accepts but never answers.
@@ -89,10 +91,8 @@ func (c *Cluster) WaitLeader(ctx context.Context) (*Node, error) {
 		if leader := c.Leader(ctx); leader != nil {
 			return leader, nil
 		}
-		select {
-		case <-ctx.Done():
+		if !pause.For(ctx, pollInterval) {
 			return nil, fmt.Errorf("no leader: %w", context.Cause(ctx))
-		case <-time.After(pollInterval):
 		}
 	}
 }

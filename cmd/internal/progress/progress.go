@@ -7,6 +7,8 @@ import (
 	"io"
 	"sync"
 	"time"
+
+	"raftlist/transport/pause"
 )
 
 const interval = 2 * time.Second
@@ -28,13 +30,8 @@ func Start(ctx context.Context, out io.Writer) *Meter {
 	var printer sync.WaitGroup
 	m := &Meter{ctx: ctx, step: "starting", Stop: func() { cancel(); printer.Wait() }}
 	printer.Go(func() {
-		for {
-			select {
-			case <-time.After(interval):
-				_, _ = fmt.Fprintln(out, m.line())
-			case <-printing.Done():
-				return
-			}
+		for pause.For(printing, interval) {
+			_, _ = fmt.Fprintln(out, m.line())
 		}
 	})
 	return m

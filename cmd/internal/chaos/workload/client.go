@@ -11,6 +11,7 @@ import (
 
 	"raftlist/cmd/internal/chaos/check"
 	"raftlist/cmd/internal/respclient"
+	"raftlist/transport/pause"
 )
 
 const (
@@ -90,7 +91,7 @@ func (c *client) connect(ctx context.Context) bool {
 			c.conn, c.runID, c.dialed = conn, runID, time.Now()
 			c.dials++
 		} else if c.moveOn(); c.node == c.home {
-			pause(ctx, redialPause)
+			pause.For(ctx, redialPause)
 		}
 	}
 	return ctx.Err() == nil
@@ -197,7 +198,7 @@ func (c *client) insist(ctx context.Context, requests ...request) ([]result, err
 		if answered {
 			return results, nil
 		}
-		if !pause(ctx, redialPause) {
+		if !pause.For(ctx, redialPause) {
 			return nil, fmt.Errorf("the healed cluster does not answer: %w", ctx.Err())
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"raftlist/transport/pause"
 )
 
 // hazardPause is long, since every node takes some milliseconds to reach a script's limit.
@@ -83,7 +85,7 @@ func (l *hazardLog) note(h hazard, r result) {
 
 func (l *hazardLog) send(ctx context.Context, c *client, random *rand.Rand) {
 	defer c.close()
-	for pause(ctx, jitter(random, hazardPause)) {
+	for pause.For(ctx, jitter(random, hazardPause)) {
 		all := l.hazards(strconv.FormatUint(random.Uint64(), 36))
 		if h := all[random.IntN(len(all))]; !h.costly || random.IntN(costlyOneIn) == 0 {
 			l.note(h, c.do(ctx, h.request))

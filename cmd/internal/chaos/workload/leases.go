@@ -11,6 +11,7 @@ import (
 
 	"raftlist/cmd/internal/chaos/check"
 	"raftlist/cmd/internal/respclient"
+	"raftlist/transport/pause"
 )
 
 const (
@@ -78,7 +79,7 @@ func (q *leasedQueue) run(ctx context.Context, env Env, index int) {
 			for ctx.Err() == nil {
 				if !q.work(ctx, c, drawConduct(random)) {
 					c.close()
-					pause(ctx, redialPause)
+					pause.For(ctx, redialPause)
 				}
 			}
 		})
@@ -107,7 +108,7 @@ func (q *leasedQueue) produce(ctx context.Context, env Env, random *rand.Rand) {
 			answered = push.Ending == OK
 		}
 	}
-	for ids := []string{}; pause(ctx, jobInterval); {
+	for ids := []string{}; pause.For(ctx, jobInterval); {
 		id := fmt.Sprintf("%s-%d", q.key, len(ids))
 		if len(ids)%poisonOdds == minFinishedJobs {
 			id += poisonSuffix
@@ -159,14 +160,14 @@ func (q *leasedQueue) work(ctx context.Context, c *client, how conduct) (alive b
 	}
 	if how.extends {
 		// Together, the two pauses outlast the first lease.
-		pause(ctx, shortLease*3/5)
+		pause.For(ctx, shortLease*3/5)
 		if !use(&d.Extends, "Q.EXTEND", millis(q.lease)) {
 			return false
 		}
-		pause(ctx, shortLease*3/5)
+		pause.For(ctx, shortLease*3/5)
 	}
 	if how.overruns {
-		pause(ctx, shortLease*3/2)
+		pause.For(ctx, shortLease*3/2)
 	}
 	givesBack := how.givesBack || strings.HasSuffix(id, poisonSuffix)
 	d.Worked = !givesBack && how.fate != diesBeforeWork

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"raftlist/cmd/internal/chaos/check"
+	"raftlist/transport/pause"
 )
 
 const (
@@ -63,7 +64,7 @@ func (w *mixed) Run(ctx context.Context, env Env) {
 func (t *team) play(ctx context.Context, c *client, choose *chooser) {
 	defer c.close()
 	g := t.current()
-	for pause(ctx, jitter(choose.random, meanPause)) && c.connect(ctx) {
+	for pause.For(ctx, jitter(choose.random, meanPause)) && c.connect(ctx) {
 		// Reading a group on leaving it also pins down this connection's UNCERTAIN calls, which may not run later.
 		ops, next := []check.Op{g.readOut()}, t.current()
 		if next == g {
@@ -85,7 +86,7 @@ func (t *team) play(ctx context.Context, c *client, choose *chooser) {
 // It stays on its node when that is cut off, and follows the team to keys written elsewhere.
 func (t *team) readAlone(ctx context.Context, c *client, choose *chooser) {
 	defer c.close()
-	for pause(ctx, jitter(choose.random, meanPause)) && c.connect(ctx) {
+	for pause.For(ctx, jitter(choose.random, meanPause)) && c.connect(ctx) {
 		g := t.current()
 		for _, r := range choose.send(ctx, c, choose.read(g)) {
 			if r.Ending == OK {

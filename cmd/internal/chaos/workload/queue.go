@@ -9,6 +9,7 @@ import (
 
 	"raftlist/cmd/internal/chaos/check"
 	"raftlist/cmd/internal/respclient"
+	"raftlist/transport/pause"
 )
 
 const (
@@ -81,7 +82,7 @@ func (q *queue) run(ctx context.Context, env Env, index int) {
 
 func (q *queue) produce(ctx context.Context, c *client) {
 	defer c.close()
-	for n := 0; pause(ctx, jobInterval); n++ {
+	for n := 0; pause.For(ctx, jobInterval); n++ {
 		id := fmt.Sprintf("%s-%d", q.key, n)
 		pushed := c.do(ctx, command("RPUSH", q.key, id))
 		q.note(id, func(job *check.Job) { job.Pushed, job.Push = true, pushed.Ending })
@@ -105,7 +106,7 @@ func (q *queue) keepWorking(ctx context.Context, c *client, random *rand.Rand) {
 		}
 		c.close()
 		q.locked(func() { q.unreaped = append(q.unreaped, held) })
-		pause(ctx, redialPause)
+		pause.For(ctx, redialPause)
 	}
 }
 
@@ -145,7 +146,7 @@ func (q *queue) work(ctx context.Context, c *client, held string, f fate) (alive
 
 func (q *queue) keepReaping(ctx context.Context, c *client) {
 	defer c.close()
-	for pause(ctx, reapInterval) {
+	for pause.For(ctx, reapInterval) {
 		var dead []string
 		q.locked(func() { dead, q.unreaped = q.unreaped, nil })
 		if q.reap(ctx, c, dead) != nil {
@@ -189,7 +190,7 @@ func (q *queue) finishBacklog(ctx context.Context, c *client) error {
 // drain finishes the jobs that can be had, and notes what is left after that.
 func (q *queue) drain(ctx context.Context, c *client) error {
 	defer c.close()
-	for deadline := time.Now().Add(returnLimit); ; pause(ctx, reapInterval) {
+	for deadline := time.Now().Add(returnLimit); ; pause.For(ctx, reapInterval) {
 		if err := q.finishBacklog(ctx, c); err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 
 	"raftlist/cmd/internal/chaos/check"
 	"raftlist/cmd/internal/respclient"
+	"raftlist/transport/pause"
 )
 
 const (
@@ -22,7 +23,7 @@ const (
 
 // watchWaiters keeps idle blocked clients on a node, and feeds their list through another whenever it falls silent.
 func watchWaiters(ctx context.Context, env Env, node int) (baits []check.Bait) {
-	for round := 0; pause(ctx, pingInterval); round++ {
+	for round := 0; pause.For(ctx, pingInterval); round++ {
 		v := vigil{bait: check.Bait{Node: node, Key: fmt.Sprintf("idle%d.%d", node+1, round)}}
 		if v.keep(ctx, env) {
 			baits = append(baits, v.bait)
@@ -59,11 +60,11 @@ func (v *vigil) keep(ctx context.Context, env Env) bool {
 	}
 	heard := int64(-1)
 	for heard != v.heard.Load() {
-		if heard = v.heard.Load(); !pause(ctx, silenceBefore) || v.dismissed.Load() {
+		if heard = v.heard.Load(); !pause.For(ctx, silenceBefore) || v.dismissed.Load() {
 			return false
 		}
 	}
-	return v.layBait(ctx, env) && pause(ctx, silenceAfter) && heard == v.heard.Load()
+	return v.layBait(ctx, env) && pause.For(ctx, silenceAfter) && heard == v.heard.Load()
 }
 
 func (v *vigil) wait(conn *respclient.Conn) {
@@ -74,7 +75,7 @@ func (v *vigil) wait(conn *respclient.Conn) {
 }
 
 func (v *vigil) ping(ctx context.Context, conn *respclient.Conn) {
-	for pause(ctx, pingInterval) {
+	for pause.For(ctx, pingInterval) {
 		if _, err := conn.Do("PING"); err != nil {
 			return
 		}

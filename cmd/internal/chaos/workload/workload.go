@@ -93,15 +93,6 @@ func requireAtLeast(needed, got int, what string) error {
 
 func (e Env) random(stream int) *rand.Rand { return rand.New(rand.NewPCG(e.Seed, uint64(stream))) }
 
-// pause reports whether ctx outlasted it.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
-	return ctx.Err() == nil
-}
-
 func jitter(random *rand.Rand, mean time.Duration) time.Duration {
 	return time.Duration(random.Int64N(int64(2 * mean)))
 }
