@@ -12,6 +12,7 @@ import (
 	"raftlist/node/rebuild"
 	"raftlist/transport/pause"
 	"raftlist/transport/resp"
+	"raftlist/transport/resp/session"
 )
 
 const (
@@ -59,12 +60,12 @@ func (b backups) stream(ctx context.Context, _ [][]byte, out *reply.Writer, flus
 // currentState holds every write acknowledged so far: it passes a command
 // through the log, and waits until this node has applied that command.
 func (b backups) currentState(ctx context.Context, conn uint64) (state *fsm.Snapshot, millis int64, err error) {
-	session := b.replica.outbox.Open(conn)
-	defer session.Close()
+	opened := b.replica.outbox.Open(conn)
+	defer opened.Close()
 	ops := entry.Ops(nil).Append(entry.Op{Commands: []entry.Command{{Args: [][]byte{[]byte("time")}}}})
-	for result := (resp.Result{}); result.Done == 0; {
-		session.Submit(ops)
-		if result = <-session.Results(); result.Ending != resp.Answered {
+	for result := (session.Result{}); result.Done == 0; {
+		opened.Submit(ops)
+		if result = <-opened.Results(); result.Ending != session.Answered {
 			return nil, 0, errors.New("this node cannot reach a majority, so its data may be out of date; try again, or use another node")
 		}
 	}
@@ -72,7 +73,7 @@ func (b backups) currentState(ctx context.Context, conn uint64) (state *fsm.Snap
 	defer cancel()
 	for ; ctx.Err() == nil; pause.For(ctx, catchUpPause) {
 		b.replica.read(func(m *fsm.Machine) {
-			if session.CaughtUp(m.Member(b.replica.self).Last) {
+			if opened.CaughtUp(m.Member(b.replica.self).Last) {
 				state, millis = m.Snapshot(), m.Now().Wall
 			}
 		})

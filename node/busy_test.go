@@ -16,6 +16,8 @@ import (
 	"raftlist/node/outbox"
 	"raftlist/node/store"
 	"raftlist/transport/resp"
+	"raftlist/transport/resp/commands"
+	"raftlist/transport/resp/session"
 )
 
 // wiredNode is a node without its client port, so that a test can reach its parts.
@@ -97,22 +99,22 @@ func (n *wiredNode) start(t *testing.T, config consensus.Config) (err error) {
 }
 
 // send runs a command as a connection of its own would: as a read if that works, or else through the log.
-func (n *wiredNode) send(line string) <-chan resp.Result {
+func (n *wiredNode) send(line string) <-chan session.Result {
 	var args [][]byte
 	for word := range strings.FieldsSeq(line) {
 		args = append(args, []byte(word))
 	}
 	ops := entry.Ops(nil).Append(entry.Op{Commands: []entry.Command{{Args: args}}})
 	n.conns++
-	session, results := n.Open(n.conns), make(chan resp.Result, 1)
+	opened, results := n.Open(n.conns), make(chan session.Result, 1)
 	go func() {
-		var result resp.Result
+		var result session.Result
 		if fsm.Commands().Find(args[0]).Is(fsm.ReadOnly) {
-			result = session.Query(ops)
+			result = opened.Query(ops)
 		}
 		if result.Done == 0 {
-			session.Submit(ops)
-			result = <-session.Results()
+			opened.Submit(ops)
+			result = <-opened.Results()
 		}
 		results <- result
 	}()
@@ -139,14 +141,14 @@ func received[T any](t *testing.T, what string, c <-chan T) T {
 	return <-c
 }
 
-func sendEverywhere(nodes []*wiredNode) (results []<-chan resp.Result) {
+func sendEverywhere(nodes []*wiredNode) (results []<-chan session.Result) {
 	for _, n := range nodes {
 		results = append(results, n.send("INCR n"), n.send("GET ready"))
 	}
 	return results
 }
 
-func expectAnswers(t *testing.T, results ...<-chan resp.Result) {
+func expectAnswers(t *testing.T, results ...<-chan session.Result) {
 	t.Helper()
 	for i, result := range results {
 		if got := received(t, "a command ends", result); got.Done != 1 {
@@ -155,10 +157,10 @@ func expectAnswers(t *testing.T, results ...<-chan resp.Result) {
 	}
 }
 
-func expectErrors(t *testing.T, results ...<-chan resp.Result) {
+func expectErrors(t *testing.T, results ...<-chan session.Result) {
 	t.Helper()
 	for i, result := range results {
-		if got := received(t, "a command fails", result); got.Ending != resp.NotRun && got.Ending != resp.Uncertain {
+		if got := received(t, "a command fails", result); got.Ending != session.NotRun && got.Ending != session.Uncertain {
 			t.Errorf("command %d got %q", i, got.Replies)
 		}
 	}
@@ -189,7 +191,7 @@ func TestABusyMachine(t *testing.T) {
 				}
 			}
 			waitUntil(t, "the followers' queues are full", func() bool { writeOn(); return full(nodes[1]) || full(nodes[2]) })
-			var others []<-chan resp.Result
+			var others []<-chan session.Result
 			for stuck := time.Now(); time.Since(stuck) < outbox.HoldTime+time.Second/2; time.Sleep(time.Millisecond) {
 				if len(write) > 0 {
 					stuck = time.Now()
@@ -207,7 +209,7 @@ func TestABusyMachine(t *testing.T) {
 		},
 		"does not hold up reports": func(t *testing.T, nodes []*wiredNode) {
 			occupy(t, nodes...)
-			status := make(chan resp.Status, 1)
+			status := make(chan commands.Status, 1)
 			go func() { status <- nodes[0].Status() }()
 			if got := received(t, "the status comes", status); got.Data.Databases[0].Keys != 1 || got.AppliedIndex == 0 {
 				t.Errorf("the status is %+v", got)

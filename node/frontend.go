@@ -12,7 +12,8 @@ import (
 	"raftlist/fsm/reply"
 	"raftlist/node/consensus"
 	"raftlist/node/outbox"
-	"raftlist/transport/resp"
+	"raftlist/transport/resp/commands"
+	"raftlist/transport/resp/session"
 )
 
 // frontend is the node as client connections see it.
@@ -25,13 +26,13 @@ type frontend struct {
 }
 
 // Open implements resp.Cluster.
-func (f *frontend) Open(conn uint64) resp.Session {
-	return &session{Session: f.replica.outbox.Open(conn), replica: f.replica}
+func (f *frontend) Open(conn uint64) session.Session {
+	return &clientSession{Session: f.replica.outbox.Open(conn), replica: f.replica}
 }
 
 // Status implements resp.Cluster.
-func (f *frontend) Status() resp.Status {
-	status := resp.Status{Name: f.name, Version: f.version, State: "follower"}
+func (f *frontend) Status() commands.Status {
+	status := commands.Status{Name: f.name, Version: f.version, State: "follower"}
 	var view consensus.View
 	if member := f.member.Load(); member != nil {
 		view = member.View()
@@ -56,26 +57,26 @@ func (f *frontend) Digest() (index, digest uint64) {
 	return state.Index, digest
 }
 
-type session struct {
+type clientSession struct {
 	*outbox.Session
 	replica *replica
-	queried chan resp.Result
+	queried chan session.Result
 }
 
-// Query implements resp.Session.
-func (s *session) Query(ops entry.Ops) resp.Result {
+// Query implements session.Session.
+func (s *clientSession) Query(ops entry.Ops) session.Result {
 	if !s.Settled() {
-		return resp.Result{}
+		return session.Result{}
 	}
 	if s.queried == nil {
-		s.queried = make(chan resp.Result, 1)
+		s.queried = make(chan session.Result, 1)
 	}
 	return s.replica.queries.ask(ops, s.queried)
 }
 
-// ReadLocally implements resp.Session. An idle follower applies late, and tools such as redis-cli --bigkeys
+// ReadLocally implements session.Session. An idle follower applies late, and tools such as redis-cli --bigkeys
 // ask for local reads by themselves. So while there is a leader, it answers until this node has what it acknowledged.
-func (s *session) ReadLocally(ops entry.Ops) (result resp.Result) {
+func (s *clientSession) ReadLocally(ops entry.Ops) (result session.Result) {
 	s.replica.read(func(m *fsm.Machine) {
 		if applied := m.Member(s.replica.self).Last; s.CaughtUp(applied) && (s.Follows(applied) || !s.replica.queries.served()) {
 			var out reply.Writer

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"raftlist/fsm/entry"
-	"raftlist/transport/resp"
+	"raftlist/transport/resp/session"
 )
 
 const (
@@ -32,7 +32,7 @@ type waitingReads struct {
 	mu      sync.Mutex
 	closed  bool
 	runs    []entry.Run
-	results []chan<- resp.Result
+	results []chan<- session.Result
 }
 
 func newQueries() *queries { return &queries{} }
@@ -40,9 +40,9 @@ func newQueries() *queries { return &queries{} }
 func (q *queries) served() bool { return q.waiting.Load() != nil }
 
 // ask returns once some, or none, of the ops are answered.
-func (q *queries) ask(ops entry.Ops, result chan resp.Result) resp.Result {
+func (q *queries) ask(ops entry.Ops, result chan session.Result) session.Result {
 	if w := q.waiting.Load(); w == nil || len(ops) > maxQueryBytes || !w.add(ops, result) {
-		return resp.Result{}
+		return session.Result{}
 	}
 	return <-result
 }
@@ -74,7 +74,7 @@ func (q *queries) start(ctx context.Context, answer func(context.Context, []entr
 	}
 }
 
-func (w *waitingReads) add(ops entry.Ops, result chan<- resp.Result) bool {
+func (w *waitingReads) add(ops entry.Ops, result chan<- session.Result) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.closed {
@@ -86,20 +86,20 @@ func (w *waitingReads) add(ops entry.Ops, result chan<- resp.Result) bool {
 	return true
 }
 
-func (w *waitingReads) take(last bool) (runs []entry.Run, results []chan<- resp.Result) {
+func (w *waitingReads) take(last bool) (runs []entry.Run, results []chan<- session.Result) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	runs, results = w.runs, w.results
-	w.closed, w.runs, w.results = w.closed || last, make([]entry.Run, 0, len(runs)), make([]chan<- resp.Result, 0, len(runs))
+	w.closed, w.runs, w.results = w.closed || last, make([]entry.Run, 0, len(runs)), make([]chan<- session.Result, 0, len(runs))
 	return runs, results
 }
 
-func deliverReads(results []chan<- resp.Result, outcomes []entry.RunOutcome) {
+func deliverReads(results []chan<- session.Result, outcomes []entry.RunOutcome) {
 	for i, result := range results {
 		if len(outcomes) == len(results) {
-			result <- resp.Result{Done: outcomes[i].Done, Replies: outcomes[i].Replies, Tail: outcomes[i].Tail}
+			result <- session.Result{Done: outcomes[i].Done, Replies: outcomes[i].Replies, Tail: outcomes[i].Tail}
 		} else {
-			result <- resp.Result{}
+			result <- session.Result{}
 		}
 	}
 }

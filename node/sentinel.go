@@ -10,6 +10,7 @@ import (
 	"raftlist/node/outbox"
 	"raftlist/transport/pause"
 	"raftlist/transport/resp"
+	"raftlist/transport/resp/sentinel"
 )
 
 const (
@@ -48,8 +49,8 @@ func announce(ctx context.Context, server *resp.Server, member *consensus.Member
 }
 
 // directory names the leader as the master, if its address is known. A node that has no cluster yet counts as cut off.
-func directory(r *replica, leader uint64, nodes []uint64, voters int) resp.Directory {
-	d, shown := resp.Directory{Quorum: voters/2 + 1, CutOff: len(nodes) == 0}, r.figures()
+func directory(r *replica, leader uint64, nodes []uint64, voters int) sentinel.Directory {
+	d, shown := sentinel.Directory{Quorum: voters/2 + 1, CutOff: len(nodes) == 0}, r.figures()
 	for _, node := range nodes {
 		address := shown.Member(node).Profile.Address
 		if node == r.self {
@@ -59,7 +60,7 @@ func directory(r *replica, leader uint64, nodes []uint64, voters int) resp.Direc
 		if err != nil {
 			continue
 		}
-		endpoint := resp.Endpoint{Node: node, Host: host, Port: port}
+		endpoint := sentinel.Endpoint{Node: node, Host: host, Port: port}
 		if node != r.self {
 			d.Others = append(d.Others, endpoint)
 		}

@@ -10,7 +10,7 @@ import (
 	"raftlist/node/consensus"
 	"raftlist/node/store"
 	"raftlist/transport/pause"
-	"raftlist/transport/resp"
+	"raftlist/transport/resp/commands"
 )
 
 const upgradePollInterval = 500 * time.Millisecond
@@ -42,8 +42,8 @@ func (u *upgrade) run(ctx context.Context, member *consensus.Member, name func(c
 }
 
 // versions never waits.
-func (u *upgrade) versions() resp.Versions {
-	versions := resp.Versions{Cluster: u.dir.Version()}
+func (u *upgrade) versions() commands.Versions {
+	versions := commands.Versions{Cluster: u.dir.Version()}
 	if names := u.outdated.Load(); names != nil && versions.Cluster < entry.Newest {
 		versions.Outdated = *names
 	}

@@ -8,7 +8,7 @@ import (
 	"raftlist/fsm"
 	"raftlist/fsm/entry"
 	"raftlist/fsm/reply"
-	"raftlist/transport/resp"
+	"raftlist/transport/resp/session"
 )
 
 // flight is a batch whose outcome is not known yet.
@@ -47,21 +47,21 @@ func (o *Outbox) abandonOverdue() {
 	for i, s := range f.riders {
 		if s != nil && o.clock.passed(s.deadline) {
 			f.riders[i], f.batch.Runs[i].Ops = nil, bytes.Clone(s.ops)
-			s.deliver(resp.Result{Ending: resp.Uncertain})
+			s.deliver(session.Result{Ending: session.Uncertain})
 		}
 	}
 	for ; len(f.stopping) > 0 && o.clock.passed(f.stopping[0].deadline); f.stopping = f.stopping[1:] {
 		s := f.stopping[0]
 		f.orphans[s.conn] = bytes.Clone(s.ops)
-		o.unpark(s, resp.Uncertain)
+		o.unpark(s, session.Uncertain)
 	}
 }
 
 // unpark ends a wait here, and in the cluster with the next batch.
-func (o *Outbox) unpark(s *Session, ending resp.Ending) {
+func (o *Outbox) unpark(s *Session, ending session.Ending) {
 	delete(o.parked, s.conn)
 	o.cancels = append(o.cancels, entry.Cancel{Conn: s.conn})
-	s.deliver(resp.Result{Ending: ending})
+	s.deliver(session.Result{Ending: ending})
 }
 
 // Finish takes an outcome from the leader or from the local apply, whichever has it first.
@@ -85,7 +85,7 @@ func (o *Outbox) Finish(outcome entry.Outcome) {
 		if s := o.parked[served.Conn]; s != nil {
 			delete(o.parked, s.conn)
 			s.seen, s.holds = o.last.Seq, served.Holds
-			s.deliver(resp.Result{Done: 1, Replies: served.Reply, Tail: served.Tail})
+			s.deliver(session.Result{Done: 1, Replies: served.Reply, Tail: served.Tail})
 		} else if ops, orphaned := o.flight.orphans[served.Conn]; orphaned {
 			undelivered = append(undelivered, answeredOp{ops, served.Tail.Behind(served.Reply)})
 		}
@@ -99,7 +99,7 @@ func (o *Outbox) Finish(outcome entry.Outcome) {
 
 func (o *Outbox) finishRun(s *Session, run entry.RunOutcome) {
 	s.seen, s.holds = o.last.Seq, run.Holds
-	result := resp.Result{Done: run.Done, Replies: run.Replies, Tail: run.Tail, Parked: run.Parked, Timeout: millis(run.TimeoutMillis)}
+	result := session.Result{Done: run.Done, Replies: run.Replies, Tail: run.Tail, Parked: run.Parked, Timeout: millis(run.TimeoutMillis)}
 	s.light = result.Light(s.light)
 	if !run.Parked {
 		o.crowd++
@@ -147,7 +147,7 @@ func (o *Outbox) putBack(answered answeredOp) {
 func (o *Outbox) land() {
 	for _, s := range o.flight.stopping {
 		if o.parked[s.conn] == s {
-			o.unpark(s, resp.Stopped)
+			o.unpark(s, session.Stopped)
 		}
 	}
 	o.flight, o.clock.stalled = nil, 0
@@ -167,12 +167,12 @@ func (o *Outbox) Restored(restored *fsm.Machine) {
 	for i, run := range o.flight.batch.Runs {
 		o.cancels = append(o.cancels, entry.Cancel{Conn: run.Conn})
 		if s := o.flight.riders[i]; s != nil {
-			s.deliver(resp.Result{Ending: resp.Uncertain})
+			s.deliver(session.Result{Ending: session.Uncertain})
 		}
 	}
 	for conn, s := range o.parked {
 		if !restored.Waiting(node, conn) {
-			o.unpark(s, resp.Uncertain)
+			o.unpark(s, session.Uncertain)
 		}
 	}
 	o.land()

@@ -3,7 +3,7 @@ package outbox
 import (
 	"time"
 
-	"raftlist/transport/resp"
+	"raftlist/transport/resp/session"
 )
 
 const (
@@ -81,7 +81,7 @@ func (o *Outbox) Tick() {
 	o.clock.tick(standing, o.idle())
 	overdue := 0
 	for ; overdue < len(o.queue) && o.clock.passed(o.queue[overdue].deadline); overdue++ {
-		o.queue[overdue].deliver(resp.Result{Ending: resp.NotRun})
+		o.queue[overdue].deliver(session.Result{Ending: session.NotRun})
 	}
 	o.dequeue(overdue)
 	if o.flight != nil {

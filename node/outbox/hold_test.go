@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"raftlist/node/outbox"
-	"raftlist/transport/resp"
+	"raftlist/transport/resp/session"
 )
 
 func (n *simNode) stand(standing outbox.Standing, d time.Duration) {
@@ -42,9 +42,9 @@ func TestClientsOfABusyClusterOnlyWait(t *testing.T) {
 	n.stand(outbox.InTouch, outbox.StallTime)
 	h.expectWaiting(t)
 	w.settle()
-	w.expectEnding(h.stopping, resp.Stopped)
-	w.expectEnding(h.sent, resp.Answered)
-	w.expectEnding(h.queued, resp.Answered)
+	w.expectEnding(h.stopping, session.Stopped)
+	w.expectEnding(h.sent, session.Answered)
+	w.expectEnding(h.queued, session.Answered)
 	w.expectStrings(w.do(n, "LRANGE q 0 -1"), "sent queued")
 }
 
@@ -72,9 +72,9 @@ func TestWhenHeldClientsGetErrors(t *testing.T) {
 			}
 			h.expectWaiting(t)
 			n.box.Tick()
-			w.expectEnding(h.stopping, resp.Uncertain)
-			w.expectEnding(h.sent, resp.Uncertain)
-			w.expectEnding(h.queued, resp.NotRun)
+			w.expectEnding(h.stopping, session.Uncertain)
+			w.expectEnding(h.sent, session.Uncertain)
+			w.expectEnding(h.queued, session.NotRun)
 		})
 	}
 }
@@ -92,5 +92,5 @@ func TestALinkThatBreaksNowAndThenDoesNotRenewTheStallTime(t *testing.T) {
 	if len(h.sent.Results()) == 0 {
 		t.Fatal("the client still waits")
 	}
-	w.expectEnding(h.sent, resp.Uncertain)
+	w.expectEnding(h.sent, session.Uncertain)
 }

@@ -3,7 +3,7 @@ package outbox_test
 import (
 	"testing"
 
-	"raftlist/transport/resp"
+	"raftlist/transport/resp/session"
 )
 
 func TestPopsLearntOfThroughASnapshotArePutBack(t *testing.T) {
@@ -24,8 +24,8 @@ func TestPopsLearntOfThroughASnapshotArePutBack(t *testing.T) {
 	if w.install(cutOff); digest(cutOff.machine) != digest(w.leader) {
 		t.Fatal("the restored state differs")
 	}
-	w.expectEnding(popper, resp.Uncertain)
-	w.expectEnding(waiter, resp.Uncertain)
+	w.expectEnding(popper, session.Uncertain)
+	w.expectEnding(waiter, session.Uncertain)
 	w.settle()
 	w.expectStrings(w.do(other, "LRANGE jobs 0 -1"), "b c d e")
 	w.expectStrings(w.do(other, "LRANGE later 0 -1"), "x y")

@@ -7,7 +7,7 @@ import (
 
 	"raftlist/fsm/entry"
 	"raftlist/node/outbox"
-	"raftlist/transport/resp"
+	"raftlist/transport/resp/session"
 )
 
 func TestLostAnswersRunNothingTwice(t *testing.T) {
@@ -33,8 +33,8 @@ func TestOnlyCommandsNeverSentAreNotRun(t *testing.T) {
 	late := n.box.Next()
 	queued := w.submit(n, "RPUSH q queued")
 	n.hold()
-	w.expectEnding(sent, resp.Uncertain)
-	w.expectEnding(queued, resp.NotRun)
+	w.expectEnding(sent, session.Uncertain)
+	w.expectEnding(queued, session.NotRun)
 	w.commit(nil, late)
 	w.expectStrings(w.do(n, "LRANGE q 0 -1"), "sent")
 }
@@ -57,7 +57,7 @@ func TestAbandonedPopsArePutBackInOrder(t *testing.T) {
 	s := w.submit(n, "LPOP q 2", "RPOP q", "BLPOP q 0", "LMPOP 1 q RIGHT COUNT 2")
 	late := n.box.Next()
 	n.hold()
-	w.expectEnding(s, resp.Uncertain)
+	w.expectEnding(s, session.Uncertain)
 	w.commit(nil, late)
 	w.settle()
 	w.expectStrings(w.do(n, "LRANGE q 0 -1"), "a b c d e f")
@@ -77,7 +77,7 @@ func TestAWaiterGivenUpOnLeavesTheElement(t *testing.T) {
 			late := n.box.Next()
 			s.StopWaiting()
 			n.hold()
-			w.expectEnding(s, resp.Uncertain)
+			w.expectEnding(s, session.Uncertain)
 			w.submit(other, "RPUSH q a")
 			if outcomes := w.commit(nil, late, other.box.Next()); len(outcomes[0].Served) != 1 {
 				t.Fatal("the late batch did not serve its waiter, so this test shows nothing")
@@ -96,7 +96,7 @@ func TestADuplicateBatchServesNobody(t *testing.T) {
 	n.box.Finish(w.commit(nil, batch)[0])
 	w.result(s)
 	s.StopWaiting()
-	w.expectEnding(s, resp.Stopped)
+	w.expectEnding(s, session.Stopped)
 	w.submit(other, "RPUSH q a")
 	w.commit(nil, batch, other.box.Next())
 	w.settle()
@@ -177,9 +177,9 @@ func TestASnapshotThatHidesAnOutcomeMakesItUncertain(t *testing.T) {
 	push, blocked := w.submit(n, "RPUSH q a"), w.submit(n, "BLPOP later 0")
 	w.commit(nil, n.box.Next())
 	w.install(n)
-	w.expectEnding(served, resp.Uncertain)
-	w.expectEnding(push, resp.Uncertain)
-	w.expectEnding(blocked, resp.Uncertain)
+	w.expectEnding(served, session.Uncertain)
+	w.expectEnding(push, session.Uncertain)
+	w.expectEnding(blocked, session.Uncertain)
 	w.do(n, "RPUSH later b")
 	w.do(n, "RPUSH idle c")
 	w.expectStrings(w.do(n, "LRANGE later 0 -1"), "b")
@@ -192,15 +192,15 @@ func TestReadsMayNotPassACommandThatIsStillOnItsWay(t *testing.T) {
 	s := w.submit(n, "RPUSH q a")
 	n.box.Next()
 	n.hold()
-	w.expectEnding(s, resp.Uncertain)
+	w.expectEnding(s, session.Uncertain)
 	s.Submit(ops("LLEN q"))
 	n.hold()
-	if w.expectEnding(s, resp.NotRun); s.Settled() {
+	if w.expectEnding(s, session.NotRun); s.Settled() {
 		t.Fatal("a read could overtake the push")
 	}
 	s.Submit(ops("LLEN q"))
 	w.settle()
-	if w.expectEnding(s, resp.Answered); !s.Settled() {
+	if w.expectEnding(s, session.Answered); !s.Settled() {
 		t.Fatal("reads stay on the log for ever")
 	}
 }

@@ -2,14 +2,14 @@ package outbox
 
 import (
 	"raftlist/fsm/entry"
-	"raftlist/transport/resp"
+	"raftlist/transport/resp/session"
 )
 
-// Session is one connection's use of the outbox. See resp.Session for its methods.
+// Session is one connection's use of the outbox. See session.Session for its methods.
 type Session struct {
 	outbox  *Outbox
 	conn    uint64
-	results chan resp.Result
+	results chan session.Result
 
 	// The outbox's lock guards the rest.
 	ops      entry.Ops
@@ -31,7 +31,7 @@ type Session struct {
 func (o *Outbox) Open(conn uint64) *Session {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	s := &Session{outbox: o, conn: conn, results: make(chan resp.Result, 2), opened: o.last.Seq}
+	s := &Session{outbox: o, conn: conn, results: make(chan session.Result, 2), opened: o.last.Seq}
 	if o.flight != nil {
 		s.opened--
 	}
@@ -50,13 +50,13 @@ func (s *Session) Submit(ops entry.Ops) {
 }
 
 // Results returns the results of Submit.
-func (s *Session) Results() <-chan resp.Result { return s.results }
+func (s *Session) Results() <-chan session.Result { return s.results }
 
 // deliver gives the last result of a Submit.
-func (s *Session) deliver(result resp.Result) {
-	s.ops, s.stopping, s.holds = nil, false, s.holds || result.Ending == resp.Uncertain
-	if result.Ending != resp.NotRun {
-		s.unsettled = result.Ending != resp.Answered
+func (s *Session) deliver(result session.Result) {
+	s.ops, s.stopping, s.holds = nil, false, s.holds || result.Ending == session.Uncertain
+	if result.Ending != session.NotRun {
+		s.unsettled = result.Ending != session.Answered
 	}
 	s.results <- result
 }
@@ -74,7 +74,7 @@ func (s *Session) StopWaiting() {
 	switch {
 	case o.parked[s.conn] != s || s.stopping:
 	case o.flight == nil:
-		o.unpark(s, resp.Stopped)
+		o.unpark(s, session.Stopped)
 		o.signal()
 	default:
 		s.stopping, s.deadline = true, o.clock.deadline()

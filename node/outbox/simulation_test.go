@@ -10,7 +10,7 @@ import (
 	"raftlist/fsm/entry"
 	"raftlist/fsm/reply"
 	"raftlist/node/outbox"
-	"raftlist/transport/resp"
+	"raftlist/transport/resp/session"
 )
 
 // simulation moves a world at random over links that delay, drop and duplicate.
@@ -25,7 +25,7 @@ type simulation struct {
 	outcomes []entry.Outcome
 	hints    []entry.BatchID
 
-	pushes   map[string]resp.Ending
+	pushes   map[string]session.Ending
 	received []string
 	// takenBy has the last batch whose replies held an element; excused, those whose replies may be lost.
 	takenBy map[string]entry.BatchID
@@ -46,7 +46,7 @@ func TestSeededFaultsLoseAndRepeatNothing(t *testing.T) {
 	for seed := range uint64(600) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			s := &simulation{world: newWorld(t), random: rand.New(rand.NewPCG(seed, 0)), lossy: seed%3 == 0,
-				pushes: map[string]resp.Ending{}, takenBy: map[string]entry.BatchID{}, excused: map[entry.BatchID]bool{}, gaveUp: map[*simNode]bool{}}
+				pushes: map[string]session.Ending{}, takenBy: map[string]entry.BatchID{}, excused: map[entry.BatchID]bool{}, gaveUp: map[*simNode]bool{}}
 			for i := range 9 {
 				s.clients = append(s.clients, &simClient{node: s.nodes[i%3], session: s.open(s.nodes[i%3])})
 			}
@@ -115,7 +115,7 @@ func (s *simulation) act(c *simClient) {
 	c.line = pick(s.random, []string{"RPUSH x " + element, "RPUSH x " + element, "LPUSH y " + element,
 		"LPOP x 1", "RPOP y 2", "BLPOP x 1", "BRPOP y x 1", "BLMPOP 1 2 x y LEFT COUNT 2", "BLMOVE x y LEFT RIGHT 1"})
 	if strings.Contains(c.line, "PUSH") {
-		s.pushes[element] = resp.Uncertain
+		s.pushes[element] = session.Uncertain
 	}
 	c.session.Submit(ops(c.line))
 }
@@ -198,7 +198,7 @@ func (s *simulation) collect() {
 			case words[0] != "BLMOVE":
 				s.received = append(s.received, elementsIn(result.Replies)...)
 			}
-			s.gaveUp[c.node] = s.gaveUp[c.node] || result.Ending == resp.Uncertain
+			s.gaveUp[c.node] = s.gaveUp[c.node] || result.Ending == session.Uncertain
 			c.line = ""
 		}
 	}
@@ -245,9 +245,9 @@ func (s *simulation) account() {
 		switch n := copies[element]; {
 		case n > 1:
 			s.t.Errorf("%s exists %d times", element, n)
-		case n == 1 && ending == resp.NotRun:
+		case n == 1 && ending == session.NotRun:
 			s.t.Errorf("%s was refused and yet pushed", element)
-		case n == 0 && ending == resp.Answered && !s.excused[s.takenBy[element]]:
+		case n == 0 && ending == session.Answered && !s.excused[s.takenBy[element]]:
 			s.t.Errorf("%s was lost", element)
 		}
 	}

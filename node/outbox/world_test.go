@@ -9,7 +9,7 @@ import (
 	"raftlist/fsm"
 	"raftlist/fsm/entry"
 	"raftlist/node/outbox"
-	"raftlist/transport/resp"
+	"raftlist/transport/resp/session"
 )
 
 // world is three outboxes and state machines around one log, moved only by the test.
@@ -179,7 +179,7 @@ func (w *world) do(n *simNode, line string) []byte {
 	return w.result(s).Replies
 }
 
-func (w *world) result(s *outbox.Session) resp.Result {
+func (w *world) result(s *outbox.Session) session.Result {
 	w.t.Helper()
 	if len(s.Results()) == 0 {
 		w.t.Fatal("no result")
@@ -187,7 +187,7 @@ func (w *world) result(s *outbox.Session) resp.Result {
 	return <-s.Results()
 }
 
-func (w *world) expectEnding(s *outbox.Session, want resp.Ending) {
+func (w *world) expectEnding(s *outbox.Session, want session.Ending) {
 	w.t.Helper()
 	if got := w.result(s); got.Ending != want {
 		w.t.Fatalf("got %+v, want ending %d", got, want)

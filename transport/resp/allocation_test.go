@@ -10,25 +10,26 @@ import (
 	"testing"
 
 	"raftlist/fsm/entry"
+	"raftlist/transport/resp/session"
 )
 
 // cannedCluster answers every Submit alike, and allocates nothing.
 type cannedCluster struct {
 	Cluster
-	Session
-	result  Result
-	results chan Result
+	session.Session
+	result  session.Result
+	results chan session.Result
 }
 
-func (c *cannedCluster) Open(uint64) Session    { return c }
-func (c *cannedCluster) Submit(entry.Ops)       { c.results <- c.result }
-func (c *cannedCluster) Results() <-chan Result { return c.results }
-func (c *cannedCluster) Close()                 {}
+func (c *cannedCluster) Open(uint64) session.Session    { return c }
+func (c *cannedCluster) Submit(entry.Ops)               { c.results <- c.result }
+func (c *cannedCluster) Results() <-chan session.Result { return c.results }
+func (c *cannedCluster) Close()                         {}
 
 func TestAPipelineAllocatesNothing(t *testing.T) {
 	const depth = 16
 	replies := []byte(strings.Repeat(":1\r\n", depth))
-	server := NewServer(&cannedCluster{result: Result{Done: depth, Replies: replies}, results: make(chan Result, 1)}, slog.New(slog.DiscardHandler))
+	server := NewServer(&cannedCluster{result: session.Result{Done: depth, Replies: replies}, results: make(chan session.Result, 1)}, slog.New(slog.DiscardHandler))
 	listener := listen(t)
 	go func() { _ = server.Serve(listener) }()
 	defer server.Shutdown(context.Background())

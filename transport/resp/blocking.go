@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"raftlist/fsm/reply"
+	"raftlist/transport/resp/session"
 )
 
 // hangUpPoll is how often a parked connection that can buffer no more input looks for a disconnect.
@@ -63,7 +64,7 @@ func (c *connection) park(submitted time.Time, timeout time.Duration) {
 		}
 	}()
 	result, why := c.awaitTurn(w, submitted, timeout)
-	if result.Ending == Stopped {
+	if result.Ending == session.Stopped {
 		w.stoppedBy = why
 	}
 	c.wait.Store(nil)
@@ -86,12 +87,12 @@ func (c *connection) park(submitted time.Time, timeout time.Duration) {
 	switch {
 	case why == byHangUp || why == byShutdown || moreToRun && c.socket.PeerGone():
 		c.closing = true
-	case result.Ending == NotRun || result.Ending == Uncertain:
+	case result.Ending == session.NotRun || result.Ending == session.Uncertain:
 		c.beginFailure(result.Ending)
 	}
 }
 
-func (c *connection) awaitTurn(w *wait, submitted time.Time, timeout time.Duration) (result Result, why interruption) {
+func (c *connection) awaitTurn(w *wait, submitted time.Time, timeout time.Duration) (result session.Result, why interruption) {
 	var expired <-chan time.Time
 	if timeout > 0 {
 		timer := time.NewTimer(timeout - time.Since(submitted))

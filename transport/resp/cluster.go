@@ -2,92 +2,15 @@
 package resp
 
 import (
-	"time"
-
-	"raftlist/fsm"
-	"raftlist/fsm/entry"
-	"raftlist/fsm/reply"
+	"raftlist/transport/resp/commands"
+	"raftlist/transport/resp/session"
 )
 
 // Cluster is what connections need from their node.
 type Cluster interface {
 	// Open starts the session of a connection. Ids are never reused while the process lives.
-	Open(conn uint64) Session
-	Status() Status
+	Open(conn uint64) session.Session
+	Status() commands.Status
 	// Digest summarises this node's state, and says at which log index.
 	Digest() (index, digest uint64)
-}
-
-// Session carries one connection's ops to the state machine. One goroutine uses it.
-type Session interface {
-	// Submit sends ops on their way and does not block. One Result follows, and a second if the first
-	// is Parked. Until then the caller submits nothing and leaves ops unchanged; then it may reuse them.
-	Submit(ops entry.Ops)
-	// Results has room for all that can be pending.
-	Results() <-chan Result
-	// StopWaiting ends a parked op soon. Its Result says whether it was served first.
-	StopWaiting()
-	// Query answers leading read-only ops as Submit would, but without the log, as a
-	// Result that is never Parked. It answers none whenever that cannot be done quickly.
-	Query(ops entry.Ops) Result
-	// ReadLocally answers leading read-only ops from this node's state, as a Result that is never
-	// Parked. It answers none while that state is older than what the session has already seen.
-	ReadLocally(ops entry.Ops) Result
-	// PutBack undoes the first of ops if it is a pop, given its reply, which cannot be delivered.
-	PutBack(ops entry.Ops, rendered []byte)
-	// Close ends the session, for which no Result may be pending, and releases its watches.
-	Close()
-}
-
-// Ending says why a Result has no replies.
-type Ending uint8
-
-// The endings.
-const (
-	// Answered is a Result that did not fail.
-	Answered Ending = iota
-	// Stopped is a parked op that StopWaiting ended. It took nothing.
-	Stopped
-	// NotRun says that none of the ops ran or ever will.
-	NotRun
-	// Uncertain says that any of the ops may have run, or may still.
-	Uncertain
-)
-
-// Result says how far submitted ops got. If it is Answered, ops past those done
-// or parked did not run and are to be submitted again; Done may be 0.
-type Result struct {
-	Ending Ending
-	// Done is the number of ops that Replies answers.
-	Done    int
-	Replies []byte
-	// Tail has the rest of the last reply, if that is very large.
-	Tail reply.Tail
-	// Parked says that the next op waits in line. The caller calls StopWaiting once
-	// Timeout has passed since it submitted the op, unless Timeout is 0.
-	Parked  bool
-	Timeout time.Duration
-}
-
-// Size is the length of the replies.
-func (r Result) Size() int { return len(r.Replies) + r.Tail.Len() }
-
-// Light reports whether the replies are small, or repeats an earlier finding if there are none.
-// When replies take much memory, the connections that last had small ones go first.
-func (r Result) Light(earlier bool) bool {
-	return r.Size() < writeBytes && (r.Done > 0 || earlier)
-}
-
-// Status is what INFO tells of the node.
-type Status struct {
-	Name    string
-	Version string
-	// State is "leader", "follower" or "candidate".
-	State string
-	// Leader is the leader's name, or empty if none is known.
-	Leader       string
-	Term         uint64
-	Voters       int
-	AppliedIndex uint64
-	Data         fsm.Stats
 }

@@ -8,6 +8,8 @@ import (
 	"raftlist/fsm"
 	"raftlist/fsm/entry"
 	"raftlist/fsm/reply"
+	"raftlist/transport/resp/commands"
+	"raftlist/transport/resp/session"
 )
 
 // testCluster is one real machine, with no Raft around it.
@@ -31,7 +33,7 @@ type fate struct {
 	only int
 	// none answers no op, and so asks for them again.
 	none   bool
-	ending Ending
+	ending session.Ending
 	// arrived is closed at the Submit, which then waits for gate to close.
 	arrived, gate chan struct{}
 }
@@ -74,31 +76,31 @@ func (c *testCluster) apply(batch entry.Batch, submitters ...*testSession) {
 		if run.Parked {
 			c.parked[submitters[i].conn] = submitters[i]
 		}
-		submitters[i].results <- Result{Done: run.Done, Replies: run.Replies, Tail: run.Tail, Parked: run.Parked, Timeout: time.Duration(run.TimeoutMillis) * time.Millisecond}
+		submitters[i].results <- session.Result{Done: run.Done, Replies: run.Replies, Tail: run.Tail, Parked: run.Parked, Timeout: time.Duration(run.TimeoutMillis) * time.Millisecond}
 	}
 	for _, served := range outcome.Served {
-		c.parked[served.Conn].results <- Result{Done: 1, Replies: served.Reply, Tail: served.Tail}
+		c.parked[served.Conn].results <- session.Result{Done: 1, Replies: served.Reply, Tail: served.Tail}
 		delete(c.parked, served.Conn)
 	}
 }
 
 // unpark needs c.mu.
-func (c *testCluster) unpark(conn uint64, ending Ending) {
+func (c *testCluster) unpark(conn uint64, ending session.Ending) {
 	if s := c.parked[conn]; s != nil {
 		delete(c.parked, conn)
 		c.apply(entry.Batch{Cancels: []entry.Cancel{{Conn: conn}}})
-		s.results <- Result{Ending: ending}
+		s.results <- session.Result{Ending: ending}
 	}
 }
 
-func (c *testCluster) Open(conn uint64) Session {
+func (c *testCluster) Open(conn uint64) session.Session {
 	c.locked(func() { c.open++ })
-	return &testSession{testCluster: c, conn: conn, results: make(chan Result, 2)}
+	return &testSession{testCluster: c, conn: conn, results: make(chan session.Result, 2)}
 }
 
-func (c *testCluster) Status() (status Status) {
+func (c *testCluster) Status() (status commands.Status) {
 	c.locked(func() {
-		status = Status{Name: "one", Version: "test", State: "leader", Leader: "one", Term: 3, Voters: 1, AppliedIndex: 7, Data: c.machine.Stats()}
+		status = commands.Status{Name: "one", Version: "test", State: "leader", Leader: "one", Term: 3, Voters: 1, AppliedIndex: 7, Data: c.machine.Stats()}
 	})
 	return status
 }
@@ -108,10 +110,10 @@ func (c *testCluster) Digest() (index, digest uint64) { return 7, 0xabc }
 type testSession struct {
 	*testCluster
 	conn    uint64
-	results chan Result
+	results chan session.Result
 }
 
-func (s *testSession) Results() <-chan Result { return s.results }
+func (s *testSession) Results() <-chan session.Result { return s.results }
 
 func (s *testSession) Submit(ops entry.Ops) {
 	var f fate
@@ -134,8 +136,8 @@ func (s *testSession) Submit(ops entry.Ops) {
 }
 
 func (s *testSession) run(ops entry.Ops, f fate) {
-	if f.ending != Answered || f.none {
-		s.results <- Result{Ending: f.ending}
+	if f.ending != session.Answered || f.none {
+		s.results <- session.Result{Ending: f.ending}
 		return
 	}
 	if f.only > 0 {
@@ -144,11 +146,11 @@ func (s *testSession) run(ops entry.Ops, f fate) {
 	s.locked(func() { s.apply(entry.Batch{Runs: []entry.Run{{Conn: s.conn, Ops: ops}}}, s) })
 }
 
-func (s *testSession) StopWaiting() { s.locked(func() { s.unpark(s.conn, Stopped) }) }
+func (s *testSession) StopWaiting() { s.locked(func() { s.unpark(s.conn, session.Stopped) }) }
 
-func (s *testSession) Query(entry.Ops) Result { return Result{} }
+func (s *testSession) Query(entry.Ops) session.Result { return session.Result{} }
 
-func (s *testSession) ReadLocally(ops entry.Ops) (result Result) {
+func (s *testSession) ReadLocally(ops entry.Ops) (result session.Result) {
 	var out reply.Writer
 	s.locked(func() { result.Done, _ = s.machine.ReadLocally(ops, entry.Time{Wall: time.Now().UnixMilli()}, &out) })
 	result.Replies = out.Bytes()

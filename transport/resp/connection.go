@@ -9,6 +9,7 @@ import (
 
 	"raftlist/fsm/reply"
 	"raftlist/transport/resp/frame"
+	"raftlist/transport/resp/session"
 	"raftlist/transport/spill"
 )
 
@@ -19,7 +20,7 @@ type connection struct {
 	opened  time.Time
 	limits  limits
 	socket  socket
-	session Session
+	session session.Session
 	// referred says that the client seems to have come by way of Sentinel.
 	referred bool
 

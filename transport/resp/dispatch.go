@@ -80,10 +80,10 @@ func handlers() map[string]handler {
 
 		"sentinel|get-master-addr-by-name": {run: (*connection).sentinelAddress},
 		"sentinel|masters":                 {run: (*connection).sentinelMasters},
-		"sentinel|master":                  aboutMaster((*Directory).writeMaster),
-		"sentinel|sentinels":               aboutMaster((*Directory).writeSentinels),
-		"sentinel|replicas":                aboutMaster((*Directory).writeReplicas),
-		"sentinel|slaves":                  aboutMaster((*Directory).writeReplicas),
+		"sentinel|master":                  aboutMaster(writeMaster),
+		"sentinel|sentinels":               aboutMaster(writeSentinels),
+		"sentinel|replicas":                aboutMaster(writeReplicas),
+		"sentinel|slaves":                  aboutMaster(writeReplicas),
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"raftlist/fsm/reply"
+	"raftlist/transport/resp/session"
 )
 
 // Clients resend by themselves on seeing certain error codes anywhere in a text, so errUncertain names none.
@@ -16,18 +17,18 @@ const (
 // pipeline that starts with CLUSTERDOWN, so none of it may run, now or later.
 type failure struct {
 	// ending is Answered while ops are submitted as usual.
-	ending Ending
+	ending session.Ending
 	since  time.Time
 	// arriving says that the end of the failed pipeline has not been seen.
 	arriving bool
 }
 
-func (f *failure) active() bool { return f.ending != Answered }
+func (f *failure) active() bool { return f.ending != session.Answered }
 
-func (c *connection) beginFailure(ending Ending) {
+func (c *connection) beginFailure(ending session.Ending) {
 	ended := c.awaitQuiet()
 	if !ended || c.failure.arriving || c.transaction.committed {
-		ending = Uncertain
+		ending = session.Uncertain
 	}
 	c.failure = failure{ending: ending, since: time.Now(), arriving: !ended}
 }
@@ -41,7 +42,7 @@ func (c *connection) failNext() {
 	}
 	c.answerWith(func(out *reply.Writer) {
 		switch {
-		case c.failure.ending == Uncertain:
+		case c.failure.ending == session.Uncertain:
 			out.Error(errUncertain)
 		case s.watched:
 			out.NullArray() // A resend would run the transaction unwatched.
@@ -56,8 +57,8 @@ func (c *connection) failNext() {
 func (c *connection) advanceFailure() {
 	f := &c.failure
 	if !f.arriving || time.Since(f.since) > c.limits.failing {
-		c.inputEnded = c.inputEnded || f.ending == NotRun && c.server.referrals.turnAway()
-		f.ending = Answered
+		c.inputEnded = c.inputEnded || f.ending == session.NotRun && c.server.referrals.turnAway()
+		f.ending = session.Answered
 		if c.transaction.open {
 			c.transaction.abort()
 		}

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"raftlist/transport/resp/session"
 )
 
 const (
@@ -23,7 +25,7 @@ func TestUncertainNamesNoCodeThatClientsResendOn(t *testing.T) {
 }
 
 func TestEverythingReceivedBehindAFailedOpFailsWithIt(t *testing.T) {
-	for ending, want := range map[Ending]string{NotRun: clusterDown, Uncertain: uncertain} {
+	for ending, want := range map[session.Ending]string{session.NotRun: clusterDown, session.Uncertain: uncertain} {
 		t.Run(want[1:10], func(t *testing.T) {
 			f := start(t, patient)
 			c, held := f.dial(), gated()
@@ -48,7 +50,7 @@ func TestEverythingReceivedBehindAFailedOpFailsWithIt(t *testing.T) {
 
 func TestOpsThatRanBeforeAFailureKeepTheirReplies(t *testing.T) {
 	f := start(t, patient)
-	f.plan(fate{only: 1}, fate{ending: NotRun})
+	f.plan(fate{only: 1}, fate{ending: session.NotRun})
 	c := f.dial()
 	c.send("RPUSH k a", "RPUSH k b", "RPUSH k c")
 	c.expect(":1", clusterDown, clusterDown)
@@ -57,7 +59,7 @@ func TestOpsThatRanBeforeAFailureKeepTheirReplies(t *testing.T) {
 
 func TestAPipelineWhoseEndIsNotSeenIsUncertain(t *testing.T) {
 	f := start(t, patient, func(s *Server) { s.limits.quietWait = 100 * time.Millisecond })
-	f.plan(fate{ending: NotRun})
+	f.plan(fate{ending: session.NotRun})
 	c := f.dial()
 	c.write("LLEN k\r\nRPUSH k")
 	c.expect(uncertain)
@@ -68,7 +70,7 @@ func TestAPipelineWhoseEndIsNotSeenIsUncertain(t *testing.T) {
 
 func TestAClientThatNeverPausesGetsToRunCommandsAgain(t *testing.T) {
 	f := start(t, func(s *Server) { s.limits.quietWait, s.limits.failing = time.Millisecond, 50*time.Millisecond })
-	f.plan(fate{ending: NotRun})
+	f.plan(fate{ending: session.NotRun})
 	c := f.dial()
 	c.write("LLEN k\r\nLLEN")
 	c.expect(uncertain)
@@ -84,7 +86,7 @@ func TestAWaitThatEndsUncertainFailsWhatIsBehindIt(t *testing.T) {
 	id := c.id()
 	c.send("BLPOP k 0", "RPUSH k a")
 	other.awaitBlocked(1)
-	f.locked(func() { f.unpark(id, Uncertain) })
+	f.locked(func() { f.unpark(id, session.Uncertain) })
 	c.expect(uncertain, uncertain)
 	c.check("LLEN k", ":0")
 }
@@ -92,7 +94,7 @@ func TestAWaitThatEndsUncertainFailsWhatIsBehindIt(t *testing.T) {
 func TestAWatchedTransactionIsNeverToldToResend(t *testing.T) {
 	f := start(t, patient)
 	c := f.dial()
-	for ending, want := range map[Ending]string{NotRun: "*-1", Uncertain: uncertain} {
+	for ending, want := range map[session.Ending]string{session.NotRun: "*-1", session.Uncertain: uncertain} {
 		c.check("WATCH k", "+OK")
 		f.plan(fate{ending: ending})
 		c.send("MULTI", "RPUSH k a", "EXEC")
@@ -107,7 +109,7 @@ func TestAFailedWatchAbortsTheNextTransaction(t *testing.T) {
 	f := start(t, patient)
 	c := f.dial()
 	c.check("WATCH a", "+OK")
-	f.plan(fate{ending: NotRun})
+	f.plan(fate{ending: session.NotRun})
 	c.check("WATCH b", clusterDown)
 	c.check("WATCH c", "+OK")
 	for _, want := range []string{"*-1", "*1 :1"} {
@@ -118,7 +120,7 @@ func TestAFailedWatchAbortsTheNextTransaction(t *testing.T) {
 
 func TestATransactionBegunBehindAFailedOpIsAborted(t *testing.T) {
 	f := start(t, patient)
-	f.plan(fate{ending: NotRun})
+	f.plan(fate{ending: session.NotRun})
 	c := f.dial()
 	c.send("LLEN k", "MULTI", "RPUSH k a")
 	c.expect(clusterDown, "+OK", "+QUEUED")
@@ -127,7 +129,7 @@ func TestATransactionBegunBehindAFailedOpIsAborted(t *testing.T) {
 
 func TestATransactionThatRanHoldsNoClusterDown(t *testing.T) {
 	f := start(t, patient)
-	f.plan(fate{}, fate{ending: NotRun})
+	f.plan(fate{}, fate{ending: session.NotRun})
 	c := f.dial()
 	c.send("MULTI", "CONFIG GET maxmemory", "RPUSH k a", "EXEC")
 	c.expect("+OK", "+QUEUED", "+QUEUED", "*2 "+uncertain+" :1")
@@ -135,7 +137,7 @@ func TestATransactionThatRanHoldsNoClusterDown(t *testing.T) {
 
 func TestAFailureAheadOfAProtocolError(t *testing.T) {
 	f := start(t, patient)
-	f.plan(fate{ending: NotRun})
+	f.plan(fate{ending: session.NotRun})
 	c := f.dial()
 	c.write("LLEN k\r\n*0\r0\r00")
 	c.expect(clusterDown, "-ERR Protocol error: invalid multibulk length")

@@ -10,13 +10,14 @@ import (
 	"strings"
 
 	"raftlist/fsm/entry"
+	"raftlist/transport/resp/commands"
 )
 
 // report is the text of INFO in the making.
 type report struct {
 	strings.Builder
 	server *Server
-	status Status
+	status commands.Status
 	port   int
 }
 

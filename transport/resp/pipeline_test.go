@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"raftlist/transport/resp/session"
 )
 
 func TestAPipelineIsOneRound(t *testing.T) {
@@ -53,7 +55,7 @@ func TestReadOnlyConnectionsReadLocally(t *testing.T) {
 	c := f.dial()
 	c.send("READONLY", "LLEN k", "RPUSH k a", "LLEN k")
 	c.expect("+OK", ":0", ":1", ":1")
-	f.plan(fate{ending: NotRun})
+	f.plan(fate{ending: session.NotRun})
 	c.send("LLEN k", "READWRITE", "LLEN k")
 	c.expect(":1", "+OK", clusterDown)
 }

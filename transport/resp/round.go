@@ -9,6 +9,7 @@ import (
 	"raftlist/fsm"
 	"raftlist/fsm/entry"
 	"raftlist/fsm/reply"
+	"raftlist/transport/resp/session"
 )
 
 // round is the ops that a connection submits together.
@@ -161,13 +162,13 @@ func (c *connection) submit() {
 	switch {
 	case result.Parked:
 		c.park(submitted, result.Timeout)
-	case result.Ending != Answered:
+	case result.Ending != session.Answered:
 		c.beginFailure(result.Ending)
 	}
 }
 
 // deliver puts the replies of a result in their places.
-func (c *connection) deliver(result Result, took time.Duration) {
+func (c *connection) deliver(result session.Result, took time.Duration) {
 	r, replies := &c.round, result.Replies
 	slots := r.slots[r.answered:][:result.Done]
 	c.light = result.Light(c.light)

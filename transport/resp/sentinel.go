@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 
 	"raftlist/fsm/reply"
 	"raftlist/transport/pause"
+	"raftlist/transport/resp/sentinel"
 )
 
 const (
@@ -23,40 +23,13 @@ const (
 	masterPause    = 10 * time.Millisecond
 )
 
-// Endpoint is where clients reach a node.
-type Endpoint struct {
-	Node       uint64
-	Host, Port string
-}
-
-// Directory is what Sentinel clients are told.
-type Directory struct {
-	// Master is the node that they should use. It is zero while none is known.
-	Master Endpoint
-	// Refer calls Expect on the master's server.
-	Refer func(ctx context.Context, client netip.Addr) error
-	// Others are the members other than this node.
-	Others []Endpoint
-	Quorum int
-	// CutOff says that this node has had no way to a majority for longer than an election takes.
-	CutOff bool
-
-	// named is the last master that there was.
-	named Endpoint
-}
-
-func (d *Directory) hasMaster() bool { return d != nil && d.Master != Endpoint{} }
-
 // Announce replaces the directory, and tells subscribers if the master has a new address. While
 // the node is cut off it also hangs up on Sentinel clients. One goroutine calls it.
-func (s *Server) Announce(d Directory) {
-	var old Endpoint
-	if before := s.directory.Load(); before != nil {
-		old = before.named
-	}
-	d.named = cmp.Or(d.Master, old)
+func (s *Server) Announce(d sentinel.Directory) {
+	old := s.master
+	s.master = cmp.Or(d.Master, old)
 	s.directory.Store(&d)
-	if now := d.named; old.Host != now.Host || old.Port != now.Port {
+	if now := s.master; old.Host != now.Host || old.Port != now.Port {
 		old = cmp.Or(old, now)
 		s.Publish("+switch-master", strings.Join([]string{masterName, old.Host, old.Port, now.Host, now.Port}, " "))
 	}
@@ -75,7 +48,7 @@ func (s *Server) CutOff() bool { return s.referrals.cutOff.Load() }
 
 // directoryOf returns nil for a name that is not the master's. Clients believe the first sentinel that names
 // a master, so this sits out an election rather than guess, and gives the master time to hear of the client.
-func (c *connection) directoryOf(name string) *Directory {
+func (c *connection) directoryOf(name string) *sentinel.Directory {
 	if name != masterName {
 		return nil
 	}
@@ -83,14 +56,14 @@ func (c *connection) directoryOf(name string) *Directory {
 	defer cancel()
 	for {
 		d := c.server.directory.Load()
-		if d == nil || ctx.Err() != nil || d.hasMaster() && c.refer(ctx, d) == nil || d.CutOff {
+		if d == nil || ctx.Err() != nil || d.HasMaster() && c.refer(ctx, d) == nil || d.CutOff {
 			return d
 		}
 		pause.For(ctx, masterPause)
 	}
 }
 
-func (c *connection) refer(ctx context.Context, d *Directory) error {
+func (c *connection) refer(ctx context.Context, d *sentinel.Directory) error {
 	r, made := &c.server.referrals, referral{hostOf(c.socket.tcp), d.Master.Node}
 	if r.inUse.Store(true); r.made.has(made) {
 		return nil
@@ -106,7 +79,7 @@ func (c *connection) refer(ctx context.Context, d *Directory) error {
 
 func (c *connection) sentinelAddress(args [][]byte) {
 	d := c.directoryOf(string(args[2]))
-	if !d.hasMaster() {
+	if !d.HasMaster() {
 		c.out.NullArray()
 		return
 	}
@@ -117,16 +90,16 @@ func (c *connection) sentinelAddress(args [][]byte) {
 
 func (c *connection) sentinelMasters([][]byte) {
 	d := c.directoryOf(masterName)
-	if !d.hasMaster() {
+	if !d.HasMaster() {
 		c.out.Array(0)
 		return
 	}
 	c.out.Array(1)
-	d.writeMaster(&c.out)
+	writeMaster(d, &c.out)
 }
 
 // aboutMaster makes a handler for a subcommand that takes the master's name.
-func aboutMaster(write func(*Directory, *reply.Writer)) handler {
+func aboutMaster(write func(*sentinel.Directory, *reply.Writer)) handler {
 	return handler{run: func(c *connection, args [][]byte) {
 		if d := c.directoryOf(string(args[2])); d != nil {
 			write(d, &c.out)
@@ -136,29 +109,29 @@ func aboutMaster(write func(*Directory, *reply.Writer)) handler {
 	}}
 }
 
-func (d *Directory) writeMaster(out *reply.Writer) {
-	if !d.hasMaster() {
+func writeMaster(d *sentinel.Directory, out *reply.Writer) {
+	if !d.HasMaster() {
 		out.Error(errNoMaster)
 		return
 	}
-	d.Master.write(out, masterName, "master", "role-reported", "master", "num-slaves", "0",
+	writeEndpoint(d.Master, out, masterName, "master", "role-reported", "master", "num-slaves", "0",
 		"num-other-sentinels", strconv.Itoa(len(d.Others)), "quorum", strconv.Itoa(d.Quorum))
 }
 
-func (d *Directory) writeSentinels(out *reply.Writer) {
+func writeSentinels(d *sentinel.Directory, out *reply.Writer) {
 	out.Array(len(d.Others))
 	for _, other := range d.Others {
-		other.write(out, other.runID(), "sentinel")
+		writeEndpoint(other, out, runID(other), "sentinel")
 	}
 }
 
 // writeReplicas lists none: clients expect a replica to say so in ROLE, and every node says master.
-func (*Directory) writeReplicas(out *reply.Writer) { out.Array(0) }
+func writeReplicas(_ *sentinel.Directory, out *reply.Writer) { out.Array(0) }
 
-func (e Endpoint) runID() string { return fmt.Sprintf("%040x", e.Node) }
+func runID(e sentinel.Endpoint) string { return fmt.Sprintf("%040x", e.Node) }
 
-func (e Endpoint) write(out *reply.Writer, name, flags string, more ...string) {
-	fields := append([]string{"name", name, "ip", e.Host, "port", e.Port, "runid", e.runID(), "flags", flags}, more...)
+func writeEndpoint(e sentinel.Endpoint, out *reply.Writer, name, flags string, more ...string) {
+	fields := append([]string{"name", name, "ip", e.Host, "port", e.Port, "runid", runID(e), "flags", flags}, more...)
 	out.Map(len(fields) / 2)
 	for field := range slices.Chunk(fields, 2) {
 		writeField(out, field[0], field[1])

@@ -17,6 +17,8 @@ import (
 
 	"raftlist/fsm/entry"
 	"raftlist/transport/pause"
+	"raftlist/transport/resp/commands"
+	"raftlist/transport/resp/sentinel"
 )
 
 // Server answers clients.
@@ -35,9 +37,10 @@ type Server struct {
 	warden         warden
 	startReviews   sync.Once
 	hub            hub
-	directory      atomic.Pointer[Directory]
+	directory      atomic.Pointer[sentinel.Directory]
+	master         sentinel.Endpoint
 	referrals      referrals
-	versions       func() Versions
+	versions       func() commands.Versions
 	tls            *tls.Config
 	// password is a digest, or nil if there is none.
 	password []byte
@@ -63,7 +66,7 @@ func NewServer(cluster Cluster, logger *slog.Logger) *Server {
 		bindings:       newBindings(),
 		settings:       newSettings(),
 		hub:            hub{byConn: map[uint64]*subscriber{}},
-		versions:       func() Versions { return Versions{Cluster: entry.Newest} },
+		versions:       func() commands.Versions { return commands.Versions{Cluster: entry.Newest} },
 		started:        time.Now(),
 		warden:         warden{needed: make(chan struct{}, 1)},
 		connections:    map[uint64]*connection{},

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"raftlist/fsm"
+	"raftlist/transport/resp/session"
 )
 
 // checkMessages is also run against Redis.
@@ -68,7 +69,7 @@ func TestASubscriberIsDisconnectedIfAChangeMayNotHaveRun(t *testing.T) {
 	for _, command := range []string{"SUBSCRIBE b", "UNSUBSCRIBE", "RESET"} {
 		c := f.dial()
 		c.check("SUBSCRIBE a", "*3 ...")
-		f.plan(fate{ending: Uncertain})
+		f.plan(fate{ending: session.Uncertain})
 		c.check(command, "-UNCERTAIN ...")
 		c.expectClosed()
 	}

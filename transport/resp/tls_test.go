@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"raftlist/transport/resp/session"
 )
 
 // requireTLS borrows the standard library's test certificate, and returns the clients' side.
@@ -67,7 +69,7 @@ func (d *dam) Write(p []byte) (int, error) {
 
 func TestTLSHalfARecordIsAPipelineThatHasNotEnded(t *testing.T) {
 	f := start(t, func(s *Server) { s.limits.quietWait = 100 * time.Millisecond })
-	f.plan(fate{ending: NotRun})
+	f.plan(fate{ending: session.NotRun})
 	c := dial(t, f.address)
 	d := &dam{Conn: c.TCPConn}
 	conn := tls.Client(d, f.tls)

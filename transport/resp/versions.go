@@ -6,17 +6,11 @@ import (
 
 	"raftlist/fsm"
 	"raftlist/fsm/entry"
+	"raftlist/transport/resp/commands"
 )
 
-// Versions says how far an upgrade has come.
-type Versions struct {
-	Cluster entry.Version
-	// Outdated names the members that have not shown that they support entry.Newest.
-	Outdated []string
-}
-
 // FollowVersions gives the server a source that never waits. Call it before Serve.
-func (s *Server) FollowVersions(source func() Versions) { s.versions = source }
+func (s *Server) FollowVersions(source func() commands.Versions) { s.versions = source }
 
 // tooNew returns the error for a command that the cluster's version lacks, or else nothing.
 func (s *Server) tooNew(command *fsm.Command, name string) string {
