@@ -22,7 +22,7 @@ const (
 // guardAgainstRivals is for a rebuilt node that is still alone. If a peer was restored too, or still
 // runs the old cluster, clients would take two clusters for one. The node gives way to a rival that is
 // there when it starts. Of a later one it only warns, or any old node that came back could stop it.
-func guardAgainstRivals(ctx context.Context, config Config, member *consensus.Member, identity store.Identity) error {
+func guardAgainstRivals(ctx context.Context, config Config, member *consensus.Module, identity store.Identity) error {
 	if !rebuild.IsFirstNode(identity) || member.Voters() > 1 {
 		return nil
 	}
@@ -36,7 +36,7 @@ func guardAgainstRivals(ctx context.Context, config Config, member *consensus.Me
 	return findRival(member, config.Peers, identity.Cluster)
 }
 
-func findRival(member *consensus.Member, peers []string, cluster uint64) error {
+func findRival(member *consensus.Module, peers []string, cluster uint64) error {
 	for _, address := range peers {
 		other, err := askPeer(member, address)
 		if other.Cluster != 0 && other.Cluster != cluster || errors.Is(err, peer.ErrOtherCluster) {
@@ -52,7 +52,7 @@ type peerStatus struct {
 	Cluster uint64 `json:"cluster"`
 }
 
-func askPeer(member *consensus.Member, address string) (status peerStatus, err error) {
+func askPeer(member *consensus.Module, address string) (status peerStatus, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), rivalTimeout)
 	defer cancel()
 	body, err := member.Port.Call(ctx, address, json.RawMessage("{}"))

@@ -23,7 +23,7 @@ import (
 // wiredNode is a node without its client port, so that a test can reach its parts.
 type wiredNode struct {
 	*frontend
-	raft *consensus.Member
+	raft *consensus.Module
 	// stopRouting leaves the node in Raft, with no link to the leader.
 	stopRouting func()
 	conns       uint64

@@ -8,6 +8,7 @@ import (
 
 	"raftlist/fsm/entry"
 	"raftlist/node/consensus"
+	"raftlist/node/consensus/hraft"
 	"raftlist/transport/pause"
 	"raftlist/transport/peer"
 )
@@ -18,7 +19,7 @@ const (
 )
 
 // follow keeps a link to one leader until ctx ends.
-func follow(ctx context.Context, member *consensus.Member, r *replica, view consensus.View) {
+func follow(ctx context.Context, member *consensus.Module, r *replica, view hraft.View) {
 	for ctx.Err() == nil {
 		dialing, cancel := context.WithTimeout(ctx, dialTimeout)
 		link, err := member.Port.DialLink(dialing, view.Leader, view.LeaderAddress)
@@ -33,7 +34,7 @@ func follow(ctx context.Context, member *consensus.Member, r *replica, view cons
 
 // forwarder sends a follower's batches and reads over one link to the leader.
 type forwarder struct {
-	member  *consensus.Member
+	member  *consensus.Module
 	replica *replica
 	link    *peer.Link
 

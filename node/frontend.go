@@ -11,6 +11,7 @@ import (
 	"raftlist/fsm/entry"
 	"raftlist/fsm/reply"
 	"raftlist/node/consensus"
+	"raftlist/node/consensus/hraft"
 	"raftlist/node/outbox"
 	"raftlist/transport/resp/commands"
 	"raftlist/transport/resp/session"
@@ -22,7 +23,7 @@ type frontend struct {
 	replica       *replica
 	upgrade       *upgrade
 	// member is nil until the node has found its cluster.
-	member atomic.Pointer[consensus.Member]
+	member atomic.Pointer[consensus.Module]
 }
 
 // Open implements resp.Cluster.
@@ -33,7 +34,7 @@ func (f *frontend) Open(conn uint64) session.Session {
 // Status implements resp.Cluster.
 func (f *frontend) Status() commands.Status {
 	status := commands.Status{Name: f.name, Version: f.version, State: "follower"}
-	var view consensus.View
+	var view hraft.View
 	if member := f.member.Load(); member != nil {
 		view = member.View()
 		status.Term, status.Voters = view.Term, member.Voters()

@@ -11,6 +11,7 @@ import (
 
 	"raftlist/fsm/reply"
 	"raftlist/node/consensus"
+	"raftlist/node/consensus/hraft"
 	"raftlist/transport/resp"
 )
 
@@ -43,11 +44,11 @@ func (f *frontend) changeMembership(ctx context.Context, args [][]byte, out *rep
 	done := true
 	switch {
 	case action == "add" && err == nil:
-		done, err = member.Welcome(ctx, found.PeerAddress)
+		done, err = member.CheckJoin(ctx, found.PeerAddress)
 	case action == "add":
-		done, err = member.Welcome(ctx, typed)
+		done, err = member.CheckJoin(ctx, typed)
 	case err == nil:
-		err = member.Remove(ctx, consensus.NodeID(raft.ServerID(found.ID)))
+		err = member.Remove(ctx, hraft.NodeID(raft.ServerID(found.ID)))
 	}
 	if err == nil && done {
 		out.OK()

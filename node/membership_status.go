@@ -8,6 +8,7 @@ import (
 	"raftlist/fsm"
 	"raftlist/fsm/entry"
 	"raftlist/node/consensus"
+	"raftlist/node/consensus/hraft"
 	"raftlist/transport/pause"
 )
 
@@ -46,16 +47,16 @@ func (f *frontend) members(ctx context.Context) []memberStatus {
 	if member == nil {
 		return members
 	}
-	seats := member.Roster(ctx)
+	seats := member.Members(ctx)
 	var furthest uint64
 	for _, seat := range seats {
 		furthest = max(furthest, seat.Applied)
 	}
 	for _, seat := range seats {
-		status := memberStatus{ID: string(consensus.ServerID(seat.Node)), PeerAddress: seat.Address, Role: roleOf(seat), Voter: seat.Voter}
+		status := memberStatus{ID: string(hraft.ServerID(seat.Node)), PeerAddress: seat.Address, Role: roleOf(seat), Voter: seat.Voter}
 		status.Name, status.ClientAddress = f.profileOf(seat)
-		if seat.Absence != nil {
-			status.Problem = seat.Absence.Error()
+		if seat.Unreachable != nil {
+			status.Problem = seat.Unreachable.Error()
 		} else {
 			status.Reachable, status.AppliedIndex, status.Lag = true, seat.Applied, furthest-seat.Applied
 			status.Supports = seat.Supports
@@ -65,7 +66,7 @@ func (f *frontend) members(ctx context.Context) []memberStatus {
 	return members
 }
 
-func (f *frontend) profileOf(seat consensus.Seat) (name, clientAddress string) {
+func (f *frontend) profileOf(seat consensus.MemberStatus) (name, clientAddress string) {
 	profile := f.replica.figures().Member(seat.Node).Profile
 	name, clientAddress = cmp.Or(profile.Name, seat.Address), profile.Address
 	if seat.Node == f.replica.self {
@@ -74,14 +75,14 @@ func (f *frontend) profileOf(seat consensus.Seat) (name, clientAddress string) {
 	return name, clientAddress
 }
 
-func (f *frontend) nameOf(seat consensus.Seat) string {
+func (f *frontend) nameOf(seat consensus.MemberStatus) string {
 	name, _ := f.profileOf(seat)
 	return name
 }
 
-func roleOf(seat consensus.Seat) string {
+func roleOf(seat consensus.MemberStatus) string {
 	switch {
-	case seat.Absence != nil:
+	case seat.Unreachable != nil:
 		return RoleUnknown
 	case seat.Leading:
 		return RoleLeader

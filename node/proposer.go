@@ -41,7 +41,7 @@ const (
 // proposer makes the log's entries during one term of leadership, one at a time.
 type proposer struct {
 	raft           *raft.Raft
-	member         *consensus.Member
+	member         *consensus.Module
 	replica        *replica
 	outbox         *outbox.Outbox
 	followers      *followers

@@ -27,7 +27,7 @@ const (
 //   - An entry of this term has been applied, so the state has all that earlier leaders committed.
 //   - The state has all that is committed now, which a follower may already have answered from.
 type reader struct {
-	member  *consensus.Member
+	member  *consensus.Module
 	replica *replica
 	term    uint64
 
@@ -35,7 +35,7 @@ type reader struct {
 	probes map[uint64]chan<- uint64
 }
 
-func newReader(member *consensus.Member, r *replica, term uint64) *reader {
+func newReader(member *consensus.Module, r *replica, term uint64) *reader {
 	return &reader{member: member, replica: r, term: term, probes: map[uint64]chan<- uint64{}}
 }
 

@@ -13,7 +13,7 @@ import (
 	"raftlist/fsm"
 	"raftlist/fsm/codec"
 	"raftlist/fsm/entry"
-	"raftlist/node/consensus"
+	"raftlist/node/consensus/hraft"
 	"raftlist/node/outbox"
 	"raftlist/node/store"
 )
@@ -132,7 +132,7 @@ func (r *replica) wake() {
 func (r *replica) StoreConfiguration(index uint64, configuration raft.Configuration) {
 	var nodes []uint64
 	for _, server := range configuration.Servers {
-		nodes = append(nodes, consensus.NodeID(server.ID))
+		nodes = append(nodes, hraft.NodeID(server.ID))
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -4,14 +4,15 @@ import (
 	"context"
 
 	"raftlist/node/consensus"
+	"raftlist/node/consensus/hraft"
 	"raftlist/transport/pause"
 )
 
 // route carries the outbox's batches to whichever node leads, until ctx ends. While
 // none does, no batch is made, so commands that time out then are known not to have run.
-func route(ctx context.Context, member *consensus.Member, r *replica) {
+func route(ctx context.Context, member *consensus.Module, r *replica) {
 	var previousLeader uint64
-	var known consensus.View
+	var known hraft.View
 	// proposed is closed once the last proposer has returned, which a slow command can put off until long after its term.
 	proposed := make(chan struct{})
 	close(proposed)
@@ -54,7 +55,7 @@ func route(ctx context.Context, member *consensus.Member, r *replica) {
 
 // followBeside does not wait long for a proposer that has yet to return. That one may
 // still make a batch and fail to append it, so a new link then sends what is in flight.
-func followBeside(ctx context.Context, proposed <-chan struct{}, member *consensus.Member, r *replica, view consensus.View) {
+func followBeside(ctx context.Context, proposed <-chan struct{}, member *consensus.Module, r *replica, view hraft.View) {
 	briefly, cancel := context.WithTimeout(ctx, redialPause)
 	defer cancel()
 	if !closedBefore(briefly, proposed) {
@@ -76,7 +77,7 @@ func closedBefore(ctx context.Context, c <-chan struct{}) bool {
 }
 
 // noteLeader logs and counts a change of leadership. Failed elections change nothing, so they stay silent.
-func noteLeader(r *replica, before, now consensus.View) {
+func noteLeader(r *replica, before, now hraft.View) {
 	switch logger := r.followers.logger; {
 	case now.Leader == 0 && before.Leader != 0:
 		logger.Info("lost the leader", "leader", before.LeaderAddress, "term", before.Term)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"raftlist/node/consensus"
+	"raftlist/node/consensus/hraft"
 	"raftlist/node/outbox"
 	"raftlist/transport/pause"
 	"raftlist/transport/resp"
@@ -21,13 +22,13 @@ const (
 )
 
 // announce keeps what Sentinel clients are told up to date, until ctx ends.
-func announce(ctx context.Context, server *resp.Server, member *consensus.Member, r *replica) {
-	member.OnReferral(server.Expect)
+func announce(ctx context.Context, server *resp.Server, member *consensus.Module, r *replica) {
+	member.OnClientAnnounced(server.Expect)
 	for touched := time.Now(); ctx.Err() == nil; {
 		view := member.View()
 		var nodes []uint64
 		for _, s := range member.Raft.GetConfiguration().Configuration().Servers {
-			nodes = append(nodes, consensus.NodeID(s.ID))
+			nodes = append(nodes, hraft.NodeID(s.ID))
 		}
 		d := directory(r, view.Leader, nodes, member.Voters())
 		d.Refer = func(ctx context.Context, client netip.Addr) error {
@@ -35,7 +36,7 @@ func announce(ctx context.Context, server *resp.Server, member *consensus.Member
 				server.Expect(client)
 				return nil
 			}
-			return member.Refer(ctx, view.LeaderAddress, client)
+			return member.AnnounceClient(ctx, view.LeaderAddress, client)
 		}
 		if inTouch(member, r) {
 			touched = time.Now()

@@ -22,12 +22,12 @@ const (
 // no lock that the machine holds, and notices a silent failure within about half a second.
 func (f *frontend) inTouch() bool { return inTouch(f.member.Load(), f.replica) }
 
-func inTouch(member *consensus.Member, r *replica) bool {
+func inTouch(member *consensus.Module, r *replica) bool {
 	return member != nil && (member.View().Leading || member.HearsLeader() && r.queries.served())
 }
 
 // standing returns what the outbox asks at each tick, to tell a slow cluster from a lost one.
-func standing(member *consensus.Member, r *replica) func() outbox.Standing {
+func standing(member *consensus.Module, r *replica) func() outbox.Standing {
 	var holder, index uint64
 	return func() outbox.Standing {
 		holderBefore, indexBefore := holder, index

@@ -25,7 +25,7 @@ type upgrade struct {
 }
 
 // run returns when the cluster has the newest version, or ctx ends.
-func (u *upgrade) run(ctx context.Context, member *consensus.Member, name func(consensus.Seat) string) {
+func (u *upgrade) run(ctx context.Context, member *consensus.Module, name func(consensus.MemberStatus) string) {
 	for u.dir.Version() < entry.Newest && ctx.Err() == nil {
 		changed := member.View().Changed
 		seats, err := member.Outdated(ctx, entry.Newest, u.dir.RaiseVersion)

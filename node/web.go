@@ -13,7 +13,7 @@ import (
 
 	"raftlist/fsm"
 	"raftlist/fsm/entry"
-	"raftlist/node/consensus"
+	"raftlist/node/consensus/hraft"
 	"raftlist/transport/resp"
 	"raftlist/transport/web"
 )
@@ -78,7 +78,7 @@ func (m *monitor) Obstacles() (obstacles []string) {
 	default:
 		obstacles = append(obstacles, "no link to the leader: commands cannot be forwarded to "+view.LeaderAddress)
 	}
-	votes := func(s raft.Server) bool { return s.ID == consensus.ServerID(r.self) && s.Suffrage == raft.Voter }
+	votes := func(s raft.Server) bool { return s.ID == hraft.ServerID(r.self) && s.Suffrage == raft.Voter }
 	if !slices.ContainsFunc(member.Raft.GetConfiguration().Configuration().Servers, votes) {
 		obstacles = append(obstacles, "not a voter yet: a new member votes once it has caught up")
 	}

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"raftlist/fsm/entry"
+	"raftlist/node/consensus/hraft"
 	"raftlist/transport/peer"
 )
 
@@ -66,7 +67,7 @@ func (a *admissions) decide(ctx context.Context, node peer.Caller, asked applica
 }
 
 func (a *admissions) advance(ctx context.Context, node peer.Caller, asked application) (standing, error) {
-	id, address := ServerID(node.Node), raft.ServerAddress(node.Address)
+	id, address := hraft.ServerID(node.Node), raft.ServerAddress(node.Address)
 	member, occupant := lookUp(a.raft, id, address)
 	switch {
 	case member == nil && asked.Admitted:

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hashicorp/raft"
 
+	"raftlist/node/consensus/hraft"
 	"raftlist/node/store"
 	"raftlist/transport/pause"
 	"raftlist/transport/peer"
@@ -27,7 +28,7 @@ const (
 // its present address, or hears from no leader, it asks where it stands.
 type applicant struct {
 	config     Config
-	member     *Member
+	member     *Module
 	admissions *admissions // for when this node leads
 	self       peer.Caller
 	admitted   bool
@@ -35,7 +36,7 @@ type applicant struct {
 	roundBegan time.Time
 }
 
-func newApplicant(config Config, member *Member, admissions *admissions) *applicant {
+func newApplicant(config Config, member *Module, admissions *admissions) *applicant {
 	identity := config.Dir.Identity()
 	return &applicant{
 		config: config, member: member, admissions: admissions,
@@ -81,7 +82,7 @@ func (a *applicant) settle(ctx context.Context) error {
 }
 
 func (a *applicant) settled() bool {
-	member, occupant := lookUp(a.member.Raft, ServerID(a.self.Node), raft.ServerAddress(a.self.Address))
+	member, occupant := lookUp(a.member.Raft, hraft.ServerID(a.self.Node), raft.ServerAddress(a.self.Address))
 	return member != nil && member == occupant && member.Suffrage == raft.Voter && a.member.View().Leader != 0
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hashicorp/raft"
 
+	"raftlist/node/consensus/hraft"
 	"raftlist/transport/peer"
 )
 
@@ -25,7 +26,7 @@ type removal struct {
 }
 
 // Remove takes a member out, through the leader, unless most of the remaining voters cannot be reached.
-func (m *Member) Remove(ctx context.Context, node uint64) error {
+func (m *Module) Remove(ctx context.Context, node uint64) error {
 	view, err := m.awaitLeader(ctx)
 	if err != nil {
 		return err
@@ -45,7 +46,7 @@ func unconfirmed(cause error) error {
 	return fmt.Errorf("the removal is not confirmed (%w); see `raftlist member list`, and try again if the member is still there", cause)
 }
 
-func (m *Member) awaitLeader(ctx context.Context) (View, error) {
+func (m *Module) awaitLeader(ctx context.Context) (hraft.View, error) {
 	ctx, cancel := context.WithTimeout(ctx, electionPatience)
 	defer cancel()
 	for {
@@ -69,7 +70,7 @@ func (a *admissions) remove(ctx context.Context, node uint64) (decision, error) 
 	}
 	defer a.busy.Release(1)
 	seats := rollCall(ctx, a.raft, a.port, a.self)
-	i := slices.IndexFunc(seats, func(s Seat) bool { return s.Node == node })
+	i := slices.IndexFunc(seats, func(s MemberStatus) bool { return s.Node == node })
 	if i < 0 {
 		return decision{}, errors.New("it is no longer a member")
 	}
@@ -77,7 +78,7 @@ func (a *admissions) remove(ctx context.Context, node uint64) (decision, error) 
 	if err := checkMajority(slices.Delete(seats, i, i+1)); leaving.Voter && err != nil {
 		return decision{}, err
 	}
-	id := ServerID(node)
+	id := hraft.ServerID(node)
 	err := a.change(ctx, "removed a member on request", id, raft.ServerAddress(leaving.Address), func() raft.Future {
 		return a.raft.RemoveServer(id, 0, changeTimeout)
 	})
@@ -91,14 +92,14 @@ func (a *admissions) remove(ctx context.Context, node uint64) (decision, error) 
 }
 
 // checkMajority fails unless the members that remain could elect a leader right now.
-func checkMajority(remaining []Seat) error {
+func checkMajority(remaining []MemberStatus) error {
 	var count int
 	var absent []string
 	for _, seat := range remaining {
 		if !seat.Voter {
 			continue
 		}
-		if count++; seat.Absence != nil {
+		if count++; seat.Unreachable != nil {
 			absent = append(absent, seat.Address)
 		}
 	}
@@ -122,12 +123,12 @@ func (a *admissions) abdicate(ctx context.Context, r reign) {
 	}
 	heir := slices.MaxFunc(witnesses, compareWitnesses).node
 	order := &raft.TimeoutNowRequest{RPCHeader: raft.RPCHeader{ProtocolVersion: raft.ProtocolVersionMax}}
-	_ = a.transport.TimeoutNow(ServerID(heir), raft.ServerAddress(electorate[heir]), order, new(raft.TimeoutNowResponse))
+	_ = a.transport.TimeoutNow(hraft.ServerID(heir), raft.ServerAddress(electorate[heir]), order, new(raft.TimeoutNowResponse))
 }
 
-// Welcome reports whether the node at a peer address votes. A node applies by
+// CheckJoin reports whether the node at a peer address votes. A node applies by
 // itself, so false says that it is on its way, and an error what stands in it.
-func (m *Member) Welcome(ctx context.Context, typed string) (votes bool, err error) {
+func (m *Module) CheckJoin(ctx context.Context, typed string) (votes bool, err error) {
 	address, err := TidyAddress(typed)
 	if err != nil {
 		return false, fmt.Errorf("give the new node's peer address: %w", err)

@@ -16,6 +16,7 @@ import (
 	"github.com/hashicorp/raft"
 	"go.uber.org/goleak"
 
+	"raftlist/node/consensus/hraft"
 	"raftlist/node/store"
 )
 
@@ -170,7 +171,7 @@ type testNode struct {
 	fsm     *words
 	cancel  context.CancelFunc
 	started chan struct{}
-	running *Member
+	running *Module
 	err     error
 }
 
@@ -227,7 +228,7 @@ func start(nodes ...*testNode) {
 	}
 }
 
-func (n *testNode) member() *Member {
+func (n *testNode) member() *Module {
 	n.t.Helper()
 	<-n.started
 	must(n.t, n.err)
@@ -289,7 +290,7 @@ func awaitVoters(t *testing.T, nodes ...*testNode) {
 		eventually(t, "all are voters", func() bool {
 			servers := viewer.member().Raft.GetConfiguration().Configuration().Servers
 			return len(servers) == len(nodes) && !slices.ContainsFunc(nodes, func(n *testNode) bool {
-				return !slices.Contains(servers, raft.Server{Suffrage: raft.Voter, ID: ServerID(n.id), Address: raft.ServerAddress(n.door.address())})
+				return !slices.Contains(servers, raft.Server{Suffrage: raft.Voter, ID: hraft.ServerID(n.id), Address: raft.ServerAddress(n.door.address())})
 			})
 		})
 	}

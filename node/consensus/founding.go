@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"raftlist/fsm/entry"
+	"raftlist/node/consensus/hraft"
 	"raftlist/node/store"
 	"raftlist/transport/pause"
 	"raftlist/transport/peer"
@@ -49,7 +50,7 @@ func discover(ctx context.Context, config Config, port *peer.Port) (store.Identi
 	if isFounder(identity) {
 		message = "founded a cluster"
 	}
-	config.Logger.Info(message, "cluster", fmt.Sprintf("%016x", identity.Cluster), "node", ServerID(identity.Node))
+	config.Logger.Info(message, "cluster", fmt.Sprintf("%016x", identity.Cluster), "node", hraft.ServerID(identity.Node))
 	return identity, nil
 }
 
@@ -134,7 +135,7 @@ func bootstrap(dir *store.Dir, identity store.Identity) (written bool, err error
 	}
 	var members raft.Configuration
 	for _, m := range identity.Founders {
-		members.Servers = append(members.Servers, raft.Server{Suffrage: raft.Voter, ID: ServerID(m.ID), Address: raft.ServerAddress(m.Address)})
+		members.Servers = append(members.Servers, raft.Server{Suffrage: raft.Voter, ID: hraft.ServerID(m.ID), Address: raft.ServerAddress(m.Address)})
 	}
 	return true, dir.Log().StoreLog(&raft.Log{Index: 1, Term: 1, Type: raft.LogConfiguration, Data: raft.EncodeConfiguration(members)})
 }

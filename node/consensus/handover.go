@@ -7,13 +7,15 @@ import (
 	"time"
 
 	"github.com/hashicorp/raft"
+
+	"raftlist/node/consensus/hraft"
 )
 
 const handOverTimeout = time.Second
 
 // HandOver passes the leadership, if this node has it, to the most advanced voter that
 // answers. Only Close may follow: after an interrupted transfer Raft can refuse all writes.
-func (m *Member) HandOver(ctx context.Context) error {
+func (m *Module) HandOver(ctx context.Context) error {
 	view, electorate := m.View(), votersOf(m.Raft)
 	if !view.Leading || len(electorate) == 1 {
 		return nil
@@ -27,6 +29,6 @@ func (m *Member) HandOver(ctx context.Context) error {
 	}
 	heir := slices.MaxFunc(witnesses, compareWitnesses).node
 	return await(ctx, func() raft.Future {
-		return m.Raft.LeadershipTransferToServer(ServerID(heir), raft.ServerAddress(electorate[heir]))
+		return m.Raft.LeadershipTransferToServer(hraft.ServerID(heir), raft.ServerAddress(electorate[heir]))
 	})
 }

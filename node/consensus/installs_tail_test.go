@@ -14,6 +14,7 @@ import (
 
 	"github.com/hashicorp/raft"
 
+	"raftlist/node/consensus/hraft"
 	"raftlist/node/store"
 	"raftlist/transport/peer"
 )
@@ -67,7 +68,7 @@ func (f fork) stage(t *testing.T, suffrage raft.ServerSuffrage) (leader, followe
 		n.timeout = 100 * time.Millisecond
 		founders = append(founders, store.Member{ID: n.id, Address: n.door.address()})
 		members.Servers = append(members.Servers, raft.Server{
-			Suffrage: []raft.ServerSuffrage{raft.Voter, suffrage}[i], ID: ServerID(n.id), Address: raft.ServerAddress(n.door.address()),
+			Suffrage: []raft.ServerSuffrage{raft.Voter, suffrage}[i], ID: hraft.ServerID(n.id), Address: raft.ServerAddress(n.door.address()),
 		})
 	}
 	histories := [][]*raft.Log{f.history(members, 3, f.leader.last), f.history(members, f.tailTerm, f.follower.last)}

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/hashicorp/raft"
+
+	"raftlist/node/consensus/hraft"
 )
 
 func TestWipedNodeCannotElectALaggingOne(t *testing.T) {
@@ -48,7 +50,7 @@ func TestJoiningSurvivesRestartsAndVotesOnlyOnceCaughtUp(t *testing.T) {
 	a.stop()
 	start(a)
 	write(t, "second", a, b)
-	if member, _ := lookUp(a.member().Raft, ServerID(joiner.id), ""); member == nil || member.Suffrage != raft.Nonvoter {
+	if member, _ := lookUp(a.member().Raft, hraft.ServerID(joiner.id), ""); member == nil || member.Suffrage != raft.Nonvoter {
 		t.Fatalf("before catching up the node is %+v", member)
 	}
 	release()
@@ -70,7 +72,7 @@ func TestRemovedNodeStaysOut(t *testing.T) {
 			}
 			removed.stop()
 			eventually(t, "the node is removed", func() bool {
-				return leaderOf(t, a, b).member().Raft.RemoveServer(ServerID(removed.id), 0, patience).Error() == nil
+				return leaderOf(t, a, b).member().Raft.RemoveServer(hraft.ServerID(removed.id), 0, patience).Error() == nil
 			})
 			start(removed)
 			eventually(t, "the node gives up", func() bool { return len(removed.fatal) > 0 })

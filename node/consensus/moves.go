@@ -9,6 +9,7 @@ import (
 
 	"github.com/hashicorp/raft"
 
+	"raftlist/node/consensus/hraft"
 	"raftlist/transport/peer"
 )
 
@@ -23,13 +24,13 @@ const (
 func addressesOf(r *raft.Raft) map[uint64]string {
 	addresses := map[uint64]string{}
 	for _, server := range r.GetConfiguration().Configuration().Servers {
-		addresses[NodeID(server.ID)] = string(server.Address)
+		addresses[hraft.NodeID(server.ID)] = string(server.Address)
 	}
 	return addresses
 }
 
 // placesToLook returns every address, but for this node's own, at which a member may be.
-func (m *Member) placesToLook(config Config) []string {
+func (m *Module) placesToLook(config Config) []string {
 	recorded := addressesOf(m.Raft)
 	delete(recorded, m.self)
 	places := slices.Concat(config.Peers, slices.Collect(maps.Values(recorded)), slices.Collect(maps.Values(m.Port.Callers())))
@@ -39,7 +40,7 @@ func (m *Member) placesToLook(config Config) []string {
 
 // locate has Raft dial members where they were found. It takes a leader to record a new address, and there
 // is none while most members have moved. If a member and a copy of it both answer, the recorded one counts.
-func (m *Member) locate(cluster uint64, reports []report) {
+func (m *Module) locate(cluster uint64, reports []report) {
 	for node, recorded := range addressesOf(m.Raft) {
 		var found string
 		for _, r := range reports {
@@ -60,7 +61,7 @@ func (m *Member) locate(cluster uint64, reports []report) {
 // leaveBehind is for a node whose --peers lists it at a new address and has none of the recorded ones.
 // Its cluster has moved, or is a copy. The original may then still run at the old addresses, and would take
 // the copy's leader for its own. The note is saved, since a member that is down keeps its old address.
-func (m *Member) leaveBehind(config Config) error {
+func (m *Module) leaveBehind(config Config) error {
 	recorded, stable := addressesOf(m.Raft), config.Dir.Stable()
 	listed := func(address string) bool { return slices.Contains(config.Peers, address) }
 	if len(recorded) > 1 && len(config.Peers) > 1 && listed(config.Address) && !slices.ContainsFunc(slices.Collect(maps.Values(recorded)), listed) {
@@ -99,7 +100,7 @@ func (a *admissions) confirmLeft(ctx context.Context, node peer.Caller, former r
 func (a *admissions) confirmNoneLeftBehind() error {
 	for node, address := range addressesOf(a.raft) {
 		if a.port.IsLeftBehind(address) {
-			return fmt.Errorf("member %s is still recorded at %s, which the cluster has left; start it at its new address, or remove it first", ServerID(node), address)
+			return fmt.Errorf("member %s is still recorded at %s, which the cluster has left; start it at its new address, or remove it first", hraft.ServerID(node), address)
 		}
 	}
 	return nil
@@ -109,8 +110,8 @@ func (a *admissions) confirmNoneLeftBehind() error {
 // occupant, unless that lives on elsewhere. Otherwise the occupant stays a member: Raft allows
 // no two members one address, so it has a placeholder until it applies from its new one.
 func (a *admissions) vacate(ctx context.Context, occupant raft.Server, forNewNode bool) error {
-	lastAt, called := a.port.Callers()[NodeID(occupant.ID)]
-	if livesOn := NodeID(occupant.ID) == a.self || called && lastAt != string(occupant.Address); forNewNode && !livesOn {
+	lastAt, called := a.port.Callers()[hraft.NodeID(occupant.ID)]
+	if livesOn := hraft.NodeID(occupant.ID) == a.self || called && lastAt != string(occupant.Address); forNewNode && !livesOn {
 		return a.change(ctx, "removed a member whose address a new node has taken", occupant.ID, occupant.Address, func() raft.Future {
 			return a.raft.RemoveServer(occupant.ID, 0, changeTimeout)
 		})

@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"github.com/hashicorp/raft"
+
+	"raftlist/node/consensus/hraft"
 )
 
 func TestAVoteIsNotGrantedAgainToTheSameAddress(t *testing.T) {
@@ -16,10 +18,10 @@ func TestAVoteIsNotGrantedAgainToTheSameAddress(t *testing.T) {
 	voter.timeout = patience
 	start(voter)
 	ask := func(candidate *testNode, lastTerm uint64) bool {
-		header := raft.RPCHeader{ProtocolVersion: raft.ProtocolVersionMax, ID: []byte(ServerID(candidate.id)), Addr: []byte(a.door.address())}
+		header := raft.RPCHeader{ProtocolVersion: raft.ProtocolVersionMax, ID: []byte(hraft.ServerID(candidate.id)), Addr: []byte(a.door.address())}
 		var answer raft.RequestVoteResponse
 		request := &raft.RequestVoteRequest{RPCHeader: header, Term: term, LastLogTerm: lastTerm}
-		must(t, voter.member().admissions.transport.RequestVote(ServerID(voter.id), raft.ServerAddress(voter.door.address()), request, &answer))
+		must(t, voter.member().admissions.transport.RequestVote(hraft.ServerID(voter.id), raft.ServerAddress(voter.door.address()), request, &answer))
 		return answer.Granted
 	}
 	if first, second := ask(a, term-1), ask(b, 0); !first || second {
@@ -61,6 +63,6 @@ func TestACopyAdmitsNoNewNodeWhileAMemberIsLeftBehind(t *testing.T) {
 	write(t, "copied", copies[:2]...)
 	copies[2].awaitLog("remove it first")
 
-	must(t, leaderOf(t, copies[:2]...).member().Raft.RemoveServer(ServerID(c.id), 0, patience).Error())
+	must(t, leaderOf(t, copies[:2]...).member().Raft.RemoveServer(hraft.ServerID(c.id), 0, patience).Error())
 	awaitVoters(t, copies...)
 }

@@ -17,11 +17,11 @@ func (r *referrals) hear(client netip.Addr) {
 	}
 }
 
-// OnReferral sets what is called when another member calls Refer. It must not wait.
-func (m *Member) OnReferral(expect func(client netip.Addr)) { m.referrals.expect.Store(&expect) }
+// OnClientAnnounced sets what is called when another member calls AnnounceClient. It must not wait.
+func (m *Module) OnClientAnnounced(expect func(client netip.Addr)) { m.referrals.expect.Store(&expect) }
 
-// Refer tells the member at a peer address that a client is being sent to it, and returns once that member knows.
-func (m *Member) Refer(ctx context.Context, address string, client netip.Addr) error {
+// AnnounceClient tells the member at a peer address that a client is being sent to it, and returns once that member knows.
+func (m *Module) AnnounceClient(ctx context.Context, address string, client netip.Addr) error {
 	_, err := call[status](ctx, m.Port, address, request{Referred: client})
 	return err
 }

@@ -224,6 +224,6 @@ func (p *progress) review(members []raft.Server) {
 
 // WriterPause takes an entry that this leader has just committed, how long that took and the size of
 // the state. It returns how long to wait before the next entry, so that a member can catch up.
-func (m *Member) WriterPause(entryBytes int, took time.Duration, stateBytes int64) time.Duration {
+func (m *Module) WriterPause(entryBytes int, took time.Duration, stateBytes int64) time.Duration {
 	return m.progress.wrote(entryBytes, took, stateBytes)
 }

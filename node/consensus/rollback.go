@@ -8,6 +8,7 @@ import (
 
 	"github.com/hashicorp/raft"
 
+	"raftlist/node/consensus/hraft"
 	"raftlist/node/store"
 	"raftlist/transport/pause"
 	"raftlist/transport/peer"
@@ -29,7 +30,7 @@ type rollbackWatch struct {
 	config   Config
 	self     uint64
 	known    *store.Sightings
-	member   atomic.Pointer[Member] // set once Raft runs
+	member   atomic.Pointer[Module] // set once Raft runs
 	unsaved  chan struct{}
 	untold   chan struct{}
 	stopping sync.Once
@@ -99,7 +100,7 @@ func (w *rollbackWatch) hear(caller peer.Caller, told sightings) error {
 }
 
 // begin calls takePart once the members have had their chance to object.
-func (w *rollbackWatch) begin(ctx context.Context, m *Member, takePart func()) {
+func (w *rollbackWatch) begin(ctx context.Context, m *Module, takePart func()) {
 	w.member.Store(m)
 	if len(addressesOf(m.Raft)) > 1 {
 		w.greet(ctx, m)
@@ -112,7 +113,7 @@ func (w *rollbackWatch) begin(ctx context.Context, m *Member, takePart func()) {
 // greet calls every member before this node takes part, since one that cannot tell might otherwise get
 // its vote first. The handshake does the work. The wait ends when a leader has answered, so that no vote
 // is needed, soon after most voters have, and in any case well before Raft's first election.
-func (w *rollbackWatch) greet(ctx context.Context, m *Member) {
+func (w *rollbackWatch) greet(ctx context.Context, m *Module) {
 	waiting, done := context.WithTimeout(ctx, w.config.Timeout/2)
 	defer done()
 	places, cluster := m.placesToLook(w.config), w.config.Dir.Identity().Cluster
@@ -154,7 +155,7 @@ func (w *rollbackWatch) keepSaved(ctx context.Context, r *raft.Raft) {
 
 // keepTelling tells of this start, and then of all news while this node leads. Followers do not talk
 // to each other, and the one that is left when the leader fails is the one that has to know.
-func (w *rollbackWatch) keepTelling(ctx context.Context, m *Member) {
+func (w *rollbackWatch) keepTelling(ctx context.Context, m *Module) {
 	for w.tell(ctx, m); pause.For(ctx, tellInterval); {
 		for view := m.View(); !view.Leading; view = m.View() {
 			select {
@@ -171,7 +172,7 @@ func (w *rollbackWatch) keepTelling(ctx context.Context, m *Member) {
 	}
 }
 
-func (w *rollbackWatch) tell(ctx context.Context, m *Member) {
+func (w *rollbackWatch) tell(ctx context.Context, m *Module) {
 	members, told := addressesOf(m.Raft), sightings{}
 	for node := range members {
 		told[node] = w.Seen(node)
@@ -204,7 +205,7 @@ func (t watchedTransport) AppendEntries(id raft.ServerID, address raft.ServerAdd
 	err := t.fullTransport.AppendEntries(id, address, request, response)
 	if err == nil && response.Success && len(request.Entries) > 0 {
 		if last := request.Entries[len(request.Entries)-1]; last.Term == request.Term {
-			t.watch.passOn(t.watch.known.NoteFollower(NodeID(id), last.Term, last.Index))
+			t.watch.passOn(t.watch.known.NoteFollower(hraft.NodeID(id), last.Term, last.Index))
 		}
 	}
 	return err

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"raftlist/node/consensus/hraft"
 	"raftlist/transport/pause"
 	"raftlist/transport/peer"
 )
@@ -43,7 +44,7 @@ type testimony struct {
 // leader, so most voters must first have lost this one, each on its own evidence.
 type succession struct {
 	self      uint64
-	member    *Member
+	member    *Module
 	transport *peer.Transport
 	tick      time.Duration
 	logger    *slog.Logger
@@ -115,7 +116,7 @@ func (s *succession) testify(ctx context.Context, r reign) testimony {
 }
 
 // replaceIfLost returns when the leader is back, the view has changed, or this node has stood for election.
-func (s *succession) replaceIfLost(ctx context.Context, view View) {
+func (s *succession) replaceIfLost(ctx context.Context, view hraft.View) {
 	r := reign{view.Leader, view.LeaderAddress, view.Term}
 	var agreed time.Time
 	for began := time.Now(); s.member.View() == view; {
@@ -170,7 +171,7 @@ func (s *succession) stand(r reign, still func() bool) {
 
 // LostLeader returns the node that this one replaced in the given term because
 // most voters had lost it, or else 0.
-func (m *Member) LostLeader(term uint64) uint64 {
+func (m *Module) LostLeader(term uint64) uint64 {
 	if r := m.succession.ended.Load(); r != nil && r.Term+1 == term {
 		return r.Leader
 	}
@@ -179,7 +180,7 @@ func (m *Member) LostLeader(term uint64) uint64 {
 
 // HearsLeader reports whether this node follows a leader whose heartbeats still arrive. Raft's
 // own view is slower to notice, and stands still while its main loop waits for the machine.
-func (m *Member) HearsLeader() bool {
+func (m *Module) HearsLeader() bool {
 	view := m.View()
 	return view.Leader != 0 && !view.Leading && !m.succession.silent()
 }

@@ -25,9 +25,9 @@ func startingVersion(reports []report) entry.Version {
 // Outdated returns the members that have not just now shown that they support a version. What one said
 // earlier does not count, since it may have been put back. If there are none and this node leads, it calls
 // adopt, during which the membership cannot change.
-func (m *Member) Outdated(ctx context.Context, version entry.Version, adopt func(entry.Version) error) ([]Seat, error) {
+func (m *Module) Outdated(ctx context.Context, version entry.Version, adopt func(entry.Version) error) ([]MemberStatus, error) {
 	before, members := m.View(), m.Raft.GetConfiguration().Configuration().Servers
-	outdated := slices.DeleteFunc(m.Roster(ctx), func(seat Seat) bool { return seat.Supports >= version })
+	outdated := slices.DeleteFunc(m.Members(ctx), func(seat MemberStatus) bool { return seat.Supports >= version })
 	if len(outdated) > 0 || !before.Leading {
 		return outdated, nil
 	}

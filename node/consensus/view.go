@@ -5,21 +5,14 @@ import (
 	"sync/atomic"
 
 	"github.com/hashicorp/raft"
-)
 
-// View is what a node knows of the leadership at one moment.
-type View struct {
-	Leader        uint64 // 0 if unknown
-	LeaderAddress string
-	Term          uint64
-	Leading       bool
-	Changed       <-chan struct{} // closed when any of the above changes
-}
+	"raftlist/node/consensus/hraft"
+)
 
 // views publishes each change from inside Raft's own goroutine, so that none is
 // missed and none is seen half made.
 type views struct {
-	current atomic.Pointer[View]
+	current atomic.Pointer[hraft.View]
 
 	mu      sync.Mutex
 	changed chan struct{}
@@ -30,7 +23,7 @@ type views struct {
 
 func newViews() *views {
 	v := &views{changed: make(chan struct{})}
-	v.current.Store(&View{Changed: v.changed})
+	v.current.Store(&hraft.View{Changed: v.changed})
 	return v
 }
 
@@ -54,10 +47,10 @@ func (v *views) refresh(savedTerm uint64) {
 	if v.raft == nil {
 		return
 	}
-	next := View{Term: v.term, Changed: v.changed}
+	next := hraft.View{Term: v.term, Changed: v.changed}
 	if state := v.raft.State(); state != raft.Shutdown {
 		address, id := v.raft.LeaderWithID()
-		next.Leader, next.LeaderAddress = NodeID(id), string(address)
+		next.Leader, next.LeaderAddress = hraft.NodeID(id), string(address)
 		next.Leading = state == raft.Leader && next.Leader == v.node
 	}
 	if next == *v.current.Load() {

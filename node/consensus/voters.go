@@ -10,6 +10,7 @@ import (
 
 	"github.com/hashicorp/raft"
 
+	"raftlist/node/consensus/hraft"
 	"raftlist/transport/peer"
 )
 
@@ -55,21 +56,21 @@ func votersOf(r *raft.Raft) voters {
 	v := voters{}
 	for _, server := range r.GetConfiguration().Configuration().Servers {
 		if server.Suffrage == raft.Voter {
-			v[NodeID(server.ID)] = string(server.Address)
+			v[hraft.NodeID(server.ID)] = string(server.Address)
 		}
 	}
 	return v
 }
 
 // Voters returns how many members have a vote.
-func (m *Member) Voters() int { return len(votersOf(m.Raft)) }
+func (m *Module) Voters() int { return len(votersOf(m.Raft)) }
 
 // IsMajority reports whether most voters are among the nodes.
-func (m *Member) IsMajority(nodes []uint64) bool {
+func (m *Module) IsMajority(nodes []uint64) bool {
 	voters, among := 0, 0
 	for _, server := range m.Raft.GetConfiguration().Configuration().Servers {
 		if server.Suffrage == raft.Voter {
-			if voters++; slices.Contains(nodes, NodeID(server.ID)) {
+			if voters++; slices.Contains(nodes, hraft.NodeID(server.ID)) {
 				among++
 			}
 		}

@@ -9,7 +9,7 @@ import (
 
 	"raftlist/fsm"
 	"raftlist/fsm/entry"
-	"raftlist/node/consensus"
+	"raftlist/node/consensus/hraft"
 	"raftlist/node/store"
 )
 
@@ -95,7 +95,7 @@ func (s *Survivor) apply(log *raft.Log) error {
 	case raft.LogConfiguration:
 		var nodes []uint64
 		for _, server := range raft.DecodeConfiguration(log.Data).Servers {
-			nodes = append(nodes, consensus.NodeID(server.ID))
+			nodes = append(nodes, hraft.NodeID(server.ID))
 		}
 		s.machine.SetMembers(log.Index, nodes)
 	}

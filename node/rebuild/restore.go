@@ -12,7 +12,7 @@ import (
 
 	"raftlist/fsm"
 	"raftlist/fsm/entry"
-	"raftlist/node/consensus"
+	"raftlist/node/consensus/hraft"
 	"raftlist/node/store"
 )
 
@@ -57,7 +57,7 @@ func found(dir *store.Dir, machine *fsm.Machine, progress Progress) error {
 	identity.Founders = []store.Member{{ID: identity.Node, Address: unknownAddress}}
 	machine.Transplant(firstIndex, identity.Cluster, identity.Node)
 
-	members := raft.Configuration{Servers: []raft.Server{{Suffrage: raft.Voter, ID: consensus.ServerID(identity.Node), Address: unknownAddress}}}
+	members := raft.Configuration{Servers: []raft.Server{{Suffrage: raft.Voter, ID: hraft.ServerID(identity.Node), Address: unknownAddress}}}
 	_, addressEncoder := raft.NewInmemTransport("")
 	sink, err := dir.Snapshots().Create(raft.SnapshotVersionMax, firstIndex, firstTerm, members, firstIndex, addressEncoder)
 	if err != nil {

@@ -17,6 +17,7 @@ import (
 	"github.com/hashicorp/raft"
 	"golang.org/x/sync/semaphore"
 
+	"raftlist/node/consensus/hraft"
 	"raftlist/node/store"
 	"raftlist/transport/peer"
 )
@@ -48,8 +49,8 @@ type Config struct {
 	Fatal func(error)
 }
 
-// Member is one node's part in the cluster.
-type Member struct {
+// Module is one node's consensus module: its Raft, its peer port and its part in the membership.
+type Module struct {
 	Raft *raft.Raft
 	Port *peer.Port
 
@@ -65,15 +66,9 @@ type Member struct {
 	closing    sync.Once
 }
 
-// ServerID returns Raft's name for a node.
-func ServerID(node uint64) raft.ServerID { return peer.ServerID(node) }
-
-// NodeID is the inverse of ServerID. It returns 0 for anything else.
-func NodeID(id raft.ServerID) uint64 { return peer.NodeID(id) }
-
 // Start blocks until the node knows its cluster and Raft runs; there may be no
 // leader yet. Once it has returned, ctx no longer matters.
-func Start(ctx context.Context, config Config) (*Member, error) {
+func Start(ctx context.Context, config Config) (*Module, error) {
 	var err error
 	if config.Address, config.Peers, err = tidyAddresses(config.Address, config.Peers); err != nil {
 		return nil, errors.Join(err, config.Listener.Close())
@@ -99,14 +94,14 @@ func Start(ctx context.Context, config Config) (*Member, error) {
 		Node: identity.Node, Address: config.Address, Secret: secret, Logger: config.Logger, Version: config.Dir.Version, Control: desk.answer,
 		Grace: grace, Witness: desk.watch,
 	})
-	m := &Member{Port: port, self: identity.Node, views: newViews(), referrals: &desk.referrals}
+	m := &Module{Port: port, self: identity.Node, views: newViews(), referrals: &desk.referrals}
 	if err := m.start(ctx, config, desk); err != nil {
 		return nil, errors.Join(err, port.Close())
 	}
 	return m, nil
 }
 
-func (m *Member) start(ctx context.Context, config Config, desk *desk) error {
+func (m *Module) start(ctx context.Context, config Config, desk *desk) error {
 	identity, err := discover(ctx, config, m.Port)
 	if err != nil {
 		return err
@@ -117,7 +112,7 @@ func (m *Member) start(ctx context.Context, config Config, desk *desk) error {
 	}
 	settings := raftConfig(identity.Node, config.Timeout, config.Logger)
 	// Raft's goroutines start before NewRaft returns.
-	var running atomic.Pointer[Member]
+	var running atomic.Pointer[Module]
 	m.progress = newProgress(config.Logger)
 	retained := &retainingLog{LogStore: installLog{config.Dir.Log(), config.Dir.Snapshots()}, room: config.Dir.Log(), progress: m.progress}
 	stored := watchedLog{retained, desk.watch, m.views}
@@ -134,7 +129,7 @@ func (m *Member) start(ctx context.Context, config Config, desk *desk) error {
 	machine := &pacedMachine{ConfigurationStore: config.FSM}
 	transport := peer.NewTransport(m.Port, peer.Holdings{Log: log, SnapshotIndex: config.Dir.SnapshotIndex, Backlog: machine.backlog}, settings.Logger)
 	tracked := trackedTransport{watchedTransport{transport, desk.watch}, m.progress, log, func(id raft.ServerID) bool {
-		return running.Load() != nil && votersOf(m.Raft).has(NodeID(id))
+		return running.Load() != nil && votersOf(m.Raft).has(hraft.NodeID(id))
 	}}
 	stable := termWatcher{singleVotes{config.Dir.Stable()}, m.views}
 	m.Raft, err = raft.NewRaft(settings, machine, log, stable, config.Dir.Snapshots(), pacedTransport{tracked, log, commitIndex})
@@ -176,7 +171,7 @@ func (m *Member) start(ctx context.Context, config Config, desk *desk) error {
 
 func raftConfig(node uint64, timeout time.Duration, logger *slog.Logger) *raft.Config {
 	config := raft.DefaultConfig()
-	config.LocalID = ServerID(node)
+	config.LocalID = hraft.ServerID(node)
 	config.Logger = newRaftLogger(logger)
 	// The extra nanosecond is for campaign to take away.
 	config.HeartbeatTimeout = timeout + 1
@@ -204,11 +199,11 @@ func campaign(r *raft.Raft, logger *slog.Logger) {
 }
 
 // View returns what this node knows of the leadership.
-func (m *Member) View() View { return *m.views.current.Load() }
+func (m *Module) View() hraft.View { return *m.views.current.Load() }
 
 // Close stops Raft and closes the port. If the disk or the state machine hangs,
 // it gives up after a few seconds and says so. The directory stays open.
-func (m *Member) Close() (err error) {
+func (m *Module) Close() (err error) {
 	m.closing.Do(func() {
 		m.cancel()
 		stopped := m.Raft.Shutdown()
