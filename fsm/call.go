@@ -89,9 +89,8 @@ func (c *call) findKind(name []byte, kind keyspace.Kind) (item *keyspace.Item, o
 		c.out.Error(errWrongType)
 		return nil, false
 	}
-	if c.command != nil && c.command.subject != nil {
+	if c.command != nil && c.command.namesMembers {
 		c.weighMembers(item)
-		c.machine.ahead.awake = c.machine.ahead.awake || outgrowsCache(item)
 	}
 	return item, true
 }

@@ -62,8 +62,8 @@ type Command struct {
 	run func(*call)
 	// argumentCost is the most that a Grows command stores for each argument, beside its bytes, if that is much.
 	argumentCost int64
-	// subject returns a key and a member of it that the command will probably look up.
-	subject func(args [][]byte) (key, member []byte)
+	// namesMembers says that the arguments after the key name members to look up.
+	namesMembers bool
 	// undo, for a pop, returns the commands that put back what it took, given the strings in its reply.
 	undo func(args, replied [][]byte) [][][]byte
 	// timedOut writes the reply to a wait that ended unserved, if that is not a null array.

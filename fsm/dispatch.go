@@ -118,12 +118,8 @@ func argumentBytes(args [][]byte) (bytes int64) {
 // ReadLocally answers the leading ReadOnly commands of ops from this node's state, which
 // may be stale, and changes nothing. It returns how many it answered, and the steps that took.
 func (m *Machine) ReadLocally(ops entry.Ops, now entry.Time, out *reply.Writer) (done, steps int) {
-	defer func() { m.ahead.seen = 0 }()
 	var reader entry.OpReader
 	for limit := out.Size() + runReplyBytes; len(ops) > 0 && out.Size() < limit && steps < runSteps; done++ {
-		if len(ops) <= lookaheadReadBytes {
-			m.lookAhead(ops)
-		}
 		var op entry.Op
 		if op, ops = reader.Next(ops); op.Transaction {
 			break

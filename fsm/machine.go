@@ -37,7 +37,6 @@ type Machine struct {
 	random *rand.Rand
 	call   call
 	reader entry.OpReader
-	ahead  lookahead
 	claims removedClaims
 	trial  trial
 }
@@ -180,10 +179,8 @@ func (m *Machine) putBack(a *answer) {
 func (m *Machine) runBatch(a *answer) {
 	a.Runs = make([]entry.RunOutcome, len(a.batch.Runs))
 	for i, run := range a.batch.Runs {
-		m.ahead.later = a.batch.Runs[i+1:]
 		a.Runs[i] = m.run(a, run)
 	}
-	m.ahead.later, m.ahead.seen = nil, 0
 }
 
 // run goes through one connection's ops until one waits or they have had their share.
@@ -191,7 +188,6 @@ func (m *Machine) run(a *answer, run entry.Run) (outcome entry.RunOutcome) {
 	who, start := client{a.ID.Node, run.Conn}, a.out.Mark()
 	sizeLimit, stepLimit := a.out.Size()+runReplyBytes, a.steps+runSteps
 	for ops := run.Ops; len(ops) > 0 && a.out.Size() < sizeLimit && a.steps < stepLimit && !a.full(); outcome.Done++ {
-		m.lookAhead(ops)
 		var op entry.Op
 		op, ops = m.reader.Next(ops)
 		wants, steps := m.runOp(who, op, &a.out)

@@ -25,7 +25,7 @@ var scriptCommands = []*Command{
 }
 
 func evalRow(name, first string, flags Flags, run func(*call), summary string) *Command {
-	return &Command{Name: name, Arity: -3, Flags: flags | NoScript, Keys: Keys{CountAt: 2}, Group: scriptGroup, run: run, subject: scriptMember,
+	return &Command{Name: name, Arity: -3, Flags: flags | NoScript, Keys: Keys{CountAt: 2}, Group: scriptGroup, run: run,
 		Syntax: first + " numkeys [key [key ...]] [arg [arg ...]]", Summary: summary}
 }
 

@@ -9,13 +9,13 @@ import (
 )
 
 var setCommands = []*Command{
-	{Name: "sadd", Arity: -3, Flags: Write | Grows | Fast, Keys: oneKey, Group: "set", run: setAdd, argumentCost: setMemberCost, subject: firstMember,
+	{Name: "sadd", Arity: -3, Flags: Write | Grows | Fast, Keys: oneKey, Group: "set", run: setAdd, argumentCost: setMemberCost, namesMembers: true,
 		Syntax: "key member [member ...]", Summary: "Adds members to a set and counts the new ones."},
-	{Name: "srem", Arity: -3, Flags: Write | Fast, Keys: oneKey, Group: "set", run: setRemove, subject: firstMember,
+	{Name: "srem", Arity: -3, Flags: Write | Fast, Keys: oneKey, Group: "set", run: setRemove, namesMembers: true,
 		Syntax: "key member [member ...]", Summary: "Removes members from a set and counts them."},
 	{Name: "spop", Arity: -2, Flags: Write | Fast, Keys: oneKey, Group: "set", run: setPop, undo: undoSetPop,
 		Syntax: "key [count]", Summary: "Takes one member, or up to count, from a set at random."},
-	{Name: "sismember", Arity: 3, Flags: ReadOnly | Fast, Keys: oneKey, Group: "set", run: setHas, subject: firstMember,
+	{Name: "sismember", Arity: 3, Flags: ReadOnly | Fast, Keys: oneKey, Group: "set", run: setHas, namesMembers: true,
 		Syntax: "key member", Summary: "Says whether a set has a member."},
 	{Name: "scard", Arity: 2, Flags: ReadOnly | Fast, Keys: oneKey, Group: "set", run: countMembersOf(keyspace.Set),
 		Syntax: "key", Summary: "Counts the members of a set."},

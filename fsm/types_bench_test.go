@@ -3,12 +3,29 @@ package fsm
 import (
 	"fmt"
 	"math/rand/v2"
+	"strconv"
 	"strings"
 	"testing"
 
 	"raftlist/fsm/entry"
 	"raftlist/fsm/reply"
 )
+
+// pipelineOf joins commands, with each number in turn in place of a #.
+func pipelineOf(commands string, numbers ...int) (ops entry.Ops) {
+	for _, n := range numbers {
+		for command := range strings.SplitSeq(strings.ReplaceAll(commands, "#", strconv.Itoa(n)), "; ") {
+			ops = ops.Append(listOp(command))
+		}
+	}
+	return ops
+}
+
+func runPipeline(m *Machine, ops entry.Ops, out reply.Writer) reply.Writer {
+	a := &answer{out: out}
+	m.run(a, entry.Run{Ops: ops})
+	return a.out
+}
 
 // BenchmarkMembers times pipelines of 16 operations on random members.
 func BenchmarkMembers(b *testing.B) {

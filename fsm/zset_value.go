@@ -6,6 +6,7 @@ import (
 
 	"raftlist/fsm/codec"
 	"raftlist/fsm/keyspace"
+	membermap "raftlist/fsm/members"
 	"raftlist/fsm/zset"
 )
 
@@ -21,8 +22,6 @@ type sortedSetValue struct{ *zset.Set }
 func (sortedSetValue) Kind() keyspace.Kind { return keyspace.SortedSet }
 
 func (s sortedSetValue) Clone() keyspace.Value { return sortedSetValue{s.Set.Clone()} }
-
-func (s sortedSetValue) Warm(names []string) uint64 { return s.Scores().Warm(names) }
 
 func decodeSortedSet(r *codec.Reader) keyspace.Value { return sortedSetValue{zset.Decode(r)} }
 
@@ -46,7 +45,7 @@ func scoreOf(item *keyspace.Item, member []byte) (score float64, found bool) {
 func (c *call) weighPlacing(item *keyspace.Item, member []byte, score float64) {
 	steps := treeSteps(lengthOf(item))
 	// The ends stay in the processor's cache. Only a trial changes enough members for that to be worth a look.
-	if c.machine.trial.open && outgrowsCache(item) && sortedSetOf(item).AtAnEnd(member, score) {
+	if c.machine.trial.open && lengthOf(item) > membermap.CachedMembers && sortedSetOf(item).AtAnEnd(member, score) {
 		steps = listedSteps
 	}
 	c.weighChange(steps + len(member)/copiedBytesPerStep)
