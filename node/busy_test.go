@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"raftlist/fsm"
+	"raftlist/fsm/command"
 	"raftlist/fsm/entry"
 	"raftlist/node/consensus"
 	"raftlist/node/outbox"
@@ -109,7 +110,7 @@ func (n *wiredNode) send(line string) <-chan session.Result {
 	opened, results := n.Open(n.conns), make(chan session.Result, 1)
 	go func() {
 		var result session.Result
-		if fsm.Commands().Find(args[0]).Is(fsm.ReadOnly) {
+		if fsm.Commands().Find(args[0]).Is(command.ReadOnly) {
 			result = opened.Query(ops)
 		}
 		if result.Done == 0 {

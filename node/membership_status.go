@@ -7,6 +7,7 @@ import (
 
 	"raftlist/fsm"
 	"raftlist/fsm/entry"
+	"raftlist/fsm/types/queue"
 	"raftlist/node/consensus"
 	"raftlist/node/consensus/hraft"
 	"raftlist/transport/pause"
@@ -136,8 +137,8 @@ func (f *frontend) clusterStatus(ctx context.Context) ClusterStatus {
 			status.Leader = m.Name
 		}
 	}
-	var survey fsm.Survey
-	var queues []fsm.QueueStats
+	var survey queue.Survey
+	var queues []queue.Stats
 	finished := false
 	for began := time.Now(); !finished && time.Since(began) < statusSurveyTime; {
 		f.replica.glance(func(m *fsm.Machine) { queues, finished = survey.Step(m, statusQueues) })

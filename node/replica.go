@@ -13,6 +13,7 @@ import (
 	"raftlist/fsm"
 	"raftlist/fsm/codec"
 	"raftlist/fsm/entry"
+	"raftlist/fsm/pubsub"
 	"raftlist/node/consensus/hraft"
 	"raftlist/node/outbox"
 	"raftlist/node/store"
@@ -52,7 +53,7 @@ type replica struct {
 
 // subscribers are this node's, as resp.Server keeps them.
 type subscribers interface {
-	Deliver([]fsm.Event)
+	Deliver([]pubsub.Event)
 	DisconnectSubscribers()
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"raftlist/fsm"
 	"raftlist/fsm/entry"
+	"raftlist/fsm/types/queue"
 	"raftlist/node/consensus/hraft"
 	"raftlist/transport/resp"
 	"raftlist/transport/web"
@@ -57,7 +58,7 @@ func serveWeb(config Config, front *frontend, clients *resp.Server, fatal func(e
 type monitor struct {
 	front   *frontend
 	clients *resp.Server
-	survey  fsm.Survey
+	survey  queue.Survey
 	// surveyed stands in while a slow command holds the machine.
 	surveyed []web.Queue
 }
@@ -130,7 +131,7 @@ func (m *monitor) Overview(ctx context.Context) web.Overview {
 
 func (m *monitor) queues() []web.Queue {
 	r := m.front.replica
-	var deepest []fsm.QueueStats
+	var deepest []queue.Stats
 	for step, finished := 0, false; step < surveySteps && !finished; step++ {
 		if !r.glance(func(machine *fsm.Machine) { deepest, finished = m.survey.Step(machine, web.MaxQueues) }) {
 			return m.surveyed

@@ -75,8 +75,8 @@ func TestNoClientOfTheOldClusterIsKept(t *testing.T) {
 	if bytes.Equal(backupOf(t, busy), backupOf(t, idle)) {
 		t.Fatal("the waiter and the watch are not in the state")
 	}
-	busy.Transplant(1, 8, 9)
-	idle.Transplant(1, 8, 9)
+	busy.ResetCluster(1, 8, 9)
+	idle.ResetCluster(1, 8, 9)
 	if !bytes.Equal(backupOf(t, busy), backupOf(t, idle)) || busy.Member(7) != (fsm.Member{}) || busy.Cluster() != 8 {
 		t.Error("something of the old cluster is left")
 	}

@@ -55,7 +55,7 @@ func found(dir *store.Dir, machine *fsm.Machine, progress Progress) error {
 	identity.Cluster = 1 + rand.Uint64N(math.MaxUint64)
 	identity.Version = entry.Newest
 	identity.Founders = []store.Member{{ID: identity.Node, Address: unknownAddress}}
-	machine.Transplant(firstIndex, identity.Cluster, identity.Node)
+	machine.ResetCluster(firstIndex, identity.Cluster, identity.Node)
 
 	members := raft.Configuration{Servers: []raft.Server{{Suffrage: raft.Voter, ID: hraft.ServerID(identity.Node), Address: unknownAddress}}}
 	_, addressEncoder := raft.NewInmemTransport("")

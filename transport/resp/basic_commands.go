@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"raftlist/fsm"
+	"raftlist/fsm/command"
 	"raftlist/fsm/entry"
 )
 
@@ -203,7 +203,7 @@ func (c *connection) digest([][]byte) {
 	c.out.BulkString(fmt.Sprintf("%016x", digest))
 }
 
-func (c *connection) help(parent *fsm.Command) {
+func (c *connection) help(parent *command.Row) {
 	c.out.Array(1 + 2*len(parent.Subcommands))
 	c.out.Status(strings.ToUpper(parent.Name) + " <subcommand> [<arg> [value] [opt] ...]. Subcommands are:")
 	for _, sub := range parent.Subcommands {

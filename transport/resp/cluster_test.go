@@ -7,6 +7,7 @@ import (
 
 	"raftlist/fsm"
 	"raftlist/fsm/entry"
+	"raftlist/fsm/pubsub"
 	"raftlist/fsm/reply"
 	"raftlist/transport/resp/commands"
 	"raftlist/transport/resp/session"
@@ -24,7 +25,7 @@ type testCluster struct {
 	// watchesEnded counts the UNWATCH ops submitted.
 	watchesEnded int
 	open         int
-	deliver      func([]fsm.Event)
+	deliver      func([]pubsub.Event)
 }
 
 // fate is what becomes of one Submit.

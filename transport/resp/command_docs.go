@@ -3,18 +3,18 @@ package resp
 import (
 	"slices"
 
-	"raftlist/fsm"
+	"raftlist/fsm/command"
 	"raftlist/fsm/reply"
 	"raftlist/transport/resp/syntax"
 )
 
 func (c *connection) commandDocs(args [][]byte) {
 	if rows, ok := c.namedRows(args); ok {
-		writeDocs(&c.out, slices.DeleteFunc(rows, func(row *fsm.Command) bool { return row == nil }))
+		writeDocs(&c.out, slices.DeleteFunc(rows, func(row *command.Row) bool { return row == nil }))
 	}
 }
 
-func writeDocs(out *reply.Writer, rows []*fsm.Command) {
+func writeDocs(out *reply.Writer, rows []*command.Row) {
 	out.Map(len(rows))
 	for _, row := range rows {
 		arguments, _ := syntax.Parse(row.Syntax) // A test parses every row.

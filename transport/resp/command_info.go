@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"raftlist/fsm"
+	"raftlist/fsm/command"
 	"raftlist/fsm/glob"
 	"raftlist/fsm/reply"
 )
@@ -25,7 +26,7 @@ func (c *connection) commandList(args [][]byte) {
 		by, value := keyword(args[3]), strings.ToLower(string(args[4]))
 		pattern := glob.New(value)
 		commands = slices.DeleteFunc(commands, func(command *binding) bool {
-			matches := by == "pattern" && pattern.Match(command.Name) || by == "aclcat" && slices.Contains(categories(command.Command), "@"+value)
+			matches := by == "pattern" && pattern.Match(command.Name) || by == "aclcat" && slices.Contains(categories(command.Row), "@"+value)
 			return !matches
 		})
 	}
@@ -36,7 +37,7 @@ func (c *connection) commandList(args [][]byte) {
 }
 
 // namedRows returns the rows that follow a subcommand, with nil for an unknown name, or all rows if none is named.
-func (c *connection) namedRows(args [][]byte) (rows []*fsm.Command, ok bool) {
+func (c *connection) namedRows(args [][]byte) (rows []*command.Row, ok bool) {
 	if len(args) <= 2 {
 		return fsm.Commands().All(), true
 	}
@@ -44,9 +45,9 @@ func (c *connection) namedRows(args [][]byte) (rows []*fsm.Command, ok bool) {
 		c.out.Error(fmt.Sprintf("ERR name at most %d commands, or none to get all", maxCommandNames))
 		return nil, false
 	}
-	known := map[string]*fsm.Command{}
+	known := map[string]*command.Row{}
 	for _, command := range c.server.bindings.public() {
-		known[command.Name] = command.Command
+		known[command.Name] = command.Row
 	}
 	for _, name := range args[2:] {
 		rows = append(rows, known[keyword(name)])
@@ -63,7 +64,7 @@ func (c *connection) commandInfo(args [][]byte) {
 	}
 }
 
-func writeCommandInfo(out *reply.Writer, row *fsm.Command) {
+func writeCommandInfo(out *reply.Writer, row *command.Row) {
 	if row == nil {
 		out.Null()
 		return
@@ -110,18 +111,18 @@ func applying(labels []label) (words []string) {
 	return words
 }
 
-func flagNames(row *fsm.Command) []string {
+func flagNames(row *command.Row) []string {
 	return applying([]label{
-		{"write", row.Is(fsm.Write)}, {"readonly", row.Is(fsm.ReadOnly)}, {"denyoom", row.Is(fsm.Grows)}, {"admin", row.Is(fsm.Admin)},
-		{"pubsub", row.Group == "pubsub"}, {"blocking", row.Is(fsm.Blocking)}, {"fast", row.Is(fsm.Fast)}, {"movablekeys", row.Keys.CountAt != 0},
+		{"write", row.Is(command.Write)}, {"readonly", row.Is(command.ReadOnly)}, {"denyoom", row.Is(command.Grows)}, {"admin", row.Is(command.Admin)},
+		{"pubsub", row.Group == "pubsub"}, {"blocking", row.Is(command.Blocking)}, {"fast", row.Is(command.Fast)}, {"movablekeys", row.Keys.CountAt != 0},
 	})
 }
 
-func categories(row *fsm.Command) []string {
+func categories(row *command.Row) []string {
 	return applying([]label{
-		{"@keyspace", row.Group == "generic"}, {"@read", row.Is(fsm.ReadOnly)}, {"@write", row.Is(fsm.Write)},
-		{"@list", row.Group == "list" || row.Group == "queue"}, {"@string", row.Group == "string"}, {"@admin", row.Is(fsm.Admin)},
-		{"@fast", row.Is(fsm.Fast)}, {"@slow", !row.Is(fsm.Fast)}, {"@blocking", row.Is(fsm.Blocking)},
+		{"@keyspace", row.Group == "generic"}, {"@read", row.Is(command.ReadOnly)}, {"@write", row.Is(command.Write)},
+		{"@list", row.Group == "list" || row.Group == "queue"}, {"@string", row.Group == "string"}, {"@admin", row.Is(command.Admin)},
+		{"@fast", row.Is(command.Fast)}, {"@slow", !row.Is(command.Fast)}, {"@blocking", row.Is(command.Blocking)},
 		{"@connection", row.Group == "connection"}, {"@transaction", row.Group == "transactions"}, {"@pubsub", row.Group == "pubsub"},
 	})
 }
@@ -133,7 +134,7 @@ type search struct {
 	values []int
 }
 
-func writeKeySpecs(out *reply.Writer, row *fsm.Command) {
+func writeKeySpecs(out *reply.Writer, row *command.Row) {
 	var specs [][2]search
 	from := func(index int) search { return search{"index", []string{"index"}, []int{index}} }
 	if keys := row.Keys; keys.First != 0 {
@@ -149,7 +150,7 @@ func writeKeySpecs(out *reply.Writer, row *fsm.Command) {
 	for _, spec := range specs {
 		out.Map(3)
 		out.BulkString("flags")
-		writeWords(out, applying([]label{{"RW", row.Is(fsm.Write)}, {"RO", !row.Is(fsm.Write)}}))
+		writeWords(out, applying([]label{{"RW", row.Is(command.Write)}, {"RO", !row.Is(command.Write)}}))
 		spec[0].write(out, "begin_search")
 		spec[1].write(out, "find_keys")
 	}
@@ -174,15 +175,15 @@ func writeField(out *reply.Writer, name, value string) {
 
 func (c *connection) commandGetKeys(args [][]byte) {
 	args = args[2:]
-	switch command, _ := c.server.bindings.resolve(args); {
-	case command == nil:
+	switch found, _ := c.server.bindings.resolve(args); {
+	case found == nil:
 		c.out.Error("ERR Invalid command specified")
-	case command.Keys == fsm.Keys{}:
+	case found.Keys == command.Keys{}:
 		c.out.Error("ERR The command has no key arguments")
-	case !command.Accepts(len(args)):
+	case !found.Accepts(len(args)):
 		c.out.Error("ERR Invalid number of arguments specified for command")
 	default:
-		keys := keysOf(command.Keys, args)
+		keys := keysOf(found.Keys, args)
 		if len(keys) == 0 {
 			c.out.Error("ERR Invalid arguments specified for command")
 			return
@@ -195,7 +196,7 @@ func (c *connection) commandGetKeys(args [][]byte) {
 }
 
 // keysOf returns the keys among a command's arguments, or none if their count is wrong.
-func keysOf(at fsm.Keys, args [][]byte) (keys [][]byte) {
+func keysOf(at command.Keys, args [][]byte) (keys [][]byte) {
 	if at.Last < 0 {
 		at.Last += len(args)
 	}

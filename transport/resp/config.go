@@ -12,6 +12,7 @@ import (
 	"raftlist/fsm"
 	"raftlist/fsm/entry"
 	"raftlist/fsm/glob"
+	"raftlist/fsm/quota"
 	"raftlist/fsm/reply"
 )
 
@@ -20,7 +21,7 @@ const maxMemory = "maxmemory"
 // replicatedSettings belong to the cluster. Each has internal commands to get and to set it.
 var replicatedSettings = []struct{ name, get, set string }{
 	{maxMemory, fsm.GetMaxMemory, fsm.SetMaxMemory},
-	{fsm.LimitFactorSetting, fsm.GetLimitFactor, fsm.SetLimitFactor},
+	{quota.LimitFactorSetting, fsm.GetLimitFactor, fsm.SetLimitFactor},
 }
 
 // settingTooNew returns the error for a setting that the cluster's version lacks, or else nothing.
@@ -212,8 +213,8 @@ func (c *connection) checkSetting(name string, value []byte) (number int64, know
 		}
 		return number, true, reason
 	}
-	if name == fsm.LimitFactorSetting {
-		number, reason = checkInteger(value, 1, fsm.MaxLimitFactor)
+	if name == quota.LimitFactorSetting {
+		number, reason = checkInteger(value, 1, quota.MaxLimitFactor)
 		return number, true, reason
 	}
 	if h, known := findHint(name); known {

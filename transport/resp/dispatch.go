@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"raftlist/fsm"
+	"raftlist/fsm/command"
+	"raftlist/fsm/pubsub"
 )
 
 // quotedBytes is how much of a client's text an error repeats.
@@ -28,13 +30,13 @@ type handler struct {
 
 // binding is a row of the command table with what this server adds to it.
 type binding struct {
-	*fsm.Command
+	*command.Row
 	handler
 	subcommands map[string]*binding
 	stats       commandStats
 }
 
-type bindings map[*fsm.Command]*binding
+type bindings map[*command.Row]*binding
 
 func handlers() map[string]handler {
 	return map[string]handler{
@@ -91,14 +93,14 @@ func newBindings() bindings {
 	all, byName, table := bindings{}, handlers(), fsm.Commands()
 	rows := table.All()
 	for _, name := range []string{fsm.GetMaxMemory, fsm.SetMaxMemory, fsm.GetLimitFactor, fsm.SetLimitFactor,
-		fsm.AddChannels, fsm.AddPatterns, fsm.RemoveChannels, fsm.RemovePatterns} {
+		pubsub.AddChannels, pubsub.AddPatterns, pubsub.RemoveChannels, pubsub.RemovePatterns} {
 		rows = append(rows, table.Find([]byte(name)))
 	}
 	for _, row := range rows {
-		parent := &binding{Command: row, handler: byName[row.Name], subcommands: map[string]*binding{}}
+		parent := &binding{Row: row, handler: byName[row.Name], subcommands: map[string]*binding{}}
 		for _, sub := range row.Subcommands {
 			_, name, _ := strings.Cut(sub.Name, "|")
-			parent.subcommands[name] = &binding{Command: sub, handler: byName[sub.Name]}
+			parent.subcommands[name] = &binding{Row: sub, handler: byName[sub.Name]}
 		}
 		if help := parent.subcommands["help"]; help != nil {
 			help.run = func(c *connection, _ [][]byte) { c.help(row) }
@@ -111,18 +113,18 @@ func newBindings() bindings {
 func (all bindings) find(name []byte) *binding { return all[fsm.Commands().Find(name)] }
 
 // resolve returns the command or subcommand that a client means, or else the error for it.
-func (all bindings) resolve(args [][]byte) (command *binding, problem string) {
-	command = all.find(args[0])
-	if command == nil || command.Is(fsm.Internal) {
+func (all bindings) resolve(args [][]byte) (found *binding, problem string) {
+	found = all.find(args[0])
+	if found == nil || found.Is(command.Internal) {
 		return nil, unknownCommand(args)
 	}
-	if len(command.Subcommands) == 0 || len(args) == 1 {
-		return command, ""
+	if len(found.Subcommands) == 0 || len(args) == 1 {
+		return found, ""
 	}
-	if sub := command.subcommands[keyword(args[1])]; sub != nil {
+	if sub := found.subcommands[keyword(args[1])]; sub != nil {
 		return sub, ""
 	}
-	return nil, fmt.Sprintf("ERR unknown subcommand '%s'. Try %s HELP.", clip(args[1], quotedBytes), strings.ToUpper(command.Name))
+	return nil, fmt.Sprintf("ERR unknown subcommand '%s'. Try %s HELP.", clip(args[1], quotedBytes), strings.ToUpper(found.Name))
 }
 
 func (c *connection) dispatch(args [][]byte) {
@@ -132,7 +134,7 @@ func (c *connection) dispatch(args [][]byte) {
 		return
 	}
 	c.last = command
-	switch tooNew := c.server.tooNew(command.Command, command.Name); {
+	switch tooNew := c.server.tooNew(command.Row, command.Name); {
 	case !command.Accepts(len(args)):
 		c.refuse(command, command.ArityError())
 	case c.stranger() && !command.open:

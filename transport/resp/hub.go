@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"sync"
 
-	"raftlist/fsm"
 	"raftlist/fsm/glob"
+	"raftlist/fsm/pubsub"
 	"raftlist/transport/resp/frame"
 )
 
@@ -21,7 +21,7 @@ const (
 type hub struct {
 	mu sync.Mutex
 	// topics says of each subscription whether it is in force at the entry that this node has reached.
-	topics [fsm.TopicKinds]map[string]map[*subscriber]bool
+	topics [pubsub.TopicKinds]map[string]map[*subscriber]bool
 	// byConn has the subscribers that have any subscription.
 	byConn map[uint64]*subscriber
 	bytes  int
@@ -36,12 +36,12 @@ func (s *Server) Publish(channel, message string) (deliveries int) {
 }
 
 // Deliver takes an entry's events for this node, in the order of the log. It never waits for a client.
-func (s *Server) Deliver(events []fsm.Event) {
+func (s *Server) Deliver(events []pubsub.Event) {
 	h := &s.hub
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, event := range events {
-		if event.Kind == fsm.Published {
+		if event.Kind == pubsub.Published {
 			h.publish(event.Channel, event.Message, false)
 		} else if who := h.byConn[event.Conn]; who != nil {
 			h.change(who, event)
@@ -75,23 +75,23 @@ func (h *hub) publish(channel, message string, own bool) (deliveries int) {
 			}
 		}
 	}
-	post(h.topics[fsm.ByChannel][channel], delivery{fsm.ByChannel, "", channel, message})
-	for pattern, subscribers := range h.topics[fsm.ByPattern] {
+	post(h.topics[pubsub.ByChannel][channel], delivery{pubsub.ByChannel, "", channel, message})
+	for pattern, subscribers := range h.topics[pubsub.ByPattern] {
 		if glob.New(pattern).MatchChannel(channel) {
-			post(subscribers, delivery{fsm.ByPattern, pattern, channel, message})
+			post(subscribers, delivery{pubsub.ByPattern, pattern, channel, message})
 		}
 	}
 	return deliveries
 }
 
-func (h *hub) change(s *subscriber, event fsm.Event) {
+func (h *hub) change(s *subscriber, event pubsub.Event) {
 	for _, name := range event.Names {
 		subscribers := h.topics[event.Topics][name]
 		if _, has := subscribers[s]; has {
-			subscribers[s] = event.Kind == fsm.Subscribed
+			subscribers[s] = event.Kind == pubsub.Subscribed
 		}
 	}
-	if event.Kind == fsm.Unsubscribed {
+	if event.Kind == pubsub.Unsubscribed {
 		select {
 		case s.left <- struct{}{}:
 		default:
@@ -100,7 +100,7 @@ func (h *hub) change(s *subscriber, event fsm.Event) {
 }
 
 // add makes all of the subscriptions, which are new to the subscriber, or none.
-func (h *hub) add(s *subscriber, kind fsm.TopicKind, names map[string]struct{}, limits *limits) (problem string) {
+func (h *hub) add(s *subscriber, kind pubsub.TopicKind, names map[string]struct{}, limits *limits) (problem string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	bytes, topics, longest := 0, len(h.topics[kind]), 0
@@ -111,7 +111,7 @@ func (h *hub) add(s *subscriber, kind fsm.TopicKind, names map[string]struct{}, 
 		}
 	}
 	switch {
-	case kind == fsm.ByPattern && (topics > maxPatterns || longest > maxPatternBytes):
+	case kind == pubsub.ByPattern && (topics > maxPatterns || longest > maxPatternBytes):
 		return fmt.Sprintf("ERR a node takes at most %d patterns of %d bytes each; use fewer or shorter ones", maxPatterns, maxPatternBytes)
 	case s.nameBytes+bytes > limits.subscriptionBytes:
 		return "ERR a connection's subscriptions can take at most " + frame.Size(limits.subscriptionBytes) + "; unsubscribe from some"
@@ -135,7 +135,7 @@ func (h *hub) add(s *subscriber, kind fsm.TopicKind, names map[string]struct{}, 
 }
 
 // remove ends a subscription that exists.
-func (h *hub) remove(s *subscriber, kind fsm.TopicKind, name string) {
+func (h *hub) remove(s *subscriber, kind pubsub.TopicKind, name string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	bytes := subscriptionBytes + len(name)

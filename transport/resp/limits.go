@@ -5,7 +5,7 @@ import (
 	"syscall"
 	"time"
 
-	"raftlist/fsm"
+	"raftlist/fsm/command"
 	"raftlist/transport/resp/frame"
 )
 
@@ -54,9 +54,9 @@ type limits struct {
 func defaultLimits() limits {
 	return limits{
 		Limits: frame.Limits{
-			ElementBytes: fsm.MaxElementBytes,
-			CommandBytes: fsm.MaxCommandBytes,
-			Arguments:    fsm.MaxArguments,
+			ElementBytes: command.MaxElementBytes,
+			CommandBytes: command.MaxCommandBytes,
+			Arguments:    command.MaxArguments,
 			LineBytes:    64 << 10,
 		},
 		unsentBytes: 64 << 20,

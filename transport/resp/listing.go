@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"raftlist/fsm"
+	"raftlist/fsm/pubsub"
 )
 
 // maxLabelBytes bounds what each connection can add to CLIENT LIST.
@@ -33,7 +33,7 @@ type listing struct {
 func (c *connection) publish() {
 	shown := listing{profile: c.profile, active: time.Now(), protocol: c.protocol(), footprint: c.footprint(), queued: -1}
 	shown.input, shown.inputFree = c.input.Buffered(), c.input.Footprint()-c.input.Buffered()
-	shown.channels, shown.patterns = c.subscriber.count(fsm.ByChannel), c.subscriber.count(fsm.ByPattern)
+	shown.channels, shown.patterns = c.subscriber.count(pubsub.ByChannel), c.subscriber.count(pubsub.ByPattern)
 	if t := &c.transaction; t.open {
 		shown.queued, shown.queuedBytes = len(t.queued), t.bytes
 	}

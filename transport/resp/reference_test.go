@@ -8,7 +8,7 @@ import (
 	"testing"
 	"text/template"
 
-	"raftlist/fsm"
+	"raftlist/fsm/command"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/commands.md")
@@ -35,12 +35,12 @@ func referenceGroups() []referenceGroup {
 		if at < 0 {
 			at, groups = len(groups), append(groups, referenceGroup{name: command.Group, Title: strings.ToUpper(command.Group[:1]) + command.Group[1:]})
 		}
-		groups[at].Rows = append(groups[at].Rows, referenceRow{usage(command.Command), command.Summary})
+		groups[at].Rows = append(groups[at].Rows, referenceRow{usage(command.Row), command.Summary})
 	}
 	return groups
 }
 
-func usage(command *fsm.Command) string {
+func usage(command *command.Row) string {
 	name := strings.ToUpper(strings.ReplaceAll(command.Name, "|", " "))
 	return strings.ReplaceAll(strings.TrimSpace(name+" "+command.Syntax), "|", `\|`)
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 	"unsafe"
 
-	"raftlist/fsm"
+	"raftlist/fsm/command"
 	"raftlist/fsm/entry"
 	"raftlist/fsm/reply"
 	"raftlist/transport/resp/session"
@@ -37,7 +37,7 @@ type slot struct {
 	watched bool
 }
 
-func (s slot) blocking() bool { return s.command.Is(fsm.Blocking) }
+func (s slot) blocking() bool { return s.command.Is(command.Blocking) }
 
 func (r *round) footprint() int {
 	return cap(r.ops) + cap(r.slots)*int(unsafe.Sizeof(slot{})) + cap(r.unwritten)*int(unsafe.Sizeof(pop{}))
@@ -140,7 +140,7 @@ func (c *connection) readLocally() bool {
 // query reports false if the next op has to go through the log. A round with any write does, whole.
 func (c *connection) query() bool {
 	for _, s := range c.round.slots[c.round.answered:] {
-		if !s.command.Is(fsm.ReadOnly) {
+		if !s.command.Is(command.ReadOnly) {
 			return false
 		}
 	}
@@ -152,7 +152,7 @@ func (c *connection) query() bool {
 
 func (c *connection) submit() {
 	// A wait can be long, and would pin a buffer that earlier rounds made large.
-	if r := &c.round; r.next().command.Is(fsm.Blocking) && r.footprint() > smallBytes && len(r.ops) < cap(r.ops)/4 {
+	if r := &c.round; r.next().command.Is(command.Blocking) && r.footprint() > smallBytes && len(r.ops) < cap(r.ops)/4 {
 		r.ops, r.slots, r.unwritten = slices.Clone(r.ops), slices.Clone(r.slots), slices.Clone(r.unwritten)
 	}
 	submitted := time.Now()

@@ -4,20 +4,20 @@ import (
 	"slices"
 	"time"
 
-	"raftlist/fsm"
+	"raftlist/fsm/pubsub"
 )
 
 // isReplicated is false for Sentinel's channels. Clients listen there to find a working node, so they cannot need a majority.
-func isReplicated(kind fsm.TopicKind, name string) bool {
+func isReplicated(kind pubsub.TopicKind, name string) bool {
 	switch name {
 	case "+switch-master", "+reset-master", "+sentinel", "+slave", "+reboot", "+sdown", "-sdown", "+odown", "-odown",
 		"+slave-reconf-done", "+replica-reconf-done", "+failover-end", "+convert-to-slave", "+role-change", "-role-change":
-		return kind == fsm.ByPattern
+		return kind == pubsub.ByPattern
 	}
 	return true
 }
 
-func replicatedNames(kind fsm.TopicKind, names []string) (args [][]byte) {
+func replicatedNames(kind pubsub.TopicKind, names []string) (args [][]byte) {
 	for _, name := range names {
 		if isReplicated(kind, name) {
 			args = append(args, []byte(name))
@@ -27,19 +27,19 @@ func replicatedNames(kind fsm.TopicKind, names []string) (args [][]byte) {
 }
 
 // join gives new subscriptions their place in the log. It reports false if it has answered with an error.
-func (c *connection) join(kind fsm.TopicKind, names []string) bool {
+func (c *connection) join(kind pubsub.TopicKind, names []string) bool {
 	args := replicatedNames(kind, names)
-	return len(args) == 0 || c.changeSubscriptions([...]string{fsm.ByChannel: fsm.AddChannels, fsm.ByPattern: fsm.AddPatterns}[kind], args)
+	return len(args) == 0 || c.changeSubscriptions([...]string{pubsub.ByChannel: pubsub.AddChannels, pubsub.ByPattern: pubsub.AddPatterns}[kind], args)
 }
 
 // leave ends subscriptions in the log, and waits until the messages before that place are queued: the
 // leader's answer can be ahead of this node. It reports false if it has answered with an error.
-func (c *connection) leave(kind fsm.TopicKind, names []string) bool {
+func (c *connection) leave(kind pubsub.TopicKind, names []string) bool {
 	args := replicatedNames(kind, slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !c.subscriber.has(kind, name) }))
 	if len(args) == 0 {
 		return true
 	}
-	if !c.changeSubscriptions([...]string{fsm.ByChannel: fsm.RemoveChannels, fsm.ByPattern: fsm.RemovePatterns}[kind], args) {
+	if !c.changeSubscriptions([...]string{pubsub.ByChannel: pubsub.RemoveChannels, pubsub.ByPattern: pubsub.RemovePatterns}[kind], args) {
 		return false
 	}
 	select {

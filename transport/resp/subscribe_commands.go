@@ -4,24 +4,24 @@ import (
 	"maps"
 	"slices"
 
-	"raftlist/fsm"
+	"raftlist/fsm/pubsub"
 )
 
 // onlyListens reports whether the client takes every reply for a message, as in RESP2 once subscribed.
 func (c *connection) onlyListens() bool { return c.subscriber.total() > 0 && !c.out.RESP3 }
 
-func (c *connection) subscribe(args [][]byte)  { c.addTopics(fsm.ByChannel, "subscribe", args[1:]) }
-func (c *connection) psubscribe(args [][]byte) { c.addTopics(fsm.ByPattern, "psubscribe", args[1:]) }
+func (c *connection) subscribe(args [][]byte)  { c.addTopics(pubsub.ByChannel, "subscribe", args[1:]) }
+func (c *connection) psubscribe(args [][]byte) { c.addTopics(pubsub.ByPattern, "psubscribe", args[1:]) }
 func (c *connection) unsubscribe(args [][]byte) {
-	c.removeTopics(fsm.ByChannel, "unsubscribe", args[1:])
+	c.removeTopics(pubsub.ByChannel, "unsubscribe", args[1:])
 }
 func (c *connection) punsubscribe(args [][]byte) {
-	c.removeTopics(fsm.ByPattern, "punsubscribe", args[1:])
+	c.removeTopics(pubsub.ByPattern, "punsubscribe", args[1:])
 }
 
-func (c *connection) addTopics(kind fsm.TopicKind, verb string, args [][]byte) {
+func (c *connection) addTopics(kind pubsub.TopicKind, verb string, args [][]byte) {
 	if c.subscriber == nil {
-		c.subscriber = &subscriber{conn: c, names: [fsm.TopicKinds]map[string]struct{}{{}, {}}, left: make(chan struct{}, 1)}
+		c.subscriber = &subscriber{conn: c, names: [pubsub.TopicKinds]map[string]struct{}{{}, {}}, left: make(chan struct{}, 1)}
 		c.holdMessages()
 	}
 	s, names, fresh := c.subscriber, texts(args), map[string]struct{}{}
@@ -47,7 +47,7 @@ func (c *connection) addTopics(kind fsm.TopicKind, verb string, args [][]byte) {
 	}
 }
 
-func (c *connection) removeTopics(kind fsm.TopicKind, verb string, args [][]byte) {
+func (c *connection) removeTopics(kind pubsub.TopicKind, verb string, args [][]byte) {
 	names := texts(args)
 	if len(names) == 0 {
 		names = c.subscriber.sorted(kind)
@@ -74,7 +74,7 @@ func (c *connection) removeTopics(kind fsm.TopicKind, verb string, args [][]byte
 
 // unsubscribeFromAll confirms nothing. It reports false if it has answered with an error.
 func (c *connection) unsubscribeFromAll() bool {
-	for kind := range fsm.TopicKinds {
+	for kind := range pubsub.TopicKinds {
 		if !c.leave(kind, c.subscriber.sorted(kind)) {
 			return false
 		}
@@ -84,14 +84,14 @@ func (c *connection) unsubscribeFromAll() bool {
 	return true
 }
 
-func (s *subscriber) sorted(kind fsm.TopicKind) []string {
+func (s *subscriber) sorted(kind pubsub.TopicKind) []string {
 	if s == nil {
 		return nil
 	}
 	return slices.Sorted(maps.Keys(s.names[kind]))
 }
 
-func (c *connection) removeTopic(kind fsm.TopicKind, name string) {
+func (c *connection) removeTopic(kind pubsub.TopicKind, name string) {
 	s := c.subscriber
 	if s.has(kind, name) {
 		delete(s.names[kind], name)
@@ -104,7 +104,7 @@ func (c *connection) dropSubscriptions() {
 	if c.subscriber == nil {
 		return
 	}
-	for kind := range fsm.TopicKinds {
+	for kind := range pubsub.TopicKinds {
 		for name := range c.subscriber.names[kind] {
 			c.removeTopic(kind, name)
 		}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync"
 
-	"raftlist/fsm"
+	"raftlist/fsm/pubsub"
 	"raftlist/fsm/reply"
 )
 
@@ -13,14 +13,14 @@ const deliveryBytes = 64
 
 // delivery is a message for one subscription. Subscribers share its texts.
 type delivery struct {
-	kind                      fsm.TopicKind
+	kind                      pubsub.TopicKind
 	pattern, channel, message string
 }
 
 func (d delivery) size() int { return deliveryBytes + len(d.pattern) + len(d.channel) + len(d.message) }
 
 func (d delivery) render(out *reply.Writer) {
-	if d.kind == fsm.ByPattern {
+	if d.kind == pubsub.ByPattern {
 		startPush(out, 4, "pmessage")
 		out.BulkString(d.pattern)
 	} else {
@@ -45,7 +45,7 @@ func startPush(out *reply.Writer, items byte, kind string) {
 type subscriber struct {
 	conn *connection
 	// The connection's goroutine owns these. held says that it has the turn.
-	names     [fsm.TopicKinds]map[string]struct{}
+	names     [pubsub.TopicKinds]map[string]struct{}
 	nameBytes int
 	held      bool
 
@@ -64,21 +64,21 @@ type subscriber struct {
 	pumping, overflowed bool
 }
 
-func (s *subscriber) count(kind fsm.TopicKind) int {
+func (s *subscriber) count(kind pubsub.TopicKind) int {
 	if s == nil {
 		return 0
 	}
 	return len(s.names[kind])
 }
 
-func (s *subscriber) has(kind fsm.TopicKind, name string) (has bool) {
+func (s *subscriber) has(kind pubsub.TopicKind, name string) (has bool) {
 	if s != nil {
 		_, has = s.names[kind][name]
 	}
 	return has
 }
 
-func (s *subscriber) total() int { return s.count(fsm.ByChannel) + s.count(fsm.ByPattern) }
+func (s *subscriber) total() int { return s.count(pubsub.ByChannel) + s.count(pubsub.ByPattern) }
 
 // post queues a message, or disconnects a client that is too far behind.
 func (s *subscriber) post(d delivery) {
@@ -122,7 +122,7 @@ func (s *subscriber) forget() {
 	defer s.mu.Unlock()
 	s.queue = slices.DeleteFunc(s.queue, func(d delivery) bool {
 		name := d.channel
-		if d.kind == fsm.ByPattern {
+		if d.kind == pubsub.ByPattern {
 			name = d.pattern
 		}
 		ended := !s.has(d.kind, name)

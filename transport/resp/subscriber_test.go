@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"raftlist/fsm"
+	"raftlist/fsm/pubsub"
 	"raftlist/transport/resp/session"
 )
 
@@ -57,7 +57,7 @@ func TestASubscriptionStartsAtItsPlaceInTheLog(t *testing.T) {
 	f.plan(subscribing)
 	c.send("SUBSCRIBE a")
 	<-subscribing.arrived
-	f.server.Deliver([]fsm.Event{{Channel: "a", Message: "early"}})
+	f.server.Deliver([]pubsub.Event{{Channel: "a", Message: "early"}})
 	close(subscribing.gate)
 	c.expect("*3 $9 subscribe $1 a :1")
 	f.dial().check("PUBLISH a late", ":1")

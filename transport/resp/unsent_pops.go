@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"raftlist/fsm"
+	"raftlist/fsm/command"
 	"raftlist/fsm/entry"
 	"raftlist/fsm/reply"
 	"raftlist/transport/spill"
@@ -45,7 +46,7 @@ func (s slot) mayHaveTaken(rendered []byte) bool {
 	case '+', '-', ':', '_':
 		return false
 	}
-	return rendered[1] != '-' && !s.private && s.command.Is(fsm.Write|fsm.Blocking)
+	return rendered[1] != '-' && !s.private && s.command.Is(command.Write|command.Blocking)
 }
 
 func (p pop) size() int { return len(p.reply) + p.tail.Len() }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"raftlist/fsm"
+	"raftlist/fsm/command"
 	"raftlist/fsm/entry"
 	"raftlist/transport/resp/commands"
 )
@@ -13,7 +13,7 @@ import (
 func (s *Server) FollowVersions(source func() commands.Versions) { s.versions = source }
 
 // tooNew returns the error for a command that the cluster's version lacks, or else nothing.
-func (s *Server) tooNew(command *fsm.Command, name string) string {
+func (s *Server) tooNew(command *command.Row, name string) string {
 	if command.Since <= entry.Oldest {
 		return ""
 	}

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"raftlist/fsm"
 	"raftlist/fsm/entry"
+	"raftlist/fsm/types/queue"
 )
 
 const (
@@ -48,13 +48,13 @@ type Member struct {
 
 // Queue is a list or queue, with a name that is fit to show.
 type Queue struct {
-	fsm.QueueStats
+	queue.Stats
 	// Name hides the key's own.
 	Name string
 }
 
 // NewQueue names a queue in printable text of bounded length. No two keys get the same name.
-func NewQueue(stats fsm.QueueStats) Queue {
+func NewQueue(stats queue.Stats) Queue {
 	quoted := strconv.Quote(stats.Name[:min(len(stats.Name), maxNameBytes)])
 	name := quoted[1 : len(quoted)-1]
 	if len(stats.Name) > maxNameBytes {
