@@ -10,19 +10,24 @@ import (
 
 	"github.com/hashicorp/raft"
 
+	"raftlist/fsm/entry"
 	"raftlist/node/consensus/hraft"
 	"raftlist/transport/peer"
 )
 
-// electionPatience is how long a change waits for a leader.
-const electionPatience = 3 * time.Second
+const (
+	// electionPatience is how long a change waits for a leader.
+	electionPatience = 3 * time.Second
+	handOverTimeout  = time.Second
+)
 
 var errNoLeader = errors.New("there is no leader, so the membership cannot change: " +
 	"bring back most of the voters, or if they are lost for good, see `raftlist recover --help`")
 
-// removal asks the leader to take a member out.
-type removal struct {
-	Node uint64 `json:"node"`
+// Members returns the members that this node knows of, by address. It needs no
+// leader, and waits at most a second for those that do not answer.
+func (m *Module) Members(ctx context.Context) []MemberStatus {
+	return askMembers(ctx, m.raft, m.Port, m.self)
 }
 
 // Remove takes a member out, through the leader, unless most of the remaining voters cannot be reached.
@@ -32,18 +37,14 @@ func (m *Module) Remove(ctx context.Context, node uint64) error {
 		return err
 	}
 	if view.Leading {
-		_, err = m.admissions.remove(ctx, node)
+		_, err = m.membership.remove(ctx, node)
 		return err
 	}
-	_, err = call[decision](ctx, m.Port, view.LeaderAddress, request{Removal: &removal{node}})
+	_, err = call[changeReply](ctx, m.Port, view.LeaderAddress, request{Removal: &removal{node}})
 	if err != nil && !errors.As(err, new(peer.CallError)) {
 		return unconfirmed(fmt.Errorf("the leader at %s did not answer: %w", view.LeaderAddress, err))
 	}
 	return err
-}
-
-func unconfirmed(cause error) error {
-	return fmt.Errorf("the removal is not confirmed (%w); see `raftlist member list`, and try again if the member is still there", cause)
 }
 
 func (m *Module) awaitLeader(ctx context.Context) (hraft.View, error) {
@@ -62,72 +63,8 @@ func (m *Module) awaitLeader(ctx context.Context) (hraft.View, error) {
 	}
 }
 
-func (a *admissions) remove(ctx context.Context, node uint64) (decision, error) {
-	ctx, cancel := context.WithTimeout(ctx, changeTimeout)
-	defer cancel()
-	if a.busy.Acquire(ctx, 1) != nil {
-		return decision{}, errBusy
-	}
-	defer a.busy.Release(1)
-	seats := rollCall(ctx, a.raft, a.port, a.self)
-	i := slices.IndexFunc(seats, func(s MemberStatus) bool { return s.Node == node })
-	if i < 0 {
-		return decision{}, errors.New("it is no longer a member")
-	}
-	leaving, term := seats[i], a.raft.CurrentTerm()
-	if err := checkMajority(slices.Delete(seats, i, i+1)); leaving.Voter && err != nil {
-		return decision{}, err
-	}
-	id := hraft.ServerID(node)
-	err := a.change(ctx, "removed a member on request", id, raft.ServerAddress(leaving.Address), func() raft.Future {
-		return a.raft.RemoveServer(id, 0, changeTimeout)
-	})
-	if err != nil {
-		return decision{}, unconfirmed(err)
-	}
-	if node == a.self {
-		a.abdicate(ctx, reign{node, leaving.Address, term})
-	}
-	return decision{Standing: standingRemoved}, nil
-}
-
-// checkMajority fails unless the members that remain could elect a leader right now.
-func checkMajority(remaining []MemberStatus) error {
-	var count int
-	var absent []string
-	for _, seat := range remaining {
-		if !seat.Voter {
-			continue
-		}
-		if count++; seat.Unreachable != nil {
-			absent = append(absent, seat.Address)
-		}
-	}
-	if count == 0 {
-		return errors.New("refused: it is the only voter; add another node first")
-	}
-	if reachable, needed := count-len(absent), count/2+1; reachable < needed {
-		return fmt.Errorf("refused: the cluster would lose its majority: it would need %d of %d voters and can reach %d; first bring back or remove %s",
-			needed, count, reachable, strings.Join(absent, ", "))
-	}
-	return nil
-}
-
-// abdicate has the best placed voter stand at once, after the leader has removed
-// itself. If that fails, the voters soon notice the silence.
-func (a *admissions) abdicate(ctx context.Context, r reign) {
-	electorate := votersOf(a.raft)
-	witnesses := electorate.canvass(ctx, a.port, a.self, r)
-	if len(witnesses) == 0 || slices.ContainsFunc(witnesses, func(w witness) bool { return w.Term > r.Term }) {
-		return
-	}
-	heir := slices.MaxFunc(witnesses, compareWitnesses).node
-	order := &raft.TimeoutNowRequest{RPCHeader: raft.RPCHeader{ProtocolVersion: raft.ProtocolVersionMax}}
-	_ = a.transport.TimeoutNow(hraft.ServerID(heir), raft.ServerAddress(electorate[heir]), order, new(raft.TimeoutNowResponse))
-}
-
-// CheckJoin reports whether the node at a peer address votes. A node applies by
-// itself, so false says that it is on its way, and an error what stands in it.
+// CheckJoin reports whether the node at a peer address votes. A node asks to join by
+// itself, so false says that it is on its way, and an error says what keeps it out.
 func (m *Module) CheckJoin(ctx context.Context, typed string) (votes bool, err error) {
 	address, err := TidyAddress(typed)
 	if err != nil {
@@ -138,7 +75,7 @@ func (m *Module) CheckJoin(ctx context.Context, typed string) (votes bool, err e
 		return false, err
 	}
 	var members []string
-	for _, server := range m.Raft.GetConfiguration().Configuration().Servers {
+	for _, server := range m.raft.Servers() {
 		members = append(members, string(server.Address))
 	}
 	peers := slices.Compact(slices.SortedFunc(slices.Values(append(members, address)), compareAddresses))
@@ -156,9 +93,54 @@ func (m *Module) CheckJoin(ctx context.Context, typed string) (votes bool, err e
 	case there.Cluster == 0 && !slices.ContainsFunc(there.Peers, func(p string) bool { return slices.Contains(members, p) && p != address }):
 		return false, fmt.Errorf("the node at %s has no member of this cluster in its --peers; start it with %s", address, flags)
 	}
-	return votersOf(m.Raft)[there.Node] == address, nil
+	return votersOf(m.raft)[there.Node] == address, nil
 }
 
 func errUndialable(leader string) error {
 	return fmt.Errorf("the leader calls itself %s, which other nodes cannot dial; restart it with --peer-advertise", leader)
+}
+
+// Outdated returns the members that have not just now shown that they support a version. What one said
+// earlier does not count, since it may have been put back. If there are none and this node leads, it calls
+// adopt, during which the membership cannot change.
+func (m *Module) Outdated(ctx context.Context, version entry.Version, adopt func(entry.Version) error) ([]MemberStatus, error) {
+	before, members := m.View(), m.raft.Servers()
+	outdated := slices.DeleteFunc(m.Members(ctx), func(member MemberStatus) bool { return member.Supports >= version })
+	if len(outdated) > 0 || !before.Leading {
+		return outdated, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, changeTimeout)
+	defer cancel()
+	if m.membership.busy.Acquire(ctx, 1) != nil {
+		return nil, errBusy
+	}
+	defer m.membership.busy.Release(1)
+	// A deposed leader may not know all the members.
+	if err := hraft.Await(ctx, func() raft.Future { return m.raft.Barrier(changeTimeout) }); err != nil {
+		return nil, err
+	}
+	if m.View().Term != before.Term || !slices.Equal(members, m.raft.Servers()) {
+		return nil, errors.New("the leadership or membership has just changed")
+	}
+	return nil, adopt(version)
+}
+
+// HandOver passes the leadership, if this node has it, to the most advanced voter that
+// answers. Only Close may follow: after an interrupted transfer Raft can refuse all writes.
+func (m *Module) HandOver(ctx context.Context) error {
+	view, voters := m.View(), votersOf(m.raft)
+	if !view.Leading || len(voters) == 1 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, handOverTimeout)
+	defer cancel()
+	// Left to itself, Raft would also pick a dead voter whose log is complete.
+	candidates := voters.poll(ctx, m.Port, view.Leader, leadership{view.Leader, view.LeaderAddress, view.Term})
+	if len(candidates) == 0 {
+		return errors.New("no other voter answers")
+	}
+	successor := slices.MaxFunc(candidates, compareCandidates).node
+	return hraft.Await(ctx, func() raft.Future {
+		return m.raft.LeadershipTransferToServer(hraft.ServerID(successor), raft.ServerAddress(voters[successor]))
+	})
 }

@@ -1,10 +1,7 @@
 package consensus
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
-	"io"
 	"log/slog"
 	"net"
 	"slices"
@@ -17,86 +14,19 @@ import (
 	"go.uber.org/goleak"
 
 	"raftlist/node/consensus/hraft"
+	"raftlist/node/consensus/internal/rafttest"
 	"raftlist/node/store"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-const patience = 30 * time.Second
+const patience = rafttest.Patience
 
 func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("timed out waiting until %s", what)
-		}
-	}
-}
-
-// words is a state machine that keeps the start of every entry.
-type words struct {
-	mu        sync.Mutex
-	list      []string
-	onRestore func()
-}
-
-func (w *words) Apply(entry *raft.Log) any {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.list = append(w.list, string(entry.Data[:min(len(entry.Data), 16)]))
-	return nil
-}
-
-func (w *words) StoreConfiguration(uint64, raft.Configuration) {}
-
-func (w *words) has(word string) bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return slices.Contains(w.list, word)
-}
-
-func (w *words) Snapshot() (raft.FSMSnapshot, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return wordsSnapshot(slices.Clone(w.list)), nil
-}
-
-func (w *words) Restore(r io.ReadCloser) error {
-	if w.onRestore != nil {
-		w.onRestore()
-	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return json.NewDecoder(r).Decode(&w.list)
-}
-
-type wordsSnapshot []string
-
-func (s wordsSnapshot) Persist(sink raft.SnapshotSink) error { return json.NewEncoder(sink).Encode(s) }
-func (wordsSnapshot) Release()                               {}
-
-type logBuffer struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-func (b *logBuffer) Write(p []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.text.Write(p)
-}
-
-func (b *logBuffer) String() string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.text.String()
 }
 
 // door keeps a port bound for a whole test, so that nobody else can take it
@@ -163,12 +93,12 @@ type testNode struct {
 	peers     []string
 	timeout   time.Duration
 	onRestore func()
-	log       logBuffer
+	log       rafttest.Buffer
 	fatal     chan error
 
 	id      uint64
 	dir     *store.Dir
-	fsm     *words
+	fsm     *rafttest.Words
 	cancel  context.CancelFunc
 	started chan struct{}
 	running *Module
@@ -216,7 +146,7 @@ func start(nodes ...*testNode) {
 	for _, n := range nodes {
 		var ctx context.Context
 		ctx, n.cancel = context.WithTimeout(context.Background(), patience)
-		n.dir, n.fsm, n.started = n.open(), &words{onRestore: n.onRestore}, make(chan struct{})
+		n.dir, n.fsm, n.started = n.open(), &rafttest.Words{OnRestore: n.onRestore}, make(chan struct{})
 		config := Config{
 			Dir: n.dir, Listener: n.door.listen(), Address: n.door.address(), Peers: n.peers, FSM: n.fsm, Timeout: n.timeout,
 			Logger: slog.New(slog.NewTextHandler(&n.log, nil)), Fatal: func(err error) { n.fatal <- err },
@@ -228,7 +158,7 @@ func start(nodes ...*testNode) {
 	}
 }
 
-func (n *testNode) member() *Module {
+func (n *testNode) module() *Module {
 	n.t.Helper()
 	<-n.started
 	must(n.t, n.err)
@@ -254,14 +184,14 @@ func (n *testNode) wipe() {
 
 func (n *testNode) awaitLog(text string) {
 	n.t.Helper()
-	eventually(n.t, "the log says "+text, func() bool { return strings.Contains(n.log.String(), text) })
+	rafttest.Eventually(n.t, "the log says "+text, func() bool { return strings.Contains(n.log.String(), text) })
 }
 
 func leaderOf(t *testing.T, nodes ...*testNode) *testNode {
 	t.Helper()
 	leader := -1
-	eventually(t, "a node leads", func() bool {
-		leader = slices.IndexFunc(nodes, func(n *testNode) bool { return n.member().View().Leading })
+	rafttest.Eventually(t, "a node leads", func() bool {
+		leader = slices.IndexFunc(nodes, func(n *testNode) bool { return n.module().View().Leading })
 		return leader >= 0
 	})
 	return nodes[leader]
@@ -270,8 +200,8 @@ func leaderOf(t *testing.T, nodes ...*testNode) *testNode {
 // write commits a word and waits for it on all the nodes.
 func write(t *testing.T, word string, nodes ...*testNode) {
 	t.Helper()
-	eventually(t, "a write commits", func() bool {
-		return leaderOf(t, nodes...).member().Raft.Apply([]byte(word), patience).Error() == nil
+	rafttest.Eventually(t, "a write commits", func() bool {
+		return leaderOf(t, nodes...).module().Raft.Apply([]byte(word), patience).Error() == nil
 	})
 	awaitWord(t, word, nodes...)
 }
@@ -279,7 +209,7 @@ func write(t *testing.T, word string, nodes ...*testNode) {
 func awaitWord(t *testing.T, word string, nodes ...*testNode) {
 	t.Helper()
 	for _, n := range nodes {
-		eventually(t, n.door.address()+" has "+word, func() bool { return n.fsm.has(word) })
+		rafttest.Eventually(t, n.door.address()+" has "+word, func() bool { return n.fsm.Has(word) })
 	}
 }
 
@@ -287,8 +217,8 @@ func awaitWord(t *testing.T, word string, nodes ...*testNode) {
 func awaitVoters(t *testing.T, nodes ...*testNode) {
 	t.Helper()
 	for _, viewer := range nodes {
-		eventually(t, "all are voters", func() bool {
-			servers := viewer.member().Raft.GetConfiguration().Configuration().Servers
+		rafttest.Eventually(t, "all are voters", func() bool {
+			servers := viewer.module().Raft.GetConfiguration().Configuration().Servers
 			return len(servers) == len(nodes) && !slices.ContainsFunc(nodes, func(n *testNode) bool {
 				return !slices.Contains(servers, raft.Server{Suffrage: raft.Voter, ID: hraft.ServerID(n.id), Address: raft.ServerAddress(n.door.address())})
 			})
@@ -298,7 +228,7 @@ func awaitVoters(t *testing.T, nodes ...*testNode) {
 
 // compact snapshots and drops the whole log, so that a follower behind needs the snapshot.
 func (n *testNode) compact() {
-	r := n.member().Raft
+	r := n.module().Raft
 	settings := r.ReloadableConfig()
 	settings.TrailingLogs = 0
 	must(n.t, r.ReloadConfig(settings))

@@ -18,21 +18,16 @@ import (
 
 const statusTimeout = time.Second
 
-// request is a control call: an application, an inquiry, a removal, or else a question for the status.
+// request is a control call: a join, a poll, a removal, or else a question for the status.
+// Here and in its parts, the JSON names belong to the peer protocol and cannot change.
 type request struct {
-	Application *application `json:"application,omitempty"`
-	Inquiry     *inquiry     `json:"inquiry,omitempty"`
-	Removal     *removal     `json:"removal,omitempty"`
-	// Sightings may come with a question for the status.
-	Sightings *sightings `json:"sightings,omitempty"`
-	// Referred may too. It is the host of a client that the caller is sending to this node.
-	Referred netip.Addr `json:"referred,omitzero"`
-}
-
-// inquiry asks a voter for its testimony.
-type inquiry struct {
-	Witness uint64 `json:"witness"` // another node may have taken the voter's address
-	Reign   reign  `json:"reign"`
+	Join    *joinRequest `json:"application,omitempty"`
+	Poll    *pollRequest `json:"inquiry,omitempty"`
+	Removal *removal     `json:"removal,omitempty"`
+	// Stamps may come with a question for the status.
+	Stamps *memberStamps `json:"sightings,omitempty"`
+	// Client may too. It is the host of a client that the caller is sending to this node.
+	Client netip.Addr `json:"referred,omitzero"`
 }
 
 // status is what a node tells anyone who asks.
@@ -51,58 +46,58 @@ type status struct {
 	Supports entry.Version `json:"supports"`
 }
 
-// desk answers control calls, from before the node has a cluster.
-type desk struct {
-	config     Config
-	watch      *rollbackWatch
-	referrals  referrals
-	admissions atomic.Pointer[admissions] // set once Raft runs
-	succession atomic.Pointer[succession] // set before admissions
+// controlHandler answers control calls, from before the node has a cluster.
+type controlHandler struct {
+	config        Config
+	watch         *rollbackWatch
+	announcements announcements
+	membership    atomic.Pointer[membership] // set once Raft runs
+	failover      atomic.Pointer[failover]   // set before membership
 }
 
-func (d *desk) answer(ctx context.Context, caller peer.Caller, body json.RawMessage) (json.RawMessage, error) {
+func (h *controlHandler) answer(ctx context.Context, caller peer.Caller, body json.RawMessage) (json.RawMessage, error) {
 	var asked request
 	if err := json.Unmarshal(body, &asked); err != nil {
 		return nil, err
 	}
-	admissions := d.admissions.Load()
-	identity := d.config.Dir.Identity()
-	if asked.Sightings != nil && caller.Cluster == identity.Cluster {
-		if err := d.watch.hear(caller, *asked.Sightings); err != nil {
+	membership := h.membership.Load()
+	identity := h.config.Dir.Identity()
+	if asked.Stamps != nil && caller.Cluster == identity.Cluster {
+		if err := h.watch.hear(caller, *asked.Stamps); err != nil {
 			return nil, err
 		}
 	}
-	if asked.Referred.IsValid() && caller.Cluster == identity.Cluster {
-		d.referrals.hear(asked.Referred)
+	if asked.Client.IsValid() && caller.Cluster == identity.Cluster {
+		h.announcements.hear(asked.Client)
 	}
-	if asked == (request{Sightings: asked.Sightings, Referred: asked.Referred}) {
+	if asked == (request{Stamps: asked.Stamps, Client: asked.Client}) {
 		answer := status{
 			Node: identity.Node, Cluster: identity.Cluster, Founders: identity.Founders,
-			Address: d.config.Address, Peers: d.config.Peers, Running: admissions != nil,
+			Address: h.config.Address, Peers: h.config.Peers, Running: membership != nil,
 			Version: identity.Version, Supports: entry.Newest,
 		}
-		if admissions != nil {
-			leader, _ := admissions.raft.LeaderWithID()
+		if membership != nil {
+			leader, _ := membership.raft.LeaderWithID()
 			answer.Leader = string(leader)
-			answer.Leading, answer.Applied = admissions.raft.State() == raft.Leader, admissions.raft.AppliedIndex()
+			answer.Leading, answer.Applied = membership.raft.State() == raft.Leader, membership.raft.AppliedIndex()
 		}
 		return json.Marshal(answer)
 	}
-	if admissions == nil || caller.Cluster != identity.Cluster {
+	if membership == nil || caller.Cluster != identity.Cluster {
 		return nil, errors.New("it does not run this cluster")
 	}
-	if asked.Inquiry != nil {
-		if asked.Inquiry.Witness != identity.Node {
+	if asked.Poll != nil {
+		if asked.Poll.Voter != identity.Node {
 			return nil, errors.New("it is another node")
 		}
-		return json.Marshal(d.succession.Load().testify(ctx, asked.Inquiry.Reign))
+		return json.Marshal(h.failover.Load().answerPoll(ctx, asked.Poll.Leadership))
 	}
-	var decided decision
+	var decided changeReply
 	var err error
 	if asked.Removal != nil {
-		decided, err = admissions.remove(ctx, asked.Removal.Node)
+		decided, err = membership.remove(ctx, asked.Removal.Node)
 	} else {
-		decided, err = admissions.decide(ctx, caller, *asked.Application)
+		decided, err = membership.decide(ctx, caller, *asked.Join)
 	}
 	if err != nil {
 		return nil, err
@@ -110,7 +105,18 @@ func (d *desk) answer(ctx context.Context, caller peer.Caller, body json.RawMess
 	return json.Marshal(decided)
 }
 
-func call[Answer status | decision | testimony](ctx context.Context, port *peer.Port, address string, asked request) (answer Answer, err error) {
+// announcements passes on the word of other members that they have sent a client here.
+type announcements struct {
+	expect atomic.Pointer[func(client netip.Addr)]
+}
+
+func (a *announcements) hear(client netip.Addr) {
+	if expect := a.expect.Load(); expect != nil {
+		(*expect)(client)
+	}
+}
+
+func call[Answer status | changeReply | pollReply](ctx context.Context, port *peer.Port, address string, asked request) (answer Answer, err error) {
 	body, err := json.Marshal(asked)
 	if err != nil {
 		return answer, err
@@ -137,8 +143,8 @@ type report struct {
 	err error
 }
 
-// survey asks all the addresses at once, and reports in their order.
-func survey(ctx context.Context, port *peer.Port, addresses []string) []report {
+// askAll asks all the addresses at once, and reports in their order.
+func askAll(ctx context.Context, port *peer.Port, addresses []string) []report {
 	reports := make([]report, len(addresses))
 	var asking sync.WaitGroup
 	for i, address := range addresses {

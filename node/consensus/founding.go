@@ -29,7 +29,7 @@ func discover(ctx context.Context, config Config, port *peer.Port) (store.Identi
 	for waiting := newWait(config.Logger, "waiting to found or join a cluster"); ; {
 		reports := []report{{asked: config.Address, status: status{Node: identity.Node, Address: config.Address, Supports: entry.Newest}}}
 		if len(config.Peers) > 0 {
-			reports = survey(ctx, port, config.Peers)
+			reports = askAll(ctx, port, config.Peers)
 		}
 		var obstacle error
 		if identity.Cluster, identity.Founders, obstacle = chooseCluster(config, reports); obstacle == nil {
@@ -108,45 +108,33 @@ func chooseCluster(config Config, reports []report) (cluster uint64, founders []
 	return 1 + rand.Uint64N(math.MaxUint64), founders, nil
 }
 
+// startingVersion is that of the cluster which the reports show, or else the newest that all its founders support.
+func startingVersion(reports []report) entry.Version {
+	version := entry.Newest
+	for _, r := range reports {
+		if r.err == nil && r.Cluster != 0 {
+			return r.Version
+		}
+		version = min(version, r.Supports)
+	}
+	return version
+}
+
 // isFounder relies on the founder standing first in the record.
 func isFounder(identity store.Identity) bool {
 	return len(identity.Founders) > 0 && identity.Founders[0].ID == identity.Node
 }
 
-// bootstrap writes the founder's first log entry from its saved record, unless
-// it has a log already. Raft's own BootstrapCluster would refuse to finish after
-// a crash between its two writes.
-func bootstrap(dir *store.Dir, identity store.Identity) (written bool, err error) {
+// bootstrap gives the founder its first log entry, from the saved founding record.
+func bootstrap(storage hraft.Storage, identity store.Identity) (written bool, err error) {
 	if !isFounder(identity) {
 		return false, nil
-	}
-	if last, err := dir.Log().LastIndex(); err != nil || last > 0 {
-		return false, err
-	}
-	if snapshots, err := dir.Snapshots().List(); err != nil || len(snapshots) > 0 {
-		return false, err
-	}
-	term, err := readUint64(dir.Stable(), currentTermKey)
-	if err != nil {
-		return false, err
-	}
-	if err := dir.Stable().SetUint64([]byte(currentTermKey), max(term, 1)); err != nil {
-		return false, err
 	}
 	var members raft.Configuration
 	for _, m := range identity.Founders {
 		members.Servers = append(members.Servers, raft.Server{Suffrage: raft.Voter, ID: hraft.ServerID(m.ID), Address: raft.ServerAddress(m.Address)})
 	}
-	return true, dir.Log().StoreLog(&raft.Log{Index: 1, Term: 1, Type: raft.LogConfiguration, Data: raft.EncodeConfiguration(members)})
-}
-
-// readUint64 reads a missing key as 0, telling it by its text as Raft does.
-func readUint64(stable raft.StableStore, key string) (uint64, error) {
-	value, err := stable.GetUint64([]byte(key))
-	if err != nil && err.Error() == "not found" {
-		return 0, nil
-	}
-	return value, err
+	return hraft.Bootstrap(storage, members)
 }
 
 // awaitMajority reports whether most founders came to run Raft before the first
@@ -159,7 +147,7 @@ func awaitMajority(ctx context.Context, port *peer.Port, identity store.Identity
 		addresses = append(addresses, m.Address)
 	}
 	for pause.For(ctx, minPollInterval) {
-		running := slices.DeleteFunc(survey(ctx, port, addresses), func(r report) bool { return !r.Running })
+		running := slices.DeleteFunc(askAll(ctx, port, addresses), func(r report) bool { return !r.Running })
 		if len(running) > len(addresses)/2 {
 			return true
 		}

@@ -48,7 +48,7 @@ func TestInterruptedFoundingIsFinished(t *testing.T) {
 			dir := nodes[0].open()
 			must(t, dir.SaveIdentity(store.Identity{Node: nodes[0].id, Cluster: 77, Founders: founders}))
 			if termSaved {
-				must(t, dir.Stable().SetUint64([]byte(currentTermKey), 1))
+				must(t, dir.Stable().SetUint64([]byte("CurrentTerm"), 1))
 			}
 			must(t, dir.Close())
 
@@ -93,8 +93,8 @@ func TestTwoWipedNodesFormNoNewCluster(t *testing.T) {
 	start(keeper)
 	keeper.awaitLog("no leader")
 	for _, n := range nodes {
-		if n.member().View().Leader != 0 || n.dir.Identity().Cluster != cluster {
-			t.Fatalf("%s has view %+v and identity %+v", n.door.address(), n.member().View(), n.dir.Identity())
+		if n.module().View().Leader != 0 || n.dir.Identity().Cluster != cluster {
+			t.Fatalf("%s has view %+v and identity %+v", n.door.address(), n.module().View(), n.dir.Identity())
 		}
 	}
 }

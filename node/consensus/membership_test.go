@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"raftlist/node/consensus/hraft"
+	"raftlist/node/consensus/internal/rafttest"
 )
 
 func TestWipedNodeCannotElectALaggingOne(t *testing.T) {
@@ -19,7 +20,7 @@ func TestWipedNodeCannotElectALaggingOne(t *testing.T) {
 	wiped.wipe()
 	start(wiped, lagging)
 	lagging.awaitLog("no leader")
-	if view := lagging.member().View(); view.Leader != 0 {
+	if view := lagging.module().View(); view.Leader != 0 {
 		t.Fatalf("elected a leader without the write: %+v", view)
 	}
 	start(keeper)
@@ -50,7 +51,7 @@ func TestJoiningSurvivesRestartsAndVotesOnlyOnceCaughtUp(t *testing.T) {
 	a.stop()
 	start(a)
 	write(t, "second", a, b)
-	if member, _ := lookUp(a.member().Raft, hraft.ServerID(joiner.id), ""); member == nil || member.Suffrage != raft.Nonvoter {
+	if member, _ := lookUp(a.module().raft, hraft.ServerID(joiner.id), ""); member == nil || member.Suffrage != raft.Nonvoter {
 		t.Fatalf("before catching up the node is %+v", member)
 	}
 	release()
@@ -71,11 +72,11 @@ func TestRemovedNodeStaysOut(t *testing.T) {
 				awaitVoters(t, a, b, removed)
 			}
 			removed.stop()
-			eventually(t, "the node is removed", func() bool {
-				return leaderOf(t, a, b).member().Raft.RemoveServer(hraft.ServerID(removed.id), 0, patience).Error() == nil
+			rafttest.Eventually(t, "the node is removed", func() bool {
+				return leaderOf(t, a, b).module().Raft.RemoveServer(hraft.ServerID(removed.id), 0, patience).Error() == nil
 			})
 			start(removed)
-			eventually(t, "the node gives up", func() bool { return len(removed.fatal) > 0 })
+			rafttest.Eventually(t, "the node gives up", func() bool { return len(removed.fatal) > 0 })
 			if err := <-removed.fatal; !errors.Is(err, ErrRemoved) {
 				t.Fatal(err)
 			}

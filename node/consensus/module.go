@@ -1,5 +1,6 @@
-// Package consensus brings up a running, safe Raft: its configuration, founding
-// or joining a cluster, and keeping the membership right.
+// Package consensus keeps a node in its cluster. It founds or joins one, changes the membership,
+// replaces a lost leader, notices a rolled-back directory and finds out what versions the members
+// support. Nodes settle these things through control calls on the peer port. Raft itself runs in hraft.
 package consensus
 
 import (
@@ -8,10 +9,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"math"
 	"net"
+	"net/netip"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/raft"
@@ -24,15 +24,13 @@ import (
 
 const (
 	heartbeatTimeout = 500 * time.Millisecond
-	commitTimeout    = 200 * time.Millisecond
-	maxAppendEntries = 32
 	shutdownTimeout  = 5 * time.Second
 )
 
 // ErrRemoved reports that the cluster has removed this node.
 var ErrRemoved = errors.New("this node was removed from its cluster; to add it as a new member, start it with an empty data directory")
 
-// Config is what a member needs to start.
+// Config is what a module needs to start.
 type Config struct {
 	Dir      *store.Dir
 	Listener net.Listener // the bound peer port; Start owns it, even if it fails
@@ -44,7 +42,7 @@ type Config struct {
 	Logger   *slog.Logger
 	// Timeout is Raft's heartbeat timeout, election timeout and leader's lease. 0 is the default.
 	Timeout time.Duration
-	// Fatal is called when the member cannot go on, as with ErrRemoved. It must
+	// Fatal is called when the node cannot go on, as with ErrRemoved. It must
 	// not wait for Close.
 	Fatal func(error)
 }
@@ -54,16 +52,14 @@ type Module struct {
 	Raft *raft.Raft
 	Port *peer.Port
 
-	self       uint64
-	log        *overlappedLog
-	progress   *progress
-	views      *views
-	succession *succession
-	admissions *admissions
-	referrals  *referrals
-	cancel     context.CancelFunc
-	chores     sync.WaitGroup
-	closing    sync.Once
+	self          uint64
+	raft          *hraft.Instance
+	failover      *failover
+	membership    *membership
+	announcements *announcements
+	cancel        context.CancelFunc
+	background    sync.WaitGroup
+	closing       sync.Once
 }
 
 // Start blocks until the node knows its cluster and Raft runs; there may be no
@@ -89,144 +85,117 @@ func Start(ctx context.Context, config Config) (*Module, error) {
 	if config.Secret == "" && secret != nil {
 		grace = func() bool { return config.Dir.Identity().Cluster != 0 }
 	}
-	desk := &desk{config: config, watch: newRollbackWatch(config)}
+	control := &controlHandler{config: config, watch: newRollbackWatch(config)}
 	port := peer.Open(config.Listener, peer.Config{
-		Node: identity.Node, Address: config.Address, Secret: secret, Logger: config.Logger, Version: config.Dir.Version, Control: desk.answer,
-		Grace: grace, Witness: desk.watch,
+		Node: identity.Node, Address: config.Address, Secret: secret, Logger: config.Logger, Version: config.Dir.Version, Control: control.answer,
+		Grace: grace, Stamps: control.watch,
 	})
-	m := &Module{Port: port, self: identity.Node, views: newViews(), referrals: &desk.referrals}
-	if err := m.start(ctx, config, desk); err != nil {
+	m := &Module{Port: port, self: identity.Node, announcements: &control.announcements}
+	if err := m.start(ctx, config, control); err != nil {
 		return nil, errors.Join(err, port.Close())
 	}
 	return m, nil
 }
 
-func (m *Module) start(ctx context.Context, config Config, desk *desk) error {
+func (m *Module) start(ctx context.Context, config Config, control *controlHandler) error {
 	identity, err := discover(ctx, config, m.Port)
 	if err != nil {
 		return err
 	}
-	founding, err := bootstrap(config.Dir, identity)
+	storage := hraft.Storage{Log: config.Dir.Log(), Stable: config.Dir.Stable(), Snapshots: config.Dir.Snapshots(), SnapshotIndex: config.Dir.SnapshotIndex}
+	founding, err := bootstrap(storage, identity)
 	if err != nil {
 		return fmt.Errorf("founding the cluster: %w", err)
 	}
-	settings := raftConfig(identity.Node, config.Timeout, config.Logger)
-	// Raft's goroutines start before NewRaft returns.
-	var running atomic.Pointer[Module]
-	m.progress = newProgress(config.Logger)
-	retained := &retainingLog{LogStore: installLog{config.Dir.Log(), config.Dir.Snapshots()}, room: config.Dir.Log(), progress: m.progress}
-	stored := watchedLog{retained, desk.watch, m.views}
-	log := &overlappedLog{LogStore: stored, needsFollowers: func() bool {
-		return running.Load() != nil && m.Raft.State() == raft.Leader && !m.IsMajority([]uint64{identity.Node})
-	}}
-	commitIndex := func() uint64 {
-		if running.Load() == nil {
-			return 0
-		}
-		return m.Raft.CommitIndex()
-	}
-	m.log = log
-	machine := &pacedMachine{ConfigurationStore: config.FSM}
-	transport := peer.NewTransport(m.Port, peer.Holdings{Log: log, SnapshotIndex: config.Dir.SnapshotIndex, Backlog: machine.backlog}, settings.Logger)
-	tracked := trackedTransport{watchedTransport{transport, desk.watch}, m.progress, log, func(id raft.ServerID) bool {
-		return running.Load() != nil && votersOf(m.Raft).has(hraft.NodeID(id))
-	}}
-	stable := termWatcher{singleVotes{config.Dir.Stable()}, m.views}
-	m.Raft, err = raft.NewRaft(settings, machine, log, stable, config.Dir.Snapshots(), pacedTransport{tracked, log, commitIndex})
+	m.raft, err = hraft.Start(hraft.Config{
+		Node: m.self, Storage: storage, Network: m.Port, FSM: config.FSM, Observer: control.watch, Logger: config.Logger, Timeout: config.Timeout,
+	})
 	if err != nil {
-		return errors.Join(fmt.Errorf("starting Raft: %w", err), transport.Close())
+		return err
 	}
-	running.Store(m)
-	transport.Attach(m.Raft)
-	m.views.follow(m.Raft, identity.Node)
-	if err := m.leaveBehind(config); err != nil {
-		return errors.Join(err, m.Raft.Shutdown().Error())
+	m.Raft = m.raft.Raft
+	if err := leaveBehind(config, m.raft, m.Port); err != nil {
+		return errors.Join(err, m.raft.Shutdown().Error())
 	}
 	ctx, m.cancel = context.WithCancel(context.Background())
-	desk.watch.begin(ctx, m, func() { m.Port.SetCluster(identity.Cluster) })
-	m.succession = &succession{self: identity.Node, member: m, transport: transport, tick: silenceTick(config.Timeout), logger: config.Logger,
-		silenced: make(chan struct{}, 1)}
-	desk.succession.Store(m.succession)
-	m.admissions = &admissions{self: identity.Node, version: config.Dir.Version, raft: m.Raft, port: m.Port, transport: transport, logger: config.Logger, busy: semaphore.NewWeighted(1)}
-	desk.admissions.Store(m.admissions)
+	control.watch.begin(ctx, m.raft, m.Port, &m.background, func() { m.Port.SetCluster(identity.Cluster) })
+	m.failover = newFailover(config, m.raft, m.Port)
+	control.failover.Store(m.failover)
+	m.membership = &membership{self: m.self, version: config.Dir.Version, raft: m.raft, port: m.Port, logger: config.Logger, busy: semaphore.NewWeighted(1)}
+	control.membership.Store(m.membership)
 
-	if servers := m.Raft.GetConfiguration().Configuration().Servers; len(servers) == 1 {
-		campaign(m.Raft, config.Logger)
+	if len(m.raft.Servers()) == 1 {
+		m.raft.Campaign()
 	} else if founding {
-		m.chores.Go(func() {
+		m.background.Go(func() {
 			if awaitMajority(ctx, m.Port, identity, config.Timeout) {
-				campaign(m.Raft, config.Logger)
+				m.raft.Campaign()
 			}
 		})
 	}
-	applicant := newApplicant(config, m, m.admissions)
-	m.chores.Go(func() { applicant.run(ctx) })
-	m.chores.Go(func() { m.callStrays(ctx, config.Peers) })
-	m.chores.Go(func() { m.succession.listen(ctx) })
-	m.chores.Go(func() { m.succession.run(ctx) })
-	m.chores.Go(func() { retained.run(ctx, m.Raft) })
-	m.chores.Go(func() { supplySnapshots(ctx, m.Raft, config.Dir.Log(), transport.SnapshotsWanted(), config.Logger) })
+	joiner := newJoiner(config, m.raft, m.Port, m.membership)
+	m.background.Go(func() { joiner.run(ctx) })
+	m.background.Go(func() { callNonMembers(ctx, m.raft, m.Port, config.Peers) })
+	m.background.Go(func() { m.failover.listen(ctx) })
+	m.background.Go(func() { m.failover.run(ctx) })
+	m.background.Go(func() { m.raft.Maintain(ctx) })
 	return nil
 }
 
-func raftConfig(node uint64, timeout time.Duration, logger *slog.Logger) *raft.Config {
-	config := raft.DefaultConfig()
-	config.LocalID = hraft.ServerID(node)
-	config.Logger = newRaftLogger(logger)
-	// The extra nanosecond is for campaign to take away.
-	config.HeartbeatTimeout = timeout + 1
-	config.ElectionTimeout = timeout + 1
-	config.LeaderLeaseTimeout = timeout
-	config.CommitTimeout = commitTimeout
-	config.MaxAppendEntries = maxAppendEntries
-	// Raft counts entries; the caller takes snapshots by bytes.
-	config.SnapshotThreshold = math.MaxUint64
-	config.SnapshotInterval = 24 * time.Hour
-	config.ShutdownOnRemove = false
-	config.NoLegacyTelemetry = true
-	return config
-}
-
-// campaign has Raft look at its heartbeat timer now, as it does whenever the
-// timeout shrinks. Unlike TimeoutNow this goes through pre-vote and does nothing
-// on a node that has heard from a leader. It works once.
-func campaign(r *raft.Raft, logger *slog.Logger) {
-	settings := r.ReloadableConfig()
-	settings.HeartbeatTimeout--
-	if err := r.ReloadConfig(settings); err != nil {
-		logger.Warn("cannot start the first election early", "error", err)
-	}
-}
-
 // View returns what this node knows of the leadership.
-func (m *Module) View() hraft.View { return *m.views.current.Load() }
+func (m *Module) View() hraft.View { return m.raft.View() }
+
+// Voters returns how many members have a vote.
+func (m *Module) Voters() int { return len(votersOf(m.raft)) }
+
+// IsMajority reports whether most voters are among the nodes.
+func (m *Module) IsMajority(nodes []uint64) bool { return m.raft.IsMajority(nodes) }
+
+// WriterPause returns how long a leader should wait before its next entry. See [hraft.Instance.WriterPause].
+func (m *Module) WriterPause(entryBytes int, took time.Duration, stateBytes int64) time.Duration {
+	return m.raft.WriterPause(entryBytes, took, stateBytes)
+}
+
+// LostLeader returns the node that this one replaced in the given term because
+// most voters had lost it, or else 0.
+func (m *Module) LostLeader(term uint64) uint64 {
+	if l := m.failover.ended.Load(); l != nil && l.Term+1 == term {
+		return l.Leader
+	}
+	return 0
+}
+
+// HearsLeader reports whether this node follows a leader whose heartbeats still arrive. Raft's
+// own view is slower to notice, and stands still while its main loop waits for the machine.
+func (m *Module) HearsLeader() bool {
+	view := m.View()
+	return view.Leader != 0 && !view.Leading && !m.failover.silent()
+}
+
+// OnClientAnnounced sets what is called when another member calls AnnounceClient. It must not wait.
+func (m *Module) OnClientAnnounced(expect func(client netip.Addr)) {
+	m.announcements.expect.Store(&expect)
+}
+
+// AnnounceClient tells the member at a peer address that a client is being sent to it, and returns once that member knows.
+func (m *Module) AnnounceClient(ctx context.Context, address string, client netip.Addr) error {
+	_, err := call[status](ctx, m.Port, address, request{Client: client})
+	return err
+}
 
 // Close stops Raft and closes the port. If the disk or the state machine hangs,
 // it gives up after a few seconds and says so. The directory stays open.
 func (m *Module) Close() (err error) {
 	m.closing.Do(func() {
 		m.cancel()
-		stopped := m.Raft.Shutdown()
+		stopped := m.raft.Shutdown()
 		// Raft waits for its calls to peers, which closing the port ends.
 		err = m.Port.Close()
 		ctx, cancel := context.WithTimeout(context.Background(), shutdownTimeout)
 		defer cancel()
-		if late := await(ctx, func() raft.Future { m.chores.Wait(); return settled{stopped, m.log} }); late != nil {
+		if late := hraft.Await(ctx, func() raft.Future { m.background.Wait(); return stopped }); late != nil {
 			err = errors.Join(err, fmt.Errorf("stopping Raft: %w", late))
 		}
 	})
 	return err
-}
-
-// await starts an operation and waits for it no longer than ctx, since Raft's
-// futures can hang for ever after a shutdown.
-func await(ctx context.Context, start func() raft.Future) error {
-	done := make(chan error, 1)
-	go func() { done <- start().Error() }()
-	select {
-	case err := <-done:
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

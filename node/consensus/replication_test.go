@@ -1,33 +1,35 @@
 package consensus
 
 import (
-	"log/slog"
-	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/hashicorp/raft"
+
+	"raftlist/node/consensus/hraft"
+	"raftlist/node/consensus/internal/rafttest"
 )
 
 func TestViewFollowsAnElection(t *testing.T) {
 	t.Parallel()
 	a, b, c := newCluster(t)
-	before := b.member().View()
+	before := b.module().View()
 	a.stop()
 	if view := a.running.View(); view.Leading || view.Leader != 0 {
 		t.Fatalf("a closed member shows %+v", view)
 	}
-	for view := before; view.Leader == 0 || view.Leader == a.id; view = b.member().View() {
+	for view := before; view.Leader == 0 || view.Leader == a.id; view = b.module().View() {
 		select {
 		case <-view.Changed:
 		case <-time.After(patience):
 			t.Fatalf("no change after %+v", view)
 		}
 	}
-	eventually(t, "the views agree", func() bool {
-		leader, view := leaderOf(t, b, c), b.member().View()
+	rafttest.Eventually(t, "the views agree", func() bool {
+		leader, view := leaderOf(t, b, c), b.module().View()
 		return view.Leader == leader.id && view.LeaderAddress == leader.door.address() &&
-			view.Term > before.Term && view.Term == leader.member().Raft.CurrentTerm() && view.Leading == (leader == b)
+			view.Term > before.Term && view.Term == leader.module().Raft.CurrentTerm() && view.Leading == (leader == b)
 	})
 }
 
@@ -42,7 +44,7 @@ func TestLeaderOutlastsItsOnlyFollowersSlowInstall(t *testing.T) {
 	start(slow)
 	<-entered
 	leader := leaderOf(t, a, b)
-	view := leader.member().View()
+	view := leader.module().View()
 	if leader == a {
 		b.stop()
 	} else {
@@ -86,18 +88,42 @@ func TestFollowerWithALongConflictingTailCatchesUp(t *testing.T) {
 	start(stale)
 	awaitWord(t, "second", stale)
 	write(t, "third", a, b, stale)
-	if stale.fsm.has("uncommitted") {
+	if stale.fsm.Has("uncommitted") {
 		t.Fatal("applied an entry that was never committed")
 	}
 }
 
-func TestRepeatedComplaintsAreLoggedOnce(t *testing.T) {
-	var log logBuffer
-	logger := newRaftLogger(slog.New(slog.NewTextHandler(&log, nil)))
-	for range 100 {
-		logger.Error("failed to heartbeat to", "peer", "b:1")
-	}
-	if text := log.String(); strings.Count(text, "\n") != 1 || !strings.Contains(text, "peer=b:1") {
-		t.Fatalf("logged:\n%s", text)
+// A second install would clear an entry that the follower has on disk and goes on claiming in elections.
+func TestALostReplyAfterAnInstallCausesNoSecondInstall(t *testing.T) {
+	t.Parallel()
+	leader, other, follower := newCluster(t)
+	follower.stop()
+	write(t, "second", leader, other)
+	write(t, "third", leader, other)
+	leader.compact()
+	other.compact()
+	start(follower)
+	awaitWord(t, "third", follower)
+	installed := follower.module().Raft.LastContact()
+	rafttest.Eventually(t, "the leader goes on after the install", func() bool {
+		return follower.module().Raft.LastContact().Sub(installed) > 2*hraft.CommitTimeout
+	})
+	follower.stop()
+
+	// The follower synced the entry after its snapshot, and died before it replied.
+	last := leader.module().Raft.LastIndex()
+	write(t, "acknowledged", leader, other)
+	var entry raft.Log
+	must(t, leader.dir.Log().GetLog(last+1, &entry))
+	dir := follower.open()
+	must(t, dir.Log().StoreLog(&entry))
+	must(t, dir.Close())
+
+	var restores atomic.Int32
+	follower.onRestore = func() { restores.Add(1) }
+	start(follower)
+	awaitWord(t, "acknowledged", follower)
+	if n := restores.Load(); n != 1 {
+		t.Fatalf("the follower restored %d snapshots, want only its own at start", n)
 	}
 }

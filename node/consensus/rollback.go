@@ -6,8 +6,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/hashicorp/raft"
-
 	"raftlist/node/consensus/hraft"
 	"raftlist/node/store"
 	"raftlist/transport/pause"
@@ -15,13 +13,13 @@ import (
 )
 
 const (
-	// Sightings change with every entry. These are the least times between two saves, and two rounds of telling.
+	// Stamps change with every entry. These are the least times between two saves, and two rounds of telling.
 	saveInterval = 10 * time.Millisecond
 	tellInterval = 250 * time.Millisecond
 )
 
-// sightings is what one member tells another of all members, itself included.
-type sightings map[uint64][]peer.Stamp
+// memberStamps is what one member tells another of all members, itself included.
+type memberStamps map[uint64][]peer.Stamp
 
 // rollbackWatch lets the members notice one that runs on an earlier copy of its directory. Such a node
 // has forgotten votes and entries that the others count on, and only they can know. So each remembers
@@ -30,10 +28,14 @@ type rollbackWatch struct {
 	config   Config
 	self     uint64
 	known    *store.Sightings
-	member   atomic.Pointer[Module] // set once Raft runs
 	unsaved  chan struct{}
 	untold   chan struct{}
 	stopping sync.Once
+
+	// These are set by begin.
+	raft       atomic.Pointer[hraft.Instance]
+	port       *peer.Port
+	background *sync.WaitGroup
 }
 
 func newRollbackWatch(config Config) *rollbackWatch {
@@ -41,10 +43,10 @@ func newRollbackWatch(config Config) *rollbackWatch {
 		unsaved: make(chan struct{}, 1), untold: make(chan struct{}, 1)}
 }
 
-// Stamp implements peer.Witness.
+// Stamp implements peer.StampKeeper.
 func (w *rollbackWatch) Stamp() peer.Stamp { return peer.Stamp(w.config.Dir.Stamp()) }
 
-// Seen implements peer.Witness.
+// Seen implements peer.StampKeeper.
 func (w *rollbackWatch) Seen(node uint64) (seen []peer.Stamp) {
 	for _, stamp := range w.known.Of(node) {
 		seen = append(seen, peer.Stamp(stamp))
@@ -52,13 +54,13 @@ func (w *rollbackWatch) Seen(node uint64) (seen []peer.Stamp) {
 	return seen
 }
 
-// Note implements peer.Witness.
+// Note implements peer.StampKeeper.
 func (w *rollbackWatch) Note(node uint64, stamp peer.Stamp) {
 	w.passOn(w.known.Note(node, store.Stamp(stamp)))
 }
 
-// Confront implements peer.Witness.
-func (w *rollbackWatch) Confront(address string, seen []peer.Stamp) error {
+// Check implements peer.StampKeeper.
+func (w *rollbackWatch) Check(address string, seen []peer.Stamp) error {
 	var stamps []store.Stamp
 	for _, stamp := range seen {
 		stamps = append(stamps, store.Stamp(stamp))
@@ -68,6 +70,16 @@ func (w *rollbackWatch) Confront(address string, seen []peer.Stamp) error {
 		w.stopping.Do(func() { w.config.Fatal(err) })
 	}
 	return err
+}
+
+// FollowerStored implements hraft.Observer.
+func (w *rollbackWatch) FollowerStored(node, term, index uint64) {
+	w.passOn(w.known.NoteFollower(node, term, index))
+}
+
+// LeaderStored implements hraft.Observer.
+func (w *rollbackWatch) LeaderStored(node, term, index uint64) {
+	w.passOn(w.known.NoteLeader(node, term, index))
 }
 
 func (w *rollbackWatch) passOn(news bool) {
@@ -84,9 +96,9 @@ func (w *rollbackWatch) passOn(news bool) {
 
 // hear believes only a member at its recorded address. A copy of it that
 // runs elsewhere has its own starts, which would condemn the original.
-func (w *rollbackWatch) hear(caller peer.Caller, told sightings) error {
-	m := w.member.Load()
-	if m == nil || addressesOf(m.Raft)[caller.Node] != caller.Address {
+func (w *rollbackWatch) hear(caller peer.Caller, told memberStamps) error {
+	r := w.raft.Load()
+	if r == nil || addressesOf(r)[caller.Node] != caller.Address {
 		return nil
 	}
 	for node, stamps := range told {
@@ -96,31 +108,32 @@ func (w *rollbackWatch) hear(caller peer.Caller, told sightings) error {
 			}
 		}
 	}
-	return w.Confront(caller.Address, told[w.self])
+	return w.Check(caller.Address, told[w.self])
 }
 
 // begin calls takePart once the members have had their chance to object.
-func (w *rollbackWatch) begin(ctx context.Context, m *Module, takePart func()) {
-	w.member.Store(m)
-	if len(addressesOf(m.Raft)) > 1 {
-		w.greet(ctx, m)
+func (w *rollbackWatch) begin(ctx context.Context, r *hraft.Instance, port *peer.Port, background *sync.WaitGroup, takePart func()) {
+	w.port, w.background = port, background
+	w.raft.Store(r)
+	if len(addressesOf(r)) > 1 {
+		w.callMembers(ctx, r)
 	}
 	takePart()
-	m.chores.Go(func() { w.keepSaved(ctx, m.Raft) })
-	m.chores.Go(func() { w.keepTelling(ctx, m) })
+	w.background.Go(func() { w.keepSaved(ctx, r) })
+	w.background.Go(func() { w.keepTelling(ctx, r) })
 }
 
-// greet calls every member before this node takes part, since one that cannot tell might otherwise get
+// callMembers calls every member before this node takes part, since one that cannot tell might otherwise get
 // its vote first. The handshake does the work. The wait ends when a leader has answered, so that no vote
 // is needed, soon after most voters have, and in any case well before Raft's first election.
-func (w *rollbackWatch) greet(ctx context.Context, m *Module) {
+func (w *rollbackWatch) callMembers(ctx context.Context, r *hraft.Instance) {
 	waiting, done := context.WithTimeout(ctx, w.config.Timeout/2)
 	defer done()
-	places, cluster := m.placesToLook(w.config), w.config.Dir.Identity().Cluster
+	places, cluster := placesToLook(w.config, r, w.port), w.config.Dir.Identity().Cluster
 	answers := make(chan status, len(places))
 	for _, address := range places {
-		m.chores.Go(func() {
-			answer, _ := askStatus(ctx, m.Port, address)
+		w.background.Go(func() {
+			answer, _ := askStatus(ctx, w.port, address)
 			answers <- answer
 		})
 	}
@@ -131,7 +144,7 @@ func (w *rollbackWatch) greet(ctx context.Context, m *Module) {
 			if answer.Leading && answer.Cluster == cluster {
 				return
 			}
-			if heard = append(heard, answer.Node); m.IsMajority(heard) {
+			if heard = append(heard, answer.Node); r.IsMajority(heard) {
 				time.AfterFunc(w.config.Timeout/10, done)
 			}
 		case <-waiting.Done():
@@ -140,7 +153,7 @@ func (w *rollbackWatch) greet(ctx context.Context, m *Module) {
 	}
 }
 
-func (w *rollbackWatch) keepSaved(ctx context.Context, r *raft.Raft) {
+func (w *rollbackWatch) keepSaved(ctx context.Context, r *hraft.Instance) {
 	for ctx.Err() == nil {
 		select {
 		case <-w.unsaved:
@@ -155,9 +168,9 @@ func (w *rollbackWatch) keepSaved(ctx context.Context, r *raft.Raft) {
 
 // keepTelling tells of this start, and then of all news while this node leads. Followers do not talk
 // to each other, and the one that is left when the leader fails is the one that has to know.
-func (w *rollbackWatch) keepTelling(ctx context.Context, m *Module) {
-	for w.tell(ctx, m); pause.For(ctx, tellInterval); {
-		for view := m.View(); !view.Leading; view = m.View() {
+func (w *rollbackWatch) keepTelling(ctx context.Context, r *hraft.Instance) {
+	for w.tell(ctx, r); pause.For(ctx, tellInterval); {
+		for view := r.View(); !view.Leading; view = r.View() {
 			select {
 			case <-view.Changed:
 			case <-ctx.Done():
@@ -166,64 +179,30 @@ func (w *rollbackWatch) keepTelling(ctx context.Context, m *Module) {
 		}
 		select {
 		case <-w.untold:
-			w.tell(ctx, m)
+			w.tell(ctx, r)
 		case <-ctx.Done():
 		}
 	}
 }
 
-func (w *rollbackWatch) tell(ctx context.Context, m *Module) {
-	members, told := addressesOf(m.Raft), sightings{}
+func (w *rollbackWatch) tell(ctx context.Context, r *hraft.Instance) {
+	members, told := addressesOf(r), memberStamps{}
 	for node := range members {
 		told[node] = w.Seen(node)
 	}
 	// A leader has on disk all that it has committed.
-	before, committed, own := m.View(), m.Raft.CommitIndex(), w.Stamp()
+	before, committed, own := r.View(), r.CommitIndex(), w.Stamp()
 	if before.Leading && before.Term == own.Term {
 		own.Index = committed
 	}
 	told[w.self] = []peer.Stamp{own}
 	for node, address := range members {
 		if node != w.self {
-			m.chores.Go(func() {
+			w.background.Go(func() {
 				ctx, cancel := context.WithTimeout(ctx, statusTimeout)
 				defer cancel()
-				_, _ = call[status](ctx, m.Port, address, request{Sightings: &told}) // One that misses this gets the next.
+				_, _ = call[status](ctx, w.port, address, request{Stamps: &told}) // One that misses this gets the next.
 			})
 		}
 	}
-}
-
-// watchedTransport notes what followers acknowledge.
-type watchedTransport struct {
-	fullTransport
-	watch *rollbackWatch
-}
-
-// AppendEntries implements raft.Transport. Entries of earlier terms do not count: a deposed leader may still be syncing one.
-func (t watchedTransport) AppendEntries(id raft.ServerID, address raft.ServerAddress, request *raft.AppendEntriesRequest, response *raft.AppendEntriesResponse) error {
-	err := t.fullTransport.AppendEntries(id, address, request, response)
-	if err == nil && response.Success && len(request.Entries) > 0 {
-		if last := request.Entries[len(request.Entries)-1]; last.Term == request.Term {
-			t.watch.passOn(t.watch.known.NoteFollower(hraft.NodeID(id), last.Term, last.Index))
-		}
-	}
-	return err
-}
-
-// watchedLog notes what the leader has sent.
-type watchedLog struct {
-	raft.LogStore
-	watch *rollbackWatch
-	views *views
-}
-
-// StoreLogs implements raft.LogStore. A leader sends its newest entry while it still syncs that one, but no other.
-func (l watchedLog) StoreLogs(entries []*raft.Log) error {
-	if view := l.views.current.Load(); len(entries) > 0 && view.Leader != 0 && view.Leader != l.watch.self {
-		if last := entries[len(entries)-1]; last.Term == view.Term {
-			l.watch.passOn(l.watch.known.NoteLeader(view.Leader, last.Term, last.Index-1))
-		}
-	}
-	return l.LogStore.StoreLogs(entries)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"raftlist/node/consensus/internal/rafttest"
 	"raftlist/node/store"
 )
 
@@ -18,7 +19,7 @@ func (n *testNode) copyOfIdle() string {
 
 func (n *testNode) awaitEarlierCopy() {
 	n.t.Helper()
-	eventually(n.t, "the node gives up", func() bool { return len(n.fatal) > 0 })
+	rafttest.Eventually(n.t, "the node gives up", func() bool { return len(n.fatal) > 0 })
 	if err := <-n.fatal; !errors.Is(err, store.ErrEarlierCopy) {
 		n.t.Fatal(err)
 	}
@@ -29,8 +30,8 @@ func TestAFollowerKnowsHowFarAnotherHadGot(t *testing.T) {
 	keeper, victim, lagging := newCluster(t)
 	earlier := victim.copyOfIdle()
 	write(t, "second", keeper, victim, lagging)
-	reached := victim.member().Raft.LastIndex()
-	eventually(t, "the leader has passed that on", func() bool {
+	reached := victim.module().Raft.LastIndex()
+	rafttest.Eventually(t, "the leader has passed that on", func() bool {
 		return slices.ContainsFunc(lagging.dir.Sightings().Of(victim.id), func(s store.Stamp) bool { return s.Index >= reached })
 	})
 	lagging.stop()
@@ -56,10 +57,10 @@ func TestACopyAsksEveryMemberBeforeItTakesPart(t *testing.T) {
 	// With this timeout the keeper never stands, and the copy can wait for it however busy the machine is.
 	keeper.timeout, victim.timeout, ignorant.timeout, victim.path = patience, patience, patience, earlier
 	start(keeper, ignorant)
-	keeper.member()
-	ignorant.member()
+	keeper.module()
+	ignorant.module()
 	start(victim)
-	if victim.member(); victim.dir.EarlierCopy() == nil {
+	if victim.module(); victim.dir.EarlierCopy() == nil {
 		t.Fatal("the copy took part before it had heard the keeper")
 	}
 	victim.awaitEarlierCopy()

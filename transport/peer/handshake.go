@@ -60,13 +60,13 @@ type (
 
 // dial connects to a node. Control calls may pass node 0, for whoever is there.
 func (p *Port) dial(ctx context.Context, kind streamKind, node uint64, address string) (*socket, error) {
-	address, err := p.whereabouts.resolve(node, address)
+	address, err := p.Addresses.resolve(node, address)
 	if err != nil {
 		return nil, err
 	}
 	s, err := p.dialAt(ctx, kind, node, address)
 	if err != nil {
-		p.whereabouts.missed(node, address)
+		p.Addresses.dialFailed(node, address)
 	}
 	return s, err
 }
@@ -79,7 +79,7 @@ func (p *Port) dialAt(ctx context.Context, kind streamKind, node uint64, address
 	if errors.Is(err, errNoSecretThere) && p.inGrace() {
 		s, err = p.connect(ctx, kind, node, address, true)
 	}
-	p.complaints.note("cannot work with a peer", address, err)
+	p.mismatches.note("cannot work with a peer", address, err)
 	return s, err
 }
 
@@ -119,21 +119,21 @@ func (p *Port) introduce(s *socket, first opening, node uint64, address string) 
 			return err
 		}
 	}
-	if err := writeLine(s, introduction{p.cluster.Load(), p.config.Node, node, entry.Newest, p.config.Witness.Seen(node)}); err != nil {
+	if err := writeLine(s, introduction{p.cluster.Load(), p.config.Node, node, entry.Newest, p.config.Stamps.Seen(node)}); err != nil {
 		return err
 	}
 	var answer verdict
 	if err := readLine(s, &answer); err != nil {
 		return fmt.Errorf("no handshake (is this a peer port?): %w", err)
 	}
-	if err := p.confront(address, answer.Seen); err != nil {
+	if err := p.checkStamps(address, answer.Seen); err != nil {
 		return err
 	}
 	switch {
 	case answer.Accepted:
 		s.supports = max(answer.Supports, entry.Oldest)
 		if first.Kind != kindControl && answer.Stamp.Boot != 0 {
-			p.config.Witness.Note(node, answer.Stamp)
+			p.config.Stamps.Note(node, answer.Stamp)
 		}
 		return nil
 	case answer.NeedsSecret:
@@ -144,8 +144,8 @@ func (p *Port) introduce(s *socket, first opening, node uint64, address string) 
 	return fmt.Errorf("%w: %s", errRefused, answer.Reason)
 }
 
-// welcome is the listener's half of the handshake.
-func (p *Port) welcome(s *socket) (streamKind, Caller, error) {
+// acceptHandshake is the listener's half of the handshake.
+func (p *Port) acceptHandshake(s *socket) (streamKind, Caller, error) {
 	ctx, cancel := context.WithTimeout(p.ctx, handshakeTimeout)
 	defer cancel()
 	var first opening
@@ -159,14 +159,14 @@ func (p *Port) welcome(s *socket) (streamKind, Caller, error) {
 		}
 		second.Supports = max(second.Supports, entry.Oldest)
 		s.supports = second.Supports
-		seen := p.config.Witness.Seen(second.Node)
+		seen := p.config.Stamps.Seen(second.Node)
 		if err := p.check(first, second); err != nil {
 			return errors.Join(err, writeLine(s, verdict{Reason: err.Error(), OtherCluster: errors.Is(err, ErrOtherCluster), Seen: seen}))
 		}
 		if second.Cluster != 0 {
-			p.whereabouts.calledFrom(second.Node, first.From)
+			p.Addresses.calledFrom(second.Node, first.From)
 		}
-		return writeLine(s, verdict{Accepted: true, Supports: entry.Newest, Seen: seen, Stamp: p.config.Witness.Stamp()})
+		return writeLine(s, verdict{Accepted: true, Supports: entry.Newest, Seen: seen, Stamp: p.config.Stamps.Stamp()})
 	})
 	return first.Kind, Caller{second.Cluster, second.Node, first.From}, err
 }
@@ -199,7 +199,7 @@ func (p *Port) secure(s *socket) (opening, error) {
 
 func (p *Port) check(first opening, second introduction) error {
 	if second.To == p.config.Node {
-		if err := p.confront(first.From, second.Seen); err != nil {
+		if err := p.checkStamps(first.From, second.Seen); err != nil {
 			return err
 		}
 	}

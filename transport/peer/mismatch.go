@@ -24,40 +24,40 @@ const (
 func IsMismatch(err error) bool { return errors.As(err, new(mismatch)) }
 
 const (
-	complaintInterval = time.Minute
-	maxComplaints     = 32 // in one interval
+	mismatchLogInterval = time.Minute
+	maxLoggedMismatches = 32 // in one interval
 )
 
-type complaint struct {
+type remoteMismatch struct {
 	remote string
 	cause  mismatch
 }
 
-// complaints logs each mismatch with each remote once an interval, however often it is met.
-type complaints struct {
+// mismatchLog logs each mismatch with each remote once an interval, however often it is met.
+type mismatchLog struct {
 	logger *slog.Logger
 
-	mu    sync.Mutex
-	since time.Time
-	made  map[complaint]bool
+	mu     sync.Mutex
+	since  time.Time
+	logged map[remoteMismatch]bool
 }
 
-func (c *complaints) note(message, remote string, err error) {
-	about := complaint{remote: remote}
-	if errors.As(err, &about.cause) && c.isNews(about) {
-		c.logger.Warn(message, "remote", remote, "reason", about.cause)
+func (l *mismatchLog) note(message, remote string, err error) {
+	about := remoteMismatch{remote: remote}
+	if errors.As(err, &about.cause) && l.isNews(about) {
+		l.logger.Warn(message, "remote", remote, "reason", about.cause)
 	}
 }
 
-func (c *complaints) isNews(about complaint) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if time.Since(c.since) > complaintInterval {
-		c.since, c.made = time.Now(), map[complaint]bool{}
+func (l *mismatchLog) isNews(about remoteMismatch) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if time.Since(l.since) > mismatchLogInterval {
+		l.since, l.logged = time.Now(), map[remoteMismatch]bool{}
 	}
-	if c.made[about] || len(c.made) == maxComplaints {
+	if l.logged[about] || len(l.logged) == maxLoggedMismatches {
 		return false
 	}
-	c.made[about] = true
+	l.logged[about] = true
 	return true
 }

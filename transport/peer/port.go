@@ -1,5 +1,6 @@
-// Package peer is the one TCP port between nodes. It carries Raft's streams,
-// forwarding links and small control calls.
+// Package peer is the one TCP port between nodes. After a handshake that checks secret,
+// cluster and node, a connection is a stream for Raft's calls, a link that carries
+// frames both ways, or a single control call. The package does not know what they mean.
 package peer
 
 import (
@@ -34,7 +35,7 @@ type Config struct {
 	Logger *slog.Logger
 	// Version returns the cluster's version. Callers that do not support it are turned away.
 	Version func() entry.Version
-	Witness Witness // nil remembers nothing
+	Stamps  StampKeeper // nil remembers nothing
 	// Control answers a control call. The caller may belong to no cluster yet.
 	Control func(ctx context.Context, caller Caller, request json.RawMessage) (json.RawMessage, error)
 }
@@ -47,14 +48,15 @@ type Caller struct {
 
 // Port accepts and dials peer connections. Until SetCluster it serves only control calls.
 type Port struct {
-	config      Config
-	listener    net.Listener
-	cluster     atomic.Uint64
-	links       chan *Link
-	streams     chan net.Conn
-	presence    *presence
-	whereabouts *whereabouts
-	complaints  complaints
+	Addresses *AddressBook
+
+	config     Config
+	listener   net.Listener
+	cluster    atomic.Uint64
+	links      chan *Link
+	streams    chan net.Conn
+	presence   *presence
+	mismatches mismatchLog
 
 	ctx     context.Context // ends, with every connection, when the port closes
 	cancel  context.CancelFunc
@@ -68,12 +70,12 @@ type Port struct {
 
 // Open serves a TCP listener, which the port owns from then on.
 func Open(listener net.Listener, config Config) *Port {
-	if config.Witness == nil {
-		config.Witness = forgetful{}
+	if config.Stamps == nil {
+		config.Stamps = noStamps{}
 	}
 	p := &Port{config: config, listener: listener, links: make(chan *Link), streams: make(chan net.Conn), presence: newPresence(),
-		whereabouts: newWhereabouts()}
-	p.complaints.logger = config.Logger
+		Addresses: newAddressBook()}
+	p.mismatches.logger = config.Logger
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	p.beginGrace()
 	p.serving.Go(p.accept)
@@ -82,6 +84,12 @@ func Open(listener net.Listener, config Config) *Port {
 
 // SetCluster lets in the Raft streams and links of one cluster.
 func (p *Port) SetCluster(cluster uint64) { p.cluster.Store(cluster) }
+
+// Address returns this node's own, as other nodes dial it.
+func (p *Port) Address() string { return p.config.Address }
+
+// Context returns one that ends when the port closes.
+func (p *Port) Context() context.Context { return p.ctx }
 
 // Links yields accepted links. It is closed when the port closes.
 func (p *Port) Links() <-chan *Link { return p.links }
@@ -115,7 +123,7 @@ func (p *Port) accept() {
 		p.serving.Go(func() {
 			if err := p.serve(s); err != nil {
 				host, _, _ := net.SplitHostPort(conn.RemoteAddr().String())
-				p.complaints.note("turned away a peer", host, err)
+				p.mismatches.note("turned away a peer", host, err)
 				p.config.Logger.Debug("dropped a peer connection", "remote", conn.RemoteAddr(), "error", err)
 				_ = s.Close()
 			}
@@ -143,16 +151,16 @@ func (p *Port) endHandshake(conn net.Conn) {
 
 func (p *Port) serve(s *socket) error {
 	defer p.endHandshake(s)
-	kind, caller, err := p.welcome(s)
+	kind, caller, err := p.acceptHandshake(s)
 	if err != nil {
 		return err
 	}
 	switch kind {
 	case kindRaft:
-		return handOver(p.ctx, p.streams, net.Conn(newInboundStream(p.presence.track(caller.Node, s))))
+		return send(p.ctx, p.streams, p.presence.track(caller.Node, s))
 	case kindLink:
 		link := newLink(s, caller.Node)
-		if err := handOver(p.ctx, p.links, link); err != nil {
+		if err := send(p.ctx, p.links, link); err != nil {
 			return errors.Join(err, link.Close())
 		}
 		return nil
@@ -187,7 +195,7 @@ func (s *socket) Close() error {
 	return s.tcp.Close()
 }
 
-func handOver[T any](ctx context.Context, to chan<- T, value T) error {
+func send[T any](ctx context.Context, to chan<- T, value T) error {
 	select {
 	case to <- value:
 		return nil

@@ -69,11 +69,11 @@ func (p *Port) Gone(ctx context.Context, node uint64, address string) bool {
 	if p.presence.connected(node) {
 		return false
 	}
-	return isRefusal(p.knock(ctx, node, address)) && !p.presence.connected(node)
+	return isRefusal(p.Probe(ctx, node, address)) && !p.presence.connected(node)
 }
 
-// knock checks that a node takes Raft streams.
-func (p *Port) knock(ctx context.Context, node uint64, address string) error {
+// Probe checks that a node takes Raft streams.
+func (p *Port) Probe(ctx context.Context, node uint64, address string) error {
 	s, err := p.dial(ctx, kindRaft, node, address)
 	if err != nil {
 		return err
@@ -82,7 +82,7 @@ func (p *Port) knock(ctx context.Context, node uint64, address string) error {
 }
 
 // isRefusal includes a hang-up during the handshake, which is how a proxy passes a refusal on.
-// Timeouts and this machine's own troubles say nothing about the other node, and
+// Timeouts and this machine's own failures say nothing about the other node, and
 // neither does a secret that differs: it may be this node's that is wrong.
 func isRefusal(err error) bool {
 	refusals := []error{syscall.ECONNREFUSED, syscall.ECONNRESET, syscall.EPIPE, io.EOF, errRefused}

@@ -5,8 +5,6 @@ import (
 	"net"
 	"testing"
 	"time"
-
-	"github.com/hashicorp/raft"
 )
 
 // listenWith returns the address of a server that treats every caller alike.
@@ -42,39 +40,5 @@ func TestOnlyARefusalShowsThatANodeIsGone(t *testing.T) {
 	defer cancel()
 	if asker.Gone(ctx, 1, listenWith(t, func(conn net.Conn) { context.AfterFunc(t.Context(), func() { hangUp(conn) }) })) {
 		t.Error("a node that is slow to answer counts as gone")
-	}
-}
-
-func TestANodeIsNotGoneWhileItHasAStreamOpen(t *testing.T) {
-	d, refusing := newDuo(t), listenWith(t, hangUp)
-	must(t, next(t, d.send(raft.AppendEntriesRequest{Term: 5})))
-	if d.follower.port.Gone(t.Context(), 1, refusing) {
-		t.Fatal("a leader that cannot be dialed but sends heartbeats counts as gone")
-	}
-	must(t, d.leader.Close())
-	next(t, d.follower.port.HangUps())
-	if !d.follower.port.Gone(t.Context(), 1, refusing) {
-		t.Fatal("a closed leader does not count as gone")
-	}
-}
-
-func TestAnElectionIsDecidedOnAfterEarlierCallsHaveFinished(t *testing.T) {
-	d := newDuo(t)
-	for _, holds := range []bool{false, true} {
-		// The main loop is at work on a call, and changes what the decision rests on.
-		verdict, stood := !holds, make(chan bool, 1)
-		go func() { stood <- d.follower.StandForElection(func() bool { return verdict }) }()
-		verdict = holds
-		if first, ok := next(t, d.follower.Consumer()).Command.(*raft.AppendEntriesRequest); !ok || first.Term != 0 {
-			t.Fatalf("the first call is not one that Raft ignores: %+v", first)
-		}
-		if holds {
-			if _, ok := next(t, d.follower.Consumer()).Command.(*raft.TimeoutNowRequest); !ok {
-				t.Fatal("Raft was not told to stand")
-			}
-		}
-		if next(t, stood) != holds {
-			t.Fatalf("stood is not %v", holds)
-		}
 	}
 }

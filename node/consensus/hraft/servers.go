@@ -1,8 +1,8 @@
-// Package hraft holds what leans on the internals of hashicorp/raft.
 package hraft
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/hashicorp/raft"
@@ -18,4 +18,18 @@ func NodeID(id raft.ServerID) uint64 {
 		return 0
 	}
 	return node
+}
+
+func serversOf(r raftState) []raft.Server { return r.GetConfiguration().Configuration().Servers }
+
+func isMajority(servers []raft.Server, nodes []uint64) bool {
+	voters, among := 0, 0
+	for _, server := range servers {
+		if server.Suffrage == raft.Voter {
+			if voters++; slices.Contains(nodes, NodeID(server.ID)) {
+				among++
+			}
+		}
+	}
+	return among > voters/2
 }

@@ -1,0 +1,57 @@
+// Package hraft runs hashicorp/raft with every patch that leans on the library's internals.
+// The patches wrap the log, stable store, transport and state machine that Raft is given, and Start
+// puts them together. They were written for v1.7.3: check each assumption below before taking another.
+//
+// # The transport, from Raft outwards
+//
+//   - pacedTransport lets a follower rest when a commit did not need it. It assumes that Raft sends a
+//     follower one append at a time, and heartbeats from another goroutine.
+//   - durableTransport holds a follower's acceptance back until the leader's own copy is on disk.
+//   - trackedTransport tells progress what each follower needs, and how fast it is catching up.
+//   - observedTransport tells the Observer what followers have acknowledged.
+//   - inbound turns off the heartbeat fast path, which changes the term outside the main loop, and answers
+//     the known leader itself. It takes out of an append what the snapshot covers, and declines a snapshot
+//     that the node's history passes through, since an install clears the whole log. It assumes that the
+//     main loop takes one call at a time, ignores an append of term 0, and checks no previous entry at index 0.
+//   - outbound cuts appends to size and retries them, where Raft would back off for ten seconds. It assumes
+//     that a heartbeat has no entries and no indexes, and it tells one kind of refusal by the answer's fields.
+//   - The library's own transport runs without pipelining, which can deadlock. It is assumed to pool
+//     connections by the address string, and to start a call with a byte that gives its type.
+//
+// # The log, from Raft to the disk
+//
+//   - overlappedLog lets the leader sync an entry while its followers do. It assumes that Raft counts the
+//     leader's copy when StoreLogs returns, and learns of the others' only from AppendEntries.
+//   - observedLog tells the Observer what the leader must have on disk.
+//   - retainingLog puts off a compaction that a follower would miss. It assumes that any other
+//     deletion reaches the log's end.
+//   - installLog keeps a conflicting tail through an install. It assumes that Raft then deletes the
+//     whole log, but remembers where it ended until an append shows the conflict.
+//
+// # The rest
+//
+//   - pacedMachine keeps a follower from storing entries faster than it applies them, since Raft
+//     counts an entry as applied once it is queued.
+//   - singleVotes, termWatcher and Bootstrap know the keys under which Raft saves its vote and term.
+//   - views assumes that an observer's filter runs on the goroutine that made the change.
+//   - Campaign, StandForElection and LastPosition say what they assume. slogSink knows Raft's messages by their text.
+//
+// # How they interact
+//
+//   - overlappedLog is safe only with durableTransport, and only without pipelining, which would pass
+//     every wrapper by. It must be nearest to Raft, and is the log that the transport reads, since the
+//     others lack the entry that is being synced. For the same reason observedLog counts one entry less.
+//   - pacedTransport looks at the commit index after durableTransport's wait. trackedTransport and
+//     observedTransport lie beyond both, so they hear an answer when it arrives.
+//   - A commit must never wait for pacedMachine. It holds back only answers to appends that are all
+//     committed, so trackedTransport hides the commit index from a follower that a commit may be waiting for.
+//   - Three patches prevent repeated installs. inbound lets a follower go on from its snapshot with an empty
+//     log. retainingLog keeps the entries after the leader's snapshot until that follower has them. installLog
+//     keeps a follower's Raft from refusing them. A follower of the first release has no installLog, and
+//     because of inbound it refuses appends instead of taking the same snapshot twice. So outbound goes by
+//     that refusal, and has Maintain take a snapshot past the follower's old tail.
+//   - Whether Raft is compacting or clearing, its deletions pass retainingLog and then installLog.
+//     Only Maintain's deletion of entry 1 goes straight to the disk, since retainingLog would keep that entry.
+//   - inbound's early answer to a heartbeat keeps the leader's lease while the main loop is busy, and proves
+//     nothing else. Do not build reads on VerifyLeader.
+package hraft

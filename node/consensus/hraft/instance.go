@@ -1,0 +1,134 @@
+package hraft
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/raft"
+)
+
+// CommitTimeout is how long an idle leader waits, at least, before it tells followers of a commit.
+const CommitTimeout = 200 * time.Millisecond
+
+const maxAppendEntries = 32
+
+// Config is what an instance needs to start.
+type Config struct {
+	Node     uint64
+	Storage  Storage
+	Network  Network // closed when Raft has shut down
+	FSM      raft.ConfigurationStore
+	Observer Observer
+	Logger   *slog.Logger
+	// Timeout is Raft's heartbeat timeout, election timeout and leader's lease.
+	Timeout time.Duration
+}
+
+// Instance is a running Raft with every patch in place.
+type Instance struct {
+	*raft.Raft
+
+	logger   *slog.Logger
+	storage  Storage
+	views    *views
+	progress *progress
+	retained *retainingLog
+	log      *overlappedLog
+	inbound  *inbound
+	outbound *outbound
+}
+
+// Start starts Raft. The caller runs Maintain beside it.
+func Start(config Config) (*Instance, error) {
+	storage, state := config.Storage, &state{self: config.Node}
+	settings := raftConfig(config.Node, config.Timeout, config.Logger)
+	i := &Instance{logger: config.Logger, storage: storage, views: newViews(), progress: newProgress(config.Logger)}
+
+	// Each line wraps the one before, so the last is nearest to Raft. The package comment says why the order matters.
+	var log raft.LogStore = installLog{storage.Log, storage.Snapshots}
+	i.retained = &retainingLog{LogStore: log, room: storage.Log, progress: i.progress}
+	log = observedLog{i.retained, config.Observer, config.Node, i.views}
+	i.log = &overlappedLog{LogStore: log, needsFollowers: state.needsFollowers}
+
+	var stable raft.StableStore = singleVotes{storage.Stable}
+	stable = termWatcher{stable, i.views}
+
+	machine := &pacedMachine{ConfigurationStore: config.FSM}
+
+	i.outbound = newOutbound(config.Network, history{i.log, storage.SnapshotIndex}, state, settings.Logger)
+	i.inbound = newInbound(i.outbound, machine.backlog)
+	var transport fullTransport = observedTransport{i.inbound, config.Observer}
+	transport = trackedTransport{transport, i.progress, i.log, state.isVoter}
+	transport = durableTransport{transport, i.log}
+	transport = pacedTransport{transport, state.commitIndex}
+
+	var err error
+	if i.Raft, err = raft.NewRaft(settings, machine, i.log, stable, storage.Snapshots, transport); err != nil {
+		return nil, errors.Join(fmt.Errorf("starting Raft: %w", err), transport.Close())
+	}
+	state.attach(i.Raft)
+	i.views.follow(i.Raft, config.Node)
+	return i, nil
+}
+
+func raftConfig(node uint64, timeout time.Duration, logger *slog.Logger) *raft.Config {
+	config := raft.DefaultConfig()
+	config.LocalID = ServerID(node)
+	config.Logger = newRaftLogger(logger)
+	// The extra nanosecond is for Campaign to take away.
+	config.HeartbeatTimeout = timeout + 1
+	config.ElectionTimeout = timeout + 1
+	config.LeaderLeaseTimeout = timeout
+	config.CommitTimeout = CommitTimeout
+	config.MaxAppendEntries = maxAppendEntries
+	// Raft counts entries; the caller takes snapshots by bytes.
+	config.SnapshotThreshold = math.MaxUint64
+	config.SnapshotInterval = 24 * time.Hour
+	config.ShutdownOnRemove = false
+	config.NoLegacyTelemetry = true
+	return config
+}
+
+// Maintain shortens the log as followers pass it, and takes the snapshots that they need, until ctx ends.
+func (i *Instance) Maintain(ctx context.Context) {
+	var running sync.WaitGroup
+	running.Go(func() { i.retained.run(ctx, i.Raft) })
+	supplySnapshots(ctx, i.Raft, i.storage.Log, i.outbound.snapshotWanted, i.logger)
+	running.Wait()
+}
+
+// View returns what this node knows of the leadership.
+func (i *Instance) View() View { return *i.views.current.Load() }
+
+// Servers returns the members in the latest configuration, which may be uncommitted.
+func (i *Instance) Servers() []raft.Server { return serversOf(i.Raft) }
+
+// IsMajority reports whether most voters are among the nodes.
+func (i *Instance) IsMajority(nodes []uint64) bool { return isMajority(i.Servers(), nodes) }
+
+// WriterPause takes an entry that this leader has just committed, how long that took and the size of
+// the state. It returns how long to wait before the next entry, so that a member can catch up.
+func (i *Instance) WriterPause(entryBytes int, took time.Duration, stateBytes int64) time.Duration {
+	return i.progress.wrote(entryBytes, took, stateBytes)
+}
+
+// Shutdown stops Raft. Once the future is done, nothing is being written to the log.
+func (i *Instance) Shutdown() raft.Future { return settled{i.Raft.Shutdown(), i.log} }
+
+// Await starts an operation and waits for it no longer than ctx, since Raft's
+// futures can hang for ever after a shutdown.
+func Await(ctx context.Context, start func() raft.Future) error {
+	done := make(chan error, 1)
+	go func() { done <- start().Error() }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
