@@ -59,6 +59,12 @@ var cases = map[string][]string{
 	"*1\r\n$9223372036854775807\r\n":        {"Protocol error: invalid bulk length"},
 	"*1\r\n$536870913\r\n":                  {"Protocol error: invalid bulk length"},
 	"*1\r\n$-0\r\n\r\n":                     {"Protocol error: invalid bulk length"},
+	"*1\r\n$-2\r\n":                         {"Protocol error: invalid bulk length"},
+	"*1\r\n$+1\r\na\r\n":                    {"Protocol error: invalid bulk length"},
+	"*1\r\n$01\r\na\r\n":                    {"Protocol error: invalid bulk length"},
+	"*01\r\n$1\r\na\r\n":                    {"Protocol error: invalid multibulk length"},
+	"*1\r\n$1\r\nabc":                       {"Protocol error: invalid CRLF in request"},
+	"$1 a\r\n":                              {`["$1" "a"]`},
 	"*1\r\n\r\n":                            {"Protocol error: expected '$', got '\r'"},
 	"*2147483648\r\n":                       {"Protocol error: invalid multibulk length"},
 	"*\r\n":                                 {"Protocol error: invalid multibulk length"},
@@ -72,6 +78,7 @@ var cases = map[string][]string{
 	"*1\r\n" + element:                      {`["0123456789abcdef"]`},
 	"*2\r\n$17\r\n" + ping + "abc\r\n" + element + ping: {"an argument can be at most 16 bytes", gotPing},
 	"*4\r\n" + strings.Repeat(element, 4) + ping:        {"a command can be at most 64 bytes", gotPing},
+	"*5\r\n" + strings.Repeat("$1\r\na\r\n", 5) + ping:  {"a command can have at most 4 arguments", gotPing},
 	"*5\r\n" + strings.Repeat(element, 5) + ping:        {"a command can have at most 4 arguments", gotPing},
 }
 
@@ -81,6 +88,16 @@ func TestFindingsDoNotDependOnHowInputArrives(t *testing.T) {
 			if got := findings(&Reader{Limits: small}, input, step); !slices.Equal(got, want) {
 				t.Fatalf("%q in reads of %d gave %q, want %q", input, step, got, want)
 			}
+		}
+	}
+}
+
+func TestOrdinaryCommandsNeedNoScanner(t *testing.T) {
+	r := Reader{Limits: large}
+	for _, length := range []int{0, 9, 10, 99, 100, 10_000} {
+		command := fmt.Sprintf("*2\r\n$4\r\nECHO\r\n$%d\r\n%s\r\n", length, strings.Repeat("a", length))
+		if size := r.readWhole([]byte(command + ping)); size != len(command) {
+			t.Errorf("with an argument of %d bytes, %d of %d were read", length, size, len(command))
 		}
 	}
 }

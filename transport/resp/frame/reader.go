@@ -1,10 +1,12 @@
-// Package frame splits a client's bytes into commands. redcon's parser has no limits and
-// starts afresh on each read, so it gets only whole commands that were checked here.
+// Package frame splits a client's bytes into commands. redcon reads the ordinary command, in one pass.
+// It has no limits, cannot resume and words errors its own way, so a scanner here takes the rest:
+// commands that arrive in pieces, are inline or malformed, or come before authentication.
 package frame
 
 import (
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/tidwall/redcon"
 )
@@ -69,21 +71,34 @@ func (r *Reader) Next() ([][]byte, error) {
 	if r.broken != nil {
 		return nil, r.broken
 	}
-	args, err := r.next()
-	if _, final := err.(ProtocolError); final {
-		r.broken = err
+	if found, err := r.next(); !found {
+		if _, final := err.(ProtocolError); final {
+			r.broken = err
+		}
+		return nil, err
 	}
-	return args, err
+	for i, arg := range r.args {
+		r.args[i] = slices.Clip(arg) // Or appending to one would overwrite the next.
+	}
+	return r.args, nil
 }
 
-func (r *Reader) next() ([][]byte, error) {
+// next leaves the command that it finds in r.args.
+func (r *Reader) next() (found bool, err error) {
 	for {
 		input := r.buffer[r.start:]
-		size, found, err := r.scanner.scan(input, &r.Limits)
+		// Once the scanner has begun a command it finishes it, or each read would start afresh.
+		if r.scanner == (scanner{}) {
+			if size := r.readWhole(input); size > 0 {
+				r.start += size
+				return true, nil
+			}
+		}
+		size, scanned, err := r.scanner.scan(input, &r.Limits)
 		r.start += size
-		switch found {
+		switch scanned {
 		case partial:
-			return nil, err
+			return false, err
 		case ignored:
 			continue
 		case array:
@@ -91,14 +106,8 @@ func (r *Reader) next() ([][]byte, error) {
 		case inline:
 			err = r.splitInline(input[:size])
 		}
-		if err != nil {
-			return nil, err
-		}
-		if len(r.args) > 0 {
-			for i, arg := range r.args {
-				r.args[i] = arg[:len(arg):len(arg)] // Or appending to one would overwrite the next.
-			}
-			return r.args, nil
+		if err != nil || len(r.args) > 0 {
+			return err == nil, err
 		}
 	}
 }
