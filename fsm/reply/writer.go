@@ -1,10 +1,7 @@
-// Package reply renders and splits replies in RESP2 and RESP3.
+// Package reply renders replies in RESP2 and RESP3, and reads them back. redcon does the encoding.
 package reply
 
-import (
-	"strconv"
-	"strings"
-)
+import "github.com/tidwall/redcon"
 
 // itemCost is what one item adds to Size beside its payload.
 const itemCost = 16
@@ -51,13 +48,26 @@ func (w *Writer) Raw(rendered []byte) {
 func (w *Writer) OK() { w.Status("OK") }
 
 // Status writes a one-line status.
-func (w *Writer) Status(text string) { w.line('+', text) }
+func (w *Writer) Status(text string) {
+	if w.count(len(text)) {
+		w.buffer = redcon.AppendString(w.buffer, text)
+	}
+}
 
 // Error writes an error. Its text starts with a code such as ERR.
-func (w *Writer) Error(text string) { w.line('-', text) }
+// Line breaks become spaces, here and in a status, so quoted input cannot pose as another reply.
+func (w *Writer) Error(text string) {
+	if w.count(len(text)) {
+		w.buffer = redcon.AppendError(w.buffer, text)
+	}
+}
 
 // Int writes an integer.
-func (w *Writer) Int(n int64) { w.header(':', n) }
+func (w *Writer) Int(n int64) {
+	if w.count(0) {
+		w.buffer = redcon.AppendInt(w.buffer, n)
+	}
+}
 
 // Bool writes 1 or 0, which is how Redis commands answer yes or no in both protocols.
 func (w *Writer) Bool(yes bool) {
@@ -81,10 +91,18 @@ func (w *Writer) Boolean(yes bool) {
 }
 
 // Bulk writes a binary-safe string.
-func (w *Writer) Bulk(b []byte) { blob(w, '$', b) }
+func (w *Writer) Bulk(b []byte) {
+	if w.count(len(b)) {
+		w.buffer = redcon.AppendBulk(w.buffer, b)
+	}
+}
 
 // BulkString writes a binary-safe string.
-func (w *Writer) BulkString(s string) { blob(w, '$', s) }
+func (w *Writer) BulkString(s string) {
+	if w.count(len(s)) {
+		w.buffer = redcon.AppendBulkString(w.buffer, s)
+	}
+}
 
 // Double writes a number that is already spelled as Redis spells it.
 func (w *Writer) Double(text string) {
@@ -98,25 +116,41 @@ func (w *Writer) Double(text string) {
 // Verbatim writes text meant to be shown as it is.
 func (w *Writer) Verbatim(text string) {
 	if w.RESP3 {
-		blob(w, '=', "txt:"+text)
+		w.retyped('=', func() { w.BulkString("txt:" + text) })
 	} else {
 		w.BulkString(text)
 	}
 }
 
 // Null writes a missing string.
-func (w *Writer) Null() { w.null('$') }
+func (w *Writer) Null() {
+	if w.RESP3 {
+		w.line('_', "")
+	} else if w.count(0) {
+		w.buffer = redcon.AppendNull(w.buffer)
+	}
+}
 
 // NullArray writes a missing array.
-func (w *Writer) NullArray() { w.null('*') }
+func (w *Writer) NullArray() {
+	if w.RESP3 {
+		w.Null()
+	} else {
+		w.Array(-1)
+	}
+}
 
 // Array starts an array of n items.
-func (w *Writer) Array(n int) { w.header('*', int64(n)) }
+func (w *Writer) Array(n int) {
+	if w.count(0) {
+		w.buffer = redcon.AppendArray(w.buffer, n)
+	}
+}
 
 // Map starts a map of n pairs.
 func (w *Writer) Map(n int) {
 	if w.RESP3 {
-		w.header('%', int64(n))
+		w.retyped('%', func() { w.Array(n) })
 	} else {
 		w.Array(2 * n)
 	}
@@ -125,7 +159,7 @@ func (w *Writer) Map(n int) {
 // Set starts a set of n items.
 func (w *Writer) Set(n int) {
 	if w.RESP3 {
-		w.header('~', int64(n))
+		w.retyped('~', func() { w.Array(n) })
 	} else {
 		w.Array(n)
 	}
@@ -141,34 +175,13 @@ func (w *Writer) count(payload int) (keep bool) {
 	return !w.Discard
 }
 
-func (w *Writer) null(resp2Type byte) {
-	if w.RESP3 {
-		w.line('_', "")
-	} else {
-		w.header(resp2Type, -1)
-	}
-}
+// line writes one of RESP3's one-line types.
+func (w *Writer) line(kind byte, text string) { w.retyped(kind, func() { w.Status(text) }) }
 
-func (w *Writer) header(kind byte, n int64) {
-	if w.count(0) {
-		w.buffer = appendHeader(w.buffer, kind, n)
+// retyped writes a RESP3 item, which redcon lacks. Each differs from a RESP2 item only in its first byte.
+func (w *Writer) retyped(kind byte, writeRESP2 func()) {
+	start := w.Mark().length
+	if writeRESP2(); !w.Discard {
+		w.buffer[start-w.fullBytes] = kind
 	}
-}
-
-// line blanks line breaks, so quoted input cannot pose as another reply.
-func (w *Writer) line(kind byte, text string) {
-	if w.count(len(text)) {
-		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r", " "), "\n", " ")
-		w.buffer = append(append(append(w.buffer, kind), text...), '\r', '\n')
-	}
-}
-
-func blob[Text string | []byte](w *Writer, kind byte, text Text) {
-	if w.count(len(text)) {
-		w.buffer = append(append(appendHeader(w.buffer, kind, int64(len(text))), text...), '\r', '\n')
-	}
-}
-
-func appendHeader(b []byte, kind byte, n int64) []byte {
-	return append(strconv.AppendInt(append(b, kind), n, 10), '\r', '\n')
 }
