@@ -71,11 +71,10 @@ func DecodeBatch(encoded []byte) (Batch, error) {
 	for range c.count() {
 		b.Cancels = append(b.Cancels, Cancel{c.uint(), c.uint() != 0})
 	}
-	var checker OpReader
-	b.PutBacks = checker.ops(&c)
+	b.PutBacks = c.ops()
 	b.Runs = make([]Run, c.count())
 	for i := range b.Runs {
-		b.Runs[i] = Run{c.uint(), checker.ops(&c)}
+		b.Runs[i] = Run{c.uint(), c.ops()}
 	}
 	return b, c.finish()
 }

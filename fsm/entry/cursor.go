@@ -43,7 +43,7 @@ func (c *cursor) count() int {
 }
 
 func (c *cursor) bytes() []byte {
-	// Most arguments are short, and every node reads each twice.
+	// Most arguments are short.
 	if rest := c.rest; len(rest) > 0 && int(rest[0]) < min(len(rest), 0x80) {
 		end := 1 + int(rest[0])
 		c.rest = rest[end:]

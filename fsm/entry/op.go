@@ -1,6 +1,9 @@
 package entry
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // Databases is the number of databases that SELECT chooses from.
 const Databases = 16
@@ -48,11 +51,11 @@ func (ops Ops) Append(op Op) Ops {
 
 // Skip returns what follows the first n ops.
 func (ops Ops) Skip(n int) Ops {
-	var reader OpReader
-	for ; n > 0; n-- {
-		_, ops = reader.Next(ops)
+	c := cursor{rest: ops}
+	for range n {
+		c.skipOp()
 	}
-	return ops
+	return c.rest
 }
 
 // OpReader decodes ops into memory that it reuses.
@@ -61,42 +64,52 @@ type OpReader struct {
 	args     [][]byte
 }
 
-// Next decodes the first of ops, which came from Append or from a decoded
-// batch. The op points into ops and is valid until the next call.
+// Next decodes the first of ops, which came from Append or from a decoded batch, and so
+// need no check. The op points into ops and is valid until the next call.
 func (r *OpReader) Next(ops Ops) (op Op, rest Ops) {
 	c := cursor{rest: ops}
-	op = r.read(&c)
-	return op, c.rest
+	flags, commands := c.opHeader()
+	r.commands, r.args = r.commands[:0], r.args[:0]
+	for range commands {
+		db, first := c.uint(), len(r.args)
+		for range c.count() {
+			r.args = append(r.args, c.bytes())
+		}
+		r.commands = append(r.commands, Command{int(db), slices.Clip(r.args[first:])})
+	}
+	return Op{flags&flagRESP3 != 0, flags&flagTransaction != 0, flags&flagWatching != 0, r.commands}, c.rest
 }
 
-func (r *OpReader) read(c *cursor) Op {
-	flags, commands := c.uint(), 1
+func (c *cursor) opHeader() (flags uint64, commands int) {
+	if flags = c.uint(); flags&flagTransaction != 0 {
+		return flags, c.count()
+	}
+	return flags, 1
+}
+
+// skipOp checks an op by its lengths, without decoding it.
+func (c *cursor) skipOp() {
+	flags, commands := c.opHeader()
 	if flags >= flagLimit {
 		c.fail()
 	}
-	if flags&flagTransaction != 0 {
-		commands = c.count()
-	}
-	r.commands, r.args = r.commands[:0], r.args[:0]
-	for ; commands > 0 && !c.failed; commands-- {
-		db, count, first := c.uint(), c.count(), len(r.args)
-		if db >= Databases || count == 0 {
+	for range commands {
+		db, args := c.uint(), c.count()
+		if db >= Databases || args == 0 {
 			c.fail()
 		}
-		for ; count > 0 && !c.failed; count-- {
-			r.args = append(r.args, c.bytes())
+		for range args {
+			c.bytes()
 		}
-		r.commands = append(r.commands, Command{int(db), r.args[first:len(r.args):len(r.args)]})
 	}
-	return Op{flags&flagRESP3 != 0, flags&flagTransaction != 0, flags&flagWatching != 0, r.commands}
 }
 
-// ops reads a sequence of ops and checks all of it.
-func (r *OpReader) ops(c *cursor) Ops {
+// ops reads a sequence of ops and checks all of it, so that a malformed entry is refused before any of it is applied.
+func (c *cursor) ops() Ops {
 	ops := c.bytes()
 	inner := cursor{rest: ops}
 	for len(inner.rest) > 0 {
-		r.read(&inner)
+		inner.skipOp()
 	}
 	if inner.failed {
 		c.fail()
