@@ -1,9 +1,6 @@
 package script
 
 import (
-	"bytes"
-	"strconv"
-
 	"raftlist/fsm/reply"
 	"raftlist/fsm/script/lua"
 )
@@ -14,37 +11,34 @@ const spellOperations = 30
 // readReply converts the first of some rendered replies.
 func readReply(t *lua.Thread, rendered []byte) (value lua.Value, rest []byte) {
 	t.Spend(4)
-	line, rest, _ := bytes.Cut(rendered[1:], []byte("\r\n"))
-	switch rendered[0] {
-	case '+':
-		return tagged(t, "ok", t.CopyBytes(line)), rest
-	case '-':
-		return tagged(t, "err", t.CopyBytes(line)), rest
-	case '_':
+	item, rest := reply.Next(rendered)
+	switch kind := item.Kind; {
+	case kind == '+':
+		return tagged(t, "ok", t.CopyBytes(item.Text)), rest
+	case kind == '-':
+		return tagged(t, "err", t.CopyBytes(item.Text)), rest
+	case kind == '_':
 		return nil, rest
-	case ',':
-		n, _ := t.ToNumber(lua.String(line))
+	case kind == ',':
+		n, _ := t.ToNumber(lua.String(item.Text))
 		return tagged(t, "double", n), rest
-	}
-	n, _ := strconv.Atoi(string(line))
-	switch kind := rendered[0]; {
 	case kind == ':':
-		return lua.Number(n), rest
-	case n < 0:
+		return lua.Number(item.Number), rest
+	case item.Number < 0:
 		return lua.Bool(false), rest
 	case kind == '$' || kind == '=':
-		return t.CopyBytes(rest[:n]), rest[n+2:]
+		return t.CopyBytes(item.Text), rest
 	case kind == '%' || kind == '~':
-		return readPairs(t, kind, n, rest)
+		return readPairs(t, kind, item.Number, rest)
 	}
-	items := make([]lua.Value, n)
+	items := make([]lua.Value, item.Number)
 	for i := range items {
 		items[i], rest = readReply(t, rest)
 	}
 	return t.NewTable(items...), rest
 }
 
-func readPairs(t *lua.Thread, kind byte, count int, rest []byte) (lua.Value, []byte) {
+func readPairs(t *lua.Thread, kind byte, count int64, rest []byte) (lua.Value, []byte) {
 	table := t.NewTable()
 	for range count {
 		var key lua.Value
