@@ -7,14 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 
 	"github.com/cespare/xxhash/v2"
 )
 
 const (
 	bufferBytes = 256 << 10
-	// maxStringBytes keeps a damaged length from allocating much. No stored string is longer.
-	maxStringBytes = 32 << 20
+	// trustedBytes keeps a damaged length from allocating much. A longer string gets more room as its bytes arrive.
+	trustedBytes = 32 << 20
 )
 
 // ErrDamaged marks a stream that no Writer produced.
@@ -136,12 +137,16 @@ func (r *Reader) Each(yield func() bool) {
 
 // Bytes reads a string that is valid until the next call.
 func (r *Reader) Bytes() []byte {
-	n := r.Below(maxStringBytes + 1)
-	if n > cap(r.scratch) {
-		r.scratch = make([]byte, n)
-	}
-	if _, err := io.ReadFull(r.buffer, r.scratch[:n]); r.fail(err) {
-		return nil
+	n := r.Below(math.MaxInt)
+	for read := 0; read < n; {
+		end := read + min(n-read, max(read, trustedBytes))
+		if end > cap(r.scratch) {
+			r.scratch = append(make([]byte, 0, end), r.scratch[:read]...)
+		}
+		if _, err := io.ReadFull(r.buffer, r.scratch[read:end]); r.fail(err) {
+			return nil
+		}
+		read = end
 	}
 	return r.scratch[:n]
 }
