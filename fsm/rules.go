@@ -54,9 +54,10 @@ var rulesByVersion = [entry.Newest + 1]*rules{
 				CommandOperations: 8, ArgumentOperations: 3,
 				JSONDepth: 1000,
 			},
-			bounds:       scaledScriptBounds,
-			explain:      explainScaledBound,
-			sharesLimits: true,
+			bounds:          scaledScriptBounds,
+			explain:         explainScaledBound,
+			sharesLimits:    true,
+			boundsArguments: true,
 		},
 	},
 }

@@ -2,6 +2,7 @@ package fsm
 
 import (
 	"math/rand/v2"
+	"slices"
 	"strconv"
 
 	"raftlist/fsm/entry"
@@ -84,6 +85,8 @@ func (h *scriptHost) run(args [][]byte) {
 		out.Error("ERR Write commands are not allowed from read-only scripts.")
 	case !row.Replicated() || row.Is(NoScript) || row.Group == "transactions":
 		h.answerForConnection(row, args)
+	case h.rules.boundsArguments && slices.ContainsFunc(args, func(arg []byte) bool { return len(arg) > MaxElementBytes }):
+		c.meetLimit("ERR a command's argument is longer than 16 MiB, and nothing was changed")
 	default:
 		c.dispatchAs(row, entry.Command{DB: c.db, Args: args})
 		if row.Is(Write) && out.Bytes()[0] != '-' {

@@ -17,6 +17,8 @@ type scriptRules struct {
 	explain func(lua.Limit, lua.Limits) string
 	// sharesLimits has a script and its commands count steps together, and stop at each other's limits.
 	sharesLimits bool
+	// boundsArguments holds a script's commands to MaxElementBytes, as connections hold a client's.
+	boundsArguments bool
 }
 
 func (c *call) scriptRules() *scriptRules { return &c.machine.rules.script }

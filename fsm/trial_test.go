@@ -226,3 +226,11 @@ func TestATransactionWithTooLargeAReplyTakesNothing(t *testing.T) {
 	applyEncoded(t, m, entry.Encode(entry.Newest, m.Now(), nil, [][]byte{batch.Encode()}), false)
 	expectReply(t, runEach(t, m, single("LLEN q")), ":4\r\n")
 }
+
+func TestAScriptStoresNoLongerElementThanAClientCan(t *testing.T) {
+	m := threeMembers()
+	got := runEach(t, m, single("RPUSH q job"), eval("redis.call('lpop', 'q') redis.pcall('rpush', 'r', ('x'):rep(2^24 + 1))"), single("LLEN q"), single("LLEN r"))
+	expectReply(t, got, "-ERR a command's argument is longer than 16 MiB")
+	expectReply(t, got, "\r\n:1\r\n:0\r\n")
+	expectReply(t, runEach(t, m, eval("return redis.call('rpush', 'r', ('x'):rep(2^24))")), ":1\r\n")
+}
