@@ -5,11 +5,13 @@ COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
 RUN CGO_ENABLED=0 go build -trimpath -ldflags=-s -o /out/raftlist ./cmd/raftlist
+RUN CGO_ENABLED=0 deploy/notices.sh ./cmd/raftlist >/out/THIRD-PARTY-NOTICES.txt
 
 FROM alpine:3
 # curl is for the health check. A new volume takes its owner from the folder.
 RUN apk add --no-cache curl && mkdir /var/lib/raftlist && chown 65532:65532 /var/lib/raftlist
 COPY --from=build /out/raftlist /usr/local/bin/raftlist
+COPY --from=build /out/THIRD-PARTY-NOTICES.txt /usr/share/licenses/raftlist/THIRD-PARTY-NOTICES.txt
 USER 65532:65532
 # The data lies one level down, because a volume's top may hold lost+found.
 ENV RAFTLIST_DATA=/var/lib/raftlist/data

@@ -5,14 +5,16 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 [ $# -gt 0 ] || set -- linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+programs=(./cmd/raftlist ./cmd/raftlist-chaos ./cmd/raftlist-bench)
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 mkdir -p dist
 
 for platform; do
   os=${platform%/*} arch=${platform#*/}
-  CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -trimpath -buildvcs=true -ldflags=-s -o "$stage/new/" \
-    ./cmd/raftlist ./cmd/raftlist-chaos ./cmd/raftlist-bench
+  export CGO_ENABLED=0 GOOS=$os GOARCH=$arch
+  go build -trimpath -buildvcs=true -ldflags=-s -o "$stage/new/" "${programs[@]}"
+  deploy/notices.sh "${programs[@]}" >"$stage/new/THIRD-PARTY-NOTICES.txt"
 
   # The name comes from the binary, so the two cannot disagree.
   version=$(go version -m "$stage/new/raftlist" | awk '$1 == "mod" { print $3 }')

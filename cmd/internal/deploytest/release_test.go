@@ -37,8 +37,10 @@ func TestReleasedAndInstalledBinariesRunDev(t *testing.T) {
 	if !strings.Contains(files, "/deploy/raftlist.service") || strings.Contains(files, "/secrets/") {
 		t.Errorf("the archive must hold deploy/ without its secrets:\n%s", files)
 	}
+	var programs []string
 	for _, program := range []string{"raftlist", "raftlist-chaos", "raftlist-bench"} {
 		path := filepath.Join(unpacked, name, program)
+		programs = append(programs, path)
 		run(t, path, "--help")
 		file, err := elf.Open(path)
 		must(t, err)
@@ -47,6 +49,7 @@ func TestReleasedAndInstalledBinariesRunDev(t *testing.T) {
 		}
 		must(t, file.Close())
 	}
+	checkNotices(t, read(t, filepath.Join(unpacked, name, noticesFile)), programs...)
 
 	// Go's default, which some machines turn off.
 	runIn(t, clone, []string{"GOBIN=" + installed, "GOFLAGS=-buildvcs=auto"}, "go", "install", "./cmd/raftlist")
