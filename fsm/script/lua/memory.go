@@ -1,9 +1,9 @@
 package lua
 
 // Memory is counted, never measured, since Go's collector runs at other times on every node. The count grows with
-// each allocation. When it reaches the limit, a census sets it back to what the script can still reach.
+// each allocation. When it reaches the limit, a recount sets it back to what the script can still reach.
 //
-// A census may come at any allocation, and cannot see Go's variables. So what a native function allocates counts until
+// A recount may come at any allocation, and cannot see Go's variables. So what a native function allocates counts until
 // it returns, and code that keeps any other value while a script runs must Hold it.
 
 // Allocate counts memory before it is allocated.
@@ -20,7 +20,7 @@ func (t *Thread) room() int { return t.limits.Bytes - t.bytes - t.goStackBytes()
 
 func (t *Thread) makeRoom(bytes int) {
 	if bytes > t.room() {
-		if t.takeCensus(); bytes > t.room() {
+		if t.recountMemory(); bytes > t.room() {
 			t.Halt(MemoryLimit)
 		}
 	}
@@ -38,9 +38,9 @@ func (t *Thread) Room() int {
 	if !t.rules.FreesGarbage {
 		return t.room()
 	}
-	// A census is worth its cost if room is short and enough may have turned into garbage.
+	// A recount is worth its cost if room is short and enough may have turned into garbage.
 	if t.room() < t.limits.Bytes/2 && t.bytes-t.counted > t.limits.Bytes/8 {
-		t.takeCensus()
+		t.recountMemory()
 	}
 	return max(t.room()/2, 1)
 }

@@ -6,7 +6,7 @@ import (
 	"unsafe"
 )
 
-// The functions here give each string bytes of its own, or else return an operand itself. A census tells long
+// The functions here give each string bytes of its own, or else return an operand itself. A recount tells long
 // strings apart by address, which must not depend on what Go's library chooses to share.
 
 // pieceBytes is the most that is copied at once. A copy cannot be interrupted, and so holds

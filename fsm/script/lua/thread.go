@@ -10,7 +10,7 @@ import (
 type Thread struct {
 	// stack holds the variables of every active call, then the values being worked on.
 	stack []Value
-	// held has the values that only Go's variables refer to, for a census to find.
+	// held has the values that only Go's variables refer to, for a recount to find.
 	held []Value
 	// callers has the place from which each active call was made.
 	callers []Place
@@ -23,13 +23,13 @@ type Thread struct {
 	limits      Limits
 	inputs      []field
 	steps       int
-	// bytes is the memory in use, and counted what it was after the last census.
+	// bytes is the memory in use, and counted what it was after the last recount.
 	bytes, counted int
 	// fetched is the number of bytes that have entered the model of the cache.
 	fetched int
 	// lastItem is the latest that was used of a large table.
 	lastItem cursor
-	censuses uint32
+	recounts uint32
 	// tallest is the most that stack and held have had together at a call.
 	tallest         int
 	halted, outside bool

@@ -33,8 +33,8 @@ type Function struct {
 
 // object is what tables and functions have in common.
 type object struct {
-	// lastCensus is the last that found it, and fetchedAt when it entered the model of the cache.
-	lastCensus, fetchedAt uint32
+	// lastRecount is the last that found it, and fetchedAt when it entered the model of the cache.
+	lastRecount, fetchedAt uint32
 	// shared objects belong to all runs. They never change, and count in none.
 	shared bool
 }

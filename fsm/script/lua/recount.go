@@ -9,8 +9,8 @@ const (
 	visitOperations, objectOperations = 2, 16
 )
 
-// census counts the memory that a script can reach. Its result and cost do not depend on the order of its visits.
-type census struct {
+// recount counts the memory that a script can reach. Its result and cost do not depend on the order of its visits.
+type recount struct {
 	t     *Thread
 	bytes int
 	// pending are the objects that were found but not yet looked into.
@@ -21,14 +21,14 @@ type census struct {
 	names map[Value]int
 }
 
-func (t *Thread) takeCensus() {
+func (t *Thread) recountMemory() {
 	if !t.rules.FreesGarbage {
 		return
 	}
-	t.censuses, t.lastItem = t.censuses+1, cursor{}
+	t.recounts, t.lastItem = t.recounts+1, cursor{}
 	clear(t.stack[len(t.stack):cap(t.stack)])
 	clear(t.held[len(t.held):cap(t.held)])
-	c := census{t: t, strings: map[*byte]struct{}{}, chunks: map[*Chunk]struct{}{}, names: map[Value]int{}}
+	c := recount{t: t, strings: map[*byte]struct{}{}, chunks: map[*Chunk]struct{}{}, names: map[Value]int{}}
 	t.Spend(errorOperations + t.tallest/8 + len(t.names)*objectOperations)
 	c.visitSlots(t.stack)
 	c.visitSlots(t.held)
@@ -40,7 +40,7 @@ func (t *Thread) takeCensus() {
 		c.lookInto(next)
 	}
 	for named, name := range t.names {
-		if o := objectOf(named); o.shared || o.lastCensus == t.censuses {
+		if o := objectOf(named); o.shared || o.lastRecount == t.recounts {
 			c.names[named] = name
 		}
 	}
@@ -58,7 +58,7 @@ func objectOf(v Value) *object {
 	return nil
 }
 
-func (c *census) visitSlots(values []Value) {
+func (c *recount) visitSlots(values []Value) {
 	c.t.Spend(len(values) * visitOperations)
 	c.bytes += len(values) * valueBytes
 	for _, v := range values {
@@ -66,7 +66,7 @@ func (c *census) visitSlots(values []Value) {
 	}
 }
 
-func (c *census) visitFields(fields []field) {
+func (c *recount) visitFields(fields []field) {
 	c.t.Spend(2 * len(fields) * visitOperations)
 	if len(fields) <= c.t.rules.SmallTable {
 		c.bytes += len(fields) * smallFieldBytes
@@ -79,7 +79,7 @@ func (c *census) visitFields(fields []field) {
 	}
 }
 
-func (c *census) visit(value Value) {
+func (c *recount) visit(value Value) {
 	switch v := value.(type) {
 	case String:
 		if len(v) <= shortStringBytes || isNew(c, c.strings, unsafe.StringData(string(v))) {
@@ -89,20 +89,20 @@ func (c *census) visit(value Value) {
 		c.bytes += valueBytes
 		c.visit(v.value)
 	case *Table, *Function:
-		if o := objectOf(v); !o.shared && o.lastCensus != c.t.censuses {
-			o.lastCensus, c.pending = c.t.censuses, append(c.pending, v)
+		if o := objectOf(v); !o.shared && o.lastRecount != c.t.recounts {
+			o.lastRecount, c.pending = c.t.recounts, append(c.pending, v)
 		}
 	}
 }
 
-func isNew[Key comparable](c *census, seen map[Key]struct{}, key Key) bool {
+func isNew[Key comparable](c *recount, seen map[Key]struct{}, key Key) bool {
 	c.t.Spend(objectOperations)
 	before := len(seen)
 	seen[key] = struct{}{}
 	return len(seen) > before
 }
 
-func (c *census) lookInto(value Value) {
+func (c *recount) lookInto(value Value) {
 	c.t.Spend(objectOperations)
 	switch v := value.(type) {
 	case *Table:
