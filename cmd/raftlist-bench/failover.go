@@ -21,7 +21,7 @@ type failoverCommand struct {
 	Faults []string `default:"kill,freeze,cut,term" enum:"kill,freeze,cut,term" help:"What to do to the leader."`
 	Runs   int      `default:"10" help:"Times to do each."`
 	Nodes  int      `default:"3" help:"Nodes in the cluster."`
-	Site   site     `embed:""`
+	Setup  setup    `embed:""`
 }
 
 func (c *failoverCommand) Validate() error {
@@ -46,22 +46,22 @@ func (c *failoverCommand) Run(ctx context.Context) error {
 
 // measure returns each run's longest pause in milliseconds.
 func (c *failoverCommand) measure(ctx context.Context, name string) (pauses []float64, err error) {
-	dir, remove, err := localcluster.TempDir(c.Site.Dir, "raftlist-bench-")
+	dir, remove, err := localcluster.TempDir(c.Setup.Dir, "raftlist-bench-")
 	if err != nil {
 		return nil, err
 	}
 	defer remove()
-	binary, err := localcluster.Locate(ctx, c.Site.Binary, dir)
+	binary, err := localcluster.Locate(ctx, c.Setup.Binary, dir)
 	if err != nil {
 		return nil, err
 	}
-	stage, err := newStage(name, localcluster.Config{Binary: binary, Dir: dir, Nodes: c.Nodes})
+	cluster, err := startFaulty(name, localcluster.Config{Binary: binary, Dir: dir, Nodes: c.Nodes})
 	if err != nil {
 		return nil, err
 	}
-	defer stage.close()
+	defer cluster.close()
 	for range c.Runs {
-		pause, err := stage.run(ctx)
+		pause, err := cluster.run(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -70,42 +70,42 @@ func (c *failoverCommand) measure(ctx context.Context, name string) (pauses []fl
 	return pauses, nil
 }
 
-// stage is a cluster with a way to lose its leader and to get that node back.
-type stage struct {
-	cluster      *localcluster.Cluster
-	strike, mend func(*localcluster.Node) error
-	close        func()
+// faultyCluster is a cluster with a way to lose its leader and to get that node back.
+type faultyCluster struct {
+	cluster        *localcluster.Cluster
+	inject, repair func(*localcluster.Node) error
+	close          func()
 }
 
-// newStage puts proxies between the nodes only for the fault that needs them.
-func newStage(name string, config localcluster.Config) (*stage, error) {
+// startFaulty puts proxies between the nodes only for the fault that needs them.
+func startFaulty(name string, config localcluster.Config) (*faultyCluster, error) {
 	if name == "cut" {
 		proxied, err := faults.Start(config, faults.Options{})
 		if err != nil {
 			return nil, err
 		}
-		return &stage{cluster: proxied.Cluster, close: proxied.Close,
-			strike: func(node *localcluster.Node) error { proxied.Isolate(node); return nil },
-			mend:   func(*localcluster.Node) error { proxied.HealNetwork(); return nil },
+		return &faultyCluster{cluster: proxied.Cluster, close: proxied.Close,
+			inject: func(node *localcluster.Node) error { proxied.Isolate(node); return nil },
+			repair: func(*localcluster.Node) error { proxied.HealNetwork(); return nil },
 		}, nil
 	}
 	cluster, err := localcluster.Start(config)
 	if err != nil {
 		return nil, err
 	}
-	s := &stage{cluster: cluster, close: cluster.Close, mend: (*localcluster.Node).Start}
+	s := &faultyCluster{cluster: cluster, close: cluster.Close, repair: (*localcluster.Node).Start}
 	switch name {
 	case "kill":
-		s.strike = func(node *localcluster.Node) error { node.Kill(); return nil }
+		s.inject = func(node *localcluster.Node) error { node.Kill(); return nil }
 	case "freeze":
-		s.strike, s.mend = (*localcluster.Node).Freeze, (*localcluster.Node).Thaw
+		s.inject, s.repair = (*localcluster.Node).Freeze, (*localcluster.Node).Thaw
 	case "term":
-		s.strike = (*localcluster.Node).Terminate
+		s.inject = (*localcluster.Node).Terminate
 	}
 	return s, nil
 }
 
-func (s *stage) run(ctx context.Context) (time.Duration, error) {
+func (s *faultyCluster) run(ctx context.Context) (time.Duration, error) {
 	ctx, cancel := context.WithTimeout(ctx, replyTimeout)
 	defer cancel()
 	if err := s.cluster.WaitReady(ctx); err != nil {
@@ -125,7 +125,7 @@ func (s *stage) run(ctx context.Context) (time.Duration, error) {
 		if before.State != "leader" {
 			return errors.New("the leader changed before the fault")
 		}
-		if err := s.strike(leader); err != nil {
+		if err := s.inject(leader); err != nil {
 			return err
 		}
 		return poll(ctx, func() bool {
@@ -136,7 +136,7 @@ func (s *stage) run(ctx context.Context) (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
-	return pause, s.mend(leader)
+	return pause, s.repair(leader)
 }
 
 func poll(ctx context.Context, holds func() bool) error {

@@ -17,7 +17,7 @@ type goalsCommand struct {
 	Elements    int           `default:"5000000" help:"Elements for the memory row."`
 	SnapshotMiB int           `name:"snapshot-mib" default:"1024" help:"MiB of elements for the snapshot row."`
 	Settle      time.Duration `default:"5s" help:"Quiet time before memory is read; idle CPU is watched for twice as long."`
-	Site        site          `embed:""`
+	Setup       setup         `embed:""`
 }
 
 // goal is a row of the table. Its bars are ratios of our figure to the yardstick's.
@@ -70,23 +70,23 @@ func (c *goalsCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	dir, remove, err := localcluster.TempDir(c.Site.Dir, "raftlist-bench-")
+	dir, remove, err := localcluster.TempDir(c.Setup.Dir, "raftlist-bench-")
 	if err != nil {
 		return err
 	}
 	defer remove()
-	binary, err := localcluster.Locate(ctx, c.Site.Binary, dir)
+	binary, err := localcluster.Locate(ctx, c.Setup.Binary, dir)
 	if err != nil {
 		return err
 	}
-	return c.measureAll(ctx, chosen, site{Binary: binary, Dir: c.Site.Dir})
+	return c.measureAll(ctx, chosen, setup{Binary: binary, Dir: c.Setup.Dir})
 }
 
-func (c *goalsCommand) measureAll(ctx context.Context, chosen []goal, site site) error {
+func (c *goalsCommand) measureAll(ctx context.Context, chosen []goal, setup setup) error {
 	var outcomes []outcome
 	var failures error
 	for i, goal := range chosen {
-		err := withServers(ctx, site, true, func(s *servers) error {
+		err := withServers(ctx, setup, true, func(s *servers) error {
 			if i == 0 {
 				fmt.Printf("%s; medians of %d rounds of %v\n\n", s, c.Pace.Rounds, c.Pace.Duration)
 				fmt.Println("| work (clients x depth) | raftlist | yardstick | ratio | must reach | goal | reached | Redis, two replicas, WAITAOF |\n|---|---|---|---|---|---|---|---|")

@@ -20,7 +20,7 @@ const (
 
 type leasesCommand struct {
 	Duration time.Duration `default:"1s" help:"Length of one measurement."`
-	Site     site          `embed:""`
+	Setup    setup         `embed:""`
 }
 
 func (c *leasesCommand) Validate() error {
@@ -32,12 +32,12 @@ func (c *leasesCommand) Validate() error {
 
 // Run starts a second cluster with next to no leases, to measure in turns with the first.
 func (c *leasesCommand) Run(ctx context.Context) error {
-	return c.withCluster(ctx, c.Site, func(r *leasesRun) error {
+	return c.withCluster(ctx, c.Setup, func(r *leasesRun) error {
 		fmt.Printf("%s\n%s\n", r.servers, r.load.describe(leaseRounds))
 		if err := r.endAtOnce(ctx); err != nil {
 			return err
 		}
-		return c.withCluster(ctx, site{Binary: r.servers.binary, Dir: c.Site.Dir}, func(control *leasesRun) error {
+		return c.withCluster(ctx, setup{Binary: r.servers.binary, Dir: c.Setup.Dir}, func(control *leasesRun) error {
 			if err := r.jobsBesideLeases(ctx, control); err != nil {
 				return err
 			}
@@ -57,8 +57,8 @@ type leasesRun struct {
 	out   int
 }
 
-func (c *leasesCommand) withCluster(ctx context.Context, site site, run func(*leasesRun) error) error {
-	return withServers(ctx, site, false, func(s *servers) error {
+func (c *leasesCommand) withCluster(ctx context.Context, setup setup, run func(*leasesRun) error) error {
+	return withServers(ctx, setup, false, func(s *servers) error {
 		leader, _, _, err := s.routes(ctx)
 		if err != nil {
 			return err

@@ -23,7 +23,7 @@ type lifecycleCommand struct {
 	Only     []string      `default:"restart,catch-up,backup,restore,disk,drain,import" help:"Parts to measure."`
 	Duration time.Duration `default:"20s" help:"Length of the steady load."`
 	Settle   time.Duration `default:"10s" help:"Quiet time after the drain."`
-	Site     site          `embed:""`
+	Setup    setup         `embed:""`
 }
 
 func (c *lifecycleCommand) elements() (int, error) {
@@ -63,7 +63,7 @@ func (c *lifecycleCommand) Run(ctx context.Context) error {
 	if err := errors.Join(sizeErr, err); err != nil {
 		return err
 	}
-	return withServers(ctx, c.Site, false, func(s *servers) error {
+	return withServers(ctx, c.Setup, false, func(s *servers) error {
 		fmt.Printf("%s\none list of %d elements of %d bytes\n\n", s, elements, backlogElementBytes)
 		l := &lifecycle{lifecycleCommand: c, servers: s, data: newBacklog(elements)}
 		for _, part := range chosen {

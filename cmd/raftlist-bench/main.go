@@ -30,11 +30,11 @@ type benchCommand struct {
 
 	Addr  []commandline.Address `placeholder:"HOST:PORT" help:"Measure these nodes of one running cluster, or one Redis, and start nothing."`
 	Redis bool                  `default:"true" negatable:"" help:"Also start redis-server from PATH, with appendfsync always, to compare with."`
-	Site  site                  `embed:""`
+	Setup setup                 `embed:""`
 }
 
-// site is what the tool starts, and where.
-type site struct {
+// setup is what the tool starts, and where.
+type setup struct {
 	Binary string `placeholder:"FILE" help:"The raftlist binary (default: the one next to this tool, or built from the checkout)."`
 	Dir    string `placeholder:"DIR" help:"Where to make the servers' temporary folder; choose the disk to measure (default: the system's)."`
 }
@@ -78,7 +78,7 @@ func (c *benchCommand) Run(ctx context.Context) error {
 	servers := &servers{given: commandline.Strings(c.Addr)}
 	defer servers.close()
 	if len(servers.given) == 0 {
-		if err := servers.start(ctx, c.Site, c.Redis); err != nil {
+		if err := servers.start(ctx, c.Setup, c.Redis); err != nil {
 			return err
 		}
 	}

@@ -42,8 +42,8 @@ type servers struct {
 	cleanUps []func()
 }
 
-func (s *servers) start(ctx context.Context, site site, withRedis bool) error {
-	dir, remove, err := localcluster.TempDir(site.Dir, "raftlist-bench-")
+func (s *servers) start(ctx context.Context, setup setup, withRedis bool) error {
+	dir, remove, err := localcluster.TempDir(setup.Dir, "raftlist-bench-")
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func (s *servers) start(ctx context.Context, site site, withRedis bool) error {
 			return err
 		}
 	}
-	if s.binary, err = localcluster.Locate(ctx, site.Binary, dir); err != nil {
+	if s.binary, err = localcluster.Locate(ctx, setup.Binary, dir); err != nil {
 		return err
 	}
 	if s.cluster, err = localcluster.Start(localcluster.Config{Binary: s.binary, Dir: dir, Nodes: 3}); err != nil {
@@ -66,10 +66,10 @@ func (s *servers) start(ctx context.Context, site site, withRedis bool) error {
 }
 
 // withServers gives run a new cluster, and a durable Redis if asked, and then removes them.
-func withServers(ctx context.Context, site site, withRedis bool, run func(*servers) error) error {
+func withServers(ctx context.Context, setup setup, withRedis bool, run func(*servers) error) error {
 	s := &servers{}
 	defer s.close()
-	if err := s.start(ctx, site, withRedis); err != nil {
+	if err := s.start(ctx, setup, withRedis); err != nil {
 		return err
 	}
 	return errors.Join(run(s), s.deaths())

@@ -23,7 +23,7 @@ const (
 
 type soakCommand struct {
 	Duration time.Duration `default:"1m" help:"How long to keep the load up."`
-	Site     site          `embed:""`
+	Setup    setup         `embed:""`
 }
 
 func (c *soakCommand) Validate() error {
@@ -36,7 +36,7 @@ func (c *soakCommand) Validate() error {
 func (c *soakCommand) Run(ctx context.Context) error {
 	servers := &servers{}
 	defer servers.close()
-	if err := servers.start(ctx, c.Site, false); err != nil {
+	if err := servers.start(ctx, c.Setup, false); err != nil {
 		return err
 	}
 	fmt.Printf("%s\nfull load and 16 MiB elements through every node for %v\n", servers, c.Duration)

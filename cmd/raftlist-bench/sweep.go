@@ -8,10 +8,10 @@ import (
 )
 
 type sweepCommand struct {
-	Only []string `default:"commands,nodes,protocol,tls,elements,lists,keys,connections" help:"Parts to measure."`
-	Most int      `default:"10000000" help:"Leave out rows with more elements, bytes in an element, keys or connections than this."`
-	Pace pace     `embed:"" set:"rounds=1"`
-	Site site     `embed:""`
+	Only  []string `default:"commands,nodes,protocol,tls,elements,lists,keys,connections" help:"Parts to measure."`
+	Most  int      `default:"10000000" help:"Leave out rows with more elements, bytes in an element, keys or connections than this."`
+	Pace  pace     `embed:"" set:"rounds=1"`
+	Setup setup    `embed:""`
 }
 
 type sweepPart struct {
@@ -44,7 +44,7 @@ func (c *sweepCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return withServers(ctx, c.Site, true, func(servers *servers) (err error) {
+	return withServers(ctx, c.Setup, true, func(servers *servers) (err error) {
 		s := &sweep{sweepCommand: c, servers: servers, redis: servers.redis.route(redisRoute), load: standardLoad(c.Pace.Duration)}
 		fmt.Printf("%s\n%s\n", servers, s.load.describe(c.Pace.Rounds))
 		for _, part := range chosen {

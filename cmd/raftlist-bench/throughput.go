@@ -17,9 +17,9 @@ import (
 
 // throughput has every client repeat an operation as fast as it is answered.
 type throughput struct {
-	steps  []step // of one operation, each a round trip
-	growth int    // elements that an operation adds to the shared list
-	stock  int    // elements that the list must always hold
+	steps     []step // of one operation, each a round trip
+	growth    int    // elements that an operation adds to the shared list
+	minLength int    // elements that the list must always hold
 	// list is the shared list, for a caller that has leases out on it. By default it is a new key.
 	list string
 }
@@ -66,7 +66,7 @@ func (t throughput) measure(ctx context.Context, route route, load load) (_ samp
 	limit := load.maxElements() / load.Pipeline
 	pipelines := limit
 	if t.growth < 0 {
-		// Stock is costly to lay in, so start small and then go by the rate seen.
+		// Filling the list is costly, so start small and then go by the rate seen.
 		pipelines = min(limit, 4*load.Clients)
 	}
 	for run.elapsed < load.Duration {
@@ -138,8 +138,8 @@ func appendBulk(buf, text []byte) []byte {
 
 // lap runs until the clients have sent so many pipelines between them, or the time is up.
 func (r *throughputRun) lap(ctx context.Context, pipelines int, timeLeft time.Duration) error {
-	stock := r.stock + max(-r.growth, 0)*pipelines*r.depth
-	if err := r.restock(ctx, stock); err != nil {
+	filled := r.minLength + max(-r.growth, 0)*pipelines*r.depth
+	if err := r.refill(ctx, filled); err != nil {
 		return err
 	}
 	var left atomic.Int64
@@ -154,7 +154,7 @@ func (r *throughputRun) lap(ctx context.Context, pipelines int, timeLeft time.Du
 	}
 	r.elapsed += time.Since(start)
 
-	want := int64(stock) + int64(r.growth)*(r.operations.Load()-before)
+	want := int64(filled) + int64(r.growth)*(r.operations.Load()-before)
 	length, err := r.do(ctx, "LLEN", r.list)
 	if err == nil && length.Int != want {
 		return fmt.Errorf("the list holds %s elements, but the replies add up to %d", length, want)
@@ -162,7 +162,7 @@ func (r *throughputRun) lap(ctx context.Context, pipelines int, timeLeft time.Du
 	return err
 }
 
-func (r *throughputRun) restock(ctx context.Context, elements int) error {
+func (r *throughputRun) refill(ctx context.Context, elements int) error {
 	// Unlike DEL, this leaves the leases that are out.
 	if _, err := r.do(ctx, "LTRIM", r.list, "1", "0"); err != nil {
 		return err

@@ -11,7 +11,7 @@ type typesCommand struct {
 	Few     int      `default:"100" help:"The small size."`
 	Members int      `default:"1000000" help:"The large size."`
 	Pace    pace     `embed:""`
-	Site    site     `embed:""`
+	Setup   setup    `embed:""`
 }
 
 func (c *typesCommand) chosen() ([]family, error) {
@@ -31,7 +31,7 @@ func (c *typesCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return withServers(ctx, c.Site, true, func(s *servers) error {
+	return withServers(ctx, c.Setup, true, func(s *servers) error {
 		fmt.Printf("%s\n50 clients, pipeline depth 16; operations a second, medians of %d rounds of %v\n", s, c.Pace.Rounds, c.Pace.Duration)
 		fmt.Printf("\n%-20s%30s%30s\n%-20s%10d%10d%10s%10[5]d%10d%10s\n", "", "raftlist's leader", "Redis", "members", c.Few, c.Members, "cost x")
 		for _, family := range chosen {

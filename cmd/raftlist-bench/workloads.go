@@ -56,7 +56,7 @@ func push() throughput {
 }
 
 func listLength() throughput {
-	return throughput{stock: 1, steps: []step{{[]string{"LLEN", sharedList}, isOne}}}
+	return throughput{minLength: 1, steps: []step{{[]string{"LLEN", sharedList}, isOne}}}
 }
 
 func movedJob() throughput {

@@ -14,12 +14,12 @@ import (
 // crash matches the start of what Go's runtime prints for a crash or a data race.
 var crash = regexp.MustCompile(`(?m)^(panic: |fatal error: |WARNING: DATA RACE).*(\n.*){0,12}`)
 
-func (s *stage) checkExits() report.Check {
+func (s *trackedCluster) checkExits() report.Check {
 	check := report.Check{Name: "no node crashed", Detail: report.Counted(len(s.processes), "start") + " watched for a panic or an unbidden exit"}
 	for _, exit := range s.processes {
 		if trace := crash.FindString(exit.Process.Output()); trace != "" {
 			check.Violations = append(check.Violations, exit.Node.Name+": "+trace)
-		} else if !exit.Process.Running() && !s.bidden[exit.Process] {
+		} else if !exit.Process.Running() && !s.exitExpected[exit.Process] {
 			check.Violations = append(check.Violations, exit.Error())
 		}
 	}
@@ -32,7 +32,7 @@ type digest struct {
 }
 
 // checkDigests needs an idle cluster, in which all nodes come to one index.
-func (s *stage) checkDigests(ctx context.Context) report.Check {
+func (s *trackedCluster) checkDigests(ctx context.Context) report.Check {
 	ctx, cancel := s.withLimit(ctx, recoveryLimit)
 	defer cancel()
 	digests := make([]digest, len(s.Nodes))

@@ -29,14 +29,14 @@ func expectViolation(t *testing.T, violations []string, words string) {
 func TestChecksRejectAClusterThatIsWrong(t *testing.T) {
 	binary, err := localcluster.Build(t.Context(), t.TempDir())
 	must(t, err)
-	s, err := newStage(binary, t.TempDir(), faults.Options{})
+	s, err := startTracked(binary, t.TempDir(), faults.Options{})
 	must(t, err)
 	defer s.Close()
 	must(t, s.settle(t.Context()))
 	first := s.Nodes[0]
 
 	t.Run("ballast", func(t *testing.T) {
-		run, addrs := &trial{Runner: Runner{BallastBytes: 1}, stage: s, result: &report.Run{Seed: 1}}, []string{first.Addr}
+		run, addrs := &trial{Runner: Runner{BallastBytes: 1}, trackedCluster: s, result: &report.Run{Seed: 1}}, []string{first.Addr}
 		// Loading twice is what a resend does.
 		must(t, run.loadBallast(t.Context(), addrs))
 		must(t, run.loadBallast(t.Context(), addrs))
@@ -80,7 +80,7 @@ func TestChecksRejectAClusterThatIsWrong(t *testing.T) {
 	})
 
 	t.Run("disturbances", func(t *testing.T) {
-		var disturbed disturbances
+		var failures failedCalls
 		before := s.terms(t.Context())
 		leader, err := s.WaitLeader(t.Context())
 		must(t, err)
@@ -89,11 +89,11 @@ func TestChecksRejectAClusterThatIsWrong(t *testing.T) {
 		// The frozen leader's clients give up.
 		env := workload.Env{Addrs: []string{leader.Addr}, Patience: 200 * time.Millisecond,
 			Observe: func(workload.Sample) { _ = leader.Freeze() },
-			Failed:  func(failure string) { disturbed.note(failure); stop() }}
+			Failed:  func(failure string) { failures.note(failure); stop() }}
 		workload.MixedWithinLimits().Run(loading, env)
 		must(t, leader.Restart())
 		must(t, s.settle(t.Context()))
-		violations := disturbed.check(before, s.terms(t.Context())).Violations
+		violations := failures.check(before, s.terms(t.Context())).Violations
 		expectViolation(t, violations, "there was an election")
 		expectViolation(t, violations, "through node1 failed")
 	})

@@ -9,8 +9,8 @@ import (
 	"raftlist/cmd/internal/chaos/report"
 )
 
-// watchLeaders asks each node about itself until ctx ends, so it can miss a very short reign.
-func watchLeaders(ctx context.Context, nodes []node, start time.Time) (reigns []report.Reign) {
+// watchLeaders asks each node about itself until ctx ends, so it can miss a very short-lived leader.
+func watchLeaders(ctx context.Context, nodes []node, start time.Time) (leaders []report.Leadership) {
 	var mu sync.Mutex
 	var watching sync.WaitGroup
 	for _, n := range nodes {
@@ -23,15 +23,15 @@ func watchLeaders(ctx context.Context, nodes []node, start time.Time) (reigns []
 				mu.Lock()
 				defer mu.Unlock()
 				now := time.Since(start)
-				if i := slices.IndexFunc(reigns, func(r report.Reign) bool { return r.Node == n.Name && r.Term == status.Term }); i >= 0 {
-					reigns[i].End = now
+				if i := slices.IndexFunc(leaders, func(r report.Leadership) bool { return r.Node == n.Name && r.Term == status.Term }); i >= 0 {
+					leaders[i].End = now
 				} else {
-					reigns = append(reigns, report.Reign{Node: n.Name, Term: status.Term, Start: now, End: now})
+					leaders = append(leaders, report.Leadership{Node: n.Name, Term: status.Term, Start: now, End: now})
 				}
 				return false
 			})
 		})
 	}
 	watching.Wait()
-	return reigns
+	return leaders
 }

@@ -46,10 +46,10 @@ func (r Runner) Run(ctx context.Context, scenario Scenario, seed uint64) (report
 	if scenario.Upgrades {
 		first = r.From
 	}
-	t.stage, err = newStage(first, dir, t.needs())
+	t.trackedCluster, err = startTracked(first, dir, t.needs())
 	if errors.Is(err, faults.ErrUnsupported) {
 		t.leaveOut(err.Error(), func(needs faults.Options) bool { return needs.Disks })
-		t.stage, err = newStage(first, dir, t.needs())
+		t.trackedCluster, err = startTracked(first, dir, t.needs())
 	}
 	if err != nil {
 		return result, err

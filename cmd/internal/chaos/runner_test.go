@@ -38,7 +38,7 @@ func TestWhatGoesWrongReachesTheVerdict(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Setenv("TMPDIR", t.TempDir())
-	only := func(inject func(*strike) error) []fault { return []fault{{name: "test", inject: inject}} }
+	only := func(inject func(*injection) error) []fault { return []fault{{name: "test", inject: inject}} }
 	for name, c := range map[string]struct {
 		load    scripted
 		faults  []fault
@@ -47,10 +47,10 @@ func TestWhatGoesWrongReachesTheVerdict(t *testing.T) {
 	}{
 		"a violation":           {scripted{violations: []string{"lost"}}, nil, "scripted", report.Failed},
 		"an undecided check":    {scripted{err: errors.New("too slow")}, nil, "the history is checked in full", report.Inconclusive},
-		"a fault with no trace": {scripted{}, only(func(s *strike) error { s.hit(theLeader(s)); return nil }), "the faults happened", report.Inconclusive},
-		"a node that stays down": {scripted{}, only(func(s *strike) error { return s.kill(s.hit(aFollower(s))) }),
+		"a fault with no trace": {scripted{}, only(func(s *injection) error { s.begin(theLeader(s)); return nil }), "the faults happened", report.Inconclusive},
+		"a node that stays down": {scripted{}, only(func(s *injection) error { return s.kill(s.begin(aFollower(s))) }),
 			"the cluster recovers", report.Failed},
-		"an unbidden exit": {scripted{}, only(func(s *strike) error { s.leader.Kill(); return s.start(s.leader) }),
+		"an unbidden exit": {scripted{}, only(func(s *injection) error { s.leader.Kill(); return s.start(s.leader) }),
 			"no node crashed", report.Failed},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -1,5 +1,5 @@
 // Package chaos runs a workload on a real local cluster while a seeded schedule
-// of faults strikes it, and judges the result.
+// of faults is injected, and judges the result.
 package chaos
 
 import (
@@ -31,7 +31,7 @@ type Scenario struct {
 type fault struct {
 	name   string
 	needs  faults.Options
-	inject func(*strike) error
+	inject func(*injection) error
 }
 
 // Scenarios returns every scenario. The first is the default.
@@ -113,7 +113,7 @@ func Scenarios() []Scenario {
 		pairs([]fault{killLeader, killFollower, freezeLeader, freezeAny, stall}, []fault{killOne, freezeOne, wipeOne, cutOne, powerRest}),
 		pairs([]fault{wiped}, []fault{killOne, freezeOne, cutOne, powerRest}))
 	return slices.Concat([]Scenario{mixed("mix", "faults of every kind, one after another", every...)}, single, []Scenario{
-		// One strike of this takes as long as a whole mix.
+		// One fault of this kind takes as long as a whole mix.
 		mixed("hung-disk", "a node's disk stops until the node gives up, after 10 seconds (Linux)", hang),
 		mixed("membership", "members are removed and added, while leaders are killed",
 			fault{"remove leader", plain, removeAndReadd(theLeader, false)},

@@ -18,9 +18,9 @@ import (
 )
 
 const (
-	strikeLimit = time.Minute
-	stopLimit   = 30 * time.Second // for the workload's last calls
-	checkLimit  = 2 * time.Minute  // and the run's duration on top
+	injectionLimit = time.Minute
+	stopLimit      = 30 * time.Second // for the workload's last calls
+	checkLimit     = 2 * time.Minute  // and the run's duration on top
 	// brokenCheckLimit is for a cluster that did not recover, and may never answer.
 	brokenCheckLimit = 15 * time.Second
 	// graceLimit is how long a workload has to notice that its time is up.
@@ -33,13 +33,13 @@ const (
 // trial is one run under way.
 type trial struct {
 	Runner
-	*stage
-	result  *report.Run
-	steps   []step
-	leftOut string // why some steps were dropped, if any were
-	began   time.Time
-	meter   *report.Meter
-	brake   sync.RWMutex
+	*trackedCluster
+	result   *report.Run
+	steps    []step
+	leftOut  string // why some steps were dropped, if any were
+	began    time.Time
+	meter    *report.Meter
+	callLock sync.RWMutex
 	// harmless is the scenario's.
 	harmless bool
 }
@@ -51,7 +51,7 @@ func (t *trial) run(ctx context.Context, load workload.Workload) {
 		t.add(report.Check{Name: "the cluster starts", Violations: []string{err.Error()}})
 		return
 	}
-	env := workload.Env{Seed: t.result.Seed, Brake: &t.brake}
+	env := workload.Env{Seed: t.result.Seed, CallLock: &t.callLock}
 	for _, n := range t.Nodes {
 		env.Addrs = append(env.Addrs, n.Addr)
 	}
@@ -63,24 +63,24 @@ func (t *trial) run(ctx context.Context, load workload.Workload) {
 	t.meter = report.NewMeter(t.began, t.Duration)
 	env.Observe = t.meter.Observe
 	if t.harmless {
-		var disturbed disturbances
-		env.Patience, env.Failed = slowPatience, disturbed.note
+		var failures failedCalls
+		env.Patience, env.Failed = slowPatience, failures.note
 		before := t.terms(ctx)
-		defer func() { t.add(disturbed.check(before, t.terms(ctx))) }()
+		defer func() { t.add(failures.check(before, t.terms(ctx))) }()
 	}
 
 	loading, stopLoad := context.WithCancel(ctx)
-	stopped, reigns := make(chan struct{}), make(chan []report.Reign)
+	stopped, leaders := make(chan struct{}), make(chan []report.Leadership)
 	go func() {
 		defer close(stopped)
 		load.Run(loading, env)
 	}()
-	regulars := t.Nodes // a fault may add others for a while
-	go func() { reigns <- watchLeaders(loading, regulars, t.began) }()
-	recovery := t.play(ctx)
+	original := t.Nodes // a fault may add others for a while
+	go func() { leaders <- watchLeaders(loading, original, t.began) }()
+	recovery := t.injectAll(ctx)
 	stopLoad()
 	end := time.Since(t.began)
-	t.result.Reigns = <-reigns
+	t.result.Leaders = <-leaders
 
 	t.progress("checking")
 	select {
@@ -114,9 +114,9 @@ func (t *trial) run(ctx context.Context, load workload.Workload) {
 	}
 }
 
-// play strikes with each fault in turn, and lets the cluster recover fully in
+// injectAll injects each fault in turn, and lets the cluster recover fully in
 // between. So no node loses its data while another is still without.
-func (t *trial) play(ctx context.Context) report.Check {
+func (t *trial) injectAll(ctx context.Context) report.Check {
 	check := report.Check{Name: "the cluster recovers"}
 	var slowest time.Duration
 	for _, step := range t.steps {
@@ -124,7 +124,7 @@ func (t *trial) play(ctx context.Context) report.Check {
 		if t.upgrade != nil && !t.upgrade.inspect(ctx, t) {
 			break
 		}
-		err := t.strike(ctx, step)
+		err := t.inject(ctx, step)
 		if err != nil && !errors.As(err, new(violation)) {
 			check.Doubt = fmt.Sprintf("could not stage %q: %v", step.fault.name, err)
 			return check
@@ -142,15 +142,15 @@ func (t *trial) play(ctx context.Context) report.Check {
 			check.Detail = fmt.Sprintf("all nodes voted and took writes within %v of each healing; the slowest was %q", took.Round(time.Millisecond), step.fault.name)
 		}
 	}
-	t.runOut(ctx)
+	t.fillDuration(ctx)
 	if err := t.settle(ctx); err != nil {
 		check.Violations = []string{err.Error()}
 	}
 	return check
 }
 
-// runOut lets the load fill the duration. The workload judges whether it got enough answers.
-func (t *trial) runOut(ctx context.Context) {
+// fillDuration lets the load fill the duration. The workload judges whether it got enough answers.
+func (t *trial) fillDuration(ctx context.Context) {
 	wanted := t.meter.Calls().OK + lastAnswers
 	pause.For(ctx, t.Duration-time.Since(t.began))
 	ctx, cancel := context.WithTimeout(ctx, recoveryLimit)
@@ -158,10 +158,10 @@ func (t *trial) runOut(ctx context.Context) {
 	_ = poll(ctx, func() bool { return t.meter.Calls().OK >= wanted })
 }
 
-func (t *trial) strike(ctx context.Context, step step) (err error) {
-	ctx, cancel := t.withLimit(ctx, strikeLimit)
+func (t *trial) inject(ctx context.Context, step step) (err error) {
+	ctx, cancel := t.withLimit(ctx, injectionLimit)
 	defer cancel()
-	s := &strike{stage: t.stage, ctx: ctx, random: rand.New(rand.NewPCG(step.seed, 0)), hold: step.hold}
+	s := &injection{trackedCluster: t.trackedCluster, ctx: ctx, random: rand.New(rand.NewPCG(step.seed, 0)), hold: step.hold}
 	if s.leader, err = t.WaitLeader(ctx); err != nil {
 		return violation{err}
 	}
@@ -176,8 +176,8 @@ func (t *trial) strike(ctx context.Context, step step) (err error) {
 
 // whileIdle makes the clients rest, so that the nodes come to one index.
 func (t *trial) whileIdle(look func()) {
-	t.brake.Lock()
-	defer t.brake.Unlock()
+	t.callLock.Lock()
+	defer t.callLock.Unlock()
 	look()
 	t.meter.Rested()
 }

@@ -62,7 +62,7 @@ func TestBlockingAcrossNodes(t *testing.T) {
 		"commands behind a blocked pop wait for it":     pipelineBehindABlockedPop,
 		"a closed connection takes nothing":             closedWaiter,
 		"tiny timeouts lose nothing":                    tinyTimeouts,
-		"a timeout never restarts":                      timeoutAmongThieves,
+		"a timeout never restarts":                      timeoutAmongCompetitors,
 		"waiters are served in order":                   waitersInOrder,
 		"a looping consumer does not jump the line":     loopingConsumer,
 		"moves chain across nodes":                      chainOfMoves,
@@ -138,7 +138,7 @@ func expectSameElements(t *testing.T, got, want []string) {
 	}
 }
 
-func timeoutAmongThieves(t *testing.T, cluster *localcluster.Cluster) {
+func timeoutAmongCompetitors(t *testing.T, cluster *localcluster.Cluster) {
 	leader, followers := roles(t, cluster)
 	began := time.Now()
 	waiter, thief := block(t, followers[0], 1, "BLPOP q 0.5"), dial(t, leader.Addr)

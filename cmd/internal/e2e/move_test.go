@@ -79,13 +79,13 @@ func TestACopyOfAClusterLeavesTheOriginalAlone(t *testing.T) {
 		waitRecorded(t, pair...)
 		pushThrough(t, pair...)
 	}
-	// Without --peers it does call the original, and must not get the seat.
-	stray := copied.Nodes[2]
-	stray.Peers = nil
+	// Without --peers it does call the original, and must not replace it.
+	peerless := copied.Nodes[2]
+	peerless.Peers = nil
 	killAll(pair...)
-	must(t, stray.Start())
+	must(t, peerless.Start())
 	eventually(t, func() error {
-		if log := stray.Process().Output(); !strings.Contains(log, "still runs at") && !strings.Contains(log, "earlier copy") {
+		if log := peerless.Process().Output(); !strings.Contains(log, "still runs at") && !strings.Contains(log, "earlier copy") {
 			return fmt.Errorf("the copy was not turned away: %s", log)
 		}
 		return nil

@@ -256,7 +256,7 @@ func TestAWaiterThatWasGivenUpOnTakesNothing(t *testing.T) {
 	giveUp := func(t *testing.T, c trio, cut func()) {
 		conn := dial(t, c.follower.Addr)
 		cut()
-		must(t, pipeline(conn, "RPUSH witness x", "BLPOP q 0.1"))
+		must(t, pipeline(conn, "RPUSH marker x", "BLPOP q 0.1"))
 		expectNoMajority(t, conn)
 		expectNoMajority(t, conn)
 	}
@@ -273,14 +273,14 @@ func TestAWaiterThatWasGivenUpOnTakesNothing(t *testing.T) {
 		"its batch commits late, before a push": staged(func(t *testing.T, c trio) {
 			giveUp(t, c, c.muteLeader)
 			c.unmuteLeader(t)
-			waitListed(t, c.other, "witness", "x")
+			waitListed(t, c.other, "marker", "x")
 			push(t, c)
 		}),
 		"its batch commits late, after a push": staged(func(t *testing.T, c trio) {
 			push(t, c)
 			giveUp(t, c, c.muteLeader)
 			c.unmuteLeader(t)
-			waitListed(t, c.other, "witness", "x")
+			waitListed(t, c.other, "marker", "x")
 			c.HealNetwork()
 			waitListed(t, c.other, "q", "e") // put back
 		}),
@@ -291,8 +291,8 @@ func TestAWaiterThatWasGivenUpOnTakesNothing(t *testing.T) {
 		"its batch is sent again": staged(func(t *testing.T, c trio) {
 			conn := dial(t, c.follower.Addr)
 			c.Cut(c.leader, c.follower)
-			must(t, pipeline(conn, "RPUSH witness x", "BLPOP q 0.001"))
-			waitListed(t, c.other, "witness", "x")
+			must(t, pipeline(conn, "RPUSH marker x", "BLPOP q 0.001"))
+			waitListed(t, c.other, "marker", "x")
 			c.ResetConnections(c.follower)
 			c.HealNetwork()
 			expectReplies(t, conn, "1", "(nil)")

@@ -90,20 +90,20 @@ func TestQueuesAcrossNodes(t *testing.T) {
 }
 
 func extendedLease(t *testing.T, nodes []*localcluster.Node) {
-	worker, rival := dial(t, nodes[0].Addr), dial(t, nodes[1].Addr)
+	worker, competitor := dial(t, nodes[0].Addr), dial(t, nodes[1].Addr)
 	expectLine(t, worker, "1", "RPUSH slow job")
 	receipt := take(t, worker, "slow job 1", "1 slow LEASE 1000")
 	var extended time.Time
 	for start := time.Now(); time.Since(start) < 5*time.Second; {
 		extended = time.Now()
 		expect(t, worker, "1", "Q.EXTEND", "slow", receipt, "1000")
-		expectLine(t, rival, "[]", "Q.TAKE 1 slow BLOCK 50")
+		expectLine(t, competitor, "[]", "Q.TAKE 1 slow BLOCK 50")
 	}
-	fresh := take(t, rival, "slow job 2", "1 slow BLOCK 0")
+	fresh := take(t, competitor, "slow job 2", "1 slow BLOCK 0")
 	expectNotEarly(t, extended, time.Second)
 	expect(t, worker, "0", "Q.EXTEND", "slow", receipt, "1000")
 	expect(t, worker, "0", "Q.ACK", "slow", receipt)
-	expect(t, rival, "1", "Q.ACK", "slow", fresh)
+	expect(t, competitor, "1", "Q.ACK", "slow", fresh)
 }
 
 // To a node, a consumer behind a black hole is an open connection that says nothing more.

@@ -15,14 +15,14 @@ const minRoomBytes = 2 << 20
 // info is the source's reply to INFO.
 type info struct {
 	fields    map[string]string
-	databases map[int]census
+	databases map[int]keyCounts
 }
 
-// census counts a database's keys: all, those that expire, and hashes with fields that do.
-type census struct{ keys, expiring, withFieldExpiry int }
+// keyCounts counts a database's keys: all, those that expire, and hashes with fields that do.
+type keyCounts struct{ keys, expiring, withFieldExpiry int }
 
 func parseInfo(text string) info {
-	in := info{fields: map[string]string{}, databases: map[int]census{}}
+	in := info{fields: map[string]string{}, databases: map[int]keyCounts{}}
 	for line := range strings.Lines(text) {
 		name, value, _ := strings.Cut(strings.TrimSpace(line), ":")
 		in.fields[name] = value
@@ -33,7 +33,7 @@ func parseInfo(text string) info {
 				counts[what], _ = strconv.Atoi(count)
 			}
 			// Redis and Valkey name the last differently.
-			in.databases[db] = census{counts["keys"], counts["expires"], counts["subexpiry"] + counts["keys_with_volatile_items"]}
+			in.databases[db] = keyCounts{counts["keys"], counts["expires"], counts["subexpiry"] + counts["keys_with_volatile_items"]}
 		}
 	}
 	return in
@@ -50,10 +50,10 @@ func (in info) chosen(database int) []int {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(in.databases)), func(db int) bool { return database != AllDatabases && db != database })
 }
 
-func (in info) total(database int) (sum census) {
+func (in info) total(database int) (sum keyCounts) {
 	for _, db := range in.chosen(database) {
 		c := in.databases[db]
-		sum = census{sum.keys + c.keys, sum.expiring + c.expiring, sum.withFieldExpiry + c.withFieldExpiry}
+		sum = keyCounts{sum.keys + c.keys, sum.expiring + c.expiring, sum.withFieldExpiry + c.withFieldExpiry}
 	}
 	return sum
 }

@@ -15,11 +15,11 @@ func TestReservedPortsCannotBeReservedAgain(t *testing.T) {
 	}
 	defer held.Release()
 	for _, first := range []int{held.First, held.First + 2, held.First + PeerPortOffset} {
-		rival := &Ports{First: first}
-		if rival.lock(1) == nil {
+		other := &Ports{First: first}
+		if other.lock(1) == nil {
 			t.Errorf("port %d was given out twice", first)
 		}
-		rival.Release()
+		other.Release()
 	}
 }
 

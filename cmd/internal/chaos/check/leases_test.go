@@ -36,7 +36,7 @@ func TestLeaseAudit(t *testing.T) {
 		{"unanswered acknowledgement", then(Delivery{Acks: unknown(50)}, 110), ""},
 		{"given back", then(Delivery{Nacks: yes(30)}, 31), ""},
 		{"perhaps given back", then(Delivery{Nacks: unknown(30)}, 40), ""},
-		{"tie broken", then(Delivery{Tied: true}, 40), ""},
+		{"tied lease lost", then(Delivery{Tied: true}, 40), ""},
 		{"resent after success", pushed(yes(0), no(3)), ""},
 		{"resent after silence, new", pushed(unknown(0), yes(3)), ""},
 		{"resent after silence, known", pushed(unknown(0), no(3)), ""},

@@ -83,15 +83,15 @@ func (h History) operations() []porcupine.Operation {
 	return operations
 }
 
-// world is the model's state. A nil world is one whose history has ended.
-type world struct {
+// modelState is nil once its history has ended.
+type modelState struct {
 	data        data
 	next        map[string]int // by connection, the first call that may still run
 	undelivered map[int]string // by call, the id that a pop took and may put back
 	fingerprint string
 }
 
-func (w *world) identity() string {
+func (w *modelState) identity() string {
 	if w == nil {
 		return "ended"
 	}
@@ -100,13 +100,13 @@ func (w *world) identity() string {
 
 func (h History) model() porcupine.Model {
 	return porcupine.Model{
-		Init: func() any { return &world{data: newData(), next: map[string]int{}, undelivered: map[int]string{}} },
+		Init: func() any { return &modelState{data: newData(), next: map[string]int{}, undelivered: map[int]string{}} },
 		Step: func(state, input, _ any) (bool, any) {
-			before, e := state.(*world), input.(event)
+			before, e := state.(*modelState), input.(event)
 			if before == nil || e.kind == historyEnds {
-				return true, (*world)(nil)
+				return true, (*modelState)(nil)
 			}
-			w := &world{data: before.data.clone(), next: maps.Clone(before.next), undelivered: maps.Clone(before.undelivered)}
+			w := &modelState{data: before.data.clone(), next: maps.Clone(before.next), undelivered: maps.Clone(before.undelivered)}
 			step := w.run
 			if e.kind == putsBack {
 				step = w.putBack
@@ -117,12 +117,12 @@ func (h History) model() porcupine.Model {
 			w.fingerprint = fmt.Sprint(w.data, w.next, w.undelivered)
 			return true, w
 		},
-		Equal: func(a, b any) bool { return a.(*world).identity() == b.(*world).identity() },
-		Hash:  func(state any) uint64 { return xxhash.Sum64String(state.(*world).identity()) },
+		Equal: func(a, b any) bool { return a.(*modelState).identity() == b.(*modelState).identity() },
+		Hash:  func(state any) uint64 { return xxhash.Sum64String(state.(*modelState).identity()) },
 	}
 }
 
-func (w *world) run(index int, call Call) bool {
+func (w *modelState) run(index int, call Call) bool {
 	if index < w.next[call.Conn] {
 		return false
 	}
@@ -145,7 +145,7 @@ func (w *world) run(index int, call Call) bool {
 	return len(taken) > 0
 }
 
-func (w *world) putBack(index int, call Call) bool {
+func (w *modelState) putBack(index int, call Call) bool {
 	id, found := w.undelivered[index]
 	if found {
 		call.Op.putBack(w.data, id)

@@ -2,8 +2,8 @@ package check
 
 import "fmt"
 
-// Bait is a list that only the blocked clients of one node wait on, fed while that node was dead or frozen.
-type Bait struct {
+// FedList is a list that only the blocked clients of one node wait on, fed while that node was dead or frozen.
+type FedList struct {
 	Node int
 	Key  string
 	// Lengths has the list's length after each push of one element. Every call was answered before the next began.
@@ -12,7 +12,7 @@ type Bait struct {
 
 // Violation is empty unless elements went on more than one occasion. The batch
 // that the node had under way can account for one, however many it took.
-func (b Bait) Violation() string {
+func (b FedList) Violation() string {
 	occasions, previous := 0, 0
 	for _, length := range b.Lengths {
 		if length <= previous {

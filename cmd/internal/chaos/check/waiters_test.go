@@ -4,12 +4,12 @@ import "testing"
 
 func TestDeadWaitersMayTakeOnOneOccasion(t *testing.T) {
 	for _, lengths := range [][]int{{1, 2, 3}, {0, 1, 2}, {1, 2, 0}} {
-		if violation := (Bait{Lengths: lengths}).Violation(); violation != "" {
+		if violation := (FedList{Lengths: lengths}).Violation(); violation != "" {
 			t.Error(violation)
 		}
 	}
 	for _, lengths := range [][]int{{0, 0, 0}, {0, 1, 1}, {1, 0, 0}} {
-		if (Bait{Lengths: lengths}).Violation() == "" {
+		if (FedList{Lengths: lengths}).Violation() == "" {
 			t.Errorf("%v passed", lengths)
 		}
 	}

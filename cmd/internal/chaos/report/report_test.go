@@ -16,7 +16,7 @@ func runSaying(text string) Run {
 		Scenario: text, Summary: text, Repeat: text, Logs: text, Nodes: []string{text},
 		Traffic: Traffic{Step: time.Second, Slices: []Slice{{Calls{5, 1, 1}, time.Millisecond, time.Second}, {}}},
 		Faults:  []Fault{{Name: text, Nodes: []string{text}, End: 2 * time.Second, Note: text}},
-		Reigns:  []Reign{{Node: text, End: time.Second}},
+		Leaders: []Leadership{{Node: text, End: time.Second}},
 		Checks:  []Check{{Name: text, Detail: text, Violations: []string{text}, Doubt: text}},
 		Tables:  []workload.Table{{Title: text, Header: []string{text}, Rows: [][]string{{text}}}},
 	}

@@ -53,8 +53,8 @@ type Fault struct {
 	Note       string // what came of it
 }
 
-// Reign is a stretch of time in which a node called itself the leader.
-type Reign struct {
+// Leadership is a stretch of time in which a node called itself the leader.
+type Leadership struct {
 	Node       string
 	Term       uint64
 	Start, End time.Duration
@@ -72,7 +72,7 @@ type Run struct {
 	Nodes   []string
 	Traffic Traffic
 	Faults  []Fault
-	Reigns  []Reign
+	Leaders []Leadership
 	Checks  []Check
 	Tables  []workload.Table
 }
@@ -95,7 +95,7 @@ func (r Run) Outcome() Outcome {
 }
 
 // Elections is how many leaders followed the first.
-func (r Run) Elections() int { return max(len(r.Reigns)-1, 0) }
+func (r Run) Elections() int { return max(len(r.Leaders)-1, 0) }
 
 // Runs is all that one command ran.
 type Runs []Run

@@ -22,9 +22,9 @@ const (
 type timeline struct {
 	Left, Right, Top, Bottom, Height float64
 
-	Times, Lanes          []tick
-	Bands, Faults, Reigns []box
-	Panels                []panel
+	Times, Lanes           []tick
+	Bands, Faults, Leaders []box
+	Panels                 []panel
 
 	length time.Duration
 }
@@ -90,8 +90,8 @@ func (t *timeline) addLanes(run Run) {
 	for _, node := range run.Nodes {
 		t.Lanes = append(t.Lanes, tick{lane(node), node})
 	}
-	for _, reign := range run.Reigns {
-		t.Reigns = append(t.Reigns, t.span(reign.Start, reign.End, lane(reign.Node), fmt.Sprint(reign.Node, " leads in term ", reign.Term)))
+	for _, led := range run.Leaders {
+		t.Leaders = append(t.Leaders, t.span(led.Start, led.End, lane(led.Node), fmt.Sprint(led.Node, " leads in term ", led.Term)))
 	}
 	for i, fault := range run.Faults {
 		t.Bands = append(t.Bands, t.span(fault.Start, fault.End, 0, fault.Name))

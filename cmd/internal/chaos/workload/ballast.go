@@ -104,7 +104,7 @@ func (b Ballast) Load(ctx context.Context, addrs []string) error {
 	c := ballastClient(addrs)
 	defer c.close()
 	for number := range b.pageCount() {
-		results, err := c.insist(ctx, b.page(number).write())
+		results, err := c.retry(ctx, b.page(number).write())
 		if err != nil {
 			return err
 		}
@@ -123,7 +123,7 @@ func (b Ballast) Check(ctx context.Context, addrs []string) (Check, error) {
 	check := Check{Name: "the ballast is whole", Detail: fmt.Sprintf("%d keys and %d lists of %d elements, each of %d bytes",
 		keys, ballastLists, keys/ballastLists, ballastValueBytes)}
 	for number := range ballastLists {
-		results, err := c.insist(ctx, command("LLEN", ballastList(number)))
+		results, err := c.retry(ctx, command("LLEN", ballastList(number)))
 		if err != nil {
 			return check, err
 		}
@@ -133,7 +133,7 @@ func (b Ballast) Check(ctx context.Context, addrs []string) (Check, error) {
 	}
 	for number := 0; number < b.pageCount() && len(check.Violations) < ballastComplaints; number++ {
 		page := b.page(number)
-		results, err := c.insist(ctx, page.read())
+		results, err := c.retry(ctx, page.read())
 		if err != nil {
 			return check, err
 		}

@@ -20,8 +20,8 @@ const (
 	// lastCallGrace lets calls under way finish when a run ends, so that they need not count as unknown.
 	lastCallGrace = 300 * time.Millisecond
 	redialPause   = 20 * time.Millisecond
-	// homesickAfter is how long a client stays on another node before it tries its own again.
-	homesickAfter = 500 * time.Millisecond
+	// returnHomeAfter is how long a client stays on another node before it tries its own again.
+	returnHomeAfter = 500 * time.Millisecond
 )
 
 // request is one command or one transaction. The reply to its last command is its result.
@@ -82,12 +82,12 @@ func (c *client) moveOn() {
 
 // connect fails only when ctx has ended.
 func (c *client) connect(ctx context.Context) bool {
-	if c.conn != nil && c.node != c.home && time.Since(c.dialed) > homesickAfter {
+	if c.conn != nil && c.node != c.home && time.Since(c.dialed) > returnHomeAfter {
 		c.close()
 		c.node = c.home
 	}
 	for c.conn == nil && ctx.Err() == nil {
-		if conn, runID, err := greet(ctx, c.env.Addrs[c.node]); err == nil {
+		if conn, runID, err := dialAwake(ctx, c.env.Addrs[c.node]); err == nil {
 			c.conn, c.runID, c.dialed = conn, runID, time.Now()
 			c.dials++
 		} else if c.moveOn(); c.node == c.home {
@@ -97,8 +97,8 @@ func (c *client) connect(ctx context.Context) bool {
 	return ctx.Err() == nil
 }
 
-// greet connects to a node that is awake. The kernel accepts connections for a frozen one too.
-func greet(ctx context.Context, addr string) (conn *respclient.Conn, runID string, err error) {
+// dialAwake connects to a node that is awake. The kernel accepts connections for a frozen one too.
+func dialAwake(ctx context.Context, addr string) (conn *respclient.Conn, runID string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, 250*time.Millisecond)
 	defer cancel()
 	if conn, err = respclient.Dial(ctx, addr); err != nil {
@@ -119,9 +119,9 @@ func (c *client) do(ctx context.Context, r request) result { return c.pipeline(c
 // pipeline sends the requests in one write, and returns a result for each.
 func (c *client) pipeline(ctx context.Context, requests ...request) []result {
 	results := make([]result, len(requests))
-	if c.env.Brake != nil {
-		c.env.Brake.RLock()
-		defer c.env.Brake.RUnlock()
+	if c.env.CallLock != nil {
+		c.env.CallLock.RLock()
+		defer c.env.CallLock.RUnlock()
 	}
 	if !c.connect(ctx) {
 		for i := range results {
@@ -187,8 +187,8 @@ func endingOf(reply respclient.Reply, err error) Ending {
 	return OK
 }
 
-// insist repeats requests that are safe to repeat until all are answered.
-func (c *client) insist(ctx context.Context, requests ...request) ([]result, error) {
+// retry repeats requests that are safe to repeat until all are answered.
+func (c *client) retry(ctx context.Context, requests ...request) ([]result, error) {
 	for {
 		results := c.pipeline(ctx, requests...)
 		answered := true
@@ -208,7 +208,7 @@ func (c *client) insist(ctx context.Context, requests ...request) ([]result, err
 func settle(ctx context.Context, env Env) (runIDs []string, err error) {
 	for _, addr := range env.Addrs {
 		c := newClient(Env{Addrs: []string{addr}}, 0)
-		_, err := c.insist(ctx, command("INCR", "settled"))
+		_, err := c.retry(ctx, command("INCR", "settled"))
 		c.close()
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", addr, err)

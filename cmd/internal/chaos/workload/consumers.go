@@ -51,7 +51,7 @@ func (w *consumers) setPolicies(ctx context.Context, c *client) error {
 			requests = append(requests, command(append([]string{"Q.POLICY", "SET"}, policy...)...))
 		}
 	}
-	results, err := c.insist(ctx, requests...)
+	results, err := c.retry(ctx, requests...)
 	for _, r := range results {
 		if r.reply.String() != "OK" {
 			return fmt.Errorf("Q.POLICY SET got %s", r.reply)

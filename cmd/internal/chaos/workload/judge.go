@@ -15,7 +15,7 @@ const (
 	searchLimit = 20 * time.Second
 )
 
-func judge(ctx context.Context, histories []check.History, baits []check.Bait) (Verdict, error) {
+func judge(ctx context.Context, histories []check.History, fedLists []check.FedList) (Verdict, error) {
 	order := Check{Name: "linearizable"}
 	ids := Check{Name: "every id accounted for"}
 	refusals := Check{Name: "CLUSTERDOWN never took effect"}
@@ -43,15 +43,15 @@ func judge(ctx context.Context, histories []check.History, baits []check.Bait) (
 		acknowledged, lost = acknowledged+account.Acknowledged, lost+account.Lost
 		ids.Violations = append(ids.Violations, account.Violations...)
 	}
-	for _, bait := range baits {
-		if violation := bait.Violation(); violation != "" {
+	for _, list := range fedLists {
+		if violation := list.Violation(); violation != "" {
 			waiters.Violations = append(waiters.Violations, violation)
 		}
 	}
 	order.Detail = fmt.Sprintf("%d answered calls and %d of unknown outcome, on %d groups of keys", calls[OK], calls[Unknown], len(histories))
 	ids.Detail = fmt.Sprintf("%d acknowledged, of which %d went to pops whose replies were lost", acknowledged, lost)
 	refusals.Detail = fmt.Sprintf("%d calls refused", calls[NotRun])
-	waiters.Detail = fmt.Sprintf("%d lists fed while their waiters' node was dead or frozen", len(baits))
+	waiters.Detail = fmt.Sprintf("%d lists fed while their waiters' node was dead or frozen", len(fedLists))
 	doubt = errors.Join(doubt, requireAtLeast(minAnsweredCalls, calls[OK], "calls were answered"))
 	return Verdict{Checks: []Check{order, ids, refusals, waiters}}.conclude(doubt)
 }

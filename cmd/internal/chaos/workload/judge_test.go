@@ -13,7 +13,7 @@ func TestARunWithFewAnswersIsNoPass(t *testing.T) {
 }
 
 func TestAViolationStandsInARunWithFewAnswers(t *testing.T) {
-	verdict, err := judge(t.Context(), nil, []check.Bait{{Lengths: []int{0, 0, 0}}})
+	verdict, err := judge(t.Context(), nil, []check.FedList{{Lengths: []int{0, 0, 0}}})
 	if err != nil || len(verdict.Checks[3].Violations) != 1 {
 		t.Errorf("got %v, %v", verdict, err)
 	}

@@ -17,7 +17,7 @@ import (
 const (
 	// shortLease is also the time after which a moved job is reclaimed.
 	shortLease = 300 * time.Millisecond
-	// forever outlasts any run. So only the tie can bring back a tied job, and no DEDUP id is forgotten.
+	// forever outlasts any run. So only a lost connection can bring back a tied job, and no DEDUP id is forgotten.
 	forever       = 30 * 24 * time.Hour
 	maxDeliveries = "5"
 	// One job in poisonOdds is given back by every worker, and so becomes a dead letter.
@@ -77,7 +77,7 @@ func (q *leasedQueue) run(ctx context.Context, env Env, index int) {
 			c, random := newClient(env, node), env.random(index*len(env.Addrs)+node)
 			defer c.close()
 			for ctx.Err() == nil {
-				if !q.work(ctx, c, drawConduct(random)) {
+				if !q.work(ctx, c, drawJobPlan(random)) {
 					c.close()
 					pause.For(ctx, redialPause)
 				}
@@ -124,18 +124,18 @@ func (q *leasedQueue) produce(ctx context.Context, env Env, random *rand.Rand) {
 	}
 }
 
-// conduct is what a worker does with its next job.
-type conduct struct {
-	fate                         fate
+// jobPlan is what a worker does with its next job.
+type jobPlan struct {
+	crashPoint                   crashPoint
 	extends, overruns, givesBack bool
 }
 
-func drawConduct(random *rand.Rand) conduct {
-	return conduct{fate: drawFate(random), extends: random.IntN(24) == 0, overruns: random.IntN(48) == 0, givesBack: random.IntN(16) == 0}
+func drawJobPlan(random *rand.Rand) jobPlan {
+	return jobPlan{crashPoint: drawCrashPoint(random), extends: random.IntN(24) == 0, overruns: random.IntN(48) == 0, givesBack: random.IntN(16) == 0}
 }
 
 // work takes at most one job. A worker whose call fails gives up, as if it had died.
-func (q *leasedQueue) work(ctx context.Context, c *client, how conduct) (alive bool) {
+func (q *leasedQueue) work(ctx context.Context, c *client, how jobPlan) (alive bool) {
 	args := []string{"Q.TAKE", "1", q.key, "LEASE", millis(q.lease), "BLOCK", "100"}
 	if q.tied {
 		args = append(args, "TIED")
@@ -149,7 +149,7 @@ func (q *leasedQueue) work(ctx context.Context, c *client, how conduct) (alive b
 	d := check.Delivery{Number: int(fields[3].Int), Start: take.Start, End: take.End, Lease: q.lease, Tied: q.tied}
 	defer q.note(id, func(job *check.LeasedJob) {
 		job.Deliveries = append(job.Deliveries, d)
-		if how.fate != survives {
+		if how.crashPoint != survives {
 			q.kills++
 		}
 	})
@@ -170,9 +170,9 @@ func (q *leasedQueue) work(ctx context.Context, c *client, how conduct) (alive b
 		pause.For(ctx, shortLease*3/2)
 	}
 	givesBack := how.givesBack || strings.HasSuffix(id, poisonSuffix)
-	d.Worked = !givesBack && how.fate != diesBeforeWork
+	d.Worked = !givesBack && how.crashPoint != diesBeforeWork
 	switch {
-	case how.fate != survives:
+	case how.crashPoint != survives:
 		return false
 	case givesBack:
 		return use(&d.Nacks, "Q.NACK")
@@ -185,7 +185,7 @@ func (q *leasedQueue) work(ctx context.Context, c *client, how conduct) (alive b
 func (q *leasedQueue) drain(ctx context.Context, c *client) error {
 	defer c.close()
 	for deadline := time.Now().Add(returnLimit); ; {
-		results, err := c.insist(ctx, request{commands: [][]string{{"MULTI"}, {"LRANGE", q.key, "0", "-1"},
+		results, err := c.retry(ctx, request{commands: [][]string{{"MULTI"}, {"LRANGE", q.key, "0", "-1"},
 			{"Q.PENDING", q.key, "COUNT", "1000"}, {"LRANGE", deadLetters(q.key), "0", "-1"}, {"EXEC"}}})
 		if err != nil {
 			return err
@@ -194,7 +194,7 @@ func (q *leasedQueue) drain(ctx context.Context, c *client) error {
 		ready, leased, dead := lists[0].Strings(), lists[1].Items, lists[2].Strings()
 		if len(ready) > 0 || len(leased) > 0 && time.Now().Before(deadline) {
 			for range max(len(ready), 1) {
-				if !q.work(ctx, c, conduct{fate: survives}) {
+				if !q.work(ctx, c, jobPlan{crashPoint: survives}) {
 					c.close()
 				}
 			}

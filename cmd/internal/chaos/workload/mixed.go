@@ -21,17 +21,17 @@ const (
 )
 
 type mixed struct {
-	began   time.Time
-	teams   []*team
-	baits   [][]check.Bait // by node
-	hazards hazardLog
+	began         time.Time
+	teams         []*team
+	fedLists      [][]check.FedList // by node
+	unpredictable unpredictableLog
 }
 
 // Mixed makes calls of many kinds through every node, and checks them against the guarantees.
 func Mixed() Workload { return &mixed{} }
 
 // MixedWithinLimits is Mixed without the scripts that run until they meet a limit, for a cluster whose limits are raised.
-func MixedWithinLimits() Workload { return &mixed{hazards: hazardLog{withinLimits: true}} }
+func MixedWithinLimits() Workload { return &mixed{unpredictable: unpredictableLog{withinLimits: true}} }
 
 func (w *mixed) Run(ctx context.Context, env Env) {
 	w.began = time.Now()
@@ -53,10 +53,10 @@ func (w *mixed) Run(ctx context.Context, env Env) {
 			clients.Go(func() { t.readAlone(ctx, c, choose) })
 		}
 	}
-	w.baits = make([][]check.Bait, len(env.Addrs))
+	w.fedLists = make([][]check.FedList, len(env.Addrs))
 	for node := range env.Addrs {
-		clients.Go(func() { w.baits[node] = watchWaiters(ctx, env, node) })
-		clients.Go(func() { w.hazards.send(ctx, newClient(untimed, node), env.random(teamCount*clientsPerTeam+node)) })
+		clients.Go(func() { w.fedLists[node] = watchWaiters(ctx, env, node) })
+		clients.Go(func() { w.unpredictable.send(ctx, newClient(untimed, node), env.random(teamCount*clientsPerTeam+node)) })
 	}
 	clients.Wait()
 }
@@ -116,10 +116,10 @@ func (w *mixed) Check(ctx context.Context, env Env) (Verdict, error) {
 	if err != nil {
 		return Verdict{}, err
 	}
-	verdict, doubt := judge(ctx, histories, slices.Concat(w.baits...))
-	hazards, err := w.hazards.finish(ctx, newClient(env, 0))
+	verdict, doubt := judge(ctx, histories, slices.Concat(w.fedLists...))
+	unpredictable, err := w.unpredictable.finish(ctx, newClient(env, 0))
 	if err == nil {
-		verdict.Checks = append(verdict.Checks, hazards)
+		verdict.Checks = append(verdict.Checks, unpredictable)
 	}
 	reads := make([]int, len(env.Addrs))
 	for _, g := range w.groups() {
@@ -152,7 +152,7 @@ func (w *mixed) histories(ctx context.Context, env Env) ([]check.History, error)
 		for _, g := range some {
 			reads = append(reads, requestFor(g.readOut()))
 		}
-		results, err := c.insist(ctx, reads...)
+		results, err := c.retry(ctx, reads...)
 		if err != nil {
 			return nil, err
 		}

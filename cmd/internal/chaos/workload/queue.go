@@ -19,16 +19,18 @@ const (
 	killOdds = 16
 )
 
-// fate is how far a worker gets with its next job.
-type fate int
+// crashPoint is how far a worker gets with its next job.
+type crashPoint int
 
 const (
-	diesBeforeWork fate = iota
+	diesBeforeWork crashPoint = iota
 	diesBeforeConfirming
 	survives
 )
 
-func drawFate(random *rand.Rand) fate { return min(fate(random.IntN(killOdds)), survives) }
+func drawCrashPoint(random *rand.Rand) crashPoint {
+	return min(crashPoint(random.IntN(killOdds)), survives)
+}
 
 // queue is one pattern's producer, workers and reaper, and the record of their jobs.
 type queue struct {
@@ -102,7 +104,7 @@ func (q *queue) keepWorking(ctx context.Context, c *client, random *rand.Rand) {
 	for ctx.Err() == nil {
 		held := q.newWorker()
 		for alive := true; alive; {
-			alive = q.work(ctx, c, held, drawFate(random))
+			alive = q.work(ctx, c, held, drawCrashPoint(random))
 		}
 		c.close()
 		q.locked(func() { q.unreaped = append(q.unreaped, held) })
@@ -111,7 +113,7 @@ func (q *queue) keepWorking(ctx context.Context, c *client, random *rand.Rand) {
 }
 
 // work takes at most one job. A worker whose call fails gives up, as if it had died.
-func (q *queue) work(ctx context.Context, c *client, held string, f fate) (alive bool) {
+func (q *queue) work(ctx context.Context, c *client, held string, f crashPoint) (alive bool) {
 	taken := c.do(ctx, q.pattern.take(q.key, held))
 	if taken.Ending == Unknown {
 		q.locked(func() { q.ledger.UnknownTakes++ })
@@ -163,7 +165,7 @@ func (q *queue) reap(ctx context.Context, c *client, dead []string) error {
 	for _, held := range dead {
 		requests = append(requests, q.pattern.reap(q.key, held))
 	}
-	_, err := c.insist(ctx, requests...)
+	_, err := c.retry(ctx, requests...)
 	return err
 }
 
@@ -174,7 +176,7 @@ func (q *queue) finishBacklog(ctx context.Context, c *client) error {
 			return err
 		}
 		// A take that times out does not show that the queue is empty.
-		backlog, err := c.insist(ctx, command("LLEN", q.key))
+		backlog, err := c.retry(ctx, command("LLEN", q.key))
 		if err != nil || backlog[0].reply.Int == 0 {
 			return err
 		}
@@ -198,7 +200,7 @@ func (q *queue) drain(ctx context.Context, c *client) error {
 		for _, key := range append([]string{deadLetters(q.key), q.key}, q.held...) {
 			reads = append(reads, check.Range(key))
 		}
-		results, err := c.insist(ctx, requestFor(check.Transaction(reads...)))
+		results, err := c.retry(ctx, requestFor(check.Transaction(reads...)))
 		if err != nil {
 			return err
 		}

@@ -26,8 +26,8 @@ type Env struct {
 	Patience time.Duration
 	// Failed, if set, is called from any goroutine for each call of Run that fails, observed or not.
 	Failed func(description string)
-	// Brake, if set, is held for reading during each call, so locking it makes the clients rest.
-	Brake *sync.RWMutex
+	// CallLock, if set, is held for reading during each call, so locking it makes the clients rest.
+	CallLock *sync.RWMutex
 }
 
 // Sample is one call.

@@ -17,48 +17,48 @@ const (
 	fillerBytes = 2 * faults.HeldAfterBytes
 )
 
-func fallBehind(s *strike) error {
-	transfer, err := s.catchUp(s.hit(anyNode(s)))
+func fallBehind(in *injection) error {
+	transfer, err := in.catchUp(in.begin(anyNode(in)))
 	if err == nil {
-		s.saw("it stored the snapshot at index %d that %s sent", snapshotIndex(transfer.To), transfer.From.Name)
+		in.noteEvidence("it stored the snapshot at index %d that %s sent", snapshotIndex(transfer.To), transfer.From.Name)
 	}
 	return err
 }
 
 // catchUp keeps a node down until only a snapshot can help it, and waits until it has stored one.
-func (s *strike) catchUp(victim node) (transfer faults.Transfer, err error) {
-	if err := s.kill(victim); err != nil {
+func (in *injection) catchUp(victim node) (transfer faults.Transfer, err error) {
+	if err := in.kill(victim); err != nil {
 		return transfer, err
 	}
-	if err := s.outrun(victim, false); err != nil {
+	if err := in.writeBeyondReach(victim, false); err != nil {
 		return transfer, err
 	}
-	missed, earlier := slices.Min(snapshotIndexes(s.Except(victim))), len(s.Transfers())
-	if err := s.start(victim); err != nil {
+	missed, earlier := slices.Min(snapshotIndexes(in.Except(victim))), len(in.Transfers())
+	if err := in.start(victim); err != nil {
 		return transfer, err
 	}
-	if err := poll(s.ctx, func() bool { return snapshotIndex(victim) >= missed || !victim.Running() }); err != nil || !victim.Running() {
+	if err := poll(in.ctx, func() bool { return snapshotIndex(victim) >= missed || !victim.Running() }); err != nil || !victim.Running() {
 		return transfer, violation{fmt.Errorf("%s did not get the snapshot at index %d; its log ends: %s", victim.Name, missed, victim.Process().LastLine())}
 	}
-	transfer, sent := s.transferSince(earlier, func(t faults.Transfer) bool { return t.To == victim })
+	transfer, sent := in.transferSince(earlier, func(t faults.Transfer) bool { return t.To == victim })
 	if !sent {
 		return transfer, fmt.Errorf("%s caught up from the log", victim.Name)
 	}
 	return transfer, nil
 }
 
-// outrun writes until the others' logs no longer reach back to a stopped node, which it may empty first.
-func (s *strike) outrun(victim node, empty bool) error {
-	others := s.Except(victim)
+// writeBeyondReach writes until the others' logs no longer reach back to a stopped node, which it may empty first.
+func (in *injection) writeBeyondReach(victim node, empty bool) error {
+	others := in.Except(victim)
 	if empty {
 		if err := victim.Wipe(); err != nil {
 			return err
 		}
-		return s.writeUntilSnapshot(others, 0)
+		return in.writeUntilSnapshot(others, 0)
 	}
 	// One snapshot may leave enough of the log to catch up from.
 	for range 2 {
-		if err := s.writeUntilSnapshot(others, slices.Max(snapshotIndexes(s.Nodes))); err != nil {
+		if err := in.writeUntilSnapshot(others, slices.Max(snapshotIndexes(in.Nodes))); err != nil {
 			return err
 		}
 	}
@@ -66,18 +66,18 @@ func (s *strike) outrun(victim node, empty bool) error {
 }
 
 // writeUntilSnapshot overwrites one big value until each node has a snapshot past an index.
-func (s *strike) writeUntilSnapshot(nodes []node, past uint64) error {
+func (in *injection) writeUntilSnapshot(nodes []node, past uint64) error {
 	filler := strings.Repeat("x", fillerBytes)
 	var last error
-	err := poll(s.ctx, func() bool {
-		_, last = respclient.Once(s.ctx, nodes[0].Addr, "SET", fillerKey, filler)
+	err := poll(in.ctx, func() bool {
+		_, last = respclient.Once(in.ctx, nodes[0].Addr, "SET", fillerKey, filler)
 		return slices.Min(snapshotIndexes(nodes)) > past
 	})
 	if err != nil {
 		return fmt.Errorf("no snapshot was taken (the last write got %v): %w", last, err)
 	}
 	// Damage should fall on the workload's data. Filler that stays does no other harm.
-	_, _ = respclient.Once(s.ctx, nodes[0].Addr, "DEL", fillerKey)
+	_, _ = respclient.Once(in.ctx, nodes[0].Addr, "DEL", fillerKey)
 	return nil
 }
 

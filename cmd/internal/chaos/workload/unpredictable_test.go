@@ -6,12 +6,12 @@ import (
 	"raftlist/cmd/internal/respclient"
 )
 
-func TestAHazardMustEndAsMeant(t *testing.T) {
+func TestAnUnpredictableCallMustEndAsMeant(t *testing.T) {
 	fails := func(text string) result {
 		return result{reply: respclient.Reply{Kind: respclient.Error, Text: []byte(text)}}
 	}
-	succeeds, plain, bounded := result{reply: respclient.Reply{Kind: respclient.Integer}}, hazard{}, hazard{failure: "steps"}
-	var good, bad hazardLog
+	succeeds, plain, bounded := result{reply: respclient.Reply{Kind: respclient.Integer}}, unpredictableCall{}, unpredictableCall{failure: "steps"}
+	var good, bad unpredictableLog
 	good.note(plain, succeeds)
 	good.note(bounded, fails("ERR too many steps"))
 	good.note(bounded, result{Sample: Sample{Ending: Unknown}})

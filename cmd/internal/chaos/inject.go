@@ -20,19 +20,19 @@ import (
 const onsetLimit = 2 * time.Second
 
 // violation is a node's wrong response to a fault. Any other error of a fault
-// means that it could not be staged.
+// means that it could not be injected.
 type violation struct{ error }
 
-// strike is one fault under way. It starts on a whole cluster, unless it comes during another.
-type strike struct {
-	*stage
+// injection is one fault under way. It starts on a whole cluster, unless it comes during another.
+type injection struct {
+	*trackedCluster
 	ctx    context.Context
 	random *rand.Rand
 	hold   time.Duration
 	leader node
 	// meanwhile, if set, is called at the height of the fault.
 	meanwhile func()
-	held      []node          // those whose process or disk is out of order
+	disabled  []node          // those whose process or disk is out of order
 	transfer  faults.Transfer // the install that the fault is to meet, if any
 
 	began    time.Time
@@ -41,60 +41,62 @@ type strike struct {
 }
 
 // A choice picks victims by role, since elections do not repeat with the seed.
-type choice func(*strike) []node
+type choice func(*injection) []node
 
-func theLeader(s *strike) []node { return []node{s.leader} }
-func aFollower(s *strike) []node { return s.shuffled(s.Except(s.leader))[:1] }
-func everyNode(s *strike) []node { return s.Nodes }
-func aMajority(s *strike) []node { return s.Except(anyNode(s)...) }
+func theLeader(in *injection) []node { return []node{in.leader} }
+func aFollower(in *injection) []node { return in.shuffled(in.Except(in.leader))[:1] }
+func everyNode(in *injection) []node { return in.Nodes }
+func aMajority(in *injection) []node { return in.Except(anyNode(in)...) }
 
 // anyNode is the leader half of the time.
-func anyNode(s *strike) []node { return []choice{theLeader, aFollower}[s.random.IntN(2)](s) }
+func anyNode(in *injection) []node { return []choice{theLeader, aFollower}[in.random.IntN(2)](in) }
 
-func (s *strike) shuffled(nodes []node) []node {
+func (in *injection) shuffled(nodes []node) []node {
 	nodes = slices.Clone(nodes)
-	s.random.Shuffle(len(nodes), func(i, j int) { nodes[i], nodes[j] = nodes[j], nodes[i] })
+	in.random.Shuffle(len(nodes), func(i, j int) { nodes[i], nodes[j] = nodes[j], nodes[i] })
 	return nodes
 }
 
-// hit marks the start of the harm, and returns the first victim.
-func (s *strike) hit(victims []node) node {
-	s.began, s.victims = time.Now(), victims
+// begin marks the start of the harm, and returns the first victim.
+func (in *injection) begin(victims []node) node {
+	in.began, in.victims = time.Now(), victims
 	return victims[0]
 }
 
-// seize is hit for a fault that takes its victims' processes or disks.
-func (s *strike) seize(victims []node) node {
-	s.held = victims
-	return s.hit(victims)
+// beginDisabling is begin for a fault that takes its victims' processes or disks.
+func (in *injection) beginDisabling(victims []node) node {
+	in.disabled = victims
+	return in.begin(victims)
 }
 
-func (s *strike) saw(format string, args ...any) { s.evidence = fmt.Sprintf(format, args...) }
+func (in *injection) noteEvidence(format string, args ...any) {
+	in.evidence = fmt.Sprintf(format, args...)
+}
 
-// linger waits out what is left of the fault's time.
-func (s *strike) linger() {
-	pause.For(s.ctx, time.Until(s.began.Add(s.hold)))
-	if s.meanwhile != nil {
-		s.meanwhile()
+// waitOut waits out what is left of the fault's time.
+func (in *injection) waitOut() {
+	pause.For(in.ctx, time.Until(in.began.Add(in.hold)))
+	if in.meanwhile != nil {
+		in.meanwhile()
 	}
 }
 
-// lingerUnanswered is linger for a fault that keeps a node from committing anything.
-func (s *strike) lingerUnanswered(n node) {
+// waitOutUnanswered is waitOut for a fault that keeps a node from committing anything.
+func (in *injection) waitOutUnanswered(n node) {
 	var err error
-	for err == nil && time.Since(s.began) < onsetLimit {
-		ctx, cancel := context.WithTimeout(s.ctx, s.hold)
+	for err == nil && time.Since(in.began) < onsetLimit {
+		ctx, cancel := context.WithTimeout(in.ctx, in.hold)
 		err = write(ctx, n)
 		cancel()
 	}
 	var refusal respclient.ServerError
 	if errors.As(err, &refusal) {
 		code, _, _ := strings.Cut(string(refusal), " ")
-		s.saw("a write through %s got %s", n.Name, code)
+		in.noteEvidence("a write through %s got %s", n.Name, code)
 	} else if err != nil {
-		s.saw("a write through %s got no answer", n.Name)
+		in.noteEvidence("a write through %s got no answer", n.Name)
 	}
-	s.linger()
+	in.waitOut()
 }
 
 // write sends a command that goes through the log and changes nothing.
@@ -111,8 +113,8 @@ func answers(ctx context.Context, n node) bool {
 	return err == nil
 }
 
-func (s *strike) terminate(n node) error {
-	s.expectExit(n)
+func (in *injection) terminate(n node) error {
+	in.expectExit(n)
 	if err := n.Terminate(); err != nil {
 		return violation{fmt.Errorf("SIGTERM did not end the node cleanly: %w", err)}
 	}
@@ -120,8 +122,8 @@ func (s *strike) terminate(n node) error {
 }
 
 // kill is kill -9 of all the nodes at one instant.
-func (s *strike) kill(nodes ...node) error {
-	s.expectExit(nodes...)
+func (in *injection) kill(nodes ...node) error {
+	in.expectExit(nodes...)
 	for _, n := range nodes {
 		if err := n.Process().Signal(syscall.SIGKILL); err != nil {
 			return err

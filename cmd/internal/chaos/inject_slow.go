@@ -18,42 +18,42 @@ const (
 	slowPatience = time.Minute
 
 	// A search for a job compares all of every job, since they differ only at their end.
-	haystackKey      = "raftlist-chaos:haystack"
-	haystackJobs     = 8000
-	haystackJobBytes = 4000
+	searchedKey      = "raftlist-chaos:haystack"
+	searchedJobs     = 8000
+	searchedJobBytes = 4000
 	firstSearches    = 50
 )
 
-func haystackJob(number int) string { return fmt.Sprintf("%0*d", haystackJobBytes, number) }
+func searchedJob(number int) string { return fmt.Sprintf("%0*d", searchedJobBytes, number) }
 
-// slowCall makes the commands of one call that searches the haystack so many times in vain.
+// slowCall makes the commands of one call that searches the list so many times in vain.
 type slowCall func(searches int) [][]string
 
 func slowTransaction(searches int) [][]string {
-	search := []string{"LREM", haystackKey, "1", haystackJob(haystackJobs)}
+	search := []string{"LREM", searchedKey, "1", searchedJob(searchedJobs)}
 	return slices.Concat([][]string{{"MULTI"}}, slices.Repeat([][]string{search}, searches), [][]string{{"EXEC"}})
 }
 
 func slowScript(searches int) [][]string {
 	return [][]string{{"EVAL", "for i = 1, tonumber(ARGV[2]) do redis.call('LREM', KEYS[1], 1, ARGV[1]) end",
-		"1", haystackKey, haystackJob(haystackJobs), strconv.Itoa(searches)}}
+		"1", searchedKey, searchedJob(searchedJobs), strconv.Itoa(searches)}}
 }
 
 // keepBusy makes a call ever larger, until one has outlasted the hold time on this machine.
-func keepBusy(call slowCall) func(*strike) error {
-	return func(s *strike) error {
-		through := anyNode(s)
-		conn, err := respclient.Dial(s.ctx, through[0].Addr)
+func keepBusy(call slowCall) func(*injection) error {
+	return func(in *injection) error {
+		through := anyNode(in)
+		conn, err := respclient.Dial(in.ctx, through[0].Addr)
 		if err != nil {
 			return err
 		}
 		defer func() { _ = conn.Close() }()
-		if err := stackHay(conn); err != nil {
+		if err := fillSearchedList(conn); err != nil {
 			return err
 		}
 		// The default limits may end a call sooner. A server without this setting refuses it.
 		_, _ = conn.Do("CONFIG", "SET", "script-limit-factor", "100")
-		s.hit(everyNode(s))
+		in.begin(everyNode(in))
 		for searches := firstSearches; ; {
 			began := time.Now()
 			if err := pipeline(conn, call(searches)); err != nil {
@@ -61,7 +61,7 @@ func keepBusy(call slowCall) func(*strike) error {
 			}
 			took := time.Since(began)
 			if took > holdTime+holdTime/4 {
-				s.saw("%d searches through %s took %v", searches, through[0].Name, took.Round(time.Millisecond))
+				in.noteEvidence("%d searches through %s took %v", searches, through[0].Name, took.Round(time.Millisecond))
 				return nil
 			}
 			searches = int(int64(searches) * int64(3*holdTime/2) / int64(max(took, holdTime/10)))
@@ -69,13 +69,13 @@ func keepBusy(call slowCall) func(*strike) error {
 	}
 }
 
-func stackHay(conn *respclient.Conn) error {
+func fillSearchedList(conn *respclient.Conn) error {
 	const jobsPerPush = 250
-	length, err := conn.Do("LLEN", haystackKey)
-	for first := int(length.Int); first < haystackJobs && err == nil; first += jobsPerPush {
-		push := []string{"RPUSH", haystackKey}
+	length, err := conn.Do("LLEN", searchedKey)
+	for first := int(length.Int); first < searchedJobs && err == nil; first += jobsPerPush {
+		push := []string{"RPUSH", searchedKey}
 		for number := first; number < first+jobsPerPush; number++ {
-			push = append(push, haystackJob(number))
+			push = append(push, searchedJob(number))
 		}
 		_, err = conn.Do(push...)
 	}
@@ -99,20 +99,20 @@ func pipeline(conn *respclient.Conn, commands [][]string) error {
 	return err
 }
 
-// disturbances are the failed calls of a run in which none may fail.
-type disturbances struct {
+// failedCalls are kept for a run in which none may fail.
+type failedCalls struct {
 	mu     sync.Mutex
 	failed []string
 }
 
-func (d *disturbances) note(failure string) {
+func (d *failedCalls) note(failure string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.failed = append(d.failed, failure)
 }
 
 // check is given the nodes' terms before and after the run.
-func (d *disturbances) check(before, after []uint64) report.Check {
+func (d *failedCalls) check(before, after []uint64) report.Check {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	check := report.Check{Name: "clients only waited"}

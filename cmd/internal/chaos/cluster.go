@@ -17,40 +17,40 @@ const (
 	pollInterval  = 20 * time.Millisecond
 	// Each so many bytes of ballast add a limit's own length to it.
 	bytesPerLimit = 300e6
-	// keenPollInterval is for a moment that passes quickly.
-	keenPollInterval = 200 * time.Microsecond
+	// fastPollInterval is for a moment that passes quickly.
+	fastPollInterval = 200 * time.Microsecond
 )
 
 type node = *localcluster.Node
 
-// stage is a cluster that remembers all of its processes, and which of them were meant to end.
-type stage struct {
+// trackedCluster is a cluster that remembers all of its processes, and which of them were meant to end.
+type trackedCluster struct {
 	*faults.Cluster
-	processes []localcluster.Exit
-	bidden    map[*localcluster.Process]bool
+	processes    []localcluster.Exit
+	exitExpected map[*localcluster.Process]bool
 	// hadSnapshot says of each node whether it was ever seen with one, its own or the leader's.
 	hadSnapshot  [clusterSize]bool
 	ballastBytes int
 	upgrade      *upgrade // nil unless the cluster starts on an old binary
 }
 
-func newStage(binary, dir string, options faults.Options) (*stage, error) {
+func startTracked(binary, dir string, options faults.Options) (*trackedCluster, error) {
 	cluster, err := faults.Start(localcluster.Config{Binary: binary, Dir: dir, Nodes: clusterSize}, options)
 	if err != nil {
 		return nil, err
 	}
-	s := &stage{Cluster: cluster, bidden: map[*localcluster.Process]bool{}}
+	s := &trackedCluster{Cluster: cluster, exitExpected: map[*localcluster.Process]bool{}}
 	for _, n := range s.Nodes {
 		s.remember(n)
 	}
 	return s, nil
 }
 
-func (s *stage) remember(n node) {
+func (s *trackedCluster) remember(n node) {
 	s.processes = append(s.processes, localcluster.Exit{Node: n, Process: n.Process()})
 }
 
-func (s *stage) start(nodes ...node) error {
+func (s *trackedCluster) start(nodes ...node) error {
 	for _, n := range nodes {
 		if err := n.Start(); err != nil {
 			return err
@@ -61,7 +61,7 @@ func (s *stage) start(nodes ...node) error {
 }
 
 // startEmpty deletes a node's data and starts it.
-func (s *stage) startEmpty(n node) error {
+func (s *trackedCluster) startEmpty(n node) error {
 	if err := n.Wipe(); err != nil {
 		return err
 	}
@@ -69,7 +69,7 @@ func (s *stage) startEmpty(n node) error {
 }
 
 // transferSince finds a snapshot that was sent after the first so many.
-func (s *stage) transferSince(earlier int, matches func(faults.Transfer) bool) (faults.Transfer, bool) {
+func (s *trackedCluster) transferSince(earlier int, matches func(faults.Transfer) bool) (faults.Transfer, bool) {
 	for _, transfer := range slices.Backward(s.Transfers()[earlier:]) {
 		if matches(transfer) {
 			return transfer, true
@@ -79,16 +79,16 @@ func (s *stage) transferSince(earlier int, matches func(faults.Transfer) bool) (
 }
 
 // expectExit excuses the end of the nodes' processes, unless it has come already.
-func (s *stage) expectExit(nodes ...node) {
+func (s *trackedCluster) expectExit(nodes ...node) {
 	for _, n := range nodes {
 		if n.Running() {
-			s.bidden[n.Process()] = true
+			s.exitExpected[n.Process()] = true
 		}
 	}
 }
 
 // settle waits until every node is a voter and a write commits through each.
-func (s *stage) settle(ctx context.Context) error {
+func (s *trackedCluster) settle(ctx context.Context) error {
 	ctx, cancel := s.withLimit(ctx, recoveryLimit)
 	defer cancel()
 	// The order matters. A wiped node's old id counts as a voter until the node
@@ -116,7 +116,7 @@ func (s *stage) settle(ctx context.Context) error {
 }
 
 // terms returns each node's term.
-func (s *stage) terms(ctx context.Context) (terms []uint64) {
+func (s *trackedCluster) terms(ctx context.Context) (terms []uint64) {
 	ctx, cancel := s.withLimit(ctx, recoveryLimit)
 	defer cancel()
 	for _, n := range s.Nodes {
@@ -127,7 +127,7 @@ func (s *stage) terms(ctx context.Context) (terms []uint64) {
 }
 
 // withLimit bounds a wait that takes longer on a larger state.
-func (s *stage) withLimit(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+func (s *trackedCluster) withLimit(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
 	limit += time.Duration(float64(limit) * float64(s.ballastBytes) / bytesPerLimit).Round(time.Second)
 	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("gave up after %v", limit))
 }

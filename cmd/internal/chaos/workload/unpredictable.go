@@ -13,14 +13,14 @@ import (
 	"raftlist/transport/pause"
 )
 
-// hazardPause is long, since every node takes some milliseconds to reach a script's limit.
-const hazardPause = 200 * time.Millisecond
+// unpredictablePause is long, since every node takes some milliseconds to reach a script's limit.
+const unpredictablePause = 200 * time.Millisecond
 
 const costlyOneIn = 8
 
-// hazard is a call whose result no model can predict, and on which replicas might
+// unpredictableCall is a call whose result no model can predict, and on which replicas might
 // disagree. It leaves that result in the data, where the digests show a difference.
-type hazard struct {
+type unpredictableCall struct {
 	name string
 	request
 	// failure is part of the error that it must get. If empty, it must get none.
@@ -29,8 +29,8 @@ type hazard struct {
 	costly bool
 }
 
-// hazardsFor returns every hazard. The mark keeps one round's members apart from another's.
-func hazardsFor(mark string) []hazard {
+// unpredictableCalls returns them all. The mark keeps one round's members apart from another's.
+func unpredictableCalls(mark string) []unpredictableCall {
 	script := func(body string) request {
 		return command("EVAL", "local function keep(v) return redis.call('RPUSH', KEYS[1], v) end "+body,
 			"3", "hazard:results", "hazard:set", "hazard:progress", mark)
@@ -39,7 +39,7 @@ func hazardsFor(mark string) []hazard {
 		table    = "local t = {} for i = 1, 12 do t[ARGV[1] .. i] = i end t[ARGV[1] .. 3] = nil t.z = {b = 1, a = 0.1} "
 		progress = "redis.call('INCR', KEYS[3]) "
 	)
-	return []hazard{
+	return []unpredictableCall{
 		{name: "SPOP", request: request{commands: [][]string{{"MULTI"},
 			{"SADD", "hazard:set", mark + "a", mark + "b", mark + "c", mark + "d"}, {"SPOP", "hazard:set"}, {"SPOP", "hazard:set", "2"}, {"EXEC"}}}},
 		{name: "SPOP and SMEMBERS in a script", request: script("redis.call('SADD', KEYS[2], ARGV[1] .. 'x', ARGV[1] .. 'y') " +
@@ -58,8 +58,8 @@ func hazardsFor(mark string) []hazard {
 	}
 }
 
-// hazardLog notes whether the hazards ran as meant. One that fails early would store nothing.
-type hazardLog struct {
+// unpredictableLog notes whether the calls ran as meant. One that fails early would store nothing.
+type unpredictableLog struct {
 	withinLimits bool // leaves out those that are meant to fail
 
 	mu       sync.Mutex
@@ -67,11 +67,11 @@ type hazardLog struct {
 	wrong    []string
 }
 
-func (l *hazardLog) hazards(mark string) []hazard {
-	return slices.DeleteFunc(hazardsFor(mark), func(h hazard) bool { return l.withinLimits && h.failure != "" })
+func (l *unpredictableLog) unpredictable(mark string) []unpredictableCall {
+	return slices.DeleteFunc(unpredictableCalls(mark), func(h unpredictableCall) bool { return l.withinLimits && h.failure != "" })
 }
 
-func (l *hazardLog) note(h hazard, r result) {
+func (l *unpredictableLog) note(h unpredictableCall, r result) {
 	if r.Ending != OK {
 		return
 	}
@@ -83,21 +83,21 @@ func (l *hazardLog) note(h hazard, r result) {
 	}
 }
 
-func (l *hazardLog) send(ctx context.Context, c *client, random *rand.Rand) {
+func (l *unpredictableLog) send(ctx context.Context, c *client, random *rand.Rand) {
 	defer c.close()
-	for pause.For(ctx, jitter(random, hazardPause)) {
-		all := l.hazards(strconv.FormatUint(random.Uint64(), 36))
+	for pause.For(ctx, jitter(random, unpredictablePause)) {
+		all := l.unpredictable(strconv.FormatUint(random.Uint64(), 36))
 		if h := all[random.IntN(len(all))]; !h.costly || random.IntN(costlyOneIn) == 0 {
 			l.note(h, c.do(ctx, h.request))
 		}
 	}
 }
 
-// finish sends each hazard once more, now that the nodes differ in what they have restarted from.
-func (l *hazardLog) finish(ctx context.Context, c *client) (Check, error) {
+// finish sends each call once more, now that the nodes differ in what they have restarted from.
+func (l *unpredictableLog) finish(ctx context.Context, c *client) (Check, error) {
 	defer c.close()
-	for _, h := range l.hazards("last") {
-		results, err := c.insist(ctx, h.request)
+	for _, h := range l.unpredictable("last") {
+		results, err := c.retry(ctx, h.request)
 		if err != nil {
 			return Check{}, err
 		}
