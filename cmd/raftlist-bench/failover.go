@@ -46,15 +46,11 @@ func (c *failoverCommand) Run(ctx context.Context) error {
 
 // measure returns each run's longest pause in milliseconds.
 func (c *failoverCommand) measure(ctx context.Context, name string) (pauses []float64, err error) {
-	dir, remove, err := localcluster.TempDir(c.Setup.Dir, "raftlist-bench-")
+	dir, binary, remove, err := c.Setup.prepare(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer remove()
-	binary, err := localcluster.Locate(ctx, c.Setup.Binary, dir)
-	if err != nil {
-		return nil, err
-	}
 	cluster, err := startFaulty(name, localcluster.Config{Binary: binary, Dir: dir, Nodes: c.Nodes})
 	if err != nil {
 		return nil, err

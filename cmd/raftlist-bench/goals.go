@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"os"
 	"time"
-
-	"raftlist/cmd/internal/localcluster"
 )
 
 type goalsCommand struct {
@@ -70,15 +68,11 @@ func (c *goalsCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	dir, remove, err := localcluster.TempDir(c.Setup.Dir, "raftlist-bench-")
+	_, binary, remove, err := c.Setup.prepare(ctx)
 	if err != nil {
 		return err
 	}
 	defer remove()
-	binary, err := localcluster.Locate(ctx, c.Setup.Binary, dir)
-	if err != nil {
-		return err
-	}
 	return c.measureAll(ctx, chosen, setup{Binary: binary, Dir: c.Setup.Dir})
 }
 

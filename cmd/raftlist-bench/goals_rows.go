@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -122,8 +119,7 @@ func (c *goalsCommand) idle(ctx context.Context, s *servers) (figures, error) {
 // snapshotting reports whether any node is writing a snapshot.
 func (s *servers) snapshotting() bool {
 	for _, node := range s.cluster.Nodes {
-		entries, _ := os.ReadDir(filepath.Join(node.DataDir, "snapshots")) // A failure ends as a snapshot never seen.
-		if slices.ContainsFunc(entries, func(e os.DirEntry) bool { return strings.HasSuffix(e.Name(), ".tmp") }) {
+		if _, writing := node.Snapshots(); writing {
 			return true
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"raftlist/cmd/internal/commandline"
+	"raftlist/cmd/internal/localcluster"
 )
 
 type commands struct {
@@ -37,6 +38,17 @@ type benchCommand struct {
 type setup struct {
 	Binary string `placeholder:"FILE" help:"The raftlist binary (default: the one next to this tool, or built from the checkout)."`
 	Dir    string `placeholder:"DIR" help:"Where to make the servers' temporary folder; choose the disk to measure (default: the system's)."`
+}
+
+// prepare makes a temporary folder, and finds the binary or builds it there.
+func (s setup) prepare(ctx context.Context) (dir, binary string, remove func(), err error) {
+	if dir, remove, err = localcluster.TempDir(s.Dir, "raftlist-bench-"); err != nil {
+		return "", "", nil, err
+	}
+	if binary, err = localcluster.Locate(ctx, s.Binary, dir); err != nil {
+		remove()
+	}
+	return dir, binary, remove, err
 }
 
 // load is the shape of one measurement.

@@ -43,18 +43,15 @@ type servers struct {
 }
 
 func (s *servers) start(ctx context.Context, setup setup, withRedis bool) error {
-	dir, remove, err := localcluster.TempDir(setup.Dir, "raftlist-bench-")
+	dir, binary, remove, err := setup.prepare(ctx)
 	if err != nil {
 		return err
 	}
-	s.dir, s.cleanUps = dir, append(s.cleanUps, remove)
+	s.dir, s.binary, s.cleanUps = dir, binary, append(s.cleanUps, remove)
 	if withRedis {
 		if s.redis, err = s.startRedis(ctx, syncAlways); err != nil {
 			return err
 		}
-	}
-	if s.binary, err = localcluster.Locate(ctx, setup.Binary, dir); err != nil {
-		return err
 	}
 	if s.cluster, err = localcluster.Start(localcluster.Config{Binary: s.binary, Dir: dir, Nodes: 3}); err != nil {
 		return err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -34,11 +33,10 @@ func (c *soakCommand) Validate() error {
 }
 
 func (c *soakCommand) Run(ctx context.Context) error {
-	servers := &servers{}
-	defer servers.close()
-	if err := servers.start(ctx, c.Setup, false); err != nil {
-		return err
-	}
+	return withServers(ctx, c.Setup, false, func(s *servers) error { return c.measure(ctx, s) })
+}
+
+func (c *soakCommand) measure(ctx context.Context, servers *servers) error {
 	fmt.Printf("%s\nfull load and 16 MiB elements through every node for %v\n", servers, c.Duration)
 	s := &soak{cluster: servers.cluster, began: time.Now(), duration: c.Duration, snapshots: map[string]bool{}}
 	s.firstTerm = newestTerm(ctx, s.cluster)
@@ -55,7 +53,7 @@ func (c *soakCommand) Run(ctx context.Context) error {
 	if s.timeouts.Load() > 0 {
 		err = errors.Join(err, errors.New("commands were held too long and got UNCERTAIN or CLUSTERDOWN"))
 	}
-	return errors.Join(err, servers.deaths())
+	return err
 }
 
 // soak is one run of full load on a cluster that nothing else disturbs.
@@ -119,8 +117,7 @@ func pushAndPop(ctx context.Context, addr, payload string) error {
 
 // countTimeout lets the run go on after a command that was held too long, and returns any other error.
 func (s *soak) countTimeout(err error) error {
-	refusal, _ := errors.AsType[respclient.ServerError](err)
-	if code, _, _ := strings.Cut(string(refusal), " "); code != "UNCERTAIN" && code != "CLUSTERDOWN" {
+	if code := respclient.ErrorCode(err); code != "UNCERTAIN" && code != "CLUSTERDOWN" {
 		return err
 	}
 	s.timeouts.Add(1)
@@ -131,11 +128,9 @@ func (s *soak) countTimeout(err error) error {
 func (s *soak) watch(ctx context.Context) {
 	for reported := s.began; s.goesOn(ctx); time.Sleep(100 * time.Millisecond) {
 		for _, node := range s.cluster.Nodes {
-			entries, _ := os.ReadDir(filepath.Join(node.DataDir, "snapshots")) // A failure only lowers the count.
-			for _, entry := range entries {
-				if !strings.HasSuffix(entry.Name(), ".tmp") {
-					s.snapshots[filepath.Join(node.Name, entry.Name())] = true
-				}
+			finished, _ := node.Snapshots()
+			for _, name := range finished {
+				s.snapshots[filepath.Join(node.Name, name)] = true
 			}
 		}
 		if time.Since(reported) >= soakReportTime && s.goesOn(ctx) {

@@ -2,19 +2,13 @@ package main
 
 import (
 	"context"
-	"crypto/ed25519"
-	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
-	"crypto/x509/pkix"
-	"encoding/pem"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"strconv"
-	"time"
 
 	"raftlist/cmd/internal/localcluster"
 	"raftlist/cmd/internal/respclient"
@@ -22,18 +16,13 @@ import (
 
 // selfSign writes a certificate for loopback and its key to one file, and returns a client's trust in it.
 func selfSign(path string) (*tls.Config, error) {
-	private := ed25519.NewKeyFromSeed([]byte(rand.Text() + rand.Text())[:ed25519.SeedSize])
-	template := &x509.Certificate{Subject: pkix.Name{CommonName: "raftlist-bench"},
-		NotBefore: time.Now(), NotAfter: time.Now().Add(24 * time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
-	certificate, err := x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)
-	key, keyErr := x509.MarshalPKCS8PrivateKey(private)
-	if err := errors.Join(err, keyErr); err != nil {
+	certificate, key, err := localcluster.SelfSign()
+	if err != nil {
 		return nil, err
 	}
-	both := append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...)
 	trust := &tls.Config{RootCAs: x509.NewCertPool()}
-	trust.RootCAs.AppendCertsFromPEM(both)
-	return trust, os.WriteFile(path, both, 0o600)
+	trust.RootCAs.AppendCertsFromPEM(certificate)
+	return trust, os.WriteFile(path, append(certificate, key...), 0o600)
 }
 
 // startWithTLS starts a cluster and a durable Redis that speak TLS to clients.

@@ -2,11 +2,9 @@ package chaos
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
@@ -89,9 +87,7 @@ func (in *injection) waitOutUnanswered(n node) {
 		err = write(ctx, n)
 		cancel()
 	}
-	var refusal respclient.ServerError
-	if errors.As(err, &refusal) {
-		code, _, _ := strings.Cut(string(refusal), " ")
+	if code := respclient.ErrorCode(err); code != "" {
 		in.noteEvidence("a write through %s got %s", n.Name, code)
 	} else if err != nil {
 		in.noteEvidence("a write through %s got no answer", n.Name)

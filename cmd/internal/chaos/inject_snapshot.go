@@ -2,8 +2,6 @@ package chaos
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -90,10 +88,10 @@ func snapshotIndexes(nodes []node) (indexes []uint64) {
 
 // snapshotIndex is the index of a node's newest finished snapshot, or 0.
 func snapshotIndex(n node) (newest uint64) {
-	folders, _ := os.ReadDir(filepath.Join(n.DataDir, "snapshots"))
-	for _, folder := range folders {
+	finished, _ := n.Snapshots()
+	for _, name := range finished {
 		var term, index uint64
-		if _, err := fmt.Sscanf(folder.Name(), "%d-%d-", &term, &index); err == nil && filepath.Ext(folder.Name()) != ".tmp" {
+		if _, err := fmt.Sscanf(name, "%d-%d-", &term, &index); err == nil {
 			newest = max(newest, index)
 		}
 	}

@@ -1,16 +1,10 @@
 package e2e
 
 import (
-	"crypto/ed25519"
-	"crypto/rand"
-	"crypto/x509"
-	"encoding/pem"
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"raftlist/cmd/internal/commandline"
 	"raftlist/cmd/internal/localcluster"
@@ -18,15 +12,10 @@ import (
 
 // issueCertificate writes a new self-signed certificate for 127.0.0.1, and its key.
 func issueCertificate(t *testing.T, certFile, keyFile string) {
-	public, private, err := ed25519.GenerateKey(nil)
+	certificate, key, err := localcluster.SelfSign()
 	must(t, err)
-	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
-	certificate, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
-	must(t, err)
-	key, err := x509.MarshalPKCS8PrivateKey(private)
-	must(t, err)
-	must(t, os.WriteFile(certFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), 0o600))
-	must(t, os.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
+	must(t, os.WriteFile(certFile, certificate, 0o600))
+	must(t, os.WriteFile(keyFile, key, 0o600))
 }
 
 func TestAuthAndTLSLetOnlyTheRightClientIn(t *testing.T) {

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"raftlist/cmd/internal/localcluster"
 )
 
 const digestLine = `data digest: ([0-9a-f]{16})\n`
@@ -27,31 +25,6 @@ func backUp(t *testing.T, addr string) (file, digest string) {
 func restoreInto(t *testing.T, file, data string) {
 	t.Helper()
 	start(t, raftlist(t, "restore", file, "--data", data)).expectExit(0, "new cluster")
-}
-
-func wipeAll(t *testing.T, nodes ...*localcluster.Node) {
-	for _, node := range nodes {
-		must(t, node.Wipe())
-	}
-}
-
-// waitSaid waits until a node's latest process has said something.
-func waitSaid(t *testing.T, node *localcluster.Node, pattern string) {
-	t.Helper()
-	(&transcript{t: t, output: node.Process().Output}).waitFor(pattern)
-}
-
-func waitFullStrength(t *testing.T, cluster *localcluster.Cluster) {
-	t.Helper()
-	must(t, cluster.WaitReady(patient(t)))
-	eventually(t, func() error {
-		statuses := cluster.Statuses(t.Context())
-		if slices.ContainsFunc(statuses, func(s localcluster.Status) bool { return s.Voters != len(statuses) }) {
-			return fmt.Errorf("not all vote: %v", statuses)
-		}
-		return nil
-	})
-	waitSameState(t, cluster.Nodes...)
 }
 
 func TestBackupAndRecovery(t *testing.T) {
@@ -87,10 +60,8 @@ func backupUnderLoad(t *testing.T) {
 	wipeAll(t, cluster.Nodes...)
 	restored := cluster.Nodes[2]
 	restoreInto(t, file, restored.DataDir)
-	for _, node := range cluster.Except(restored) {
-		must(t, node.Start())
-	}
-	waitSaid(t, cluster.Nodes[0], "might hold data")
+	startAll(t, cluster.Except(restored)...)
+	waitLogged(t, cluster.Nodes[0], "might hold data")
 	must(t, restored.Start())
 	waitFullStrength(t, cluster)
 	restored.Kill()
@@ -123,15 +94,13 @@ func restoredEverywhere(t *testing.T) {
 	}
 	must(t, first.Start())
 	must(t, first.WaitReady(patient(t)))
-	waitSaid(t, first, "set a voter")
+	waitLogged(t, first, "set a voter")
 	for _, node := range rest {
 		must(t, node.Start())
 		(&program{Process: node.Process(), transcript: transcript{t: t}}).expectExit(1, "start all others with empty data directories")
 	}
 	wipeAll(t, rest...)
-	for _, node := range rest {
-		must(t, node.Start())
-	}
+	startAll(t, rest...)
 	waitFullStrength(t, cluster)
 	expectSameElements(t, listed(t, rest[0], "q"), []string{"a"})
 }
@@ -163,9 +132,7 @@ func failedBackups(t *testing.T) {
 	must(t, err)
 	start(t, raftlist(t, "restore", file, "--data", node.DataDir)).expectExit(1, "in use")
 	start(t, raftlist(t, "recover", "--yes", "--data", node.DataDir)).expectExit(1, "in use")
-	for _, other := range cluster.Except(node) {
-		other.Kill()
-	}
+	killAll(cluster.Except(node)...)
 	start(t, raftlist(t, "restore", file, "--data", cluster.Nodes[1].DataDir)).expectExit(1, "not empty")
 	start(t, raftlist(t, "recover", "--yes", "--data", filepath.Dir(file))).expectExit(1, "not a raftlist data directory")
 
@@ -194,9 +161,7 @@ func recoverFromSurvivor(t *testing.T) {
 	take(t, conn, "jobs tied 1", "1 jobs TIED LEASE "+anHour)
 	waitSameState(t, cluster.Nodes...)
 	_, digest := backUp(t, survivor.Addr)
-	for _, node := range cluster.Nodes {
-		node.Kill()
-	}
+	killAll(cluster.Nodes...)
 
 	copied := filepath.Join(t.TempDir(), "copy")
 	start(t, raftlist(t, "recover", "--data", survivor.DataDir)).expectExit(1, "--yes", digest)
@@ -210,13 +175,11 @@ func recoverFromSurvivor(t *testing.T) {
 	expectLine(t, conn, "0", "Q.ACK jobs "+receipt)
 	waitQueue(t, conn, "jobs", "ready 1", "leased 1", "total-acknowledged 1")
 	must(t, lost[0].Start())
-	waitSaid(t, lost[0], "another cluster")
+	waitLogged(t, lost[0], "another cluster")
 	expectLine(t, conn, "2", "RPUSH jobs new")
 
 	wipeAll(t, lost...)
-	for _, node := range lost {
-		must(t, node.Start())
-	}
+	startAll(t, lost...)
 	waitFullStrength(t, cluster)
 	expectSameElements(t, listed(t, lost[0], "jobs"), []string{"tied", "new"})
 }

@@ -2,12 +2,14 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
 	"testing"
 	"time"
 
+	"raftlist/cmd/internal/faults"
 	"raftlist/cmd/internal/localcluster"
 	"raftlist/cmd/internal/respclient"
 )
@@ -46,15 +48,34 @@ func startCluster(t *testing.T, nodes int) *localcluster.Cluster {
 	return startClusterWith(t, localcluster.Config{Nodes: nodes})
 }
 
-// startClusterWith fills in the binary and folder. The test fails if a node
-// panics or has a data race, and a failed test prints the nodes' logs.
+// startClusterWith fills in the binary and folder.
 func startClusterWith(t *testing.T, config localcluster.Config) *localcluster.Cluster {
 	t.Helper()
 	config.Binary, config.Dir = binary, t.TempDir()
 	cluster, err := localcluster.Start(config)
 	must(t, err)
+	supervise(t, cluster, cluster.Close)
+	return cluster
+}
+
+// startProxiedCluster returns a ready cluster of three, into which faults can be injected.
+func startProxiedCluster(t *testing.T, options faults.Options) *faults.Cluster {
+	t.Helper()
+	cluster, err := faults.Start(localcluster.Config{Binary: binary, Dir: t.TempDir(), Nodes: 3}, options)
+	if errors.Is(err, faults.ErrUnsupported) {
+		t.Skip(err)
+	}
+	must(t, err)
+	supervise(t, cluster.Cluster, cluster.Close)
+	return cluster
+}
+
+// supervise waits until a cluster is ready, and stops it with the test. The test fails
+// if a node panics or has a data race, and a failed test prints the nodes' logs.
+func supervise(t *testing.T, cluster *localcluster.Cluster, stop func()) {
+	t.Helper()
 	t.Cleanup(func() {
-		cluster.Close()
+		stop()
 		for _, node := range cluster.Nodes {
 			log, err := os.ReadFile(node.LogPath)
 			must(t, err)
@@ -62,7 +83,6 @@ func startClusterWith(t *testing.T, config localcluster.Config) *localcluster.Cl
 		}
 	})
 	must(t, cluster.WaitReady(patient(t)))
-	return cluster
 }
 
 func checkLog(t *testing.T, name, log string) {
@@ -82,6 +102,26 @@ func roles(t *testing.T, cluster *localcluster.Cluster) (leader *localcluster.No
 	leader, err := cluster.WaitLeader(patient(t))
 	must(t, err)
 	return leader, cluster.Except(leader)
+}
+
+func killAll(nodes ...*localcluster.Node) {
+	for _, node := range nodes {
+		node.Kill()
+	}
+}
+
+func wipeAll(t *testing.T, nodes ...*localcluster.Node) {
+	t.Helper()
+	for _, node := range nodes {
+		must(t, node.Wipe())
+	}
+}
+
+func startAll(t *testing.T, nodes ...*localcluster.Node) {
+	t.Helper()
+	for _, node := range nodes {
+		must(t, node.Start())
+	}
 }
 
 // dial connects for the rest of the test, with patience as the deadline.
@@ -112,6 +152,39 @@ func waitBlocked(t *testing.T, addr string, clients int) {
 		}
 		return err
 	})
+}
+
+// waitLogged waits for a match in the log of a node's latest process.
+func waitLogged(t *testing.T, node *localcluster.Node, pattern string) {
+	t.Helper()
+	(&transcript{t: t, output: node.Process().Output}).waitFor(pattern)
+}
+
+// waitAllVote waits until every node counts all nodes as voters.
+func waitAllVote(t *testing.T, cluster *localcluster.Cluster) {
+	t.Helper()
+	eventually(t, func() error {
+		for i, status := range cluster.Statuses(t.Context()) {
+			if status.Voters != len(cluster.Nodes) {
+				return fmt.Errorf("%s counts %d voters", cluster.Nodes[i].Name, status.Voters)
+			}
+		}
+		return nil
+	})
+}
+
+// waitVoters is waitAllVote after a write has committed through every node.
+func waitVoters(t *testing.T, cluster *localcluster.Cluster) {
+	t.Helper()
+	must(t, cluster.WaitReady(patient(t)))
+	waitAllVote(t, cluster)
+}
+
+// waitFullStrength is waitVoters, and then waitSameState for all nodes.
+func waitFullStrength(t *testing.T, cluster *localcluster.Cluster) {
+	t.Helper()
+	waitVoters(t, cluster)
+	waitSameState(t, cluster.Nodes...)
 }
 
 // waitSameState waits until the nodes are at one index, and fails if their states differ there.

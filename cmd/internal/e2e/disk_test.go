@@ -29,18 +29,6 @@ func expectFailure(t *testing.T, node *localcluster.Node, phrases ...string) {
 	}
 }
 
-func waitAllVote(t *testing.T, c trio) {
-	t.Helper()
-	eventually(t, func() error {
-		for _, status := range c.Statuses(t.Context()) {
-			if status.Voters != len(c.Nodes) {
-				return fmt.Errorf("a node counts %d voters", status.Voters)
-			}
-		}
-		return nil
-	})
-}
-
 func TestADamagedNodeSaysSoAndComesBackAsTold(t *testing.T) {
 	t.Parallel()
 	for _, file := range []faults.File{faults.Log, faults.Snapshot} {
@@ -77,7 +65,7 @@ func damageAndReplace(t *testing.T, c trio, node *localcluster.Node, damage func
 	expectFailure(t, node, "is damaged", "Move "+node.DataDir+" aside and start again")
 	must(t, os.Rename(node.DataDir, node.DataDir+".damaged"))
 	c.recover(t)
-	waitAllVote(t, c)
+	waitAllVote(t, c.Cluster.Cluster)
 }
 
 func TestAPowerCutLosesNothingAcknowledged(t *testing.T) {
@@ -146,12 +134,8 @@ func wipeTwo(t *testing.T) {
 	// The lowest address, which founds clusters, is among the wiped.
 	kept := slices.MaxFunc(c.Nodes, func(a, b *localcluster.Node) int { return strings.Compare(a.PeerAdvertise, b.PeerAdvertise) })
 	kept.Kill()
-	for _, node := range c.Except(kept) {
-		must(t, node.Wipe())
-	}
-	for _, node := range c.Except(kept) {
-		must(t, node.Start())
-	}
+	wipeAll(t, c.Except(kept)...)
+	startAll(t, c.Except(kept)...)
 	expectNoService(t, c.Except(kept)...)
 	must(t, kept.Start())
 	expectNoService(t, c.Nodes...)

@@ -3,8 +3,6 @@ package e2e
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -96,13 +94,9 @@ func TestKillingEveryNodeLosesNothing(t *testing.T) {
 	cluster := startCluster(t, 3)
 	producers, stop := startProducers(t, cluster.Nodes)
 	waitProgress(t, producers)
-	for _, node := range cluster.Nodes {
-		node.Kill()
-	}
+	killAll(cluster.Nodes...)
 	stop()
-	for _, node := range cluster.Nodes {
-		must(t, node.Start())
-	}
+	startAll(t, cluster.Nodes...)
 	// The very first answer from each node must be right, also to a connection that allows stale reads.
 	for _, node := range cluster.Nodes {
 		eventually(t, func() error {
@@ -175,21 +169,16 @@ func TestSnapshotsServeRestartsAndCatchUp(t *testing.T) {
 	expect(t, dial(t, behind.Addr), "1", "RPUSH", "later", "x")
 	expectReplies(t, waiter, "[later x]")
 
-	for _, node := range cluster.Nodes {
-		node.Kill()
-	}
-	for _, node := range cluster.Nodes {
-		must(t, node.Start())
-	}
+	killAll(cluster.Nodes...)
+	startAll(t, cluster.Nodes...)
 	must(t, cluster.WaitReady(patient(t)))
 	expect(t, dial(t, behind.Addr), "[a b c]", "LRANGE", "q", "0", "-1")
 	waitSameState(t, cluster.Nodes...)
 }
 
 func hasSnapshot(node *localcluster.Node) error {
-	entries, err := os.ReadDir(filepath.Join(node.DataDir, "snapshots"))
-	if err == nil && !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return !strings.HasSuffix(e.Name(), ".tmp") }) {
+	if finished, _ := node.Snapshots(); len(finished) == 0 {
 		return fmt.Errorf("%s has no snapshot", node.Name)
 	}
-	return err
+	return nil
 }

@@ -15,20 +15,6 @@ import (
 
 const standingLogLine = "standing for election"
 
-func startProxiedCluster(t *testing.T) *faults.Cluster {
-	t.Helper()
-	cluster, err := faults.Start(localcluster.Config{Binary: binary, Dir: t.TempDir(), Nodes: 3}, faults.Options{})
-	must(t, err)
-	t.Cleanup(func() {
-		cluster.Close()
-		for _, node := range cluster.Nodes {
-			checkLog(t, node.Name, node.Process().Output())
-		}
-	})
-	must(t, cluster.WaitReady(patient(t)))
-	return cluster
-}
-
 func statusOf(t *testing.T, node *localcluster.Node) localcluster.Status {
 	t.Helper()
 	status, err := node.Status(patient(t))
@@ -83,9 +69,7 @@ func TestALeaderWithoutAMajorityStopsAndPromisesNothing(t *testing.T) {
 	cluster := startCluster(t, 3)
 	leader, followers := roles(t, cluster)
 	conn := dial(t, leader.Addr)
-	for _, node := range followers {
-		node.Kill()
-	}
+	killAll(followers...)
 	must(t, conn.Send("RPUSH", "q", "a"))
 	_, err := conn.Receive()
 	must(t, leader.Terminate())
@@ -120,7 +104,7 @@ func TestALeaderThatMostNodesHearIsNotDeposed(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			cluster := startProxiedCluster(t)
+			cluster := startProxiedCluster(t, faults.Options{})
 			leader, followers := roles(t, cluster.Cluster)
 			before := statusOf(t, leader)
 			cluster.ResetConnections(leader)
@@ -143,7 +127,7 @@ func TestALeaderThatMostNodesHearIsNotDeposed(t *testing.T) {
 
 func TestACutOffLeaderAnswersNoRead(t *testing.T) {
 	t.Parallel()
-	cluster := startProxiedCluster(t)
+	cluster := startProxiedCluster(t, faults.Options{})
 	leader, followers := roles(t, cluster.Cluster)
 	conn := dial(t, leader.Addr)
 	expect(t, conn, "1", "RPUSH", "q", "a")

@@ -20,29 +20,11 @@ func operate(t *testing.T, through *localcluster.Node, line string, code int, te
 	return p.Output()
 }
 
-func waitVoters(t *testing.T, cluster *localcluster.Cluster) {
-	t.Helper()
-	must(t, cluster.WaitReady(patient(t)))
-	eventually(t, func() error {
-		for i, status := range cluster.Statuses(t.Context()) {
-			if status.Voters != len(cluster.Nodes) {
-				return fmt.Errorf("%s counts %d voters", cluster.Nodes[i].Name, status.Voters)
-			}
-		}
-		return nil
-	})
-}
-
 func newcomer(t *testing.T, cluster *localcluster.Cluster) *localcluster.Node {
 	t.Helper()
 	n, err := cluster.Add()
 	must(t, err)
 	return n
-}
-
-func waitLogged(t *testing.T, n *localcluster.Node, text string) {
-	t.Helper()
-	(&transcript{t: t, output: n.Process().Output}).waitFor(text)
 }
 
 // dropRemoved waits for a removed node to stop by itself.
@@ -86,12 +68,8 @@ func TestGrowingAndShrinkingUnderLoadLosesNothing(t *testing.T) {
 
 	// Old lists, a new one and none at all lead back to the same cluster.
 	cluster.Nodes[2].Peers = cluster.Peers()
-	for _, n := range cluster.Nodes {
-		n.Kill()
-	}
-	for _, n := range cluster.Nodes {
-		must(t, n.Start())
-	}
+	killAll(cluster.Nodes...)
+	startAll(t, cluster.Nodes...)
 	waitVoters(t, cluster)
 
 	leader, followers := roles(t, cluster)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -31,19 +30,7 @@ type trio struct {
 
 func startTrio(t *testing.T, options faults.Options) trio {
 	t.Helper()
-	cluster, err := faults.Start(localcluster.Config{Binary: binary, Dir: t.TempDir(), Nodes: 3}, options)
-	if errors.Is(err, faults.ErrUnsupported) {
-		t.Skip(err)
-	}
-	must(t, err)
-	t.Cleanup(func() {
-		cluster.Close()
-		for _, node := range cluster.Nodes {
-			log, _ := os.ReadFile(node.LogPath)
-			checkLog(t, node.Name, string(log))
-		}
-	})
-	must(t, cluster.WaitReady(patient(t)))
+	cluster := startProxiedCluster(t, options)
 	leader, followers := roles(t, cluster.Cluster)
 	return trio{cluster, leader, followers[0], followers[1]}
 }
@@ -84,15 +71,10 @@ func together(t *testing.T, tests map[string]func(*testing.T)) {
 	running.Wait()
 }
 
-func hasCode(err error, code string) bool {
-	reply, ok := errors.AsType[respclient.ServerError](err)
-	return ok && strings.HasPrefix(string(reply), code+" ")
-}
-
 // expectNoMajority takes the outcome of a command that cannot have been confirmed.
 func expectNoMajority(t *testing.T, conn *respclient.Conn) {
 	t.Helper()
-	if reply, err := conn.Receive(); !hasCode(err, "CLUSTERDOWN") && !hasCode(err, "UNCERTAIN") {
+	if reply, err := conn.Receive(); respclient.ErrorCode(err) != "CLUSTERDOWN" && respclient.ErrorCode(err) != "UNCERTAIN" {
 		t.Fatalf("without a majority the reply was %s, %v", reply, err)
 	}
 }
@@ -153,7 +135,7 @@ func cutOffLeader(t *testing.T, cut func(trio)) {
 	must(t, pipeline(old, "GET k"))
 	expectNoMajority(t, old)
 	stop()
-	if reply, err := old.Do("RPUSH", "refused", "x"); !hasCode(err, "CLUSTERDOWN") {
+	if reply, err := old.Do("RPUSH", "refused", "x"); respclient.ErrorCode(err) != "CLUSTERDOWN" {
 		t.Fatalf("a node long cut off replied %s, %v", reply, err)
 	}
 	c.recover(t)
@@ -162,7 +144,7 @@ func cutOffLeader(t *testing.T, cut func(trio)) {
 	stored := listed(t, c.leader, "q")
 	expectEachOnceInOrder(t, stored, producers)
 	for _, p := range producers {
-		if id := fmt.Sprint(p.prefix, p.acknowledged.Load()); hasCode(p.err, "CLUSTERDOWN") && slices.Contains(stored, id) {
+		if id := fmt.Sprint(p.prefix, p.acknowledged.Load()); respclient.ErrorCode(p.err) == "CLUSTERDOWN" && slices.Contains(stored, id) {
 			t.Errorf("%s got CLUSTERDOWN and is in the list", id)
 		}
 	}
@@ -209,7 +191,7 @@ func timedWaitsEnd(t *testing.T) {
 	for i, conn := range waiters {
 		must(t, conn.SetDeadline(deadline))
 		reply, err := conn.Receive()
-		if timedOut := err == nil && reply.Kind == respclient.Null; !timedOut && !hasCode(err, "UNCERTAIN") && !hasCode(err, "CLUSTERDOWN") {
+		if timedOut := err == nil && reply.Kind == respclient.Null; !timedOut && respclient.ErrorCode(err) != "UNCERTAIN" && respclient.ErrorCode(err) != "CLUSTERDOWN" {
 			t.Errorf("waiter %d got %s, %v", i, reply, err)
 		}
 	}

@@ -152,9 +152,7 @@ func TestQueuesSurviveASnapshotAndARestart(t *testing.T) {
 	for _, node := range c.Nodes {
 		eventually(t, func() error { return hasSnapshot(node) })
 	}
-	for _, node := range c.Nodes {
-		node.Kill()
-	}
+	killAll(c.Nodes...)
 	c.recover(t)
 
 	conn = dial(t, c.follower.Addr)

@@ -139,7 +139,7 @@ func boundedQueue(t *testing.T, nodes []*localcluster.Node) {
 			switch reply, err := conn.Do("RPUSH", "bounded", "a", "b", "c"); {
 			case err == nil && reply.Int <= 100:
 				accepted.Add(3)
-			case !hasCode(err, "QUEUEFULL"):
+			case respclient.ErrorCode(err) != "QUEUEFULL":
 				return fmt.Errorf("a push got %s, %v", reply, err)
 			}
 		}
@@ -150,7 +150,7 @@ func boundedQueue(t *testing.T, nodes []*localcluster.Node) {
 		t.Fatalf("%d elements were accepted, and the list is %v", accepted.Load(), got)
 	}
 	expectLine(t, conn, "1", "Q.PUSH bounded last")
-	if reply, err := conn.Do("Q.PUSH", "bounded", "extra", "DEDUP", "id"); !hasCode(err, "QUEUEFULL") {
+	if reply, err := conn.Do("Q.PUSH", "bounded", "extra", "DEDUP", "id"); respclient.ErrorCode(err) != "QUEUEFULL" {
 		t.Fatalf("a push to a full list got %s, %v", reply, err)
 	}
 	expectLine(t, conn, "a", "LPOP bounded")

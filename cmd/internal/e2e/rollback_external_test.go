@@ -20,9 +20,7 @@ func TestAPutBackIsNoEarlierCopyAndTheLogExposesOneBesideTheRelease(t *testing.T
 		}
 		pushThrough(t, cluster.Nodes...)
 	}
-	for _, n := range cluster.Nodes {
-		must(t, n.Wipe())
-	}
+	wipeAll(t, cluster.Nodes...)
 	run(released, cluster.Nodes...)
 	// The third node stays on the release, which keeps the cluster's version at 1.
 	a, b := cluster.Nodes[0], cluster.Nodes[1]

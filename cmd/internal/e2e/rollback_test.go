@@ -60,19 +60,6 @@ func expectEarlierCopy(t *testing.T, n *localcluster.Node) {
 	(&program{Process: n.Process(), transcript: transcript{t: t}}).expectExit(1, "earlier copy", "empty directory")
 }
 
-func killAll(nodes ...*localcluster.Node) {
-	for _, n := range nodes {
-		n.Kill()
-	}
-}
-
-func startAll(t *testing.T, nodes ...*localcluster.Node) {
-	t.Helper()
-	for _, n := range nodes {
-		must(t, n.Start())
-	}
-}
-
 func TestANodeOnAnEarlierCopyStopsAndRejoinsEmpty(t *testing.T) {
 	for _, name := range []string{"stopped follower", "running follower", "running leader", "running follower, all restarted"} {
 		t.Run(name, func(t *testing.T) {

@@ -43,7 +43,7 @@ func waitNoMaster(t *testing.T, node *localcluster.Node) {
 	conn := dial(t, node.Addr)
 	expectLine(t, conn, "(nil)", askForMaster)
 	expectLine(t, conn, "[]", "SENTINEL MASTERS")
-	if reply, err := conn.Do("SENTINEL", "MASTER", "raftlist"); !hasCode(err, "IDONTKNOW") {
+	if reply, err := conn.Do("SENTINEL", "MASTER", "raftlist"); respclient.ErrorCode(err) != "IDONTKNOW" {
 		t.Fatalf("got %s, %v; want no master", reply, err)
 	}
 }
@@ -123,7 +123,7 @@ func unrecognisedSentinelClientIsRefusedOnce(t *testing.T) {
 	c.dialBySentinel(t, c.follower)
 	c.Isolate(c.leader)
 	waitNoMaster(t, c.leader)
-	if reply, err := conn.Do("RPUSH", "q", "x"); !hasCode(err, "CLUSTERDOWN") {
+	if reply, err := conn.Do("RPUSH", "q", "x"); respclient.ErrorCode(err) != "CLUSTERDOWN" {
 		t.Fatalf("got %s, %v; want CLUSTERDOWN", reply, err)
 	}
 	expectHangUp(t, conn)

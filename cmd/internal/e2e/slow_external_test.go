@@ -169,7 +169,7 @@ func TestSlowScript(t *testing.T) {
 	cluster := startCluster(t, 3)
 	leader, _ := roles(t, cluster)
 	amongOthers(t, cluster, "a runaway script", func() {
-		if _, err := runAway(t, leader, 3).Receive(); !hasCode(err, "ERR") {
+		if _, err := runAway(t, leader, 3).Receive(); respclient.ErrorCode(err) != "ERR" {
 			t.Errorf("the script got %v", err)
 		}
 	})

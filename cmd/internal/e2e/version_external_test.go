@@ -42,9 +42,7 @@ func mixedCluster(t *testing.T) (cluster *localcluster.Cluster, first, second, t
 	cluster = startCluster(t, 3)
 	wipeAll(t, cluster.Nodes...)
 	cluster.Nodes[2].Binary = releasedBinary(t)
-	for _, node := range cluster.Nodes {
-		must(t, node.Start())
-	}
+	startAll(t, cluster.Nodes...)
 	must(t, cluster.WaitReady(patient(t)))
 	return cluster, cluster.Nodes[0], cluster.Nodes[1], cluster.Nodes[2]
 }

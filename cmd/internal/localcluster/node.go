@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -126,6 +127,19 @@ func (n *Node) Restart() error {
 func (n *Node) Wipe() error {
 	n.Kill()
 	return os.RemoveAll(n.DataDir)
+}
+
+// Snapshots names the finished snapshots in the node's directory, and tells whether another is being written.
+func (n *Node) Snapshots() (finished []string, writing bool) {
+	folders, _ := os.ReadDir(filepath.Join(n.DataDir, "snapshots")) // A new or wiped node has no such folder.
+	for _, folder := range folders {
+		if strings.HasSuffix(folder.Name(), ".tmp") {
+			writing = true
+		} else {
+			finished = append(finished, folder.Name())
+		}
+	}
+	return finished, writing
 }
 
 // WaitReady waits until a write commits through this node. It fails at once

@@ -3,6 +3,7 @@ package respclient
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -36,6 +37,13 @@ const maxBulkBytes = 512 << 20
 type ServerError string
 
 func (e ServerError) Error() string { return string(e) }
+
+// ErrorCode is the first word of the error reply in err, such as CLUSTERDOWN. It is empty for any other error.
+func ErrorCode(err error) string {
+	reply, _ := errors.AsType[ServerError](err)
+	code, _, _ := strings.Cut(string(reply), " ")
+	return code
+}
 
 // Reply is one decoded reply.
 type Reply struct {

@@ -177,7 +177,7 @@ func endingOf(reply respclient.Reply, err error) Ending {
 		return Unknown
 	}
 	if reply.Kind == respclient.Error {
-		switch code, _, _ := strings.Cut(string(reply.Text), " "); code {
+		switch respclient.ErrorCode(respclient.ServerError(reply.Text)) {
 		case "CLUSTERDOWN", "EXECABORT":
 			return NotRun
 		case "UNCERTAIN":
