@@ -1,6 +1,7 @@
 package entry_test
 
 import (
+	"errors"
 	"reflect"
 	"strings"
 	"testing"
@@ -38,6 +39,22 @@ func TestEveryShortenedEntryIsRefused(t *testing.T) {
 	for n := range whole {
 		if _, err := entry.Decode(whole[:n]); err == nil {
 			t.Errorf("the first %d of %d bytes were accepted", n, len(whole))
+		}
+	}
+}
+
+func TestMalformedOpsAreRefused(t *testing.T) {
+	for name, ops := range map[string]entry.Ops{
+		"an unknown flag":     {8, 0, 1, 1, 'a'},
+		"an unknown database": {0, entry.Databases, 1, 1, 'a'},
+		"no arguments":        {0, 0, 0},
+		"a short argument":    {0, 0, 1, 2, 'a'},
+		"a short transaction": {2, 2, 0, 1, 1, 'a'},
+	} {
+		for _, batch := range []entry.Batch{{PutBacks: ops}, {Runs: []entry.Run{{Ops: ops}}}} {
+			if _, err := entry.DecodeBatch(batch.Encode()); !errors.Is(err, entry.ErrMalformed) {
+				t.Errorf("%s gave %v", name, err)
+			}
 		}
 	}
 }
