@@ -53,9 +53,9 @@ func (c *holdClock) passed(d deadline) bool { return c.ticks >= d.ticks && c.los
 func (c *holdClock) tick(standing Standing, idle bool) {
 	c.ticks++
 	switch {
-	case idle || standing == Busy:
+	case idle:
 		c.stalled = 0
-	case standing == InTouch: // A link that breaks and comes back has moved nothing.
+	case standing == InTouch: // Neither a link that breaks and comes back nor a slow command has moved this node's batch.
 		c.stalled++
 	}
 	if standing == OutOfTouch || c.stalled > stallTicks {

@@ -94,3 +94,19 @@ func TestALinkThatBreaksNowAndThenDoesNotRenewTheStallTime(t *testing.T) {
 	}
 	w.expectEnding(h.sent, session.Uncertain)
 }
+
+// Other nodes' slow commands keep this machine busy too, and say nothing of its own batch.
+func TestASlowCommandNowAndThenDoesNotRenewTheStallTime(t *testing.T) {
+	w := newWorld(t)
+	n := w.nodes[0]
+	h := w.holdClients(n)
+	const between = 5 * time.Second
+	for range outbox.StallTime/between + 1 {
+		n.stand(outbox.InTouch, between)
+		n.stand(outbox.Busy, outbox.TickInterval)
+	}
+	if len(h.sent.Results()) == 0 {
+		t.Fatal("the client still waits")
+	}
+	w.expectEnding(h.sent, session.Uncertain)
+}
