@@ -38,7 +38,7 @@ func announce(ctx context.Context, server *resp.Server, member *consensus.Module
 			}
 			return member.AnnounceClient(ctx, view.LeaderAddress, client)
 		}
-		if inTouch(member, r) {
+		if inTouch(member, r) && !r.outbox.Stalled() {
 			touched = time.Now()
 		}
 		if d.CutOff = time.Since(touched) >= cutOffTime; d.CutOff && !server.CutOff() {

@@ -70,6 +70,13 @@ func (o *Outbox) SetStanding(standing func() Standing) {
 	o.standing = standing
 }
 
+// Stalled reports whether the node has given up on a majority that finishes no batch.
+func (o *Outbox) Stalled() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.clock.stalled > stallTicks
+}
+
 // Tick answers the clients that have been held too long. It never ends a batch.
 func (o *Outbox) Tick() {
 	o.mu.Lock()
