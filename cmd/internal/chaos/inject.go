@@ -13,8 +13,7 @@ import (
 	"raftlist/transport/pause"
 )
 
-// onsetLimit is how long a fault may take to show. On a busy machine a process
-// goes on answering for a moment after SIGSTOP.
+// onsetLimit is how long a fault may take to show.
 const onsetLimit = 2 * time.Second
 
 // violation is a node's wrong response to a fault. Any other error of a fault

@@ -95,7 +95,7 @@ func (n *Node) Running() bool { return n.Process().Running() }
 func (n *Node) Kill() { n.Process().Kill() }
 
 // Freeze stops the process, leaving its connections open and silent.
-func (n *Node) Freeze() error { return n.Process().Signal(syscall.SIGSTOP) }
+func (n *Node) Freeze() error { return n.Process().Freeze() }
 
 // Thaw lets a frozen process continue.
 func (n *Node) Thaw() error { return n.Process().Signal(syscall.SIGCONT) }

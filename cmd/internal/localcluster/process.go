@@ -78,6 +78,15 @@ func (p *Process) Signal(signal syscall.Signal) error {
 	return nil
 }
 
+// Freeze sends SIGSTOP, and returns once the process has stopped.
+func (p *Process) Freeze() error {
+	err := p.Signal(syscall.SIGSTOP)
+	if err == nil && p.Running() {
+		awaitStop(p.Pid())
+	}
+	return err
+}
+
 // Kill is kill -9. It returns once the process is gone.
 func (p *Process) Kill() {
 	_ = p.Signal(syscall.SIGKILL) // cannot fail on an own child
