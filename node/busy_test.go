@@ -14,16 +14,16 @@ import (
 	"raftlist/fsm/command"
 	"raftlist/fsm/entry"
 	"raftlist/node/consensus"
-	"raftlist/node/outbox"
+	"raftlist/node/replica"
 	"raftlist/node/store"
-	"raftlist/transport/resp"
+	"raftlist/node/write/outbox"
 	"raftlist/transport/resp/commands"
 	"raftlist/transport/resp/session"
 )
 
-// wiredNode is a node without its client port, so that a test can reach its parts.
+// wiredNode is a node that does not listen for clients, so that a test can reach its parts.
 type wiredNode struct {
-	*frontend
+	*parts
 	raft *consensus.Module
 	// stopRouting leaves the node in Raft, with no link to the leader.
 	stopRouting func()
@@ -61,12 +61,9 @@ func wireTrio(t *testing.T) []*wiredNode {
 		dir, err := store.Open(t.TempDir(), store.Options{Logger: logger, Fatal: func(error) {}})
 		check(t, err)
 		t.Cleanup(func() { _ = dir.Close() })
-		r, err := newReplica(t.Context(), Config{Logger: logger}, dir, &net.TCPAddr{}, func(error) {})
-		check(t, err)
-		nodes[i] = &wiredNode{frontend: &frontend{replica: r}}
-		r.subscribers = resp.NewServer(nodes[i], logger)
+		nodes[i] = &wiredNode{parts: assemble(t.Context(), Config{Logger: logger}, dir, entry.Profile{MemoryBytes: 1 << 30}, func(error) {})}
 		go func() {
-			failures <- nodes[i].start(t, consensus.Config{Dir: dir, Listener: listener, Peers: peers, Address: peers[i], FSM: r, Logger: logger, Fatal: r.fatal})
+			failures <- nodes[i].join(t, consensus.Config{Dir: dir, Listener: listener, Peers: peers, Address: peers[i], FSM: nodes[i].replica, Logger: logger, Fatal: func(error) {}})
 		}()
 	}
 	for range nodes {
@@ -84,18 +81,13 @@ func wireTrio(t *testing.T) []*wiredNode {
 	return nodes
 }
 
-func (n *wiredNode) start(t *testing.T, config consensus.Config) (err error) {
+func (n *wiredNode) join(t *testing.T, config consensus.Config) (err error) {
 	if n.raft, err = consensus.Start(t.Context(), config); err != nil {
 		return err
 	}
-	r := n.replica
-	r.outbox.SetCluster(config.Dir.Identity().Cluster)
-	n.member.Store(n.raft)
 	routing, stop := context.WithCancel(t.Context())
 	n.stopRouting = stop
-	go tick(t.Context(), r.outbox)
-	go r.followers.accept(n.raft.Port.Links())
-	go route(routing, n.raft, r)
+	n.start(routing, n.raft)
 	return nil
 }
 
@@ -124,12 +116,13 @@ func (n *wiredNode) send(line string) <-chan session.Result {
 
 // occupy keeps the nodes' machines as a slow command does, at no cost in processor time.
 func occupy(t *testing.T, nodes ...*wiredNode) (release func()) {
+	var states []replica.State
 	for _, n := range nodes {
-		n.replica.mu.Lock()
+		states = append(states, n.replica.Lock())
 	}
 	release = sync.OnceFunc(func() {
-		for _, n := range nodes {
-			n.replica.mu.Unlock()
+		for _, state := range states {
+			state.Unlock()
 		}
 	})
 	t.Cleanup(release)

@@ -12,6 +12,9 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
+	"raftlist/fsm/entry"
 	"raftlist/node/refusal"
 	"raftlist/node/store"
 )
@@ -91,6 +94,16 @@ func (c Config) check() error {
 		}
 	}
 	return c.checkData()
+}
+
+// profile is what a node that listens for clients on port tells the cluster of itself.
+func (c Config) profile(port int) (entry.Profile, error) {
+	size, err := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)()
+	if err != nil {
+		return entry.Profile{}, fmt.Errorf("finding the size of this machine's memory: %w", err)
+	}
+	address, err := c.clientAddress(port)
+	return entry.Profile{Name: c.Name, Address: address, MemoryBytes: int64(size)}, err
 }
 
 // clientAddress is where clients are told to find the node, which listens on port.

@@ -1,23 +1,17 @@
-// Package node runs one member of a cluster. This file only wires its parts together.
+// Package node runs one node of a cluster. It checks the configuration, wires the parts together, and stops them in order.
 package node
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net"
-	"time"
 
-	"github.com/KimMachineGun/automemlimit/memlimit"
-
-	"raftlist/fsm"
-	"raftlist/fsm/entry"
 	"raftlist/node/consensus"
-	"raftlist/node/outbox"
+	"raftlist/node/memory"
+	"raftlist/node/rebuild"
+	"raftlist/node/replica"
 	"raftlist/node/store"
-	"raftlist/transport/pause"
-	"raftlist/transport/resp"
 )
 
 // Run serves until stop ends, and then returns nil. After an error the caller
@@ -44,62 +38,50 @@ func Run(stop context.Context, config Config) error {
 	if err != nil {
 		return err
 	}
-	r, err := newReplica(life, config, dir, clients.Addr().(*net.TCPAddr), fail)
+	profile, err := config.profile(clients.Addr().(*net.TCPAddr).Port)
 	if err != nil {
 		return err
 	}
-	go tick(life, r.outbox)
-
-	front := &frontend{name: config.Name, version: config.Version, replica: r, upgrade: &upgrade{dir: dir, logger: config.Logger}}
-	server := newServer(config, front)
-	r.subscribers = server
-	offerMembership(server, front)
-	offerBackup(server, front)
-	stopWeb, err := serveWeb(config, front, server, fail)
+	n := assemble(life, config, dir, profile, fail)
+	stopWeb, err := serveWeb(config, n.admin.Monitor(n.server), fail)
 	if err != nil {
 		return err
 	}
 	defer stopWeb()
-	governMemory(life, server, r)
+	memory.Govern(life, profile.MemoryBytes, func() int64 { return n.replica.Summary().Stats.UsedBytes })
 	go func() {
-		if err := server.Serve(clients); err != nil {
+		if err := n.server.Serve(clients); err != nil {
 			fail(err)
 		}
 	}()
 	config.Logger.Info("listening", "clients", clients.Addr(), "peers", peers.Addr(), "data", config.DataDir)
 
-	running, cancel := until(life, stop.Done())
+	running, cancel := context.WithCancel(life)
 	defer cancel()
-	member, err := consensus.Start(running, consensus.Config{Dir: dir, Listener: peers, Peers: config.Peers,
-		Address: cmp.Or(config.PeerAdvertise, config.PeerListen), Secret: config.Secret, Password: config.Password,
-		FSM: r, Logger: config.Logger, Fatal: fail})
+	defer context.AfterFunc(stop, cancel)()
+	module, err := consensus.Start(running, consensus.Config{Dir: dir, Listener: peers, Peers: config.Peers, Address: config.peerAddress(),
+		Secret: config.Secret, Password: config.Password, FSM: n.replica, Logger: config.Logger, Fatal: fail})
 	if err == nil {
-		err = guardAgainstRivals(life, config, member, dir.Identity())
+		err = rebuild.GuardAgainstOtherClusters(life, module, dir.Identity(), config.Peers, config.Logger)
 	}
 	if err == nil {
-		r.outbox.SetCluster(dir.Identity().Cluster)
-		front.member.Store(member)
-		go r.followers.accept(member.Port.Links())
-		go route(life, member, r)
-		go announce(life, server, member, r)
-		go front.upgrade.run(life, member, front.nameOf)
-		go compact(life, member.Raft, r.growth, config.Logger)
+		n.start(life, module)
 		<-running.Done()
 	} else if running.Err() == nil {
 		fail(err)
 	}
 
-	drain(life, server, front)
-	if member != nil && life.Err() == nil {
-		if err := member.HandOver(life); err != nil {
+	n.drain(life, module)
+	if module != nil && life.Err() == nil {
+		if err := module.HandOver(life); err != nil {
 			config.Logger.Warn("stopping without handing the leadership over", "reason", err)
 		}
 	}
 	failure := context.Cause(life)
 	fail(nil)
-	if member != nil {
-		err := member.Close()
-		if failure == nil && errors.Is(err, context.DeadlineExceeded) && r.mu.holder() != 0 {
+	if module != nil {
+		err := module.Close()
+		if failure == nil && errors.Is(err, context.DeadlineExceeded) && n.replica.Work() != (replica.Work{}) {
 			config.Logger.Warn("stopping in the middle of a slow command; the log has it, and the next start runs it again")
 			return nil
 		}
@@ -109,57 +91,4 @@ func Run(stop context.Context, config Config) error {
 		return failure
 	}
 	return dir.Close()
-}
-
-func newServer(config Config, front *frontend) *resp.Server {
-	server := resp.NewServer(front, config.Logger)
-	if config.Password != "" {
-		server.RequirePassword(config.Password)
-	}
-	if config.TLS != nil {
-		server.RequireTLS(config.TLS)
-	}
-	server.FollowVersions(front.upgrade.versions)
-	server.Announce(directory(front.replica, 0, nil, 0))
-	return server
-}
-
-func newReplica(life context.Context, config Config, dir *store.Dir, bound *net.TCPAddr, fatal func(error)) (*replica, error) {
-	memory, err := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)()
-	if err != nil {
-		return nil, fmt.Errorf("finding the size of this machine's memory: %w", err)
-	}
-	address, err := config.clientAddress(bound.Port)
-	if err != nil {
-		return nil, err
-	}
-	self := dir.Identity().Node
-	profile := entry.Profile{Name: config.Name, Address: address, MemoryBytes: int64(memory)}
-	r := &replica{self: self, boot: dir.Boot(), dir: dir, outbox: outbox.New(self, dir.Boot(), profile), queries: newQueries(), followers: newFollowers(config.Logger),
-		growth: newLogGrowth(), wallClock: config.WallClock, life: life, fatal: fatal, machine: fsm.New()}
-	if r.wallClock == nil {
-		r.wallClock = time.Now
-	}
-	r.clock.restart(0, time.Now())
-	return r, nil
-}
-
-func tick(ctx context.Context, box *outbox.Outbox) {
-	ticker := time.NewTicker(outbox.TickInterval)
-	defer ticker.Stop()
-	for ctx.Err() == nil {
-		<-ticker.C
-		box.Tick()
-	}
-}
-
-// drain finishes the commands under way, then sends the cancels and put-backs that closing connections leaves.
-func drain(life context.Context, server *resp.Server, front *frontend) {
-	member, box := front.member.Load(), front.replica.outbox
-	ctx, cancel := front.whileDraining(life)
-	defer cancel()
-	server.Shutdown(ctx)
-	for member != nil && member.View().Leader != 0 && !box.Idle() && ctx.Err() == nil {
-		pause.For(ctx, time.Millisecond)
-	}
 }

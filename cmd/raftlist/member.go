@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"raftlist/cmd/internal/commandline"
-	"raftlist/node"
+	"raftlist/node/admin"
 )
 
 const (
@@ -49,7 +49,7 @@ func (c *memberAddCommand) Run(ctx context.Context) error {
 		switch {
 		case err != nil:
 			return err
-		case reply.String() != node.Joining:
+		case reply.String() != admin.Joining:
 			fmt.Printf("%s is a voting member.\n", printable(c.Member))
 			return nil
 		case time.Since(began) > c.Wait:
@@ -63,7 +63,7 @@ func (c *memberAddCommand) Run(ctx context.Context) error {
 
 func (c *memberAddCommand) showProgress(ctx context.Context) {
 	status, _ := fetchStatus(ctx, &c.Cluster) // the next poll reports a failure
-	if m, err := node.FindMember(status.Members, c.Member); err == nil && m.Reachable {
+	if m, err := admin.FindMember(status.Members, c.Member); err == nil && m.Reachable {
 		fmt.Printf("%s is catching up, %d entries behind.\n", printable(m.Name), m.Lag)
 	} else {
 		fmt.Printf("%s is not admitted yet; its log says what it waits for.\n", printable(c.Member))

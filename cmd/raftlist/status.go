@@ -13,7 +13,7 @@ import (
 
 	"raftlist/cmd/internal/commandline"
 	"raftlist/cmd/internal/respclient"
-	"raftlist/node"
+	"raftlist/node/admin"
 )
 
 // adminTimeout is longer than a node takes over any question about its members.
@@ -55,7 +55,7 @@ func askCluster(ctx context.Context, cluster *commandline.Cluster, args ...strin
 	return reply, nil
 }
 
-func fetchStatus(ctx context.Context, cluster *commandline.Cluster) (status node.ClusterStatus, err error) {
+func fetchStatus(ctx context.Context, cluster *commandline.Cluster) (status admin.ClusterStatus, err error) {
 	reply, err := askCluster(ctx, cluster, "STATUS")
 	if err == nil {
 		err = json.Unmarshal(reply.Text, &status)
@@ -64,7 +64,7 @@ func fetchStatus(ctx context.Context, cluster *commandline.Cluster) (status node
 }
 
 // printJSON also escapes the control characters that JSON allows and a terminal would act on.
-func printJSON[T node.ClusterStatus | []node.MemberStatus](value T) error {
+func printJSON[T admin.ClusterStatus | []admin.MemberStatus](value T) error {
 	encoded, err := json.MarshalIndent(value, "", "  ")
 	if err != nil {
 		return err
@@ -89,7 +89,7 @@ func printable(text string) string {
 	return text
 }
 
-func summarize(status node.ClusterStatus) string {
+func summarize(status admin.ClusterStatus) string {
 	if len(status.Members) == 0 {
 		return printable(status.Node) + " has not joined a cluster yet; its log says what it waits for."
 	}
@@ -115,7 +115,7 @@ func summarize(status node.ClusterStatus) string {
 	return fmt.Sprintf("%s leads. %s; %d can fail.", printable(status.Leader), count, spare)
 }
 
-func versionLine(status node.ClusterStatus) string {
+func versionLine(status admin.ClusterStatus) string {
 	switch {
 	case len(status.Members) == 0:
 		return ""
@@ -138,7 +138,7 @@ func tabulate(heading string, rows func(io.Writer)) string {
 	return text.String()
 }
 
-func memberTable(members []node.MemberStatus) string {
+func memberTable(members []admin.MemberStatus) string {
 	var problems string
 	return tabulate("NAME\tROLE\tREACHABLE\tAPPLIED\tLAG\tCLIENT ADDRESS\tPEER ADDRESS\tID\tSUPPORTS", func(w io.Writer) {
 		for _, m := range members {
@@ -158,7 +158,7 @@ func memberTable(members []node.MemberStatus) string {
 	}) + problems
 }
 
-func queueReport(status node.ClusterStatus) (report string) {
+func queueReport(status admin.ClusterStatus) (report string) {
 	if len(status.Queues) > 0 {
 		report = queueTable(status.Queues)
 	}
@@ -168,7 +168,7 @@ func queueReport(status node.ClusterStatus) (report string) {
 	return cmp.Or(report, "No queues.\n")
 }
 
-func queueTable(queues []node.QueueStatus) string {
+func queueTable(queues []admin.QueueStatus) string {
 	return tabulate("QUEUE\tDB\tREADY\tLEASED\tDELAYED\tHELD\tDEAD\tWAITING", func(w io.Writer) {
 		for _, q := range queues {
 			_, _ = fmt.Fprintf(w, "%s\t%d\t%d\t%d\t%d\t%d\t%d\t%d\n", printable(q.Name), q.DB, q.Ready, q.Leased, q.Delayed, q.Held, q.Dead, q.Waiting)

@@ -6,7 +6,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
-	"slices"
 
 	"github.com/hashicorp/raft"
 
@@ -74,9 +73,4 @@ func found(dir *store.Dir, machine *fsm.Machine, progress Progress) error {
 		return err
 	}
 	return dir.SaveIdentity(identity)
-}
-
-// IsFirstNode reports whether a node's directory was made by Restore or Recover.
-func IsFirstNode(identity store.Identity) bool {
-	return slices.Contains(identity.Founders, store.Member{ID: identity.Node, Address: unknownAddress})
 }

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"raftlist/cmd/internal/localcluster"
-	"raftlist/node"
+	"raftlist/node/admin"
 )
 
 // operate runs a subcommand through a node, checks it as expectExit does, and returns its output.
@@ -80,9 +80,9 @@ func TestGrowingAndShrinkingUnderLoadLosesNothing(t *testing.T) {
 	cluster.Drop(followers[0])
 	operate(t, followers[1], "member remove "+followers[1].PeerAdvertise, 0, "Removed")
 	dropRemoved(t, cluster, followers[1])
-	var members []node.MemberStatus
+	var members []admin.MemberStatus
 	must(t, json.Unmarshal([]byte(operate(t, leader, "member list --json", 0)), &members))
-	leaving, err := node.FindMember(members, leader.Name)
+	leaving, err := admin.FindMember(members, leader.Name)
 	must(t, err)
 	operate(t, followers[3], "member remove "+leaving.ID, 0, "Removed")
 	dropRemoved(t, cluster, leader)
@@ -120,7 +120,7 @@ func TestMemberRefusalsAndStatusWithoutAMajority(t *testing.T) {
 	operate(t, leader, "status", 0, "2 of 3 voters", "one more failure")
 
 	followers[0].Kill()
-	var status node.ClusterStatus
+	var status admin.ClusterStatus
 	must(t, json.Unmarshal([]byte(operate(t, leader, "status --json", 0)), &status))
 	if len(status.Members) != 3 || len(status.Queues) != 2 || status.Queues[0].Ready != 2 {
 		t.Errorf("got %+v", status)

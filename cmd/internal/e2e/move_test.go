@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"raftlist/cmd/internal/localcluster"
-	"raftlist/node"
+	"raftlist/node/admin"
 )
 
 // waitRecorded waits until each of the nodes knows each by its present peer address.
@@ -17,13 +17,13 @@ func waitRecorded(t *testing.T, nodes ...*localcluster.Node) {
 	t.Helper()
 	for _, viewer := range nodes {
 		eventually(t, func() error {
-			var status node.ClusterStatus
+			var status admin.ClusterStatus
 			reply, err := viewer.Do(patient(t), "RAFTLIST", "STATUS")
 			if err == nil {
 				err = json.Unmarshal([]byte(reply.String()), &status)
 			}
 			for _, n := range nodes {
-				if err == nil && !slices.ContainsFunc(status.Members, func(m node.MemberStatus) bool { return m.Reachable && m.PeerAddress == n.PeerAdvertise }) {
+				if err == nil && !slices.ContainsFunc(status.Members, func(m admin.MemberStatus) bool { return m.Reachable && m.PeerAddress == n.PeerAdvertise }) {
 					err = fmt.Errorf("%s does not have %s at %s: %s", viewer.Name, n.Name, n.PeerAdvertise, reply)
 				}
 			}

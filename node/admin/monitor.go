@@ -1,0 +1,131 @@
+package admin
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+
+	"github.com/hashicorp/raft"
+
+	"raftlist/fsm"
+	"raftlist/fsm/entry"
+	"raftlist/fsm/types/queue"
+	"raftlist/node/consensus/hraft"
+	"raftlist/transport/web"
+)
+
+const (
+	// surveySteps bounds the search for deep queues in one overview. The next goes on where it stopped.
+	surveySteps = 10
+	// A node with more committed entries than this still to apply is catching up.
+	maxReadyBacklog = 256
+)
+
+// Clients are the node's connections.
+type Clients interface {
+	Clients() (connected, blocked int)
+	Stopping() bool
+	// CutOff says that the node has had no quorum for longer than an election takes.
+	CutOff() bool
+}
+
+// Monitor returns what the HTTP server shows.
+func (a *Admin) Monitor(clients Clients) web.Node { return &monitor{admin: a, clients: clients} }
+
+// monitor is the node as HTTP clients see it.
+type monitor struct {
+	admin   *Admin
+	clients Clients
+	survey  queue.Survey
+	// surveyed stands in while a slow command holds the machine.
+	surveyed []web.Queue
+}
+
+// Obstacles implements web.Node.
+func (m *monitor) Obstacles() (obstacles []string) {
+	if m.clients.Stopping() {
+		obstacles = append(obstacles, "stopping: finishing the commands under way")
+	}
+	cluster := m.admin.cluster.Load()
+	if cluster == nil {
+		return append(obstacles, "no cluster yet: waiting for the other nodes")
+	}
+	switch view := cluster.View(); {
+	case !m.clients.CutOff(): // An election is no obstacle, since commands are held through it.
+	case view.Leader == 0:
+		obstacles = append(obstacles, "no leader: most members must run and reach each other")
+	default:
+		obstacles = append(obstacles, "no link to the leader: commands cannot be forwarded to "+view.LeaderAddress)
+	}
+	votes := func(s raft.Server) bool {
+		return s.ID == hraft.ServerID(m.admin.config.Self) && s.Suffrage == raft.Voter
+	}
+	if !slices.ContainsFunc(cluster.Raft.GetConfiguration().Configuration().Servers, votes) {
+		obstacles = append(obstacles, "not a voter yet: a new member votes once it has caught up")
+	}
+	if behind := m.backlog(cluster.Raft); behind != "" {
+		obstacles = append(obstacles, "catching up: "+behind)
+	}
+	return obstacles
+}
+
+// backlog says how the replica is behind, if it is.
+func (m *monitor) backlog(log *raft.Raft) string {
+	c := &m.admin.config
+	shown := c.Replica.Summary()
+	applied, boot := shown.Index, shown.Member(c.Self).Last.Boot
+	switch commit := log.CommitIndex(); {
+	case c.Replica.Restoring():
+		return "loading a snapshot"
+	// A node sends a batch when it starts, so with that it has applied all that happened while it was away.
+	case boot != c.Dir.Boot():
+		return fmt.Sprintf("at entry %d, which is from before this node started", applied)
+	// Elections add entries that the machine never sees, so the gap alone proves nothing.
+	case commit > applied+maxReadyBacklog && log.Stats()["fsm_pending"] != "0":
+		return fmt.Sprintf("at entry %d of %d", applied, commit)
+	}
+	return ""
+}
+
+// Overview implements web.Node.
+func (m *monitor) Overview(ctx context.Context) web.Overview {
+	c := &m.admin.config
+	o := web.Overview{Name: c.Profile.Name, Version: c.Release, ClusterVersion: c.Dir.Version(), SupportedVersion: entry.Newest}
+	for _, member := range m.admin.members(ctx) {
+		o.Members = append(o.Members, web.Member{Name: member.Name, Address: member.ClientAddress, PeerAddress: member.PeerAddress,
+			Role: member.Role, Up: member.Reachable, Lag: member.Lag, Supports: member.Supports})
+	}
+	o.Queues, o.UnixMilli = m.queues(), c.Replica.WallClock().UnixMilli()
+	o.Obstacles, o.SnapshotIndex = m.Obstacles(), c.Dir.SnapshotIndex()
+	o.Clients, o.BlockedClients = m.clients.Clients()
+	shown := c.Replica.Summary()
+	o.AppliedIndex, o.UsedBytes, o.MaxBytes = shown.Index, shown.Stats.UsedBytes, shown.Stats.MaxBytes
+	for _, db := range shown.Stats.Databases {
+		o.Keys += db.Keys
+	}
+	if cluster := m.admin.cluster.Load(); cluster != nil {
+		o.LeaderChanges = cluster.router.LeaderChanges()
+		view := cluster.View()
+		o.HasLeader, o.Leading, o.Term, o.CommitIndex = view.Leader != 0, view.Leading, view.Term, cluster.Raft.CommitIndex()
+	}
+	return o
+}
+
+func (m *monitor) queues() []web.Queue {
+	r := m.admin.config.Replica
+	var deepest []queue.Stats
+	for step, finished := 0, false; step < surveySteps && !finished; step++ {
+		if !peek(r, func(machine *fsm.Machine) { deepest, finished = m.survey.Step(machine, web.MaxQueues) }) {
+			return m.surveyed
+		}
+		runtime.Gosched() // Lets a waiting apply have the lock.
+	}
+	if peek(r, func(machine *fsm.Machine) { deepest = append(deepest, m.survey.Troubled(machine)...) }) {
+		m.surveyed = nil
+		for _, stats := range deepest {
+			m.surveyed = append(m.surveyed, web.NewQueue(stats))
+		}
+	}
+	return m.surveyed
+}

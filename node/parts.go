@@ -1,0 +1,91 @@
+package node
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"raftlist/fsm/entry"
+	"raftlist/node/admin"
+	"raftlist/node/consensus"
+	"raftlist/node/read"
+	"raftlist/node/replica"
+	"raftlist/node/route"
+	"raftlist/node/store"
+	"raftlist/node/write"
+	"raftlist/node/write/outbox"
+	"raftlist/transport/resp"
+	"raftlist/transport/resp/commands"
+	"raftlist/transport/resp/session"
+)
+
+// parts are what a node is made of. Each is given only the others that it needs.
+type parts struct {
+	dir       *store.Dir
+	logger    *slog.Logger
+	server    *resp.Server
+	outbox    *outbox.Outbox
+	followers *write.Followers
+	replica   *replica.Replica
+	reader    *read.Reader
+	admin     *admin.Admin
+	// router is nil until start.
+	router *route.Router
+}
+
+// assemble makes a node that can take clients, and holds their commands until it is started.
+func assemble(life context.Context, config Config, dir *store.Dir, profile entry.Profile, fatal func(error)) *parts {
+	self := dir.Identity().Node
+	n := &parts{dir: dir, logger: config.Logger, outbox: outbox.New(self, dir.Boot(), profile), followers: write.NewFollowers()}
+	n.server = resp.NewServer(n, config.Logger)
+	n.replica = replica.New(life, replica.Config{Self: self, Boot: dir.Boot(), Dir: dir, Outbox: n.outbox, Followers: n.followers,
+		Subscribers: n.server, WallClock: config.WallClock, Fatal: fatal})
+	n.reader = read.NewReader(self, n.replica)
+	n.admin = admin.New(admin.Config{Self: self, Profile: profile, Release: config.Version, Dir: dir, Replica: n.replica, Outbox: n.outbox, Logger: config.Logger})
+
+	if config.Password != "" {
+		n.server.RequirePassword(config.Password)
+	}
+	if config.TLS != nil {
+		n.server.RequireTLS(config.TLS)
+	}
+	n.server.LimitBuffers(int(min(max(profile.MemoryBytes/32, 32<<20), resp.DefaultBufferBytes)))
+	n.admin.Offer(n.server)
+	go tick(life, n.outbox)
+	return n
+}
+
+func tick(ctx context.Context, box *outbox.Outbox) {
+	ticker := time.NewTicker(outbox.TickInterval)
+	defer ticker.Stop()
+	for ctx.Err() == nil {
+		<-ticker.C
+		box.Tick()
+	}
+}
+
+// start connects the node to its cluster, until ctx ends.
+func (n *parts) start(ctx context.Context, module *consensus.Module) {
+	identity := n.dir.Identity()
+	n.outbox.SetCluster(identity.Cluster)
+	n.router = route.New(route.Config{Self: identity.Node, Consensus: module, Replica: n.replica, Outbox: n.outbox,
+		Followers: n.followers, Reader: n.reader, Version: n.dir.Version, Logger: n.logger})
+	n.admin.Start(ctx, module, n.router, n.server)
+	go n.router.Run(ctx)
+	go n.replica.Compact(ctx, module.Raft, n.logger)
+}
+
+// Open implements resp.Cluster.
+func (n *parts) Open(conn uint64) session.Session {
+	writes := n.outbox.Open(conn)
+	return &struct {
+		*outbox.Session
+		read.Client
+	}{writes, n.reader.Client(writes)}
+}
+
+// Status implements resp.Cluster.
+func (n *parts) Status() commands.Status { return n.admin.Status() }
+
+// Digest implements resp.Cluster.
+func (n *parts) Digest() (index, digest uint64) { return n.admin.Digest() }

@@ -1,0 +1,103 @@
+package replica
+
+import (
+	"context"
+	"log/slog"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/raft"
+
+	"raftlist/node/store"
+	"raftlist/transport/pause"
+)
+
+const (
+	// A snapshot is due when the log has grown by this much and by the size of
+	// the state. That keeps the cost of all snapshots linear in what is written.
+	minLogGrowthBytes = 64 << 20
+	// This much of the log stays after a snapshot, so that a follower a little behind needs none.
+	trailingBytes      = 32 << 20
+	minTrailingEntries = 8
+	snapshotRetryPause = time.Second
+)
+
+// logGrowth measures the log since the last snapshot. Raft's own trigger counts entries, whatever their size.
+type logGrowth struct {
+	due chan struct{}
+
+	mu             sync.Mutex
+	bytes, entries int64
+	threshold      int64
+}
+
+func newLogGrowth() *logGrowth { return &logGrowth{due: make(chan struct{}, 1)} }
+
+func (g *logGrowth) add(entryBytes int, stateBytes int64) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.bytes += int64(entryBytes) + store.EntryOverheadBytes
+	g.entries++
+	if g.threshold = max(minLogGrowthBytes, stateBytes); g.bytes >= g.threshold {
+		select {
+		case g.due <- struct{}{}:
+		default:
+		}
+	}
+}
+
+func (g *logGrowth) reset() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.bytes, g.entries = 0, 0
+}
+
+// claim starts a new measurement if a snapshot is due, and says how many entries to keep.
+func (g *logGrowth) claim() (trailingEntries uint64, due bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.entries == 0 || g.bytes < g.threshold {
+		return 0, false
+	}
+	trailingEntries = uint64(max(minTrailingEntries, trailingBytes/(g.bytes/g.entries)))
+	g.bytes, g.entries = 0, 0
+	return trailingEntries, true
+}
+
+// Compact takes a snapshot, and so shortens the log, whenever one is due, until ctx ends.
+func (r *Replica) Compact(ctx context.Context, log *raft.Raft, logger *slog.Logger) {
+	for {
+		select {
+		case <-r.growth.due:
+		case <-ctx.Done():
+			return
+		}
+		trailingEntries, due := r.growth.claim()
+		for due && ctx.Err() == nil {
+			began := time.Now()
+			err := takeSnapshot(log, trailingEntries)
+			if err == nil {
+				logger.Info("took a snapshot and shortened the log", "took", time.Since(began).Round(time.Millisecond))
+			}
+			if due = err != nil && !isNeedless(err) && ctx.Err() == nil; due {
+				logger.Warn("could not take a snapshot; trying again", "error", err)
+				pause.For(ctx, snapshotRetryPause)
+			}
+		}
+	}
+}
+
+// isNeedless goes by the text, which is all that Raft passes on of a sink's error.
+func isNeedless(err error) bool {
+	return err == raft.ErrNothingNewToSnapshot || strings.Contains(err.Error(), store.ErrOvertaken.Error())
+}
+
+func takeSnapshot(r *raft.Raft, trailingEntries uint64) error {
+	config := r.ReloadableConfig()
+	config.TrailingLogs = trailingEntries
+	if err := r.ReloadConfig(config); err != nil {
+		return err
+	}
+	return r.Snapshot().Error()
+}

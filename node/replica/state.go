@@ -1,0 +1,54 @@
+package replica
+
+import (
+	"context"
+	"time"
+
+	"raftlist/fsm"
+	"raftlist/fsm/entry"
+)
+
+// State is the replica between two entries, for reading only. It is valid until Unlock.
+type State struct {
+	Machine *fsm.Machine
+	// Term is that of the last entry applied.
+	Term uint64
+
+	replica *Replica
+}
+
+// Lock waits for as long as a slow command takes.
+func (r *Replica) Lock() State {
+	r.mu.Lock()
+	return State{r.machine, r.appliedTerm, r}
+}
+
+// LockWithin is Lock, unless ctx ends first.
+func (r *Replica) LockWithin(ctx context.Context) (_ State, ok bool) {
+	if !r.mu.lockWithin(ctx) {
+		return State{}, false
+	}
+	return State{r.machine, r.appliedTerm, r}, true
+}
+
+// Unlock lets entries be applied again.
+func (s State) Unlock() { s.replica.mu.Unlock() }
+
+// Now returns the time to put in an entry, or to read at.
+func (s State) Now() entry.Time {
+	return entry.Time{Wall: s.replica.WallClock().UnixMilli(), Cluster: s.replica.clock.at(time.Now())}
+}
+
+// WallClock returns the node's Unix time.
+func (r *Replica) WallClock() time.Time { return r.config.WallClock() }
+
+// Work tells what a replica is doing at one moment from all else that it does. It is zero while it does nothing.
+type Work struct{ locked, effecting uint64 }
+
+// Work never waits.
+func (r *Replica) Work() Work { return Work{r.mu.held.current(), r.effecting.current()} }
+
+// Continues reports whether something that was under way earlier still is.
+func (w Work) Continues(earlier Work) bool {
+	return w.locked != 0 && w.locked == earlier.locked || w.effecting != 0 && w.effecting == earlier.effecting
+}

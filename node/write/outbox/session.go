@@ -1,0 +1,115 @@
+package outbox
+
+import (
+	"raftlist/fsm/entry"
+	"raftlist/transport/resp/session"
+)
+
+// Session is one connection's use of the outbox. See session.Session for its methods.
+type Session struct {
+	outbox  *Outbox
+	conn    uint64
+	results chan session.Result
+
+	// The outbox's lock guards the rest.
+	ops      entry.Ops
+	deadline deadline
+	stopping bool
+	// seen is the last batch whose outcome the session got.
+	seen uint64
+	// opened is the last batch whose outcome any session had got when this one began.
+	opened uint64
+	// holds says that the machine may keep something for the connection until it closes.
+	holds bool
+	// unsettled says that something of the session's may still be on its way to the log.
+	unsettled bool
+	// light says that its last replies were small.
+	light bool
+}
+
+// Open starts a session.
+func (o *Outbox) Open(conn uint64) *Session {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	s := &Session{outbox: o, conn: conn, results: make(chan session.Result, 2), opened: o.last.Seq}
+	if o.inFlight != nil {
+		s.opened--
+	}
+	return s
+}
+
+// Submit queues ops for the next batch.
+func (s *Session) Submit(ops entry.Ops) {
+	o := s.outbox
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	s.ops, s.deadline = ops, o.clock.deadline()
+	if o.queue = append(o.queue, s); len(o.queue) == 1 || len(o.queue) >= o.expected {
+		o.signal()
+	}
+}
+
+// Results returns the results of Submit.
+func (s *Session) Results() <-chan session.Result { return s.results }
+
+// deliver gives the last result of a Submit.
+func (s *Session) deliver(result session.Result) {
+	s.ops, s.stopping, s.holds = nil, false, s.holds || result.Ending == session.Uncertain
+	if result.Ending != session.NotRun {
+		s.unsettled = result.Ending != session.Answered
+	}
+	s.results <- result
+}
+
+// Settled reports whether a read that passes the log by would still come after all that the
+// session has sent. Call it only between results, when nothing else uses the session.
+func (s *Session) Settled() bool { return !s.unsettled }
+
+// StopWaiting ends a wait at once if no batch is in flight, since nothing can then
+// serve the waiter before its cancel. Otherwise it has to see what that batch did.
+func (s *Session) StopWaiting() {
+	o := s.outbox
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	switch {
+	case o.parked[s.conn] != s || s.stopping:
+	case o.inFlight == nil:
+		o.unpark(s, session.Stopped)
+		o.signal()
+	default:
+		s.stopping, s.deadline = true, o.clock.deadline()
+		o.inFlight.stopping = append(o.inFlight.stopping, s)
+	}
+}
+
+// PutBack undoes a pop with the next batch.
+func (s *Session) PutBack(ops entry.Ops, rendered []byte) {
+	o := s.outbox
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.putBack(answeredOp{ops, rendered})
+	o.signal()
+}
+
+// CaughtUp reports whether a state in which this node's last batch is applied
+// holds everything from before this start and all that the session has seen.
+func (s *Session) CaughtUp(applied entry.BatchID) bool {
+	o := s.outbox
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return applied.Boot == o.last.Boot && applied.Seq >= s.seen
+}
+
+// Follows reports whether that state also holds all that the node had answered before the session began.
+func (s *Session) Follows(applied entry.BatchID) bool { return applied.Seq >= s.opened }
+
+// Close releases what the machine holds for the connection.
+func (s *Session) Close() {
+	o := s.outbox
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if s.holds {
+		o.cancels = append(o.cancels, entry.Cancel{Conn: s.conn, Closed: true})
+		o.signal()
+	}
+}

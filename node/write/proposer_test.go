@@ -1,0 +1,32 @@
+package write
+
+import (
+	"slices"
+	"testing"
+	"time"
+)
+
+func TestEntriesAreCappedInBytes(t *testing.T) {
+	var p Proposer
+	for node, size := range []int{maxEntryBytes / 2, maxEntryBytes / 2, 1, 2 * maxEntryBytes, 1} {
+		p.queue = append(p.queue, Batch{uint64(node), make([]byte, size)})
+	}
+	for _, want := range []int{2, 1, 1, 1, 0} {
+		if got := len(p.dequeue()); got != want {
+			t.Fatalf("an entry has %d batches, want %d", got, want)
+		}
+	}
+}
+
+func TestOnlyALostLeadersWaitersArePassedOverAtOnce(t *testing.T) {
+	// A term that has just begun, however long this test takes.
+	began := time.Now().Add(time.Hour)
+	p := Proposer{Self: 1, Followers: NewFollowers(), PreviousLeader: 2, began: began}
+	if absent, _ := p.absent([]uint64{1, 2, 3}); len(absent) > 0 {
+		t.Errorf("%v are absent before they could link up", absent)
+	}
+	p.LostLeader = 2
+	if absent, _ := p.absent([]uint64{1, 2, 3}); !slices.Equal(absent, []uint64{2}) {
+		t.Errorf("%v are absent, want the lost leader", absent)
+	}
+}
