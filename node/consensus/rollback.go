@@ -27,7 +27,7 @@ type memberStamps map[uint64][]peer.Stamp
 type rollbackWatch struct {
 	config   Config
 	self     uint64
-	known    *store.Sightings
+	known    *store.PeerStamps
 	unsaved  chan struct{}
 	untold   chan struct{}
 	stopping sync.Once
@@ -39,7 +39,7 @@ type rollbackWatch struct {
 }
 
 func newRollbackWatch(config Config) *rollbackWatch {
-	return &rollbackWatch{config: config, self: config.Dir.Identity().Node, known: config.Dir.Sightings(),
+	return &rollbackWatch{config: config, self: config.Dir.Identity().Node, known: config.Dir.PeerStamps(),
 		unsaved: make(chan struct{}, 1), untold: make(chan struct{}, 1)}
 }
 
@@ -65,7 +65,7 @@ func (w *rollbackWatch) Check(address string, seen []peer.Stamp) error {
 	for _, stamp := range seen {
 		stamps = append(stamps, store.Stamp(stamp))
 	}
-	err := w.config.Dir.Confront("the member at "+address, stamps...)
+	err := w.config.Dir.CheckStamps("the member at "+address, stamps...)
 	if err != nil {
 		w.stopping.Do(func() { w.config.Fatal(err) })
 	}

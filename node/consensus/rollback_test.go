@@ -32,7 +32,7 @@ func TestAFollowerKnowsHowFarAnotherHadGot(t *testing.T) {
 	write(t, "second", keeper, victim, lagging)
 	reached := victim.module().Raft.LastIndex()
 	rafttest.Eventually(t, "the leader has passed that on", func() bool {
-		return slices.ContainsFunc(lagging.dir.Sightings().Of(victim.id), func(s store.Stamp) bool { return s.Index >= reached })
+		return slices.ContainsFunc(lagging.dir.PeerStamps().Of(victim.id), func(s store.Stamp) bool { return s.Index >= reached })
 	})
 	lagging.stop()
 	write(t, "acknowledged", keeper, victim)

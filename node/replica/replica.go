@@ -28,7 +28,7 @@ type Dir interface {
 	RaiseVersion(entry.Version) error
 	SnapshotDamage(cause error) error
 	MarkEarlierCopy(evidence string) error
-	Confront(source string, seen ...store.Stamp) error
+	CheckStamps(source string, seen ...store.Stamp) error
 }
 
 // Config is what a replica needs.

@@ -30,6 +30,6 @@ func (r *Replica) checkOwnLastBatch(id entry.BatchID) {
 
 func (r *Replica) checkOwnStart(id entry.BatchID) {
 	if id.Node == r.config.Self && id.Boot != r.config.Boot {
-		r.stop(r.config.Dir.Confront("the cluster's log", store.Stamp{Boot: id.Boot}))
+		r.stop(r.config.Dir.CheckStamps("the cluster's log", store.Stamp{Boot: id.Boot}))
 	}
 }

@@ -75,10 +75,10 @@ func (c *cluster) IsMajority(nodes []uint64) bool {
 // stub is a data directory that nothing is wrong with, and subscribers that do not listen.
 type stub struct{ replica.Dir }
 
-func (stub) RaiseVersion(entry.Version) error      { return nil }
-func (stub) Confront(string, ...store.Stamp) error { return nil }
-func (stub) Deliver([]pubsub.Event)                {}
-func (stub) DisconnectSubscribers()                {}
+func (stub) RaiseVersion(entry.Version) error         { return nil }
+func (stub) CheckStamps(string, ...store.Stamp) error { return nil }
+func (stub) Deliver([]pubsub.Event)                   {}
+func (stub) DisconnectSubscribers()                   {}
 
 // newCluster returns a settled cluster that the first node leads.
 func newCluster(t *testing.T, size int) *cluster {

@@ -2,13 +2,21 @@ package store
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"strings"
 
 	"github.com/hashicorp/raft"
 	raftboltdb "github.com/hashicorp/raft-boltdb/v2"
+	bolterrors "go.etcd.io/bbolt/errors"
+
+	"raftlist/node/store/bolt"
+	"raftlist/node/store/wal"
 )
+
+// logMmapBytes is address space, not memory. Remapping waits for every reader.
+const logMmapBytes = 1 << 30
 
 // LogStore names a library that keeps the Raft log. The zero value stands for
 // the one that a directory has, or WAL for a new directory.
@@ -47,9 +55,9 @@ func (s LogStore) file() string {
 
 func (s LogStore) create(g *guard) error {
 	if s == Bolt {
-		return createBolt(g.path(boltLogFile))
+		return bolt.Create(g.path(boltLogFile))
 	}
-	return createWAL(g)
+	return wal.Create(g.path(walFolder))
 }
 
 func (s LogStore) open(g *guard, mark *mark) (*Log, error) {
@@ -60,7 +68,7 @@ func (s LogStore) open(g *guard, mark *mark) (*Log, error) {
 		}
 		return newLog(g, boltLogFile, boltLog{backend}, mark, deleteChunkEntries), nil
 	}
-	backend, err := openWAL(g)
+	backend, err := wal.Open(g.path(walFolder))
 	if err != nil {
 		return nil, g.damage(walFolder, err)
 	}
@@ -72,11 +80,25 @@ func (s LogStore) open(g *guard, mark *mark) (*Log, error) {
 type logBackend interface {
 	raft.LogStore
 	io.Closer
-	// resume comes after the whole directory is verified, and before any write.
-	resume() error
+	// Resume comes after the whole directory is verified, and before any write.
+	Resume() error
 }
 
 type boltLog struct{ *raftboltdb.BoltStore }
 
-// resume syncs what a killed process left in the page cache, since Raft will count it as stored.
-func (l boltLog) resume() error { return l.Sync() }
+// Resume syncs what a killed process left in the page cache, since Raft will count it as stored.
+func (l boltLog) Resume() error { return l.Sync() }
+
+func openBolt(g *guard, file string, mmapBytes int) (backend *raftboltdb.BoltStore, err error) {
+	err = g.catch(file, func() (err error) {
+		backend, err = bolt.Open(g.path(file), mmapBytes)
+		return err
+	})
+	if errors.Is(err, bolterrors.ErrTimeout) {
+		return nil, fmt.Errorf("%s is in use by another process: stop that process", g.path(file))
+	}
+	if err != nil {
+		return nil, g.damage(file, err)
+	}
+	return backend, nil
+}

@@ -3,38 +3,12 @@ package store
 import (
 	"bytes"
 	"encoding/binary"
-	"fmt"
 	"hash/crc32"
-	"os"
 
 	"github.com/hashicorp/raft"
+
+	"raftlist/node/store/disk"
 )
-
-func checksum(sum uint32, data []byte) uint32 {
-	// The standard library builds this table once and returns the same one.
-	return crc32.Update(sum, crc32.MakeTable(crc32.Castagnoli), data)
-}
-
-// seal returns body followed by a line holding its checksum in hexadecimal.
-func seal(body []byte) []byte {
-	return fmt.Appendf(nil, "%s\n%08x\n", body, checksum(0, body))
-}
-
-func unseal(sealed []byte) ([]byte, error) {
-	body := sealed[:max(0, len(sealed)-len("\n00000000\n"))]
-	if !bytes.Equal(seal(body), sealed) {
-		return nil, errChecksum
-	}
-	return body, nil
-}
-
-func readSealed(path string) ([]byte, error) {
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	return unseal(content)
-}
 
 func entryChecksum(entry *raft.Log) uint32 {
 	header := make([]byte, 0, 48)
@@ -44,7 +18,7 @@ func entryChecksum(entry *raft.Log) uint32 {
 	header = binary.BigEndian.AppendUint64(header, uint64(entry.AppendedAt.Unix()))
 	header = binary.BigEndian.AppendUint32(header, uint32(entry.AppendedAt.Nanosecond()))
 	header = binary.BigEndian.AppendUint64(header, uint64(len(entry.Data)))
-	return checksum(checksum(checksum(0, header), entry.Data), entry.Extensions)
+	return disk.Checksum(disk.Checksum(disk.Checksum(0, header), entry.Data), entry.Extensions)
 }
 
 // sealEntries returns copies that share their data with entries and carry a
@@ -64,7 +38,7 @@ func sealEntries(entries []*raft.Log) []*raft.Log {
 func unsealEntry(entry *raft.Log, index uint64) error {
 	end := len(entry.Extensions) - crc32.Size
 	if end < 0 {
-		return errChecksum
+		return disk.ErrChecksum
 	}
 	sum := binary.BigEndian.Uint32(entry.Extensions[end:])
 	entry.Extensions = entry.Extensions[:end]
@@ -72,7 +46,7 @@ func unsealEntry(entry *raft.Log, index uint64) error {
 		entry.Extensions = nil
 	}
 	if entry.Index != index || sum != entryChecksum(entry) {
-		return errChecksum
+		return disk.ErrChecksum
 	}
 	return nil
 }

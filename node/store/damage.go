@@ -1,14 +1,8 @@
 package store
 
 import (
-	"errors"
 	"fmt"
 	"path/filepath"
-)
-
-var (
-	errChecksum   = errors.New("checksum mismatch")
-	errRolledBack = errors.New("it is older than what this node last saved")
 )
 
 // DamageError says that a file no longer holds what was written to it.

@@ -1,6 +1,7 @@
 // Package store is one node's data directory: its identity, Raft log, term
 // and vote, and snapshot. Everything in it is checksummed and is verified by
-// Open, so that a damaged node never votes or serves.
+// Open, so that a damaged node never votes or serves. The libraries that
+// hold the log are in wal and bolt.
 package store
 
 import (
@@ -29,16 +30,16 @@ type Options struct {
 
 // Dir is an open data directory. It is safe for concurrent use.
 type Dir struct {
-	path      string
-	logger    *slog.Logger
-	lock      *flock.Flock
-	guard     *guard
-	marks     *marks
-	identity  *identityStore
-	log       *Log
-	stable    *stableStore
-	snapshots *snapshotStore
-	sightings *Sightings
+	path       string
+	logger     *slog.Logger
+	lock       *flock.Flock
+	guard      *guard
+	marks      *marks
+	identity   *identityStore
+	log        *Log
+	stable     *stableStore
+	snapshots  *snapshotStore
+	peerStamps *PeerStamps
 	// earlierCopy is the finding, from before it is saved.
 	earlierCopy atomic.Pointer[string]
 
@@ -87,7 +88,7 @@ func (d *Dir) verify(record identityRecord) (err error) {
 	if d.marks, err = openMarks(d.guard, d.logger, record.logStore().file()); err != nil {
 		return err
 	}
-	d.sightings = openSightings(d.guard, d.marks.file)
+	d.peerStamps = openPeerStamps(d.guard, d.marks.file)
 	if record.EarlierCopy != "" {
 		d.earlierCopy.Store(&record.EarlierCopy)
 	}
@@ -138,8 +139,8 @@ func (d *Dir) Boot() uint64 { return d.identity.current().Boot }
 
 func (d *Dir) logStore() LogStore { return d.identity.current().logStore() }
 
-// Sightings returns what this node has seen of the others.
-func (d *Dir) Sightings() *Sightings { return d.sightings }
+// PeerStamps returns what this node has seen of the others.
+func (d *Dir) PeerStamps() *PeerStamps { return d.peerStamps }
 
 // Log returns the Raft log.
 func (d *Dir) Log() *Log { return d.log }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,7 +15,21 @@ import (
 	"time"
 
 	"github.com/hashicorp/raft"
+	"github.com/hashicorp/raft-wal/segment"
+	"github.com/hashicorp/raft-wal/types"
 	"go.uber.org/goleak"
+
+	"raftlist/node/store/disk"
+)
+
+// What the tests know of the log stores' files, in order to damage them.
+const (
+	segmentListFile  = "segments"
+	segmentBytes     = 16 << 20
+	frameHeaderBytes = 8
+	boltPageBytes    = 4096
+	pageHeaderBytes  = 16
+	branchPage       = 1
 )
 
 // tested is the log store of the directories that the tests make.
@@ -46,9 +61,11 @@ func newestLogFile(t *testing.T, path string) string {
 	if tested == Bolt {
 		return boltLogFile
 	}
-	list := newWALLog(newGuard(path)).list
-	must(t, list.read())
-	return filepath.Join(walFolder, list.tailName())
+	content, err := disk.ReadSealed(filepath.Join(path, walFolder, segmentListFile))
+	must(t, err)
+	var list types.PersistentState
+	must(t, json.Unmarshal(content, &list))
+	return filepath.Join(walFolder, segment.FileName(list.Segments[len(list.Segments)-1]))
 }
 
 func must(t testing.TB, err error) {
@@ -204,7 +221,7 @@ func TestNewerDirectoryIsRefused(t *testing.T) {
 		`{"Format":1,"LogBackend":"other"}`:  `"other"`,
 	} {
 		path := t.TempDir()
-		must(t, os.WriteFile(filepath.Join(path, identityFile), seal([]byte(record)), 0o600))
+		must(t, os.WriteFile(filepath.Join(path, identityFile), disk.Seal([]byte(record)), 0o600))
 		_, err := Open(path, Options{})
 		wantText(t, err, want, "newer raftlist")
 	}

@@ -11,6 +11,7 @@ import (
 
 	"raftlist/fsm/entry"
 	"raftlist/node/refusal"
+	"raftlist/node/store/disk"
 )
 
 // Member is a node named in the founding record.
@@ -64,7 +65,7 @@ func newIdentityRecord(logStore LogStore) identityRecord {
 
 func readIdentity(g *guard) (identityRecord, error) {
 	var record identityRecord
-	content, err := readSealed(g.path(identityFile))
+	content, err := disk.ReadSealed(g.path(identityFile))
 	if err == nil {
 		// A newer format may not fit the record, but Format is decoded regardless.
 		err = json.Unmarshal(content, &record)
@@ -85,7 +86,7 @@ func writeIdentity(dir string, record identityRecord) error {
 	if err != nil {
 		return err
 	}
-	return replaceFile(filepath.Join(dir, identityFile), seal(body))
+	return disk.ReplaceFile(filepath.Join(dir, identityFile), disk.Seal(body))
 }
 
 type identityStore struct {
@@ -100,7 +101,7 @@ type identityStore struct {
 
 func openIdentity(g *guard, mark *mark, record identityRecord) (*identityStore, error) {
 	if record.Revision < mark.value.last {
-		return nil, g.damage(identityFile, errRolledBack)
+		return nil, g.damage(identityFile, disk.ErrRolledBack)
 	}
 	return &identityStore{guard: g, mark: mark, record: record}, nil
 }

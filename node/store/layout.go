@@ -1,20 +1,18 @@
 package store
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
 
 	"raftlist/node/refusal"
+	"raftlist/node/store/bolt"
+	"raftlist/node/store/disk"
 )
 
 const (
@@ -24,9 +22,6 @@ const (
 	walFolder       = "log"
 	stableFile      = "stable.db"
 	snapshotsFolder = "snapshots"
-
-	folderMode = 0o700
-	fileMode   = 0o600
 )
 
 // dataFiles lists what is created after the identity file.
@@ -37,7 +32,7 @@ func dataFiles(logStore LogStore) []string {
 // lockDirectory locks the directory itself, so there is no lock file for
 // anyone to delete and nothing is written into a directory that is not ours.
 func lockDirectory(path string) (*flock.Flock, error) {
-	if err := os.MkdirAll(path, folderMode); err != nil {
+	if err := os.MkdirAll(path, disk.FolderMode); err != nil {
 		return nil, fmt.Errorf("create data directory: %w; choose another with --data", err)
 	}
 	lock := flock.New(path, flock.SetFlag(os.O_RDONLY))
@@ -75,10 +70,10 @@ func claim(g *guard, logger *slog.Logger, logStore LogStore) (identityRecord, er
 		return record, refusal.Mark(fmt.Errorf("data directory %s was made with --log-store %s and cannot change to %s: leave the flag out, or replace this node with one that starts from an empty directory", g.dir, record.logStore(), logStore))
 	}
 	// A mounted volume may belong to someone else. Its files are private anyway.
-	if err := os.Chmod(g.dir, folderMode); err != nil {
+	if err := os.Chmod(g.dir, disk.FolderMode); err != nil {
 		logger.Warn("cannot make the data directory private", "error", err)
 	}
-	return record, removeAll(g.dir, leftovers)
+	return record, disk.RemoveAll(g.dir, leftovers)
 }
 
 // listDirectory sets apart the temporary files of interrupted identity writes.
@@ -102,78 +97,29 @@ func createFiles(g *guard, logStore LogStore) error {
 	if err := refuseUsedFiles(dir); err != nil {
 		return err
 	}
-	if err := removeAll(dir, dataFiles(logStore)); err != nil {
+	if err := disk.RemoveAll(dir, dataFiles(logStore)); err != nil {
 		return err
 	}
-	if err := os.Mkdir(filepath.Join(dir, snapshotsFolder), folderMode); err != nil {
+	if err := os.Mkdir(filepath.Join(dir, snapshotsFolder), disk.FolderMode); err != nil {
 		return err
 	}
 	if err := logStore.create(g); err != nil {
 		return err
 	}
-	if err := createBolt(filepath.Join(dir, stableFile)); err != nil {
+	if err := bolt.Create(filepath.Join(dir, stableFile)); err != nil {
 		return err
 	}
-	if err := writeSynced(filepath.Join(dir, marksFile), emptyMarks()); err != nil {
+	if err := disk.WriteSynced(filepath.Join(dir, marksFile), emptyMarks()); err != nil {
 		return err
 	}
-	return syncAncestors(dir)
+	return disk.SyncAncestors(dir)
 }
 
 // refuseUsedFiles keeps an identity file that was rolled back to its very
 // first version from passing for an unfinished creation.
 func refuseUsedFiles(dir string) error {
 	if content, err := os.ReadFile(filepath.Join(dir, marksFile)); err == nil && identityWasMarked(content) {
-		return &DamageError{Dir: dir, File: identityFile, Cause: errRolledBack}
-	}
-	return nil
-}
-
-func removeAll(dir string, names []string) error {
-	for _, name := range names {
-		if err := os.RemoveAll(filepath.Join(dir, name)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// replaceFile is atomic and durable, directory entry included.
-func replaceFile(path string, content []byte) error {
-	dir := filepath.Dir(path)
-	if err := renameio.WriteFile(path, content, fileMode, renameio.WithTempDir(dir)); err != nil {
-		return err
-	}
-	return syncPath(dir)
-}
-
-// writeSynced is durable, directory entry included, but not atomic.
-func writeSynced(path string, content []byte) error {
-	if err := os.WriteFile(path, content, fileMode); err != nil {
-		return err
-	}
-	return errors.Join(syncPath(path), syncPath(filepath.Dir(path)))
-}
-
-func syncPath(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(file.Sync(), file.Close())
-}
-
-// syncAncestors makes the way to a new directory durable. It stops at a folder
-// that is unreadable or on a read-only file system: we cannot have made that.
-func syncAncestors(path string) error {
-	for parent := filepath.Dir(path); parent != path; path, parent = parent, filepath.Dir(parent) {
-		err := syncPath(parent)
-		if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EINVAL) || errors.Is(err, syscall.EROFS) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
+		return &DamageError{Dir: dir, File: identityFile, Cause: disk.ErrRolledBack}
 	}
 	return nil
 }

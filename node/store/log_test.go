@@ -279,21 +279,6 @@ func TestHungWriteIsFatalButSlowWritesAreNot(t *testing.T) {
 	})
 }
 
-func TestAppendAfterACompactionWritesNoFreelist(t *testing.T) {
-	only(t, Bolt)
-	backend, err := newBolt(t.TempDir()+"/log", logMmapBytes)
-	must(t, err)
-	defer func() { must(t, backend.Close()) }()
-	must(t, backend.StoreLog(&raft.Log{Index: 1, Data: make([]byte, 16<<20)}))
-	must(t, backend.DeleteRange(1, 1))
-	before := backend.Stats().TxStats
-	must(t, backend.StoreLogs(entries(2, 2, 1)))
-	after := backend.Stats().TxStats
-	if written := after.GetPageAlloc() - before.GetPageAlloc(); written > 3*boltPageBytes {
-		t.Fatalf("one small append wrote %d bytes", written)
-	}
-}
-
 func TestLargestEntriesComeBack(t *testing.T) {
 	d := open(t, t.TempDir())
 	stored := entries(1, 3, 1)

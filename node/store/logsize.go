@@ -49,7 +49,7 @@ func (l *Log) Bytes(from, to uint64) (bytes int64) {
 
 // FreeBytes returns the room that is left on the log's disk.
 func (l *Log) FreeBytes() (int64, error) {
-	var disk unix.Statfs_t
-	err := unix.Statfs(l.guard.dir, &disk)
-	return int64(disk.Bavail * uint64(disk.Bsize)), err
+	var stat unix.Statfs_t
+	err := unix.Statfs(l.guard.dir, &stat)
+	return int64(stat.Bavail * uint64(stat.Bsize)), err
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/hashicorp/raft"
+
+	"raftlist/node/store/disk"
 )
 
 // verify reads the whole log and holds it against its mark and the snapshot.
@@ -23,7 +25,7 @@ func (l *Log) verify(snapshot position) error {
 		}
 		l.sizes.add(&entry)
 		if index == claim.last && entry.Term != claim.term {
-			return l.guard.damage(l.file, errRolledBack)
+			return l.guard.damage(l.file, disk.ErrRolledBack)
 		}
 	}
 	if stored.first > snapshot.index+1 {
@@ -48,7 +50,7 @@ func (l *Log) loadSpan() error {
 // resume brings the mark up to date. It also clears a log that ends before the
 // snapshot or disagrees with it, as a crash just after an install leaves behind.
 func (l *Log) resume(snapshot position) error {
-	if err := l.guard.write(l.file, l.backend.resume); err != nil {
+	if err := l.guard.write(l.file, l.backend.Resume); err != nil {
 		return err
 	}
 	stored := l.span()

@@ -7,6 +7,8 @@ import (
 	"io"
 	"log/slog"
 	"os"
+
+	"raftlist/node/store/disk"
 )
 
 const (
@@ -91,12 +93,12 @@ func (v markValue) encode() []byte {
 	encoded = binary.BigEndian.AppendUint64(encoded, v.first)
 	encoded = binary.BigEndian.AppendUint64(encoded, v.last)
 	encoded = binary.BigEndian.AppendUint64(encoded, v.term)
-	return binary.BigEndian.AppendUint32(encoded, checksum(0, encoded))
+	return binary.BigEndian.AppendUint32(encoded, disk.Checksum(0, encoded))
 }
 
 func decodeMark(block []byte) (value markValue, ok bool) {
 	order := binary.BigEndian
-	if len(block) < markValueBytes+crc32.Size || order.Uint32(block[markValueBytes:]) != checksum(0, block[:markValueBytes]) {
+	if len(block) < markValueBytes+crc32.Size || order.Uint32(block[markValueBytes:]) != disk.Checksum(0, block[:markValueBytes]) {
 		return markValue{}, false
 	}
 	return markValue{first: order.Uint64(block), last: order.Uint64(block[8:]), term: order.Uint64(block[16:])}, true

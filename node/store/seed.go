@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"raftlist/node/store/disk"
 )
 
 // stagingFolder is where a directory's next content is made. It is inside, since the directory may be a mount point.
@@ -38,7 +40,7 @@ func Create(path string, seed Seed) (err error) {
 		err = install(path, WAL)
 	}
 	if err != nil {
-		err = errors.Join(err, removeAll(path, append(dataFiles(WAL), identityFile, stagingFolder)))
+		err = errors.Join(err, disk.RemoveAll(path, append(dataFiles(WAL), identityFile, stagingFolder)))
 		for _, folder := range missing {
 			_ = os.Remove(folder) // It stays if someone else has put something there.
 		}
@@ -81,15 +83,15 @@ func (d *Dir) Replace(copyPath string, seed Seed) error {
 		return fmt.Errorf("copying %s to %s: %w; nothing was changed, and --copy chooses another place", d.path, copyPath, err)
 	}
 	if err := stage(d.path, d.logStore(), seed); err != nil {
-		return errors.Join(err, removeAll(d.path, []string{stagingFolder}), os.RemoveAll(copyPath))
+		return errors.Join(err, disk.RemoveAll(d.path, []string{stagingFolder}), os.RemoveAll(copyPath))
 	}
 	// The identity goes first and comes last, so Open refuses any mixture.
 	err := os.Remove(filepath.Join(d.path, identityFile))
 	if err == nil {
-		err = syncPath(d.path)
+		err = disk.Sync(d.path)
 	}
 	if err == nil {
-		err = removeAll(d.path, dataFiles(d.logStore()))
+		err = disk.RemoveAll(d.path, dataFiles(d.logStore()))
 	}
 	if err == nil {
 		err = install(d.path, d.logStore())
@@ -108,50 +110,19 @@ func (d *Dir) copyTo(path string) error {
 	if relative, err := filepath.Rel(d.path, path); err == nil && filepath.IsLocal(relative) {
 		return errors.New("the copy cannot be inside the directory")
 	}
-	if err := os.Mkdir(path, folderMode); err != nil {
+	if err := os.Mkdir(path, disk.FolderMode); err != nil {
 		return err
 	}
 	for _, name := range append(dataFiles(d.logStore()), identityFile) {
-		if err := copySynced(filepath.Join(d.path, name), filepath.Join(path, name)); err != nil {
+		if err := disk.CopySynced(filepath.Join(d.path, name), filepath.Join(path, name)); err != nil {
 			return errors.Join(err, os.RemoveAll(path))
 		}
 	}
-	return errors.Join(syncPath(path), syncAncestors(path))
-}
-
-// copySynced copies a file or a whole folder, privately.
-func copySynced(from, to string) error {
-	source, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = source.Close() }()
-	info, err := source.Stat()
-	if err != nil {
-		return err
-	}
-	if !info.IsDir() {
-		target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode)
-		if err != nil {
-			return err
-		}
-		_, err = target.ReadFrom(source)
-		return errors.Join(err, target.Sync(), target.Close())
-	}
-	names, err := source.Readdirnames(0)
-	if err := errors.Join(err, os.Mkdir(to, folderMode)); err != nil {
-		return err
-	}
-	for _, name := range names {
-		if err := copySynced(filepath.Join(from, name), filepath.Join(to, name)); err != nil {
-			return err
-		}
-	}
-	return syncPath(to)
+	return errors.Join(disk.Sync(path), disk.SyncAncestors(path))
 }
 
 func stage(path string, logStore LogStore, seed Seed) error {
-	if err := removeAll(path, []string{stagingFolder}); err != nil {
+	if err := disk.RemoveAll(path, []string{stagingFolder}); err != nil {
 		return err
 	}
 	staged, err := Open(filepath.Join(path, stagingFolder), Options{LogStore: logStore})
@@ -166,9 +137,9 @@ func install(path string, logStore LogStore) error {
 		if err := os.Rename(filepath.Join(path, stagingFolder, name), filepath.Join(path, name)); err != nil {
 			return err
 		}
-		if err := syncPath(path); err != nil {
+		if err := disk.Sync(path); err != nil {
 			return err
 		}
 	}
-	return errors.Join(removeAll(path, []string{stagingFolder}), syncPath(path))
+	return errors.Join(disk.RemoveAll(path, []string{stagingFolder}), disk.Sync(path))
 }

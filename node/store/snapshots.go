@@ -17,6 +17,8 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/raft"
+
+	"raftlist/node/store/disk"
 )
 
 // The first three names are raft.FileSnapshotStore's.
@@ -110,10 +112,10 @@ func (s *snapshotStore) resume() error {
 			}
 		}
 		// A killed process may have renamed the newest into place but not synced.
-		if err := syncPath(path); err != nil {
+		if err := disk.Sync(path); err != nil {
 			return err
 		}
-		if err := removeAll(path, unwanted); err != nil {
+		if err := disk.RemoveAll(path, unwanted); err != nil {
 			return err
 		}
 		return s.mark.set(markValue{last: s.newest.Index, term: s.newest.Term})
@@ -183,7 +185,7 @@ func (s *snapshotStore) readMeta(folder string) (*raft.SnapshotMeta, error) {
 	sealFile, metaFile := filepath.Join(folder, snapshotSealFile), filepath.Join(folder, snapshotMetaFile)
 	want, err := os.ReadFile(s.guard.path(sealFile))
 	if err == nil {
-		want, err = unseal(want)
+		want, err = disk.Unseal(want)
 	}
 	if err != nil {
 		return nil, s.guard.damage(sealFile, err)
@@ -197,7 +199,7 @@ func (s *snapshotStore) readMeta(folder string) (*raft.SnapshotMeta, error) {
 		content, err = encodeMeta(meta)
 	}
 	if err == nil && !bytes.Equal(content, want) {
-		err = errChecksum
+		err = disk.ErrChecksum
 	}
 	if err != nil {
 		return nil, s.guard.damage(metaFile, err)
@@ -233,9 +235,9 @@ func (s *snapshotStore) Create(version raft.SnapshotVersion, index, term uint64,
 		}
 		sink.meta.ID = sink.files.ID()
 		return errors.Join(
-			os.Chmod(sink.path(""), folderMode),
-			os.Chmod(sink.path(snapshotMetaFile), fileMode),
-			os.Chmod(sink.path(snapshotDataFile), fileMode),
+			os.Chmod(sink.path(""), disk.FolderMode),
+			os.Chmod(sink.path(snapshotMetaFile), disk.FileMode),
+			os.Chmod(sink.path(snapshotDataFile), disk.FileMode),
 		)
 	})
 	if err != nil {

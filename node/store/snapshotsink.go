@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/hashicorp/raft"
+
+	"raftlist/node/store/disk"
 )
 
 // snapshotSyncBytes bounds a snapshot's unsynced data. One giant sync at the
@@ -56,7 +58,7 @@ func (s *snapshotSink) writePiece(piece []byte) error {
 		return nil
 	}
 	s.unsynced = 0
-	return syncPath(s.path(snapshotDataFile))
+	return disk.Sync(s.path(snapshotDataFile))
 }
 
 // Close seals the metadata before the folder gets its final name, so a finished
@@ -70,7 +72,7 @@ func (s *snapshotSink) Close() error {
 		if err != nil {
 			return err
 		}
-		if err := writeSynced(s.path(snapshotSealFile), seal(body)); err != nil {
+		if err := disk.WriteSynced(s.path(snapshotSealFile), disk.Seal(body)); err != nil {
 			return err
 		}
 		return s.store.commit(s)

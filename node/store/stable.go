@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 
 	raftboltdb "github.com/hashicorp/raft-boltdb/v2"
+
+	"raftlist/node/store/disk"
 )
 
 const (
@@ -48,7 +50,7 @@ func openStable(g *guard, mark *mark) (*stableStore, error) {
 	s := &stableStore{guard: g, backend: backend, mark: mark, record: stableRecord{Values: map[string][]byte{}}}
 	err = g.catch(stableFile, s.load)
 	if err == nil && s.record.Revision < mark.value.last {
-		err = errRolledBack
+		err = disk.ErrRolledBack
 	}
 	if err != nil {
 		return nil, errors.Join(g.damage(stableFile, err), backend.Close())
@@ -71,7 +73,7 @@ func (s *stableStore) load() error {
 	if err != nil {
 		return err
 	}
-	body, err := unseal(sealed)
+	body, err := disk.Unseal(sealed)
 	if err != nil {
 		return err
 	}
@@ -108,7 +110,7 @@ func (s *stableStore) save(record stableRecord) error {
 	if err != nil {
 		return err
 	}
-	if err := s.backend.Set([]byte(stableRecordKey), seal(body)); err != nil {
+	if err := s.backend.Set([]byte(stableRecordKey), disk.Seal(body)); err != nil {
 		return err
 	}
 	s.record = record

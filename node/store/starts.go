@@ -67,12 +67,12 @@ func (d *Dir) reach() Stamp {
 // Stamp returns this node's start and term. It never waits for the disk.
 func (d *Dir) Stamp() Stamp { return Stamp{Boot: d.Boot(), Term: d.stable.term.Load()} }
 
-// Confront holds what others have seen of this node against the directory. If it lacks any
-// of that, the error is an ErrEarlierCopy, and so is that of every later call, after any restart.
-func (d *Dir) Confront(witness string, seen ...Stamp) error {
+// CheckStamps compares what a source has seen of this node with the directory. If that lacks any
+// of it, the error is an ErrEarlierCopy, and so is that of every later call, after any restart.
+func (d *Dir) CheckStamps(source string, seen ...Stamp) error {
 	for _, stamp := range seen {
 		if lack := d.lacks(stamp); lack != "" {
-			return d.MarkEarlierCopy(witness + " shows " + lack)
+			return d.MarkEarlierCopy(source + " shows " + lack)
 		}
 	}
 	return d.EarlierCopy()

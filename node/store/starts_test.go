@@ -33,12 +33,12 @@ func TestACopyCannotCoverUpWhatItLacks(t *testing.T) {
 			c := open(t, copyOf(t, &Dir{path: saved}))
 			advance(t, c, 3, 6, 20)
 			c = reopen(t, reopen(t, c))
-			must(t, c.Confront("a member", held))
-			err := c.Confront("a member", held, stamp)
+			must(t, c.CheckStamps("a member", held))
+			err := c.CheckStamps("a member", held, stamp)
 			if !errors.Is(err, ErrEarlierCopy) || !refusal.Is(err) {
 				t.Fatal(err)
 			}
-			wantText(t, reopen(t, c).Confront("nobody"), "earlier copy", "empty directory", "a member shows")
+			wantText(t, reopen(t, c).CheckStamps("nobody"), "earlier copy", "empty directory", "a member shows")
 		})
 	}
 }
@@ -47,9 +47,9 @@ func TestARunningNodeThatWasSetBackIsAnEarlierCopy(t *testing.T) {
 	only(t, WAL)
 	d := open(t, t.TempDir())
 	stamp := advance(t, d, 1, 1, 5)
-	must(t, d.Confront("a member", stamp))
+	must(t, d.CheckStamps("a member", stamp))
 	stamp.Index++
-	wantText(t, d.Confront("a member", stamp), "earlier copy")
+	wantText(t, d.CheckStamps("a member", stamp), "earlier copy")
 }
 
 func TestWhatRaftMayTakeBackRaisesNoAlarm(t *testing.T) {
@@ -58,9 +58,9 @@ func TestWhatRaftMayTakeBackRaisesNoAlarm(t *testing.T) {
 	check := func(stamps ...Stamp) {
 		t.Helper()
 		seen = append(seen, stamps...)
-		must(t, d.Confront("a member", seen...))
+		must(t, d.CheckStamps("a member", seen...))
 		d = reopen(t, d)
-		must(t, d.Confront("a member", seen...))
+		must(t, d.CheckStamps("a member", seen...))
 	}
 	check(advance(t, d, 1, 1, 30))
 
@@ -110,11 +110,11 @@ func TestBootNumbersRiseAndDoNotRepeatWhateverTheClockSays(t *testing.T) {
 	}
 }
 
-func TestSightingsSurviveAndATornBlockClaimsNothing(t *testing.T) {
+func TestPeerStampsSurviveAndATornBlockClaimsNothing(t *testing.T) {
 	only(t, WAL)
 	d := open(t, t.TempDir())
-	known := d.Sightings()
-	for boot := range uint64(keptSightings + 1) {
+	known := d.PeerStamps()
+	for boot := range uint64(keptPeerStarts + 1) {
 		known.Note(7, Stamp{Boot: boot + 1, Term: 3})
 	}
 	known.Note(8, Stamp{Boot: 1})
@@ -124,12 +124,12 @@ func TestSightingsSurviveAndATornBlockClaimsNothing(t *testing.T) {
 	must(t, known.Save(func(node uint64) bool { return node == 7 }))
 	d = reopen(t, d)
 	want := []Stamp{{2, 3, 0}, {3, 3, 0}, {4, 3, 0}, {5, 3, 6}}
-	if got := d.Sightings().Of(7); !reflect.DeepEqual(got, want) || d.Sightings().Of(8) != nil {
-		t.Fatalf("got %v and %v, want %v and nothing", got, d.Sightings().Of(8), want)
+	if got := d.PeerStamps().Of(7); !reflect.DeepEqual(got, want) || d.PeerStamps().Of(8) != nil {
+		t.Fatalf("got %v and %v, want %v and nothing", got, d.PeerStamps().Of(8), want)
 	}
-	_, err := d.marks.file.WriteAt([]byte{0xff}, sightingsOffset+30)
+	_, err := d.marks.file.WriteAt([]byte{0xff}, peerStampsOffset+30)
 	must(t, err)
-	if got := reopen(t, d).Sightings().Of(7); got != nil {
+	if got := reopen(t, d).PeerStamps().Of(7); got != nil {
 		t.Fatalf("a torn block claims %v", got)
 	}
 }

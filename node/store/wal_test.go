@@ -18,10 +18,11 @@ func saved(t *testing.T, path string) (restore func()) {
 	return func() { must(t, os.WriteFile(path, content, 0o600)) }
 }
 
+// writtenPart returns a segment up to its last commit frame, after which there are only zeros.
 func writtenPart(t *testing.T, path string) []byte {
-	tail, err := readTail(path)
-	must(t, err)
-	return tail.whole
+	content := readFile(t, path)
+	frames := (len(bytes.TrimRight(content, "\x00")) + frameHeaderBytes - 1) / frameHeaderBytes
+	return content[:frames*frameHeaderBytes]
 }
 
 func TestTornAppendIsDamageOnlyIfAcknowledged(t *testing.T) {

@@ -1,4 +1,4 @@
-package store
+package wal
 
 import (
 	"bytes"
@@ -9,6 +9,8 @@ import (
 	"os"
 
 	"github.com/hashicorp/raft-wal/segment"
+
+	"raftlist/node/store/disk"
 )
 
 // raft-wal's segment format, version 0: a header, then frames padded to 8 bytes.
@@ -18,8 +20,8 @@ const (
 	frameHeaderBytes   = 8 // kind 1, zeros 3, length or checksum 4
 )
 
-// walTail is the part of the newest segment that whole appends wrote.
-type walTail struct {
+// tailSegment is the part of the newest segment that whole appends wrote.
+type tailSegment struct {
 	path       string
 	whole      []byte
 	wholeBytes int
@@ -29,8 +31,8 @@ type walTail struct {
 
 // readTail checks every append, where raft-wal checks at most the last. A crash
 // can tear only that one. Whether it had been acknowledged is for the mark to say.
-func readTail(path string) (walTail, error) {
-	tail := walTail{path: path}
+func readTail(path string) (tailSegment, error) {
+	tail := tailSegment{path: path}
 	content, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return tail, err
@@ -43,13 +45,13 @@ func readTail(path string) (walTail, error) {
 	return tail, nil
 }
 
-func (t *walTail) scan(content []byte) {
+func (t *tailSegment) scan(content []byte) {
 	var entries, indexStart uint64
 	for at := segmentHeaderBytes; at+frameHeaderBytes <= len(content); {
 		kind, number := content[at], binary.LittleEndian.Uint32(content[at+4:])
 		body := at + frameHeaderBytes
 		switch {
-		case kind == segment.FrameCommit && number == checksum(0, content[t.wholeBytes:at]):
+		case kind == segment.FrameCommit && number == disk.Checksum(0, content[t.wholeBytes:at]):
 			t.wholeBytes, t.entries, t.indexStart = body, entries, indexStart
 			number = 0
 		case number > segment.MaxEntrySize:
@@ -77,7 +79,7 @@ func holdsWholeAppend(rest []byte) bool {
 		if at%frameHeaderBytes != 0 {
 			continue
 		}
-		if start > 0 && at > start && binary.LittleEndian.Uint32(rest[at+4:]) == checksum(0, rest[start:at]) {
+		if start > 0 && at > start && binary.LittleEndian.Uint32(rest[at+4:]) == disk.Checksum(0, rest[start:at]) {
 			return true
 		}
 		start = at + frameHeaderBytes

@@ -8,25 +8,27 @@ import (
 	"os"
 	"slices"
 	"sync"
+
+	"raftlist/node/store/disk"
 )
 
 const (
-	// keptSightings is how many starts of each node are remembered. Older ones count
+	// keptPeerStarts is how many starts of each node are remembered. Older ones count
 	// when a copy has been started, and let in, by members that could not tell.
-	keptSightings = 4
-	// The sightings are a block after the marks: a checksum, then a node and a stamp in each row.
-	sightingsOffset = markCount * markBlockBytes
-	sightingRows    = (markBlockBytes - crc32.Size) / 32
+	keptPeerStarts = 4
+	// The stamps are a block after the marks: a checksum, then a node and a stamp in each row.
+	peerStampsOffset = markCount * markBlockBytes
+	stampRows        = (markBlockBytes - crc32.Size) / 32
 )
 
-type sightingRow struct {
+type stampRow struct {
 	Node  uint64
 	Stamp Stamp
 }
 
-// Sightings is how far other nodes are known to have got. Like a mark, every value that
+// PeerStamps is how far other nodes are known to have got. Like a mark, every value that
 // it ever had stays true, so a crash that loses the latest ones raises no false alarm.
-type Sightings struct {
+type PeerStamps struct {
 	guard *guard
 	file  *os.File
 
@@ -35,10 +37,10 @@ type Sightings struct {
 	newStart bool               // since the last Save
 }
 
-func openSightings(g *guard, marks *os.File) *Sightings {
-	s := &Sightings{guard: g, file: marks, stamps: map[uint64][]Stamp{}}
-	block, rows := make([]byte, markBlockBytes), make([]sightingRow, sightingRows)
-	if _, err := marks.ReadAt(block, sightingsOffset); err != nil || binary.BigEndian.Uint32(block) != checksum(0, block[crc32.Size:]) {
+func openPeerStamps(g *guard, marks *os.File) *PeerStamps {
+	s := &PeerStamps{guard: g, file: marks, stamps: map[uint64][]Stamp{}}
+	block, rows := make([]byte, markBlockBytes), make([]stampRow, stampRows)
+	if _, err := marks.ReadAt(block, peerStampsOffset); err != nil || binary.BigEndian.Uint32(block) != disk.Checksum(0, block[crc32.Size:]) {
 		return s // never written, or torn
 	}
 	_, _ = binary.Decode(block[crc32.Size:], binary.BigEndian, rows) // They fit.
@@ -51,35 +53,35 @@ func openSightings(g *guard, marks *os.File) *Sightings {
 }
 
 // Of returns what is known of a node.
-func (s *Sightings) Of(node uint64) []Stamp {
+func (s *PeerStamps) Of(node uint64) []Stamp {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.stamps[node])
 }
 
 // Note takes a stamp, and reports whether it was news.
-func (s *Sightings) Note(node uint64, stamp Stamp) bool {
+func (s *PeerStamps) Note(node uint64, stamp Stamp) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.note(node, stamp)
 }
 
-func (s *Sightings) note(node uint64, stamp Stamp) bool {
+func (s *PeerStamps) note(node uint64, stamp Stamp) bool {
 	known := s.stamps[node]
 	i, found := slices.BinarySearchFunc(known, stamp, func(a, b Stamp) int { return cmp.Compare(a.Boot, b.Boot) })
 	switch {
 	case found && compareProgress(stamp, known[i]) > 0:
 		known[i] = stamp
-	case found || i == 0 && len(known) >= keptSightings:
+	case found || i == 0 && len(known) >= keptPeerStarts:
 		return false
 	default:
 		known = slices.Insert(known, i, stamp)
-		s.stamps[node], s.newStart = known[max(len(known)-keptSightings, 0):], true
+		s.stamps[node], s.newStart = known[max(len(known)-keptPeerStarts, 0):], true
 	}
 	return true
 }
 
-func (s *Sightings) newest(node uint64) (stamp Stamp) {
+func (s *PeerStamps) newest(node uint64) (stamp Stamp) {
 	if known := s.stamps[node]; len(known) > 0 {
 		stamp = known[len(known)-1]
 	}
@@ -88,7 +90,7 @@ func (s *Sightings) newest(node uint64) (stamp Stamp) {
 
 // NoteFollower takes a node's acknowledgement, over a connection whose stamp was noted.
 // The newest start is then the one that answered or a later one, of which it is just as true.
-func (s *Sightings) NoteFollower(node, term, index uint64) bool {
+func (s *PeerStamps) NoteFollower(node, term, index uint64) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.note(node, Stamp{s.newest(node).Boot, term, index})
@@ -96,7 +98,7 @@ func (s *Sightings) NoteFollower(node, term, index uint64) bool {
 
 // NoteLeader takes an index that a term's leader has on disk. It counts once the node
 // has been seen in that term, which shows the start: no leadership outlasts one.
-func (s *Sightings) NoteLeader(node, term, index uint64) bool {
+func (s *PeerStamps) NoteLeader(node, term, index uint64) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	newest := s.newest(node)
@@ -104,24 +106,24 @@ func (s *Sightings) NoteLeader(node, term, index uint64) bool {
 }
 
 // Save writes what is known of the members. It syncs only for a new start, since the rest changes with every entry.
-func (s *Sightings) Save(isMember func(node uint64) bool) error {
+func (s *PeerStamps) Save(isMember func(node uint64) bool) error {
 	s.mu.Lock()
-	var rows []sightingRow
+	var rows []stampRow
 	for _, node := range slices.Sorted(maps.Keys(s.stamps)) {
 		for _, stamp := range s.stamps[node] {
-			rows = append(rows, sightingRow{node, stamp})
+			rows = append(rows, stampRow{node, stamp})
 		}
 	}
 	mustSync := s.newStart
 	s.newStart = false
 	s.mu.Unlock()
 
-	rows = slices.DeleteFunc(rows, func(row sightingRow) bool { return !isMember(row.Node) })
+	rows = slices.DeleteFunc(rows, func(row stampRow) bool { return !isMember(row.Node) })
 	block := make([]byte, markBlockBytes)
-	_, _ = binary.Encode(block[crc32.Size:], binary.BigEndian, rows[:min(len(rows), sightingRows)]) // They fit.
-	binary.BigEndian.PutUint32(block, checksum(0, block[crc32.Size:]))
+	_, _ = binary.Encode(block[crc32.Size:], binary.BigEndian, rows[:min(len(rows), stampRows)]) // They fit.
+	binary.BigEndian.PutUint32(block, disk.Checksum(0, block[crc32.Size:]))
 	return s.guard.write(marksFile, func() error {
-		if _, err := s.file.WriteAt(block, sightingsOffset); err != nil || !mustSync {
+		if _, err := s.file.WriteAt(block, peerStampsOffset); err != nil || !mustSync {
 			return err
 		}
 		return s.file.Sync()

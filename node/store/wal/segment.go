@@ -1,10 +1,6 @@
-package store
+package wal
 
-import (
-	"os"
-
-	"github.com/coreos/etcd/pkg/fileutil"
-)
+import "os"
 
 const (
 	// A small append writes zeros for about paddedAppends more of its size, and at least minPaddingBytes.
@@ -38,4 +34,4 @@ func (f *segmentFile) WriteAt(p []byte, offset int64) (int, error) {
 	return n, err
 }
 
-func (f *segmentFile) Sync() error { return fileutil.Fdatasync(f.File) }
+func (f *segmentFile) Sync() error { return syncData(f.File) }

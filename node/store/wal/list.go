@@ -1,4 +1,4 @@
-package store
+package wal
 
 import (
 	"encoding/json"
@@ -9,6 +9,8 @@ import (
 
 	"github.com/hashicorp/raft-wal/segment"
 	"github.com/hashicorp/raft-wal/types"
+
+	"raftlist/node/store/disk"
 )
 
 const segmentListFile = "segments"
@@ -16,12 +18,12 @@ const segmentListFile = "segments"
 // segmentList is raft-wal's metadata, as a sealed record. Its own bbolt file
 // has no checksum, and is silently made anew when it is missing.
 type segmentList struct {
-	files *walFiles
+	files *fileSystem
 	state types.PersistentState // as of opening
 }
 
 func (l *segmentList) read() error {
-	content, err := readSealed(l.files.path(segmentListFile))
+	content, err := disk.ReadSealed(l.files.path(segmentListFile))
 	if err != nil {
 		return err
 	}
@@ -35,7 +37,7 @@ func (l *segmentList) read() error {
 	present, err := segment.NewFiler(l.files.folder, l.files).List()
 	for id := range present {
 		if id >= l.state.NextSegmentID {
-			return errRolledBack
+			return disk.ErrRolledBack
 		}
 	}
 	return err
@@ -47,7 +49,7 @@ func (l *segmentList) tailName() string { return segment.FileName(*l.tail()) }
 
 // sealTail lists a new segment after one that was closed just before a crash.
 // raft-wal would keep that one as its tail, and refuse every append.
-func (l *segmentList) sealTail(found walTail) {
+func (l *segmentList) sealTail(found tailSegment) {
 	tail, now := l.tail(), time.Now()
 	next := tail.BaseIndex + found.entries
 	tail.MaxIndex, tail.IndexStart, tail.SealTime = next-1, found.indexStart, now
@@ -62,7 +64,7 @@ func (l *segmentList) Load(string) (types.PersistentState, error) { return l.sta
 func (l *segmentList) CommitState(state types.PersistentState) error {
 	body, err := json.Marshal(state)
 	if err == nil {
-		err = replaceFile(l.files.path(segmentListFile), seal(body))
+		err = disk.ReplaceFile(l.files.path(segmentListFile), disk.Seal(body))
 	}
 	return l.files.firstFailure(err)
 }
@@ -70,7 +72,7 @@ func (l *segmentList) CommitState(state types.PersistentState) error {
 // removeLeftovers deletes the temporary files of interrupted commits.
 func (l *segmentList) removeLeftovers() error {
 	leftovers, err := fs.Glob(os.DirFS(l.files.folder), "."+segmentListFile+"*")
-	return errors.Join(err, removeAll(l.files.folder, leftovers))
+	return errors.Join(err, disk.RemoveAll(l.files.folder, leftovers))
 }
 
 func (*segmentList) GetStable([]byte) ([]byte, error) { return nil, errors.ErrUnsupported }

@@ -1,4 +1,4 @@
-package store
+package wal
 
 import (
 	"bytes"
@@ -9,23 +9,24 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/coreos/etcd/pkg/fileutil"
 	"github.com/hashicorp/raft-wal/types"
+
+	"raftlist/node/store/disk"
 )
 
-// walFiles is raft-wal's file system. Unlike its own, this one makes private
+// fileSystem is raft-wal's file system. Unlike its own, this one makes private
 // files, syncs only their data, and deletes without holding up appends.
-type walFiles struct {
+type fileSystem struct {
 	folder   string
 	deleting sync.WaitGroup
 	failure  atomic.Pointer[error]
 }
 
-func (f *walFiles) path(name string) string { return filepath.Join(f.folder, name) }
+func (f *fileSystem) path(name string) string { return filepath.Join(f.folder, name) }
 
 // firstFailure returns the first error that it was ever given. raft-wal starts
 // a new segment in the background, and no caller would learn why that failed.
-func (f *walFiles) firstFailure(err error) error {
+func (f *fileSystem) firstFailure(err error) error {
 	if err != nil {
 		kept := err // only a failure allocates
 		f.failure.CompareAndSwap(nil, &kept)
@@ -36,18 +37,21 @@ func (f *walFiles) firstFailure(err error) error {
 	return nil
 }
 
-func (f *walFiles) ListDir(string) ([]string, error) {
-	names, _, err := listDirectory(f.folder)
+func (f *fileSystem) ListDir(string) (names []string, err error) {
+	entries, err := os.ReadDir(f.folder)
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
 	return names, err
 }
 
-func (f *walFiles) Create(_, name string, size uint64) (types.WritableFile, error) {
-	file, err := os.OpenFile(f.path(name), os.O_RDWR|os.O_CREATE|os.O_EXCL, fileMode)
+func (f *fileSystem) Create(_, name string, size uint64) (types.WritableFile, error) {
+	file, err := os.OpenFile(f.path(name), os.O_RDWR|os.O_CREATE|os.O_EXCL, disk.FileMode)
 	if err != nil {
 		return nil, f.firstFailure(err)
 	}
-	if err = fileutil.Preallocate(file, int64(size), true); err == nil {
-		err = syncPath(f.folder)
+	if err = reserve(file, int64(size)); err == nil {
+		err = disk.Sync(f.folder)
 	}
 	if err != nil {
 		return nil, f.firstFailure(errors.Join(err, file.Close()))
@@ -56,7 +60,7 @@ func (f *walFiles) Create(_, name string, size uint64) (types.WritableFile, erro
 }
 
 // Delete needs no sync: a segment that is not listed is deleted again at start.
-func (f *walFiles) Delete(_, name string) error {
+func (f *fileSystem) Delete(_, name string) error {
 	f.deleting.Go(func() {
 		if err := os.Remove(f.path(name)); !errors.Is(err, fs.ErrNotExist) {
 			_ = f.firstFailure(err)
@@ -65,11 +69,11 @@ func (f *walFiles) Delete(_, name string) error {
 	return nil
 }
 
-func (f *walFiles) OpenReader(_, name string) (types.ReadableFile, error) {
+func (f *fileSystem) OpenReader(_, name string) (types.ReadableFile, error) {
 	return os.Open(f.path(name))
 }
 
-func (f *walFiles) OpenWriter(_, name string) (types.WritableFile, error) {
+func (f *fileSystem) OpenWriter(_, name string) (types.WritableFile, error) {
 	file, err := os.OpenFile(f.path(name), os.O_RDWR, 0)
 	return &segmentFile{File: file}, err
 }
@@ -77,29 +81,29 @@ func (f *walFiles) OpenWriter(_, name string) (types.WritableFile, error) {
 // trimSegment durably leaves only zeros after a segment's first size bytes, so
 // that no remains of a torn append can pass for the sequel of a later one.
 func trimSegment(path string, size int) error {
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, fileMode)
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, disk.FileMode)
 	if err != nil {
 		return err
 	}
 	if err = file.Truncate(int64(size)); err == nil {
-		err = fileutil.Preallocate(file, int64(max(size, segmentBytes)), true)
+		err = reserve(file, int64(max(size, segmentBytes)))
 	}
 	return errors.Join(err, file.Sync(), file.Close())
 }
 
-// walView shows raft-wal its files as resume will leave them, and changes none.
-type walView struct {
-	*walFiles
+// readOnlyView shows raft-wal its files as Resume will leave them, and changes none.
+type readOnlyView struct {
+	*fileSystem
 	tail []byte
 }
 
-func (walView) Create(_, _ string, _ uint64) (types.WritableFile, error) {
+func (readOnlyView) Create(_, _ string, _ uint64) (types.WritableFile, error) {
 	return nil, errors.ErrUnsupported
 }
 
-func (walView) Delete(_, _ string) error { return nil }
+func (readOnlyView) Delete(_, _ string) error { return nil }
 
-func (v walView) OpenWriter(_, _ string) (types.WritableFile, error) {
+func (v readOnlyView) OpenWriter(_, _ string) (types.WritableFile, error) {
 	return viewedSegment{bytes.NewReader(v.tail)}, nil
 }
 

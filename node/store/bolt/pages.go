@@ -1,4 +1,4 @@
-package store
+package bolt
 
 import (
 	"bytes"
@@ -26,16 +26,16 @@ const (
 
 var errBadPage = errors.New("a page is malformed")
 
-// checkBoltPages checks the shape of a bbolt file before bbolt sees it. To find
+// checkPages checks the shape of a bbolt file before bbolt sees it. To find
 // its free pages bbolt walks the tree as it opens, in a goroutine of its own,
 // where a bad page would end the process with no chance to recover.
-func checkBoltPages(path string) error {
+func checkPages(path string) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	root, pages, err := readBoltMeta(file)
+	root, pages, err := readMeta(file)
 	if err != nil {
 		return err
 	}
@@ -43,22 +43,22 @@ func checkBoltPages(path string) error {
 	if err != nil {
 		return err
 	}
-	if uint64(info.Size())/boltPageBytes < pages {
+	if uint64(info.Size())/pageBytes < pages {
 		return errors.New("it is cut short")
 	}
 	walk := pageWalk{file: file, seen: make([]bool, pages)}
 	return walk.page(root, keyRange{}, true)
 }
 
-// readBoltMeta picks the newer of the valid meta pages, as bbolt does.
-func readBoltMeta(file *os.File) (root, pages uint64, err error) {
-	content := make([]byte, 2*boltPageBytes)
+// readMeta picks the newer of the valid meta pages, as bbolt does.
+func readMeta(file *os.File) (root, pages uint64, err error) {
+	content := make([]byte, 2*pageBytes)
 	if _, err := file.ReadAt(content, 0); err != nil {
 		return 0, 0, fmt.Errorf("cannot read its header: %w", err)
 	}
 	order := binary.NativeEndian
 	var newest []byte
-	for _, meta := range [][]byte{content[pageHeaderBytes:], content[boltPageBytes+pageHeaderBytes:]} {
+	for _, meta := range [][]byte{content[pageHeaderBytes:], content[pageBytes+pageHeaderBytes:]} {
 		sum := fnv.New64a()
 		_, _ = sum.Write(meta[:metaChecksumAt])
 		valid := sum.Sum64() == order.Uint64(meta[metaChecksumAt:])
@@ -100,7 +100,7 @@ func (w *pageWalk) read(id uint64) ([]byte, error) {
 		return nil, errBadPage
 	}
 	header := make([]byte, pageHeaderBytes)
-	if _, err := w.file.ReadAt(header, int64(id)*boltPageBytes); err != nil {
+	if _, err := w.file.ReadAt(header, int64(id)*pageBytes); err != nil {
 		return nil, err
 	}
 	end := id + 1 + uint64(binary.NativeEndian.Uint32(header[12:]))
@@ -113,8 +113,8 @@ func (w *pageWalk) read(id uint64) ([]byte, error) {
 		}
 		w.seen[i] = true
 	}
-	page := make([]byte, (end-id)*boltPageBytes)
-	_, err := w.file.ReadAt(page, int64(id)*boltPageBytes)
+	page := make([]byte, (end-id)*pageBytes)
+	_, err := w.file.ReadAt(page, int64(id)*pageBytes)
 	return page, err
 }
 
