@@ -3,8 +3,8 @@ package fsm
 import (
 	"strconv"
 
+	"raftlist/fsm/hashtable"
 	"raftlist/fsm/keyspace"
-	membermap "raftlist/fsm/members"
 )
 
 var hashCommands = []*Command{
@@ -193,6 +193,6 @@ func (l hashListing) run(c *call) {
 }
 
 func hashScan(c *call) {
-	scanMembers(c, keyspace.Hash, func(item *keyspace.Item) *membermap.Map[string] { return hashOf(item).Map },
+	scanMembers(c, keyspace.Hash, func(item *keyspace.Item) *hashtable.Map[string] { return hashOf(item).Map },
 		func(value string) string { return value })
 }

@@ -2,8 +2,8 @@ package fsm
 
 import (
 	"raftlist/fsm/codec"
+	"raftlist/fsm/hashtable"
 	"raftlist/fsm/keyspace"
-	membermap "raftlist/fsm/members"
 	"raftlist/fsm/undo"
 )
 
@@ -12,12 +12,12 @@ const hashFieldCost = 88
 
 // hashValue is a hash.
 type hashValue struct {
-	*membermap.Map[string]
+	*hashtable.Map[string]
 	textBytes int64
 	log       *undo.Log
 }
 
-func newHash() *hashValue { return &hashValue{Map: membermap.New[string]()} }
+func newHash() *hashValue { return &hashValue{Map: hashtable.New[string]()} }
 
 func decodeHash(r *codec.Reader) keyspace.Value {
 	hash := newHash()

@@ -7,8 +7,8 @@ import (
 
 	"raftlist/fsm/glob"
 	"raftlist/fsm/grow"
+	"raftlist/fsm/hashtable"
 	"raftlist/fsm/keyspace"
-	membermap "raftlist/fsm/members"
 )
 
 // wholeScanMembers is the size up to which a value is scanned in one step, as in Redis.
@@ -44,7 +44,7 @@ func scanKeys(c *call) {
 }
 
 // scanMembers is all of HSCAN, SSCAN or ZSCAN. valueText is nil where members have no value.
-func scanMembers[V any](c *call, kind keyspace.Kind, membersOf func(*keyspace.Item) *membermap.Map[V], valueText func(V) string) {
+func scanMembers[V any](c *call, kind keyspace.Kind, membersOf func(*keyspace.Item) *hashtable.Map[V], valueText func(V) string) {
 	cursor, ok := c.scanCursor(c.args[2])
 	if !ok {
 		return

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"raftlist/fsm/deque"
+	"raftlist/fsm/hashtable"
 	"raftlist/fsm/keyspace"
-	membermap "raftlist/fsm/members"
 )
 
 var setCommands = []*Command{
@@ -163,5 +163,5 @@ func setListAll(c *call) {
 }
 
 func setScan(c *call) {
-	scanMembers(c, keyspace.Set, func(item *keyspace.Item) *membermap.Map[struct{}] { return setOf(item).Map }, nil)
+	scanMembers(c, keyspace.Set, func(item *keyspace.Item) *hashtable.Map[struct{}] { return setOf(item).Map }, nil)
 }

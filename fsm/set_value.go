@@ -4,8 +4,8 @@ import (
 	"unsafe"
 
 	"raftlist/fsm/codec"
+	"raftlist/fsm/hashtable"
 	"raftlist/fsm/keyspace"
-	membermap "raftlist/fsm/members"
 	"raftlist/fsm/undo"
 )
 
@@ -19,12 +19,12 @@ const (
 
 // setValue is a set.
 type setValue struct {
-	*membermap.Map[struct{}]
+	*hashtable.Map[struct{}]
 	textBytes int64
 	log       *undo.Log
 }
 
-func newSet() *setValue { return &setValue{Map: membermap.New[struct{}]()} }
+func newSet() *setValue { return &setValue{Map: hashtable.New[struct{}]()} }
 
 func decodeSet(r *codec.Reader) keyspace.Value {
 	set := newSet()

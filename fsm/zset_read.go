@@ -1,8 +1,8 @@
 package fsm
 
 import (
+	"raftlist/fsm/hashtable"
 	"raftlist/fsm/keyspace"
-	membermap "raftlist/fsm/members"
 )
 
 func sortedSetLength(c *call) {
@@ -57,6 +57,6 @@ func sortedSetRank(c *call) {
 }
 
 func sortedSetScan(c *call) {
-	scores := func(item *keyspace.Item) *membermap.Map[float64] { return sortedSetOf(item).Scores() }
+	scores := func(item *keyspace.Item) *hashtable.Map[float64] { return sortedSetOf(item).Scores() }
 	scanMembers(c, keyspace.SortedSet, scores, c.formatScore)
 }

@@ -5,8 +5,8 @@ import (
 	"math/bits"
 
 	"raftlist/fsm/codec"
+	"raftlist/fsm/hashtable"
 	"raftlist/fsm/keyspace"
-	membermap "raftlist/fsm/members"
 	"raftlist/fsm/zset"
 )
 
@@ -45,7 +45,7 @@ func scoreOf(item *keyspace.Item, member []byte) (score float64, found bool) {
 func (c *call) weighPlacing(item *keyspace.Item, member []byte, score float64) {
 	steps := treeSteps(lengthOf(item))
 	// The ends stay in the processor's cache. Only a trial changes enough members for that to be worth a look.
-	if c.machine.trial.open && lengthOf(item) > membermap.CachedMembers && sortedSetOf(item).AtAnEnd(member, score) {
+	if c.machine.trial.open && lengthOf(item) > hashtable.CachedItems && sortedSetOf(item).AtAnEnd(member, score) {
 		steps = listedSteps
 	}
 	c.weighChange(steps + len(member)/copiedBytesPerStep)

@@ -3,11 +3,11 @@ package keyspace
 import (
 	"raftlist/fsm/codec"
 	"raftlist/fsm/entry"
-	"raftlist/fsm/members"
+	"raftlist/fsm/hashtable"
 )
 
 // Frozen is the keyspace at one moment. It may be read while the keyspace changes.
-type Frozen [entry.Databases]*members.Map[*Item]
+type Frozen [entry.Databases]*hashtable.Map[*Item]
 
 // Freeze takes constant time: tables and items are copied when next changed.
 func (k *Keyspace) Freeze() (frozen Frozen) {

@@ -4,19 +4,19 @@ package keyspace
 import (
 	"raftlist/fsm/entry"
 	"raftlist/fsm/grow"
-	"raftlist/fsm/members"
+	"raftlist/fsm/hashtable"
 	"raftlist/fsm/timers"
 )
 
 type database struct {
-	items    *members.Map[*Item]
+	items    *hashtable.Map[*Item]
 	expiries timers.Set[string]
 	bytes    int64
 }
 
 func newDatabase() database {
 	return database{
-		items:    members.New[*Item](),
+		items:    hashtable.New[*Item](),
 		expiries: timers.New(func(a, b string) bool { return a < b }),
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/tidwall/btree"
 
 	"raftlist/fsm/codec"
-	"raftlist/fsm/members"
+	"raftlist/fsm/hashtable"
 	"raftlist/fsm/undo"
 )
 
@@ -33,7 +33,7 @@ func (a Entry) before(b Entry) bool {
 
 // Set is a sorted set. Rank 0 has the lowest score, and members of equal score are in byte order.
 type Set struct {
-	scores    *members.Map[float64]
+	scores    *hashtable.Map[float64]
 	order     *btree.BTreeG[Entry]
 	nameBytes int64
 	// removed counts the members that were removed by rank. It only paces warming.
@@ -43,7 +43,7 @@ type Set struct {
 
 // New returns an empty set.
 func New() *Set {
-	return &Set{scores: members.New[float64](), order: btree.NewBTreeGOptions(Entry.before, btree.Options{NoLocks: true, Degree: treeDegree})}
+	return &Set{scores: hashtable.New[float64](), order: btree.NewBTreeGOptions(Entry.before, btree.Options{NoLocks: true, Degree: treeDegree})}
 }
 
 // Clone returns, in constant time, a copy to change while another goroutine reads the original.
@@ -58,7 +58,7 @@ func (s *Set) Len() int { return s.order.Len() }
 func (s *Set) Bytes() int64 { return setCost + s.nameBytes + int64(s.Len())*MemberCost }
 
 // Scores returns the members by name, for reading only.
-func (s *Set) Scores() *members.Map[float64] { return s.scores }
+func (s *Set) Scores() *hashtable.Map[float64] { return s.scores }
 
 // borrow is for lookups, which do not keep the name.
 func borrow(member []byte) string { return unsafe.String(unsafe.SliceData(member), len(member)) }
@@ -101,7 +101,7 @@ func (s *Set) RemoveRanks(first, count int) {
 		return
 	}
 	for range count {
-		if s.removed++; s.removed%members.WarmNames == 0 && s.Len() > members.CachedMembers {
+		if s.removed++; s.removed%hashtable.WarmNames == 0 && s.Len() > hashtable.CachedItems {
 			s.warmFrom(first)
 		}
 		e, _ := s.order.DeleteAt(first)
@@ -113,8 +113,8 @@ func (s *Set) RemoveRanks(first, count int) {
 
 // warmFrom prepares for the removal of the next members, as one pop is mostly followed by another.
 func (s *Set) warmFrom(rank int) {
-	names := make([]string, 0, members.WarmNames)
-	for e := range s.Walk(rank, min(members.WarmNames, s.Len()-rank), false) {
+	names := make([]string, 0, hashtable.WarmNames)
+	for e := range s.Walk(rank, min(hashtable.WarmNames, s.Len()-rank), false) {
 		names = append(names, e.Member)
 	}
 	s.scores.Warm(names)

@@ -1,4 +1,4 @@
-package members
+package hashtable
 
 import (
 	"cmp"
@@ -10,7 +10,7 @@ import (
 	"testing"
 )
 
-// spreads give the hash of member n, as honest names or chosen ones would.
+// spreads give the hash of item n, as honest names or chosen ones would.
 var spreads = map[string]func(n int) uint64{
 	"even":         func(n int) uint64 { return keyOf(strconv.Itoa(n)).hash },
 	"one prefix":   func(n int) uint64 { return 0xabcde<<44 | keyOf(strconv.Itoa(n)).hash>>20 },
@@ -39,18 +39,18 @@ func expectContent(t *testing.T, m *Map[int], want model) {
 			t.Fatalf("%s has %d (%v), not %d", k.name, value, found, want[k])
 		}
 		if name, _ := m.At(i); name != k.name {
-			t.Fatalf("member %d is %s, not %s", i, name, k.name)
+			t.Fatalf("item %d is %s, not %s", i, name, k.name)
 		}
 	}
 	for cursor, more := uint64(0), true; more; more = cursor != 0 {
 		cursor = m.Scan(cursor, 5, func(name string, _ int) { scanned = append(scanned, name) })
 	}
 	if m.Len() != len(want) || !slices.Equal(scanned, names) {
-		t.Fatalf("%d members, of which a scan saw %d, differ from the model's %d", m.Len(), len(scanned), len(want))
+		t.Fatalf("%d items, of which a scan saw %d, differ from the model's %d", m.Len(), len(scanned), len(want))
 	}
 	m.Warm(names[:min(len(names), WarmNames)])
 	if slots := slotsOf(t, &m.root); slots > 3*len(want)+16 {
-		t.Fatalf("%d members have %d slots", len(want), slots)
+		t.Fatalf("%d items have %d slots", len(want), slots)
 	}
 }
 
@@ -60,8 +60,8 @@ func slotsOf(t *testing.T, n *node[int]) (slots int) {
 		for i := range n.branches {
 			slots += slotsOf(t, &n.branches[i])
 		}
-	} else if n.crowd == nil && n.count > pageMembers {
-		t.Fatalf("a page has %d members", n.count)
+	} else if n.crowd == nil && n.count > pageItems {
+		t.Fatalf("a page has %d items", n.count)
 	}
 	return slots + len(n.page.slots)
 }
@@ -99,7 +99,7 @@ func TestAMapFollowsItsModelHoweverHashesAreSpread(t *testing.T) {
 					change(t, m, want, chosenKey(spread, random.IntN(names)), random.Int(), random.IntN(100) < addPercent)
 				}
 				if got := len(<-read); got != len(stillWant) {
-					t.Fatalf("a reader saw %d members of %d", got, len(stillWant))
+					t.Fatalf("a reader saw %d items of %d", got, len(stillWant))
 				}
 				expectContent(t, still, stillWant)
 				expectContent(t, m, want)
@@ -108,7 +108,7 @@ func TestAMapFollowsItsModelHoweverHashesAreSpread(t *testing.T) {
 	}
 }
 
-func TestMembersMayComeAndGoInTheirOwnOrder(t *testing.T) {
+func TestItemsMayComeAndGoInTheirOwnOrder(t *testing.T) {
 	all := model{}
 	for n := range 10_000 {
 		all[chosenKey(spreads["even"], n)] = n
@@ -123,7 +123,7 @@ func TestMembersMayComeAndGoInTheirOwnOrder(t *testing.T) {
 	}
 }
 
-func TestMembersLieNearTheirHomes(t *testing.T) {
+func TestItemsLieNearTheirHomes(t *testing.T) {
 	m, distance := New[int](), 0
 	for n := range 30_000 {
 		m.Set(strconv.Itoa(n), n)
@@ -135,7 +135,7 @@ func TestMembersLieNearTheirHomes(t *testing.T) {
 		distance += index - p.home(k.hash)
 	}
 	if mean := float64(distance) / float64(m.Len()); mean > 2 {
-		t.Errorf("members lie %.1f slots from home on average", mean)
+		t.Errorf("items lie %.1f slots from home on average", mean)
 	}
 }
 
@@ -143,7 +143,7 @@ func TestACursorPastAllHashesEndsAScan(t *testing.T) {
 	m := New[int]()
 	m.Set("a", 1)
 	for _, cursor := range []uint64{1 << hashBits, math.MaxUint64} {
-		if next := m.Scan(cursor, 10, func(string, int) { t.Errorf("cursor %d found a member", cursor) }); next != 0 {
+		if next := m.Scan(cursor, 10, func(string, int) { t.Errorf("cursor %d found an item", cursor) }); next != 0 {
 			t.Errorf("cursor %d led to %d", cursor, next)
 		}
 	}

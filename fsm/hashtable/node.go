@@ -1,4 +1,4 @@
-package members
+package hashtable
 
 import (
 	"slices"
@@ -8,13 +8,13 @@ import (
 
 const (
 	branchBits = 4
-	// pageMembers bounds what one change copies or rearranges.
-	pageMembers = 512
-	// fewMembers are gathered into one page again.
-	fewMembers = pageMembers / 4
+	// pageItems bounds what one change copies or rearranges.
+	pageItems = 512
+	// fewItems are gathered into one page again.
+	fewItems = pageItems / 4
 )
 
-// node holds the members whose hashes share a prefix, in one of three forms: a page,
+// node holds the items whose hashes share a prefix, in one of three forms: a page,
 // branches by the next bits of the hash, or a crowd once no bits are left to branch by.
 type node[V any] struct {
 	page  page[V]
@@ -27,24 +27,24 @@ type node[V any] struct {
 	branches *[1 << branchBits]node[V]
 }
 
-// newNode takes members in order.
-func newNode[V any](members []slot[V], prefixBits uint8) node[V] {
-	n := node[V]{page: page[V]{prefixBits: prefixBits}, count: len(members)}
+// newNode takes items in order.
+func newNode[V any](items []slot[V], prefixBits uint8) node[V] {
+	n := node[V]{page: page[V]{prefixBits: prefixBits}, count: len(items)}
 	switch {
-	case n.count <= pageMembers:
-		n.page = newPage(members, prefixBits)
+	case n.count <= pageItems:
+		n.page = newPage(items, prefixBits)
 	case prefixBits < hashBits:
 		n.branches = new([1 << branchBits]node[V])
 		for i := range n.branches {
 			size := 0
-			for size < len(members) && n.branch(members[size].hash) == i {
+			for size < len(items) && n.branch(items[size].hash) == i {
 				size++
 			}
-			n.branches[i], members = newNode(members[:size], prefixBits+branchBits), members[size:]
+			n.branches[i], items = newNode(items[:size], prefixBits+branchBits), items[size:]
 		}
 	default:
 		n.crowd = btree.NewBTreeGOptions(func(a, b slot[V]) bool { return a.before(b.key) }, btree.Options{NoLocks: true})
-		for _, s := range members {
+		for _, s := range items {
 			n.crowd.Load(s)
 		}
 	}
@@ -122,9 +122,9 @@ func (n *node[V]) unshare() {
 func (n *node[V]) recount(change int) {
 	n.count += change
 	switch isPage := n.branches == nil && n.crowd == nil; {
-	case isPage && (n.count > pageMembers || !n.page.suits(n.count)):
+	case isPage && (n.count > pageItems || !n.page.suits(n.count)):
 		*n = newNode(slices.DeleteFunc(n.page.slots, slot[V].free), n.page.prefixBits)
-	case !isPage && n.count <= fewMembers:
+	case !isPage && n.count <= fewItems:
 		*n = newNode(slices.Collect(func(yield func(slot[V]) bool) { n.ascend(0, yield) }), n.page.prefixBits)
 	}
 }
@@ -144,7 +144,7 @@ func (n *node[V]) at(index int) slot[V] {
 	return n.page.at(index)
 }
 
-// ascend yields the members from a hash on, which is 0 or has the node's prefix.
+// ascend yields the items from a hash on, which is 0 or has the node's prefix.
 func (n *node[V]) ascend(from uint64, yield func(slot[V]) bool) (more bool) {
 	switch more = true; {
 	case n.branches != nil:

@@ -1,4 +1,4 @@
-package members_test
+package hashtable_test
 
 import (
 	"maps"
@@ -6,32 +6,32 @@ import (
 	"strings"
 	"testing"
 
-	"raftlist/fsm/members"
+	"raftlist/fsm/hashtable"
 )
 
-func numbered(count int) *members.Map[int] {
-	m := members.New[int]()
+func numbered(count int) *hashtable.Map[int] {
+	m := hashtable.New[int]()
 	for i := range count {
 		m.Set(strconv.Itoa(i), i)
 	}
 	return m
 }
 
-func TestScanSeesEachLastingMemberOnceDespiteChanges(t *testing.T) {
+func TestScanSeesEachLastingItemOnceDespiteChanges(t *testing.T) {
 	const lasting = 2000
 	m, seen := numbered(2*lasting), map[string]int{}
 	for cursor, round := uint64(0), 0; round == 0 || cursor != 0; round++ {
 		visited := 0
 		cursor = m.Scan(cursor, 7, func(name string, _ int) { seen[name]++; visited++ })
 		if cursor != 0 && visited != 7 {
-			t.Fatalf("a step visited %d members", visited)
+			t.Fatalf("a step visited %d items", visited)
 		}
 		m.Delete(strconv.Itoa(lasting + round))
 		m.Set("new"+strconv.Itoa(round), 0)
 	}
 	for i := range lasting {
 		if times := seen[strconv.Itoa(i)]; times != 1 {
-			t.Fatalf("member %d was seen %d times", i, times)
+			t.Fatalf("item %d was seen %d times", i, times)
 		}
 	}
 }
@@ -49,26 +49,26 @@ func TestOriginalCanBeReadWhileItsCloneChanges(t *testing.T) {
 		t.Error("the original changed")
 	}
 	if value, _ := clone.Get("1500"); value != -1 || clone.Len() != 1000 {
-		t.Errorf("the clone has %d members and the value %d", clone.Len(), value)
+		t.Errorf("the clone has %d items and the value %d", clone.Len(), value)
 	}
 }
 
 func TestOrderDependsOnContentAlone(t *testing.T) {
-	forward, backward := numbered(500), members.New[int]()
+	forward, backward := numbered(500), hashtable.New[int]()
 	for i := 499; i >= 0; i-- {
 		backward.Set(strconv.Itoa(i), i)
 	}
 	index := 0
 	for want := range forward.All {
 		if got, _ := backward.At(index); got != want {
-			t.Fatalf("member %d is %q, not %q", index, got, want)
+			t.Fatalf("item %d is %q, not %q", index, got, want)
 		}
 		index++
 	}
 }
 
 func TestWarmLeavesLongNamesAlone(t *testing.T) {
-	m, long := members.New[int](), strings.Repeat("n", 1000)
+	m, long := hashtable.New[int](), strings.Repeat("n", 1000)
 	m.Set(long, 1)
 	m.Set("short", 2)
 	if m.Warm([]string{long}) != 0 || m.Warm([]string{long, "short"}) == 0 {

@@ -1,4 +1,4 @@
-package members
+package hashtable
 
 import "github.com/cespare/xxhash/v2"
 

@@ -1,27 +1,27 @@
-// Package members is the hash table behind databases, hashes, sets and sorted sets. Unlike Go's map it
-// can be cloned in constant time, lists its members alike on every node, and has cursors that survive changes.
-package members
+// Package hashtable is the hash table behind databases, hashes, sets and sorted sets. Unlike Go's map it
+// can be cloned in constant time, lists its items alike on every node, and has cursors that survive changes.
+package hashtable
 
 import "math"
 
-// Map gives each member a value. It is not safe for concurrent use, except as Clone says.
+// Map gives each item a value. It is not safe for concurrent use, except as Clone says.
 type Map[V any] struct{ root node[V] }
 
 // New returns an empty map.
 func New[V any]() *Map[V] { return &Map[V]{} }
 
-// Len is the number of members.
+// Len is the number of items.
 func (m *Map[V]) Len() int { return m.root.count }
 
-// Get returns a member's value. It does not keep name.
+// Get returns an item's value. It does not keep name.
 func (m *Map[V]) Get(name string) (value V, found bool) { return m.root.get(keyOf(name)) }
 
-// Set adds or replaces a member. Either way it keeps name.
+// Set adds or replaces an item. Either way it keeps name.
 func (m *Map[V]) Set(name string, value V) (old V, replaced bool) {
 	return m.root.set(keyOf(name), value)
 }
 
-// Delete removes a member. It does not keep name.
+// Delete removes an item. It does not keep name.
 func (m *Map[V]) Delete(name string) (old V, found bool) {
 	_, old, found = m.Take(name)
 	return old, found
@@ -33,7 +33,7 @@ func (m *Map[V]) Take(name string) (stored string, old V, found bool) {
 	return s.name, s.value, found
 }
 
-// At returns the member at an index below Len, in logarithmic time.
+// At returns the item at an index below Len, in logarithmic time.
 func (m *Map[V]) At(index int) (name string, value V) {
 	s := m.root.at(index)
 	return s.name, s.value
@@ -45,12 +45,12 @@ func (m *Map[V]) Clone() *Map[V] {
 	return &Map[V]{m.root}
 }
 
-// All yields every member, by hash and then by name. The map must not change meanwhile.
+// All yields every item, by hash and then by name. The map must not change meanwhile.
 func (m *Map[V]) All(yield func(name string, value V) bool) {
 	m.root.ascend(0, func(s slot[V]) bool { return yield(s.name, s.value) })
 }
 
-// Scan visits about count members from cursor on, and returns the cursor to go on from, or 0 at the end.
+// Scan visits about count items from cursor on, and returns the cursor to go on from, or 0 at the end.
 func (m *Map[V]) Scan(cursor uint64, count int, visit func(name string, value V)) (next uint64) {
 	if cursor > math.MaxUint64>>unusedBits {
 		return 0

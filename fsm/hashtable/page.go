@@ -1,4 +1,4 @@
-package members
+package hashtable
 
 import (
 	"math/bits"
@@ -6,25 +6,25 @@ import (
 	"sort"
 )
 
-// nearSlots is how far from its home nearly every member lies.
+// nearSlots is how far from its home nearly every item lies.
 const nearSlots = 8
 
-// page is a hash table with linear probing. A higher hash has a later home, and members that
+// page is a hash table with linear probing. A higher hash has a later home, and items that
 // compete for a slot are kept by key, so their sequence does not depend on the table's size or past.
 type page[V any] struct {
 	// slots may go on past the last home, since probing does not wrap around.
 	slots []slot[V]
 	homes uint32
-	// prefixBits of the hash are the same for all members.
+	// prefixBits of the hash are the same for all items.
 	prefixBits uint8
 }
 
-// newPage takes members in order.
-func newPage[V any](members []slot[V], prefixBits uint8) page[V] {
-	p := page[V]{homes: uint32(len(members) * 5 / 3), prefixBits: prefixBits}
+// newPage takes items in order.
+func newPage[V any](items []slot[V], prefixBits uint8) page[V] {
+	p := page[V]{homes: uint32(len(items) * 5 / 3), prefixBits: prefixBits}
 	p.lengthen(int(p.homes))
 	next := 0
-	for _, s := range members {
+	for _, s := range items {
 		if next = max(next, p.home(s.hash)); next == len(p.slots) {
 			p.lengthen(next + 1)
 		}
@@ -40,7 +40,7 @@ func (p *page[V]) lengthen(length int) {
 	p.slots = slots[:cap(slots)]
 }
 
-// suits reports whether count members are neither too tight to find nor too sparse for their memory charge.
+// suits reports whether count items are neither too tight to find nor too sparse for their memory charge.
 func (p *page[V]) suits(count int) bool {
 	homes := int(p.homes)
 	return (homes-nearSlots)*4/9 <= count && count <= homes-homes/6
@@ -69,7 +69,7 @@ func (p *page[V]) find(k key) (index int, found bool) {
 	case p.slots[index].key == k:
 		return index, true
 	}
-	// Chosen names, or a restore's rising hashes, make long runs. All members past a free slot are higher.
+	// Chosen names, or a restore's rising hashes, make long runs. All items past a free slot are higher.
 	rest := p.slots[index:]
 	index += sort.Search(len(rest), func(i int) bool { return rest[i].free() || !rest[i].before(k) })
 	return index, index < len(p.slots) && p.slots[index].key == k

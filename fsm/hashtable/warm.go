@@ -1,10 +1,10 @@
-package members
+package hashtable
 
 const (
 	// WarmNames is the most names that Warm takes.
 	WarmNames = 64
-	// CachedMembers is about how many members stay in the processor's cache without Warm.
-	CachedMembers = 2048
+	// CachedItems is about how many items stay in the processor's cache without Warm.
+	CachedItems = 2048
 	// A longer name takes more time to hash than to wait for.
 	warmNameBytes = 256
 )
