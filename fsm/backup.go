@@ -25,12 +25,13 @@ func (s *Snapshot) Keys() (count int) {
 }
 
 // Cluster is the id of the cluster that the state belongs to.
-func (m *Machine) Cluster() uint64 { return m.cluster }
+func (m *Machine) Cluster() uint64 { return m.env.Cluster }
 
 // ResetCluster makes this the state, at a log index, of a new cluster of one new node, at the newest version.
 // The old members leave, which ends their waiters, watches, subscriptions and tied leases.
 func (m *Machine) ResetCluster(index, cluster, node uint64) {
 	m.SetMembers(index, []uint64{node})
-	m.rules = rulesByVersion[entry.Newest]
-	m.cluster, m.lines, m.watches = cluster, newLines(), newWatches()
+	m.rules, m.env.Cluster = rulesByVersion[entry.Newest], cluster
+	m.lines.Reset()
+	m.watches.Reset()
 }

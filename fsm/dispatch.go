@@ -1,87 +1,93 @@
 package fsm
 
 import (
+	"raftlist/fsm/command"
 	"raftlist/fsm/entry"
-	"raftlist/fsm/keyspace"
+	"raftlist/fsm/quota"
 	"raftlist/fsm/reply"
+	"raftlist/fsm/script"
 )
 
+const errAborted = "EXECABORT Transaction discarded because of: "
+
 // begin prepares the machine's one call for an op.
-func (m *Machine) begin(who client, resp3 bool, out *reply.Writer, how mode) *call {
+func (m *Machine) begin(who command.Client, resp3 bool, out *reply.Writer, how command.Mode) *command.Call {
 	out.RESP3 = resp3
-	m.call = call{machine: m, keys: m.keys, out: out, now: m.now.Wall, clock: m.now.Cluster, mode: how, client: who, replyLimit: out.Size() + maxReplyBytes}
+	m.env.Begin(&m.call, &m.rules.Rules, m.now, who, out, how)
 	return &m.call
 }
 
 // runOp runs an op. If it has to wait it writes no reply, and what it wants is returned.
-func (m *Machine) runOp(who client, op entry.Op, out *reply.Writer) (waitsFor *wants, steps int) {
-	c := m.begin(who, op.RESP3, out, alone)
+func (m *Machine) runOp(who command.Client, op entry.Op, out *reply.Writer) (waitsFor *command.Wants, steps int) {
+	c := m.begin(who, op.RESP3, out, command.Alone)
 	start := out.Mark()
-	if c.watching = op.Watching; op.Transaction {
-		c.mode = inTransaction
-		c.transaction(op)
+	if c.Watching = op.Watching; op.Transaction {
+		c.Mode = command.InTransaction
+		m.runTransaction(c, op)
 	} else {
-		c.dispatch(op.Commands[0])
+		m.dispatch(c, op.Commands[0])
 	}
-	if m.trial.open {
-		c.closeTrial(start)
+	if m.trial.IsOpen() {
+		m.closeTrial(c, start)
 	}
-	return c.wants, c.steps
+	return c.Wants, c.Steps
 }
 
-func (c *call) dispatch(command entry.Command) {
-	c.dispatchAs(c.machine.resolve(command.Args), command)
+func (m *Machine) dispatch(c *command.Call, sent entry.Command) {
+	m.dispatchAs(c, m.resolve(sent.Args), sent)
 }
 
 // dispatchAs takes the row that the command resolves to, which may be nil.
-func (c *call) dispatchAs(row *Command, command entry.Command) {
-	c.command, c.db, c.args = row, command.DB, command.Args
-	switch c.refused = ""; {
-	case c.command == nil || !c.command.Replicated():
-		c.out.Error("ERR unknown command")
-	case !c.command.Accepts(len(c.args)):
-		c.out.Error(c.command.ArityError())
-	case c.replyFull():
-		c.meetLimit(errReplyTooLarge)
-	case c.stepsLeft() < 0:
-		c.meetLimit(c.machine.rules.tooMuchWork)
-	case (c.mode == alone || c.mode == inScript) && c.command.Is(Grows) && !c.fits(c.command.growth(c.args)):
+func (m *Machine) dispatchAs(c *command.Call, row *command.Row, sent entry.Command) {
+	c.Row, c.DB, c.Args = row, sent.DB, sent.Args
+	switch c.Refused = ""; {
+	case row == nil || !row.Replicated():
+		c.Out.Error("ERR unknown command")
+	case !row.Accepts(len(c.Args)):
+		c.Out.Error(row.ArityError())
+	case c.ReplyFull():
+		c.MeetLimit(command.ErrReplyTooLarge)
+	case c.StepsLeft() < 0:
+		c.MeetLimit(m.rules.TooMuchWork)
+	case (c.Mode == command.Alone || c.Mode == command.InScript) && row.Is(command.Grows) && !c.Fits(row.Growth(c.Args)):
 	default:
-		start, size := c.out.Mark(), c.out.Size()
-		switch rules := c.machine.rules; {
-		case c.command.Is(NoScript) && rules.undoes && c.mode != puttingBack:
-			c.runOnTrial()
-		case c.command.undo != nil && rules.lastPopBytes > 0 && c.mode == alone:
-			c.runPop()
+		start, size := c.Out.Mark(), c.Out.Size()
+		switch {
+		case row.Is(command.OnTrial) && m.rules.undoes && c.Mode != command.PuttingBack:
+			m.runOnTrial(c)
+		case row.PutBack != nil && m.rules.lastPopBytes > 0 && c.Mode == command.Alone:
+			m.members.find(c.Client.Node).pops.run(c, m.rules.lastPopBytes)
 		default:
-			c.command.run(c)
+			row.Run(c)
 		}
-		if c.keys.Settle(); c.machine.trial.open && !c.command.Is(ReadOnly) {
-			c.checkTrialMemory()
+		if m.keys.Settle(); m.trial.IsOpen() && !row.Is(command.ReadOnly) {
+			if problem := m.trial.CheckMemory(); c.LimitMet == "" {
+				c.LimitMet = problem
+			}
 		}
-		c.weighCommand(c.out.Size() - size)
-		if c.replyFull() && c.command.Is(ReadOnly) {
-			c.out.Rewind(start)
-			c.refuseReply()
+		c.WeighCommand(c.Out.Size() - size)
+		if c.ReplyFull() && row.Is(command.ReadOnly) {
+			c.Out.Rewind(start)
+			c.RefuseReply()
 		}
 	}
 }
 
-func (c *call) transaction(op entry.Op) {
-	unchanged := !op.Watching || c.watchesUnchanged()
-	c.machine.watches.drop(c.client)
-	switch growth := c.growth(op.Commands); {
-	case growth > 0 && !c.machine.hasRoom(growth):
-		c.out.Error(errAborted + errOutOfMemory)
+func (m *Machine) runTransaction(c *command.Call, op entry.Op) {
+	unchanged := !op.Watching || m.watches.Unchanged(c)
+	m.watches.Drop(c.Client)
+	switch growth := m.growth(op.Commands); {
+	case growth > 0 && !m.quota.HasRoom(growth):
+		c.Out.Error(errAborted + quota.ErrOutOfMemory)
 	case !unchanged:
-		c.out.NullArray()
+		c.Out.NullArray()
 	default:
-		if c.machine.rules.undoes {
-			c.machine.openTrial()
+		if m.rules.undoes {
+			m.trial.Open()
 		}
-		c.out.Array(len(op.Commands))
-		for _, command := range op.Commands {
-			if c.dispatch(command); c.limitMet != "" && c.machine.trial.open {
+		c.Out.Array(len(op.Commands))
+		for _, sent := range op.Commands {
+			if m.dispatch(c, sent); c.LimitMet != "" && m.trial.IsOpen() {
 				return
 			}
 		}
@@ -89,30 +95,36 @@ func (c *call) transaction(op entry.Op) {
 }
 
 // growth is checked once for a whole transaction, so that it is refused whole.
-func (c *call) growth(commands []entry.Command) (bytes int64) {
-	for _, command := range commands {
-		if row := c.machine.resolve(command.Args); row != nil && row.Is(Grows) {
-			bytes += row.growth(command.Args) + row.argumentCost*int64(max(len(command.Args)-2, 0))
+func (m *Machine) growth(commands []entry.Command) (bytes int64) {
+	for _, sent := range commands {
+		if row := m.resolve(sent.Args); row != nil && row.Is(command.Grows) {
+			bytes += row.Growth(sent.Args) + row.ArgumentCost*int64(max(len(sent.Args)-2, 0))
 		}
 	}
 	return bytes
 }
 
-// growth estimates what a command stores, to within the cost of one key.
-func (c *Command) growth(args [][]byte) int64 {
-	const elementCost = 8
-	extra := max(len(args)-3, 0)
-	if c.Keys.Last < 0 {
-		return argumentBytes(args[1:]) + int64(extra/c.Keys.Step)*keyspace.ItemCost
+// runOnTrial runs a script, in a trial of its own unless it is part of a transaction's.
+func (m *Machine) runOnTrial(c *command.Call) {
+	m.trial.Open()
+	m.trial.BeginScript()
+	if c.Row.Run(c); c.LimitMet == "" && !m.trial.ScriptFits() {
+		c.LimitMet = quota.ErrOutOfMemory
 	}
-	return argumentBytes(args[1:]) + int64(extra)*elementCost
 }
 
-func argumentBytes(args [][]byte) (bytes int64) {
-	for _, arg := range args {
-		bytes += int64(len(arg)) + 1
+// closeTrial ends the op's trial. If that met a limit, the error replaces all that was replied since start.
+func (m *Machine) closeTrial(c *command.Call, start reply.Mark) {
+	if c.LimitMet == "" {
+		m.trial.Keep()
+		return
 	}
-	return bytes
+	m.trial.Undo()
+	if c.Out.Rewind(start); c.Mode == command.InTransaction {
+		c.Out.Error(errAborted + c.LimitMet)
+	} else {
+		c.Out.Error(c.LimitMet)
+	}
 }
 
 // ReadLocally answers the leading ReadOnly commands of ops from this node's state, which
@@ -124,34 +136,23 @@ func (m *Machine) ReadLocally(ops entry.Ops, now entry.Time, out *reply.Writer) 
 		if op, ops = reader.Next(ops); op.Transaction {
 			break
 		}
-		if row := m.resolve(op.Commands[0].Args); row == nil || !row.Is(ReadOnly) {
+		if row := m.resolve(op.Commands[0].Args); row == nil || !row.Is(command.ReadOnly) {
 			break
 		}
-		c := m.begin(client{}, op.RESP3, out, localRead)
-		c.now, c.clock = now.Wall, max(now.Cluster, c.clock)
-		c.dispatch(op.Commands[0])
-		steps += m.rules.turnSteps(c.steps, 1)
+		c := m.begin(command.Client{}, op.RESP3, out, command.LocalRead)
+		c.Now, c.Clock = now.Wall, max(now.Cluster, c.Clock)
+		m.dispatch(c, op.Commands[0])
+		steps += m.rules.turnSteps(c.Steps, 1)
 	}
 	return done, steps
 }
 
-// PutBacks returns the ops that undo op, a pop whose reply reached nobody; for any other op,
-// none. A pop in a transaction stays done, since undoing a part would break the whole.
-func PutBacks(op entry.Op, rendered []byte) (putBacks []entry.Ops) {
-	if op.Transaction {
-		return nil
-	}
-	command := op.Commands[0]
-	row := table.Find(command.Args[0])
-	if row == nil || row.undo == nil {
-		return nil
-	}
-	replied := reply.Strings(rendered)
-	if len(replied) == 0 {
-		return nil
-	}
-	for _, args := range row.undo(command.Args, replied) {
-		putBacks = append(putBacks, entry.Ops(nil).Append(entry.Op{Commands: []entry.Command{{DB: command.DB, Args: args}}}))
-	}
-	return putBacks
+// dispatcher is all that a script gets of the machine.
+type dispatcher struct{ m *Machine }
+
+func (d dispatcher) Resolve(args [][]byte) *command.Row { return d.m.resolve(args) }
+func (d dispatcher) ScriptRules() *script.Rules         { return &d.m.rules.script }
+
+func (d dispatcher) Dispatch(c *command.Call, row *command.Row, sent entry.Command) {
+	d.m.dispatchAs(c, row, sent)
 }

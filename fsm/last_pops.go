@@ -5,9 +5,31 @@ import (
 	"slices"
 
 	"raftlist/fsm/codec"
+	"raftlist/fsm/command"
 	"raftlist/fsm/entry"
 	"raftlist/fsm/reply"
 )
+
+// PutBacks returns the ops that undo op, a pop whose reply reached nobody; for any other op,
+// none. A pop in a transaction stays done, since undoing a part would break the whole.
+func PutBacks(op entry.Op, rendered []byte) (putBacks []entry.Ops) {
+	if op.Transaction {
+		return nil
+	}
+	sent := op.Commands[0]
+	row := table.Find(sent.Args[0])
+	if row == nil || row.PutBack == nil {
+		return nil
+	}
+	replied := reply.Strings(rendered)
+	if len(replied) == 0 {
+		return nil
+	}
+	for _, args := range row.PutBack(sent.Args, replied) {
+		putBacks = append(putBacks, entry.Ops(nil).Append(entry.Op{Commands: []entry.Command{{DB: sent.DB, Args: args}}}))
+	}
+	return putBacks
+}
 
 // lastPops is what the pops of a member's last batch took. A member that learns of that
 // batch only from a snapshot has no replies to deliver, and needs this to put it all back.
@@ -29,19 +51,19 @@ func (p *lastPops) forget() {
 	*p = lastPops{ops: p.ops[:0], replies: p.replies[:0]}
 }
 
-// runPop runs a pop by itself. It renders the reply even on a node that answers nobody, as far as that is kept.
-func (c *call) runPop() {
-	pops, out := &c.machine.members.find(c.client.node).pops, c.out
-	start, size, discard, room := out.Mark(), out.Size(), out.Discard, c.machine.rules.lastPopBytes-pops.size
+// run runs a pop by itself. It renders the reply even on a node that answers nobody, as far as that is kept.
+func (p *lastPops) run(c *command.Call, keptBytes int) {
+	out := c.Out
+	start, size, discard, room := out.Mark(), out.Size(), out.Discard, keptBytes-p.size
 	if discard {
 		out.Discard, out.Ceiling = false, size+room+1
 	}
-	c.command.run(c)
+	c.Row.Run(c)
 	out.Discard, out.Ceiling = discard, 0
-	if size = out.Size() - size; c.wants == nil && size <= room {
+	if size = out.Size() - size; c.Wants == nil && size <= room {
 		head, tail := out.Split(start, 0)
-		pops.ops = pops.ops.Append(entry.Op{Commands: []entry.Command{{DB: c.db, Args: c.args}}})
-		pops.replies, pops.size = append(pops.replies, popReply{head, tail}), pops.size+size
+		p.ops = p.ops.Append(entry.Op{Commands: []entry.Command{{DB: c.DB, Args: c.Args}}})
+		p.replies, p.size = append(p.replies, popReply{head, tail}), p.size+size
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"raftlist/fsm"
 	"raftlist/fsm/entry"
+	"raftlist/fsm/pubsub"
 )
 
 func words(line string) entry.Command { return entry.Command{Args: bytes.Fields([]byte(line))} }
@@ -88,7 +89,7 @@ func TestATransactionOfManyMembersIsRefusedWhole(t *testing.T) {
 
 func TestSlowPatternsMakePublishersTakeTurns(t *testing.T) {
 	m := threeMembers()
-	runOps(t, m, 2, single(fsm.AddPatterns+" *"+strings.Repeat("a", 500)+"b"))
+	runOps(t, m, 2, single(pubsub.AddPatterns+" *"+strings.Repeat("a", 500)+"b"))
 	publish := single("PUBLISH " + strings.Repeat("a", 4000) + " message")
 	if done := runOps(t, m, 1, slices.Repeat([]entry.Op{publish}, 20)...).Done; done != 1 {
 		t.Fatalf("%d ran in one turn", done)
@@ -97,7 +98,7 @@ func TestSlowPatternsMakePublishersTakeTurns(t *testing.T) {
 
 func TestSlowPatternsMakeSearchesTakeTurns(t *testing.T) {
 	m, name, pattern := threeMembers(), strings.Repeat("a", 4000), "*"+strings.Repeat("a", 500)+"b"
-	runOps(t, m, 2, single("SET "+name+" v"), single("SADD s "+name), single(fsm.AddChannels+" "+name))
+	runOps(t, m, 2, single("SET "+name+" v"), single("SADD s "+name), single(pubsub.AddChannels+" "+name))
 	for _, command := range []string{"KEYS", "SCAN 0 MATCH", "SSCAN s 0 MATCH", "PUBSUB CHANNELS"} {
 		if done := runOps(t, m, 1, slices.Repeat([]entry.Op{single(command + " " + pattern)}, 20)...).Done; done != 1 {
 			t.Errorf("%d of %s ran in one turn", done, command)

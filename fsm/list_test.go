@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"raftlist/fsm/command"
 	"raftlist/fsm/entry"
 	"raftlist/fsm/reply"
 )
@@ -17,7 +18,7 @@ func listOp(line string, more ...[]byte) entry.Op {
 
 func runListOp(m *Machine, op entry.Op) []byte {
 	var out reply.Writer
-	m.runOp(client{}, op, &out)
+	m.runOp(command.Client{}, op, &out)
 	return out.Bytes()
 }
 
@@ -62,10 +63,10 @@ func TestAReplyPastTheLimitIsRefusedAndTakesNothing(t *testing.T) {
 		m := New()
 		runListOp(m, listOp("RPUSH k", slices.Repeat([][]byte{[]byte("element")}, 100)...))
 		var out reply.Writer
-		c := m.begin(client{}, false, &out, alone)
-		c.replyLimit = 1000
-		c.dispatch(listOp(line).Commands[0])
-		if got := string(out.Bytes()); !strings.HasPrefix(got, "-"+errReplyTooLarge) {
+		c := m.begin(command.Client{}, false, &out, command.Alone)
+		c.ReplyLimit = 1000
+		m.dispatch(c, listOp(line).Commands[0])
+		if got := string(out.Bytes()); !strings.HasPrefix(got, "-"+command.ErrReplyTooLarge) {
 			t.Errorf("%s gave %.40q", line, got)
 		}
 		if got := string(runListOp(m, listOp("LLEN k"))); got != ":100\r\n" {
@@ -90,7 +91,7 @@ func BenchmarkListCommands(b *testing.B) {
 			}
 			for out := new(reply.Writer); b.Loop(); out.Reset() {
 				for _, op := range ops {
-					m.runOp(client{}, op, out)
+					m.runOp(command.Client{}, op, out)
 				}
 			}
 		})

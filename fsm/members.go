@@ -2,7 +2,6 @@ package fsm
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"slices"
 
@@ -21,26 +20,23 @@ type member struct {
 	// absent members' waiters keep their places but hold up nobody.
 	absent      bool
 	absentSince int64
-	waiters     map[uint64]*waiter
 	pops        lastPops
 	// answer is set while an entry with a new batch from this member is applied.
 	answer *answer
 }
 
 func newMember(node uint64) *member {
-	return &member{Member: Member{Last: entry.BatchID{Node: node}}, waiters: map[uint64]*waiter{}}
+	return &member{Member: Member{Last: entry.BatchID{Node: node}}}
 }
 
 func (m *member) isNew(id entry.BatchID) bool {
 	return id.Boot > m.Last.Boot || id.Boot == m.Last.Boot && id.Seq > m.Last.Seq
 }
 
-// canBeServed is the rule that keeps a dead node's waiters from taking anything.
-func (m *member) canBeServed() bool { return m.answer != nil && !m.answer.full() }
+func (m *member) IsAbsent() bool { return m.absent }
 
-func (m *member) waitersInOrder() []*waiter {
-	return slices.SortedFunc(maps.Values(m.waiters), byTicket)
-}
+// CanBeServed is the rule that keeps a dead node's waiters from taking anything.
+func (m *member) CanBeServed() bool { return m.answer != nil && !m.answer.full() }
 
 // members is ordered by node id.
 type members []*member
@@ -60,7 +56,7 @@ func (m *Machine) SetMembers(index uint64, nodes []uint64) {
 	m.members = slices.DeleteFunc(m.members, func(old *member) bool {
 		removed := !slices.Contains(nodes, old.Last.Node)
 		if removed {
-			m.dropClients(old)
+			m.dropClients(old.Last.Node)
 		}
 		return removed
 	})
@@ -70,6 +66,7 @@ func (m *Machine) SetMembers(index uint64, nodes []uint64) {
 		}
 	}
 	slices.SortFunc(m.members, func(a, b *member) int { return cmp.Compare(a.Last.Node, b.Last.Node) })
+	m.noteSmallestMemory()
 	m.serveWaiters()
 }
 
@@ -81,29 +78,26 @@ func (m *Machine) Member(node uint64) Member {
 	return Member{}
 }
 
-func (m *Machine) hasClients(member *member) bool {
-	return len(member.waiters) > 0 || m.subscriptions.byNode[member.Last.Node] > 0 || m.hasTiedLeases(member.Last.Node, 0, math.MaxUint64)
+// Members returns what is known of each member.
+func (m *Machine) Members() []Member {
+	all := make([]Member, len(m.members))
+	for i, member := range m.members {
+		all[i] = member.Member
+	}
+	return all
 }
 
-// Relied returns the nodes that have waiters, subscribers or tied leases and are not marked absent.
-// If one of them falls silent, an entry has to say so or it holds up its lines.
-func (m *Machine) Relied() (nodes []uint64) {
+func (m *Machine) isPresent(node uint64) bool {
+	member := m.members.find(node)
+	return member != nil && !member.absent
+}
+
+// noteSmallestMemory follows each change to the members or their profiles.
+func (m *Machine) noteSmallestMemory() {
+	m.quota.SmallestMemory = math.MaxInt64
 	for _, member := range m.members {
-		if !member.absent && m.hasClients(member) {
-			nodes = append(nodes, member.Last.Node)
+		if member.Profile.MemoryBytes > 0 {
+			m.quota.SmallestMemory = min(m.quota.SmallestMemory, member.Profile.MemoryBytes)
 		}
 	}
-	return nodes
-}
-
-// Overlooked reports whether a node has waiters, subscribers or tied leases and is marked absent. A batch brings it back.
-func (m *Machine) Overlooked(node uint64) bool {
-	member := m.members.find(node)
-	return member != nil && member.absent && m.hasClients(member)
-}
-
-// Waiting reports whether a node's connection is in line.
-func (m *Machine) Waiting(node, conn uint64) bool {
-	member := m.members.find(node)
-	return member != nil && member.waiters[conn] != nil
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"raftlist/fsm/command"
 	"raftlist/fsm/entry"
 	"raftlist/fsm/reply"
 )
@@ -35,7 +36,7 @@ func BenchmarkJob(b *testing.B) {
 		b.ReportAllocs()
 		for out := new(reply.Writer); b.Loop(); out.Reset() {
 			for _, op := range ops {
-				m.runOp(client{}, op, out)
+				m.runOp(command.Client{}, op, out)
 			}
 		}
 	})
@@ -44,12 +45,14 @@ func BenchmarkJob(b *testing.B) {
 			m, take, acknowledge := machineWithLeases(leases), listOp("Q.TAKE 1 jobs"), listOp("Q.ACK jobs 0000000000000000-")
 			runListOp(m, backlog)
 			args := acknowledge.Commands[0].Args
+			prefixBytes := len(args[2])
 			b.ReportAllocs()
 			for out := new(reply.Writer); b.Loop(); out.Reset() {
-				m.runOp(client{}, push, out)
-				m.runOp(client{}, take, out)
-				args[2] = strconv.AppendUint(args[2][:receiptPrefixBytes], m.queues.lastID, 10)
-				if m.runOp(client{}, acknowledge, out); !bytes.HasSuffix(out.Bytes(), []byte(":1\r\n")) {
+				m.runOp(command.Client{}, push, out)
+				m.runOp(command.Client{}, take, out)
+				// Only leases set timers here, so their number is the last id.
+				args[2] = strconv.AppendUint(args[2][:prefixBytes], uint64(m.queues.TimersSet()), 10)
+				if m.runOp(command.Client{}, acknowledge, out); !bytes.HasSuffix(out.Bytes(), []byte(":1\r\n")) {
 					b.Fatalf("got %q", out.Bytes())
 				}
 			}

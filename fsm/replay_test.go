@@ -13,6 +13,7 @@ import (
 
 	"raftlist/fsm"
 	"raftlist/fsm/codec"
+	"raftlist/fsm/command"
 	"raftlist/fsm/entry"
 	"raftlist/fsm/reply"
 )
@@ -21,7 +22,7 @@ import (
 // Syntax, so a new command is covered as soon as it has a row.
 type logMaker struct {
 	*rand.Rand
-	rows []*fsm.Command
+	rows []*command.Row
 	now  entry.Time
 	last [3]entry.BatchID
 }
@@ -36,9 +37,9 @@ func newLogMaker(seed uint64) *logMaker {
 		} else if strings.HasPrefix(row.Name, "flush") {
 			weight = 1
 		}
-		for _, each := range append([]*fsm.Command{row}, row.Subcommands...) {
+		for _, each := range append([]*command.Row{row}, row.Subcommands...) {
 			if each.Replicated() {
-				l.rows = append(l.rows, slices.Repeat([]*fsm.Command{each}, weight)...)
+				l.rows = append(l.rows, slices.Repeat([]*command.Row{each}, weight)...)
 			}
 		}
 	}

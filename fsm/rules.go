@@ -1,63 +1,55 @@
 package fsm
 
 import (
+	"raftlist/fsm/command"
 	"raftlist/fsm/entry"
+	"raftlist/fsm/quota"
 	"raftlist/fsm/script"
 	"raftlist/fsm/script/lua"
 )
 
-// rules is all that differs between versions, apart from Command.Since. A released version's rules never change.
+// rules is all that differs between versions, apart from Row.Since. A released version's rules never change.
 type rules struct {
 	version entry.Version
+	command.Rules
 	// undoes says that a script or transaction that meets a limit of ours is undone whole.
 	undoes bool
-	// weighsAllWork says that a step is a bounded amount of work, whatever the command and the lengths.
-	weighsAllWork bool
 	// ordinarySteps of each command do not count towards the end of a run or batch, whose size bounds them.
 	ordinarySteps int
 	// Each timerSteps of a timer's work count as another timer.
 	timerSteps int
-	// opSteps bounds the work of a transaction or script, before the limit factor.
-	opSteps     int
-	tooMuchWork string
 	// lastPopBytes bounds the replies that are kept to the pops of each member's last batch.
 	lastPopBytes int
-	script       scriptRules
+	script       script.Rules
 }
 
 var rulesByVersion = [entry.Newest + 1]*rules{
 	1: {
-		version: 1, timerSteps: 256, opSteps: 128 << 20,
-		tooMuchWork: "ERR the transaction has done too much work to go on; split it",
-		script: scriptRules{
-			Rules: script.Rules{
-				Evaluator:         lua.Rules{OperationSteps: 4, MatchSteps: 4, AllocatedBytes: 32},
-				Libraries:         []script.Library{script.Redis(), script.CJSON()},
-				CommandOperations: 30, ArgumentOperations: 10,
-			},
-			bounds:  fixedScriptBounds,
-			explain: explainFixedBound,
+		version: 1, timerSteps: 256,
+		Rules: command.Rules{OpSteps: 128 << 20, TooMuchWork: "ERR the transaction has done too much work to go on; split it"},
+		script: script.Rules{
+			Evaluator:         lua.Rules{OperationSteps: 4, MatchSteps: 4, AllocatedBytes: 32},
+			Libraries:         []script.Library{script.Redis(), script.CJSON()},
+			CommandOperations: 30, ArgumentOperations: 10,
+			Bounds: script.FixedBounds(),
 		},
 	},
 	2: {
-		version: 2, undoes: true, weighsAllWork: true, ordinarySteps: 512, timerSteps: 2048, opSteps: 500_000_000,
-		tooMuchWork:  "ERR too much work for one transaction, script or command; split it, or raise " + LimitFactorSetting,
-		lastPopBytes: 64 << 20,
-		script: scriptRules{
-			Rules: script.Rules{
-				// BenchmarkRunaway times the worst loops against these costs.
-				Evaluator: lua.Rules{
-					OperationSteps: 2, MatchSteps: 1, AllocatedBytes: 16, OverheadSteps: 1, LevelBytes: 256, SmallTable: 8,
-					SkipsToLiterals: true, FreesGarbage: true, ReportsEveryLimit: true,
-				},
-				Libraries:         []script.Library{script.Redis(), script.CJSON()},
-				CommandOperations: 8, ArgumentOperations: 3,
-				JSONDepth: 1000,
+		version: 2, undoes: true, ordinarySteps: 512, timerSteps: 2048, lastPopBytes: 64 << 20,
+		Rules: command.Rules{
+			WeighsAllWork: true, OpSteps: 500_000_000,
+			TooMuchWork: "ERR too much work for one transaction, script or command; split it, or raise " + quota.LimitFactorSetting,
+		},
+		script: script.Rules{
+			// BenchmarkRunaway times the worst loops against these costs.
+			Evaluator: lua.Rules{
+				OperationSteps: 2, MatchSteps: 1, AllocatedBytes: 16, OverheadSteps: 1, LevelBytes: 256, SmallTable: 8,
+				SkipsToLiterals: true, FreesGarbage: true, ReportsEveryLimit: true,
 			},
-			bounds:          scaledScriptBounds,
-			explain:         explainScaledBound,
-			sharesLimits:    true,
-			boundsArguments: true,
+			Libraries:         []script.Library{script.Redis(), script.CJSON()},
+			CommandOperations: 8, ArgumentOperations: 3,
+			JSONDepth: 1000,
+			Bounds:    script.ScaledBounds(),
 		},
 	},
 }
@@ -66,9 +58,9 @@ var rulesByVersion = [entry.Newest + 1]*rules{
 func (m *Machine) Version() entry.Version { return m.rules.version }
 
 // resolve returns the command that arguments name, or nil if the version in force has none.
-func (m *Machine) resolve(args [][]byte) *Command {
-	if command := m.commands.Resolve(args); command != nil && command.Since <= m.rules.version {
-		return command
+func (m *Machine) resolve(args [][]byte) *command.Row {
+	if row := m.commands.Resolve(args); row != nil && row.Since <= m.rules.version {
+		return row
 	}
 	return nil
 }

@@ -6,7 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"raftlist/fsm/command"
 	"raftlist/fsm/entry"
+	"raftlist/fsm/quota"
 	"raftlist/fsm/reply"
 )
 
@@ -67,7 +69,7 @@ func TestAResultPastTheLimitOnAReplyUndoesItsScript(t *testing.T) {
 	m.do("RPUSH", "jobs", "a")
 	source := "redis.call('lpop', 'jobs') local s = ('x'):rep(2^20) for i = 1, 10 do s = {s, s} end return s"
 	out := reply.Writer{Discard: true}
-	if m.runOp(client{node: 1}, entry.Op{Commands: []entry.Command{scriptCommand("EVAL", source, "0")}}, &out); out.Size() > 1000 {
+	if m.runOp(command.Client{Node: 1}, entry.Op{Commands: []entry.Command{scriptCommand("EVAL", source, "0")}}, &out); out.Size() > 1000 {
 		t.Errorf("the reply has %d bytes", out.Size())
 	}
 	m.expectCount(1, "LLEN", "jobs")
@@ -81,7 +83,7 @@ func TestTheLimitFactorRaisesEveryBound(t *testing.T) {
 		"unpack({}, 1, 9000)",
 	} {
 		m := newScriptMachine(t, entry.Newest, smallMachine)
-		if got, _ := m.eval(source + " return 1"); !strings.Contains(got, LimitFactorSetting) {
+		if got, _ := m.eval(source + " return 1"); !strings.Contains(got, quota.LimitFactorSetting) {
 			t.Errorf("%s: got %q", source, got)
 		}
 		m.do(SetLimitFactor, "2")
@@ -164,20 +166,20 @@ func TestGarbageDoesNotCountAgainstAScript(t *testing.T) {
 }
 
 // heapProbe is a command that notes how much of the heap is live.
-func heapProbe(liveBytes *uint64) *Command {
-	return &Command{Name: "probe", Arity: 1, Flags: ReadOnly, run: func(c *call) {
+func heapProbe(liveBytes *uint64) *command.Row {
+	return &command.Row{Name: "probe", Arity: 1, Flags: command.ReadOnly, Run: func(c *command.Call) {
 		var stats runtime.MemStats
 		runtime.GC()
 		runtime.ReadMemStats(&stats)
 		*liveBytes = stats.HeapAlloc
-		c.out.OK()
+		c.Out.OK()
 	}}
 }
 
 func TestAPartOfAStringDoesNotKeepTheWhole(t *testing.T) {
 	var before, during uint64
 	m := newScriptMachine(t, entry.Newest, smallMachine)
-	m.commands = newTable([]*Command{heapProbe(&during)}, scriptCommands)
+	m.commands = command.NewTable(append(m.scripts.Module().Rows, heapProbe(&during)))
 	m.do("probe")
 	before = during
 	m.expectCount(50, "EVAL", freshText+"local t = {} for i = 1, 50 do t[i] = {fresh():sub(1, 2), fresh():match('x'), "+

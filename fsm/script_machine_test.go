@@ -4,8 +4,10 @@ import (
 	"strconv"
 	"testing"
 
+	"raftlist/fsm/command"
 	"raftlist/fsm/entry"
 	"raftlist/fsm/reply"
+	"raftlist/fsm/script"
 )
 
 // scriptMachine is a machine of one member that shows the steps of what it runs.
@@ -40,7 +42,7 @@ func scriptCommand(words ...string) (command entry.Command) {
 // perform returns the start of an op's reply.
 func (m *scriptMachine) perform(op entry.Op) (rendered string, steps int) {
 	var out reply.Writer
-	_, steps = m.runOp(client{node: 1}, op, &out)
+	_, steps = m.runOp(command.Client{Node: 1}, op, &out)
 	return string(out.Bytes()[:min(len(out.Bytes()), 4096)]), steps
 }
 
@@ -55,17 +57,18 @@ func (m *scriptMachine) eval(source string) (rendered string, steps int) {
 
 // evalWithin runs a script as the end of a transaction that has only so many steps left.
 func (m *scriptMachine) evalWithin(budget int, source string) (rendered string, steps int) {
-	var out reply.Writer
-	c := m.begin(client{node: 1}, false, &out, alone)
-	command := scriptCommand("EVAL", source, "0")
-	c.command, c.args = m.resolve(command.Args), command.Args
-	cached := c.cacheScript(command.Args[1], &m.scripts.evaluated)
-	c.steps += c.stepsLeft() - budget
-	before := c.steps
-	if cached != nil {
-		c.runScript(cached, 0)
+	loaded := m.do("SCRIPT", "LOAD", source)
+	if loaded[0] == '-' {
+		return loaded, 0
 	}
-	return string(out.Bytes()[:min(len(out.Bytes()), 4096)]), c.steps - before
+	var out reply.Writer
+	c := m.begin(command.Client{Node: 1}, false, &out, command.Alone)
+	c.Args = scriptCommand("EVALSHA", script.Digest([]byte(source)), "0").Args
+	c.Row = m.resolve(c.Args)
+	c.Steps += c.StepsLeft() - budget
+	before := c.Steps
+	c.Row.Run(c)
+	return string(out.Bytes()[:min(len(out.Bytes()), 4096)]), c.Steps - before
 }
 
 func (m *scriptMachine) expectCount(want int, words ...string) {

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"raftlist/fsm/entry"
+	"raftlist/fsm/quota"
 )
 
 const (
@@ -139,7 +140,7 @@ func TestScriptsWorkThroughWhatRedisDoesInASecond(t *testing.T) {
 // Go ends a process whose stack reaches 1 GB, and would do so again on every replay.
 func TestNoLimitFactorLetsAScriptOverflowGosStack(t *testing.T) {
 	m := newScriptMachine(t, entry.Newest, 64*gibibyte)
-	m.do(SetLimitFactor, strconv.Itoa(MaxLimitFactor))
+	m.do(SetLimitFactor, strconv.Itoa(quota.MaxLimitFactor))
 	defer debug.SetMaxStack(debug.SetMaxStack(512 << 20)) // Frames are larger on other processors.
 	for _, source := range []string{
 		"local t = {} t[1] = t return t",

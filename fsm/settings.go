@@ -3,8 +3,8 @@ package fsm
 import (
 	"strconv"
 
-	"raftlist/fsm/codec"
-	"raftlist/fsm/entry"
+	"raftlist/fsm/command"
+	"raftlist/fsm/quota"
 )
 
 // Internal commands behind CONFIG GET and CONFIG SET. Those that get reply with a string.
@@ -17,67 +17,42 @@ const (
 	SetLimitFactor = "raftlist.setlimitfactor"
 )
 
-const (
-	// LimitFactorSetting multiplies the bounds on a script or transaction, by up to MaxLimitFactor.
-	LimitFactorSetting = "script-limit-factor"
-	MaxLimitFactor     = 1000
+// settings has the handlers of those commands.
+type settings struct{ quota *quota.Quota }
 
-	limitFactorSince entry.Version = 2
-)
-
-var settingCommands = []*Command{
-	{Name: GetMaxMemory, Arity: 1, Flags: Internal, run: getMaxMemory},
-	{Name: SetMaxMemory, Arity: 2, Flags: Internal, run: setMaxMemory},
-	{Name: GetLimitFactor, Arity: 1, Flags: Internal, Since: limitFactorSince, run: getLimitFactor},
-	{Name: SetLimitFactor, Arity: 2, Flags: Internal, Since: limitFactorSince, run: setLimitFactor},
+func (s settings) module() command.Module {
+	return command.Module{Rows: []*command.Row{
+		{Name: GetMaxMemory, Arity: 1, Flags: command.Internal, Run: s.getMaxMemory},
+		{Name: SetMaxMemory, Arity: 2, Flags: command.Internal, Run: s.setMaxMemory},
+		{Name: GetLimitFactor, Arity: 1, Flags: command.Internal, Since: quota.LimitFactorSince, Run: s.getLimitFactor},
+		{Name: SetLimitFactor, Arity: 2, Flags: command.Internal, Since: quota.LimitFactorSince, Run: s.setLimitFactor},
+	}}
 }
 
-// settings are the operator's choices that change results.
-type settings struct {
-	// maxMemory is the limit that was set, or 0 for the default.
-	maxMemory   int64
-	limitFactor int
+func (s settings) getMaxMemory(c *command.Call) {
+	c.Out.BulkString(strconv.FormatInt(s.quota.MemoryLimit(), 10))
 }
 
-func defaultSettings() settings { return settings{limitFactor: 1} }
-
-func getMaxMemory(c *call) { c.out.BulkString(strconv.FormatInt(c.machine.memoryLimit(), 10)) }
-
-func setMaxMemory(c *call) {
-	bytes, err := strconv.ParseUint(string(c.args[1]), 10, 63)
+func (s settings) setMaxMemory(c *command.Call) {
+	bytes, err := strconv.ParseUint(string(c.Args[1]), 10, 63)
 	if err != nil {
-		c.out.Error(errNotInteger)
+		c.Out.Error(command.ErrNotInteger)
 		return
 	}
-	c.machine.maxMemory = int64(bytes)
-	c.out.OK()
+	s.quota.MaxMemory = int64(bytes)
+	c.Out.OK()
 }
 
-func getLimitFactor(c *call) { c.out.BulkString(strconv.Itoa(c.machine.limitFactor)) }
+func (s settings) getLimitFactor(c *command.Call) {
+	c.Out.BulkString(strconv.Itoa(s.quota.LimitFactor))
+}
 
-func setLimitFactor(c *call) {
-	factor, err := strconv.Atoi(string(c.args[1]))
-	if err != nil || factor < 1 || factor > MaxLimitFactor {
-		c.out.Error(errNotInteger)
+func (s settings) setLimitFactor(c *command.Call) {
+	factor, err := strconv.Atoi(string(c.Args[1]))
+	if err != nil || factor < 1 || factor > quota.MaxLimitFactor {
+		c.Out.Error(command.ErrNotInteger)
 		return
 	}
-	c.machine.limitFactor = factor
-	c.out.OK()
-}
-
-func (s settings) encode(w *codec.Writer, version entry.Version) {
-	w.Int(s.maxMemory)
-	if version >= limitFactorSince {
-		w.Count(s.limitFactor)
-	}
-}
-
-func decodeSettings(r *codec.Reader, version entry.Version) settings {
-	s := defaultSettings()
-	s.maxMemory = r.Int()
-	if version >= limitFactorSince {
-		s.limitFactor = r.Below(MaxLimitFactor + 1)
-		r.Require(s.limitFactor > 0, "limit factor")
-	}
-	return s
+	s.quota.LimitFactor = factor
+	c.Out.OK()
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"raftlist/fsm"
+	"raftlist/fsm/command"
 )
 
 func expectRestorable(t *testing.T, m *fsm.Machine) {
@@ -21,7 +22,7 @@ func expectRestorable(t *testing.T, m *fsm.Machine) {
 }
 
 func TestASnapshotAfterTheLargestPopCanBeRestored(t *testing.T) {
-	m, longest := threeMembers(), strings.Repeat("x", fsm.MaxElementBytes)
+	m, longest := threeMembers(), strings.Repeat("x", command.MaxElementBytes)
 	expectReply(t, runEach(t, m, single("RPUSH q "+longest), single("RENAME q "+longest), single("LPOP "+longest)), "+OK\r\n$16777216\r\n")
 	expectRestorable(t, m)
 }

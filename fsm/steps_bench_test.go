@@ -11,7 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"raftlist/fsm/command"
 	"raftlist/fsm/entry"
+	"raftlist/fsm/pubsub"
 	"raftlist/fsm/reply"
 )
 
@@ -69,8 +71,8 @@ var worstCases = []worstInputs{
 	}},
 	{"held elements", 10_000, "Q.POLICY SET k archive-length 9; SET k:done v", "RPUSH k a; Q.TAKE 1 k; Q.ACK k " + someReceipt, []string{"SET k v; DEL k"}},
 	{"policies", 250, "", "Q.POLICY SET #{p*1000}* lease 5; Q.POLICY SET # lease 5", []string{"RPUSH k# v", "Q.POLICY SET k lease 5", "Q.POLICY LIST"}},
-	{"subscribers", 10_000, "", AddPatterns + " #*; " + AddChannels + " #", []string{"PUBLISH c m", "PUBSUB NUMPAT", "PUBSUB CHANNELS", "PUBSUB NUMSUB {#~*50}"}},
-	{"subscriber", 1, AddChannels + " c; " + AddPatterns + " *{a*100}b", "", []string{"PUBLISH c m", "PUBLISH c {m*100000}", "PUBLISH {a*1000} m"}},
+	{"subscribers", 10_000, "", pubsub.AddPatterns + " #*; " + pubsub.AddChannels + " #", []string{"PUBLISH c m", "PUBSUB NUMPAT", "PUBSUB CHANNELS", "PUBSUB NUMSUB {#~*50}"}},
+	{"subscriber", 1, pubsub.AddChannels + " c; " + pubsub.AddPatterns + " *{a*100}b", "", []string{"PUBLISH c m", "PUBLISH c {m*100000}", "PUBLISH {a*1000} m"}},
 }
 
 var repetition = regexp.MustCompile(`\{([^{}]*)\*(\d+)\}`)
@@ -108,7 +110,7 @@ func (w worstInputs) machine() *Machine {
 	m.rules, m.now = rulesByVersion[entry.Newest], entry.Time{Wall: 1, Cluster: 1}
 	run := func(commands []entry.Command) {
 		for i := range commands {
-			m.runOp(client{1, 1}, entry.Op{Commands: commands[i : i+1]}, &reply.Writer{Discard: true})
+			m.runOp(command.Client{Node: 1, Conn: 1}, entry.Op{Commands: commands[i : i+1]}, &reply.Writer{Discard: true})
 		}
 	}
 	run(commandsOf(w.prepare)(nil))
@@ -135,7 +137,7 @@ func BenchmarkStep(b *testing.B) {
 		b.Run(w.name, func(b *testing.B) {
 			m, random := w.machine(), rand.New(rand.NewPCG(1, 0))
 			run := func(commands []entry.Command) (steps int) {
-				_, steps = m.runOp(client{1, 2}, entry.Op{Transaction: true, Commands: append(commands, pastLimit...)}, new(reply.Writer))
+				_, steps = m.runOp(command.Client{Node: 1, Conn: 2}, entry.Op{Transaction: true, Commands: append(commands, pastLimit...)}, new(reply.Writer))
 				return steps
 			}
 			for _, loop := range w.loops {
@@ -159,7 +161,7 @@ func BenchmarkStep(b *testing.B) {
 }
 
 func TestEveryCommandHasAWorstInput(t *testing.T) {
-	timed := map[*Command]bool{}
+	timed := map[*command.Row]bool{}
 	for _, w := range worstCases {
 		for _, loop := range w.loops {
 			for part := range strings.SplitSeq(loop, ";") {
@@ -168,7 +170,7 @@ func TestEveryCommandHasAWorstInput(t *testing.T) {
 		}
 	}
 	for _, parent := range table.All() {
-		for _, command := range append([]*Command{parent}, parent.Subcommands...) {
+		for _, command := range append([]*command.Row{parent}, parent.Subcommands...) {
 			if command.Replicated() && !timed[command] {
 				t.Errorf("BenchmarkStep does not time %s", command.Name)
 			}

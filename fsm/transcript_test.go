@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"raftlist/fsm"
+	"raftlist/fsm/command"
 	"raftlist/fsm/entry"
 	"raftlist/fsm/reply"
 )
@@ -135,7 +136,7 @@ type transcriptClient struct {
 	db   int
 	// op has the connection's settings and any queued commands.
 	op      entry.Op
-	waiting *fsm.Command
+	waiting *command.Row
 }
 
 func newTranscriptPlayer(t *testing.T) *transcriptPlayer {

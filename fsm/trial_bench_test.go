@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"raftlist/fsm/command"
 	"raftlist/fsm/entry"
 	"raftlist/fsm/reply"
 	"raftlist/fsm/script"
@@ -29,7 +30,7 @@ func BenchmarkJobScripts(b *testing.B) {
 		m := worstInputs{size: size, fill: "RPUSH list {j*200}#; HSET jobs # v; ZADD delayed # job#"}.machine()
 		random, out := rand.New(rand.NewPCG(1, 0)), new(reply.Writer)
 		for _, job := range jobScripts {
-			m.runOp(client{}, entry.Op{Commands: []entry.Command{{Args: [][]byte{[]byte("script"), []byte("load"), []byte(job.source)}}}}, out)
+			m.runOp(command.Client{}, entry.Op{Commands: []entry.Command{{Args: [][]byte{[]byte("script"), []byte("load"), []byte(job.source)}}}}, out)
 			next, ops := commandsOf("EVALSHA "+script.Digest([]byte(job.source))+" 0 # {j*200}"), make([]entry.Op, 10_000)
 			for i := range ops {
 				ops[i].Commands = next(func() int { return 1 + random.IntN(size) })
@@ -41,7 +42,7 @@ func BenchmarkJobScripts(b *testing.B) {
 					b.ReportAllocs()
 					for i := 0; b.Loop(); i++ {
 						out.Reset()
-						if m.runOp(client{}, ops[i%len(ops)], out); out.Bytes()[0] == '-' {
+						if m.runOp(command.Client{}, ops[i%len(ops)], out); out.Bytes()[0] == '-' {
 							b.Fatalf("%s", out.Bytes())
 						}
 					}

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"raftlist/fsm/codec"
+	"raftlist/fsm/command"
 	"raftlist/fsm/entry"
 	"raftlist/fsm/reply"
 )
@@ -44,7 +45,7 @@ func resultsOf(t *testing.T, log *codec.Reader) string {
 				for ops := run.Ops; len(ops) > 0; {
 					var op entry.Op
 					op, ops = new(entry.OpReader).Next(ops)
-					_, taken := counted.runOp(client{batch.ID.Node, run.Conn}, op, &reply.Writer{Discard: true})
+					_, taken := counted.runOp(command.Client{Node: batch.ID.Node, Conn: run.Conn}, op, &reply.Writer{Discard: true})
 					steps += taken
 				}
 			}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"testing"
 
+	"raftlist/fsm/command"
 	"raftlist/fsm/entry"
 	"raftlist/fsm/reply"
 )
@@ -51,10 +52,10 @@ func TestASortedSetPopTooLargeToReplyTakesNothing(t *testing.T) {
 	m := New()
 	runListOp(m, listOp("ZADD k 1 a 2", make([]byte, 1000)))
 	var out reply.Writer
-	c := m.begin(client{}, false, &out, alone)
-	c.replyLimit = 1000
-	c.dispatch(listOp("ZPOPMIN k 2").Commands[0])
-	if left := runListOp(m, listOp("ZCARD k")); string(out.Bytes()) != "-"+errReplyTooLarge+"\r\n" || string(left) != ":2\r\n" {
+	c := m.begin(command.Client{}, false, &out, command.Alone)
+	c.ReplyLimit = 1000
+	m.dispatch(c, listOp("ZPOPMIN k 2").Commands[0])
+	if left := runListOp(m, listOp("ZCARD k")); string(out.Bytes()) != "-"+command.ErrReplyTooLarge+"\r\n" || string(left) != ":2\r\n" {
 		t.Errorf("the pop gave %.80q and left %q", out.Bytes(), left)
 	}
 }

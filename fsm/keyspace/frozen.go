@@ -18,6 +18,15 @@ func (k *Keyspace) Freeze() (frozen Frozen) {
 	return frozen
 }
 
+// Encode writes a key's database and name.
+func (k Key) Encode(w *codec.Writer) {
+	w.Count(k.DB)
+	w.Text(k.Name)
+}
+
+// DecodeKey reads what Key.Encode wrote.
+func DecodeKey(r *codec.Reader) Key { return Key{DB: r.Below(entry.Databases), Name: r.Text()} }
+
 // Encode writes every key.
 func (f *Frozen) Encode(w *codec.Writer) {
 	for _, items := range f {

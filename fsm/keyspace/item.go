@@ -7,28 +7,14 @@ import (
 	"raftlist/fsm/undo"
 )
 
-// Kind is a value's type. Snapshots store these numbers.
+// Kind numbers a type of value, counting from 1. Each type declares its own, and snapshots store it.
 type Kind uint8
-
-// The kinds of value.
-const (
-	String Kind = iota + 1
-	List
-	// Queue is no key's type. It is what a list has beside its elements.
-	Queue
-	Hash
-	Set
-	SortedSet
-)
-
-// String returns the name that TYPE gives.
-func (k Kind) String() string {
-	return [...]string{"none", "string", "list", "queue", "hash", "set", "zset"}[k]
-}
 
 // Value is what a key holds.
 type Value interface {
 	Kind() Kind
+	// TypeName is the name that TYPE gives.
+	TypeName() string
 	// Len is the number of elements, 1 for a string. A key whose value has none is removed.
 	Len() int
 	// Bytes is the memory that the value is charged for. It depends on content alone, never on layout.
@@ -64,6 +50,14 @@ type Item struct {
 
 // ItemCost is charged for each key, beside its name and value.
 const ItemCost = 160
+
+// Len is the number of elements in the value, and 0 for a nil item.
+func (i *Item) Len() int {
+	if i == nil {
+		return 0
+	}
+	return i.Value.Len()
+}
 
 // ExpiresAt is the last Unix millisecond of the key's life, or 0 if it has no expiry.
 func (i *Item) ExpiresAt() int64 { return i.expiresAt }

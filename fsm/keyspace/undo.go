@@ -23,7 +23,8 @@ type recording struct {
 	created []*Item
 	saved   []savedItem
 	// flushed has each database as it was at its first flush.
-	flushed map[int]database
+	flushed           map[int]database
+	expiriesSetBefore int
 }
 
 type savedItem struct {
@@ -33,8 +34,8 @@ type savedItem struct {
 	was Item
 }
 
-// Record starts recording the changes to a settled keyspace, until Keep or Revert. There must be no Freeze meanwhile.
-func (k *Keyspace) Record(log *undo.Log) { k.log = log }
+// Begin starts recording the changes to a settled keyspace. There must be no Freeze until End.
+func (k *Keyspace) Begin(log *undo.Log) { k.log, k.expiriesSetBefore = log, k.ExpiriesSet }
 
 func (k *Keyspace) noteCreation(item *Item) {
 	k.created = grow.Append(k.created, item)
@@ -92,17 +93,18 @@ func (k *Keyspace) forgetCreation(item *Item) {
 	k.created[last], k.created, item.place = nil, k.created[:last], 0
 }
 
-// Keep ends a recording and lets the changes stand.
-func (k *Keyspace) Keep() {
-	if k.stopRecording(); len(k.created)+len(k.saved)+len(k.flushed) > 0 || cap(k.created) > keptItems {
+// End ends a recording. If undone, it brings back every key and expiry, without telling the observer.
+// Reverting the log afterwards brings back what their values held.
+func (k *Keyspace) End(undone bool) {
+	if k.stopRecording(); undone {
+		k.revert()
+	} else if len(k.created)+len(k.saved)+len(k.flushed) > 0 || cap(k.created) > keptItems {
 		k.forget()
 	}
 }
 
-// Revert ends a recording and brings back every key and expiry, without telling the observer.
-// Reverting the log afterwards brings back what their values held.
-func (k *Keyspace) Revert() {
-	k.stopRecording()
+func (k *Keyspace) revert() {
+	k.ExpiriesSet = k.expiriesSetBefore
 	for db, was := range k.flushed {
 		k.bytes += was.bytes - k.databases[db].bytes
 		k.databases[db], k.recent = was, nil

@@ -11,6 +11,7 @@ type Rules struct {
 	CommandOperations, ArgumentOperations int
 	// JSONDepth is the nesting past which cjson raises an error, or 0 if only the limit on depth ends it.
 	JSONDepth int
+	Bounds    Bounds
 }
 
 // Library is a global table.

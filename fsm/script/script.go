@@ -1,4 +1,4 @@
-// Package script runs Lua scripts as Redis does: its redis and cjson libraries, conversions and errors.
+// Package script runs Lua scripts as Redis does: EVAL and its cache, the redis and cjson libraries, conversions and errors.
 package script
 
 import (

@@ -116,12 +116,12 @@ func (m *monitor) queues() []web.Queue {
 	r := m.admin.config.Replica
 	var deepest []queue.Stats
 	for step, finished := 0, false; step < surveySteps && !finished; step++ {
-		if !peek(r, func(machine *fsm.Machine) { deepest, finished = m.survey.Step(machine, web.MaxQueues) }) {
+		if !peek(r, func(machine *fsm.Machine) { deepest, finished = m.survey.Step(machine.Queues(), web.MaxQueues) }) {
 			return m.surveyed
 		}
 		runtime.Gosched() // Lets a waiting apply have the lock.
 	}
-	if peek(r, func(machine *fsm.Machine) { deepest = append(deepest, m.survey.Troubled(machine)...) }) {
+	if peek(r, func(machine *fsm.Machine) { deepest = append(deepest, m.survey.Failing(machine.Queues())...) }) {
 		m.surveyed = nil
 		for _, stats := range deepest {
 			m.surveyed = append(m.surveyed, web.NewQueue(stats))

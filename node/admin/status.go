@@ -102,7 +102,7 @@ func (a *Admin) clusterStatus(ctx context.Context) ClusterStatus {
 	var queues []queue.Stats
 	finished := false
 	for began := time.Now(); !finished && time.Since(began) < statusSurveyTime; {
-		peek(a.config.Replica, func(m *fsm.Machine) { queues, finished = survey.Step(m, statusQueues) })
+		peek(a.config.Replica, func(m *fsm.Machine) { queues, finished = survey.Step(m.Queues(), statusQueues) })
 		if !finished {
 			pause.For(ctx, time.Millisecond) // for entries to be applied
 		}

@@ -1,0 +1,94 @@
+package command
+
+import (
+	"math/bits"
+
+	"raftlist/fsm/glob"
+)
+
+// Rules say how a version counts work.
+type Rules struct {
+	// WeighsAllWork says that a step is a bounded amount of work, whatever the command and the lengths.
+	WeighsAllWork bool
+	// OpSteps bounds the work of a transaction or script, before the limit factor. TooMuchWork is the error for that.
+	OpSteps     int
+	TooMuchWork string
+}
+
+// What work weighs, in steps of at most about 8 ns. BenchmarkStep times each command's worst input
+// against these. They change results, so changing one means a new entry.Version.
+const (
+	commandSteps  = 16
+	ArgumentSteps = 3
+	// An argument may be hashed, copied and compared several times.
+	ArgumentBytesPerStep = 8
+	CopiedBytesPerStep   = 16
+	HashedBytesPerStep   = 32
+	BytesPerStep         = 64
+	// ListedSteps is for each key, member or lease that is passed in order.
+	ListedSteps = 16
+	NewKeySteps = 48
+)
+
+// Spend counts work that grows with the data.
+func (c *Call) Spend(steps int) { c.Steps += steps }
+
+// Weigh is Spend for work that only the versions which weigh all work count.
+func (c *Call) Weigh(steps int) {
+	if c.rules.WeighsAllWork {
+		c.Steps += steps
+	}
+}
+
+// WeighChange is Weigh for a change that takes as long again to undo.
+func (c *Call) WeighChange(steps int) {
+	if c.Weigh(steps); c.OnTrial() {
+		c.Weigh(steps)
+	}
+}
+
+// Estimate is Spend for the versions that do not weigh all work, where it stands in for a Weigh.
+func (c *Call) Estimate(steps int) {
+	if !c.rules.WeighsAllWork {
+		c.Steps += steps
+	}
+}
+
+// StepsLeft is how much more work the op may do.
+func (c *Call) StepsLeft() int { return c.rules.OpSteps*c.env.Quota.LimitFactor - c.Steps }
+
+// WeighCommand counts what every command does: reading its arguments, replying, and logging its changes.
+func (c *Call) WeighCommand(repliedBytes int) {
+	log := c.UndoLog()
+	c.Weigh(int(ArgumentBytes(c.Args))/ArgumentBytesPerStep + log.Steps)
+	log.Steps = 0
+	if c.Mode != InScript { // A script counts these by itself.
+		c.Weigh(commandSteps + len(c.Args)*ArgumentSteps + repliedBytes/CopiedBytesPerStep)
+	}
+}
+
+// LookupSteps is the work of finding one of so many keys or members. It rises as they outgrow the processor's caches.
+func LookupSteps(count int) int { return 4 + 7*max(bits.Len(uint(count))-12, 0) }
+
+// TreeSteps is the work of finding a place in a tree of so many items.
+func TreeSteps(count int) int { return 2*bits.Len(uint(count)) + 2*LookupSteps(count) }
+
+// Matcher returns one that gives up when the op has no steps left.
+func (c *Call) Matcher(pattern string) *glob.Matcher {
+	matcher := glob.New(pattern)
+	if c.rules.WeighsAllWork {
+		matcher.Limit(c.StepsLeft())
+	}
+	return matcher
+}
+
+// MatchedAll counts the matcher's work, and answers with an error if it gave up.
+func (c *Call) MatchedAll(matcher *glob.Matcher) bool {
+	switch c.Spend(matcher.Steps()); {
+	case matcher.PassedLimit():
+		c.MeetLimit(c.rules.TooMuchWork)
+	case matcher.GaveUp():
+		c.MeetLimit("ERR the pattern takes too long to match; use a shorter one")
+	}
+	return !matcher.GaveUp()
+}

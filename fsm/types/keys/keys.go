@@ -1,0 +1,159 @@
+// Package keys has the commands that work on keys of any type, and on whole databases.
+package keys
+
+import (
+	"strconv"
+
+	"raftlist/fsm/command"
+	"raftlist/fsm/entry"
+	"raftlist/fsm/keyspace"
+)
+
+// Queues is what lists have beside their elements. It goes or changes with their keys.
+type Queues interface {
+	// Drop forgets all that a key has there.
+	Drop(keyspace.Key)
+	// EndClaims ends the reclaim deadlines of a list that is about to be renamed or replaced.
+	EndClaims(*command.Call, keyspace.Key)
+	Flush(c *command.Call, db int)
+}
+
+// Watches must hear of a flush beforehand, since the keyspace reports none of its keys.
+type Watches interface {
+	Flush(c *command.Call, db int)
+}
+
+type handlers struct {
+	queues  Queues
+	watches Watches
+}
+
+// Module returns the commands.
+func Module(queues Queues, watches Watches) command.Module {
+	k := handlers{queues, watches}
+	return command.Module{Rows: []*command.Row{
+		{Name: "del", Arity: -2, Flags: command.Write, Keys: command.EveryKey, Group: "generic", Run: k.deleteKeys,
+			Syntax: "key [key ...]", Summary: "Removes keys and counts those that existed."},
+		{Name: "unlink", Arity: -2, Flags: command.Write | command.Fast, Keys: command.EveryKey, Group: "generic", Run: k.deleteKeys,
+			Syntax: "key [key ...]", Summary: "Does the same as DEL."},
+		{Name: "exists", Arity: -2, Flags: command.ReadOnly | command.Fast, Keys: command.EveryKey, Group: "generic", Run: countExisting,
+			Syntax: "key [key ...]", Summary: "Counts the keys that exist, each as often as it is named."},
+		{Name: "type", Arity: 2, Flags: command.ReadOnly | command.Fast, Keys: command.OneKey, Group: "generic", Run: typeOfKey,
+			Syntax: "key", Summary: "Names the type of a key's value, or says none."},
+		{Name: "rename", Arity: 3, Flags: command.Write, Keys: command.TwoKeys, Group: "generic", Run: k.renameKey,
+			Syntax: "key newkey", Summary: "Moves a value and its expiry to another key, replacing what was there."},
+		{Name: "renamenx", Arity: 3, Flags: command.Write | command.Fast, Keys: command.TwoKeys, Group: "generic", Run: k.renameKeyIfFree,
+			Syntax: "key newkey", Summary: "Moves a value and its expiry to another key, unless that key exists."},
+		{Name: "keys", Arity: 2, Flags: command.ReadOnly, Group: "generic", Run: matchingKeys,
+			Syntax: "pattern", Summary: "Lists every key that matches a glob pattern."},
+		{Name: "scan", Arity: -2, Flags: command.ReadOnly, Group: "generic", Run: scanKeys,
+			Syntax: "cursor [MATCH pattern] [COUNT count] [TYPE type]", Summary: "Lists keys a few at a time. A cursor is good on every node."},
+		{Name: "dbsize", Arity: 1, Flags: command.ReadOnly | command.Fast, Group: "server", Run: countKeys,
+			Summary: "Counts the keys in the selected database."},
+		{Name: "flushdb", Arity: -1, Flags: command.Write, Group: "server", Run: k.flushDatabase,
+			Syntax: "[ASYNC | SYNC]", Summary: "Removes every key from the selected database."},
+		{Name: "flushall", Arity: -1, Flags: command.Write, Group: "server", Run: k.flushEveryDatabase,
+			Syntax: "[ASYNC | SYNC]", Summary: "Removes every key from every database."},
+		{Name: "time", Arity: 1, Flags: command.Fast, Group: "server", Run: tellTime,
+			Summary: "Gives the leader's Unix time as seconds and microseconds, exact to a millisecond."},
+	}}
+}
+
+func (k handlers) deleteKeys(c *command.Call) {
+	var deleted int64
+	for _, name := range c.Args[1:] {
+		if item := c.Find(name); item != nil {
+			c.Keys.Delete(item.Key)
+			deleted++
+		} else {
+			k.queues.Drop(c.BorrowKey(name))
+		}
+	}
+	c.Out.Int(deleted)
+}
+
+func countExisting(c *command.Call) {
+	var existing int64
+	for _, name := range c.Args[1:] {
+		if c.Find(name) != nil {
+			existing++
+		}
+	}
+	c.Out.Int(existing)
+}
+
+func typeOfKey(c *command.Call) {
+	name := "none"
+	if item := c.Find(c.Args[1]); item != nil {
+		name = item.Value.TypeName()
+	}
+	c.Out.Status(name)
+}
+
+func (k handlers) renameKey(c *command.Call) {
+	if item := renameSource(c); item != nil {
+		if name := string(c.Args[2]); name != item.Name {
+			k.rename(c, item, name)
+		}
+		c.Out.OK()
+	}
+}
+
+func (k handlers) renameKeyIfFree(c *command.Call) {
+	if item := renameSource(c); item != nil {
+		free := c.Find(c.Args[2]) == nil
+		if free {
+			k.rename(c, item, string(c.Args[2]))
+		}
+		c.Out.Bool(free)
+	}
+}
+
+func (k handlers) rename(c *command.Call, item *keyspace.Item, name string) {
+	c.Find([]byte(name)) // If that key has expired, its leases go now and not with the new value.
+	k.queues.EndClaims(c, item.Key)
+	k.queues.EndClaims(c, keyspace.Key{DB: item.DB, Name: name})
+	_, expiring := c.Keys.Len(item.DB)
+	c.Weigh(2*command.NewKeySteps + 3*command.TreeSteps(expiring) + (len(item.Name)+len(name))/command.ArgumentBytesPerStep)
+	c.Keys.Rename(item, name)
+}
+
+func renameSource(c *command.Call) *keyspace.Item {
+	item := c.Find(c.Args[1])
+	if item == nil {
+		c.Out.Error("ERR no such key")
+	}
+	return item
+}
+
+func countKeys(c *command.Call) {
+	keys, _ := c.Keys.Len(c.DB)
+	c.Out.Int(int64(keys))
+}
+
+func (k handlers) flushDatabase(c *command.Call) { k.flushRange(c, c.DB, c.DB+1) }
+
+func (k handlers) flushEveryDatabase(c *command.Call) { k.flushRange(c, 0, entry.Databases) }
+
+const flushSteps = 256
+
+// flushRange treats both options alike: the garbage collector always frees in the background.
+func (k handlers) flushRange(c *command.Call, first, end int) {
+	if len(c.Args) > 2 || len(c.Args) == 2 && !command.IsWord(c.Args[1], "sync") && !command.IsWord(c.Args[1], "async") {
+		c.Out.Error(command.ErrSyntax)
+		return
+	}
+	for db := first; db < end; db++ {
+		c.Weigh(flushSteps)
+		k.watches.Flush(c, db)
+		c.Keys.Flush(db)
+		k.queues.Flush(c, db)
+	}
+	c.Out.OK()
+}
+
+func tellTime(c *command.Call) {
+	c.Out.Array(2)
+	c.Out.BulkString(strconv.FormatInt(c.Now/1000, 10))
+	c.Out.BulkString(strconv.FormatInt(c.Now%1000*1000, 10))
+}

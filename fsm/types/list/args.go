@@ -1,0 +1,67 @@
+package list
+
+import (
+	"math"
+
+	"raftlist/fsm/command"
+	"raftlist/fsm/keyspace"
+	"raftlist/fsm/types/list/deque"
+)
+
+const errCountNotPositive = "ERR count should be greater than 0"
+
+func parseEnd(arg []byte) (end deque.End, ok bool) {
+	if command.IsWord(arg, "right") {
+		return deque.Right, true
+	}
+	return deque.Left, command.IsWord(arg, "left")
+}
+
+// listEnd reads LEFT or RIGHT, or answers with an error.
+func listEnd(c *command.Call, arg []byte) (end deque.End, ok bool) {
+	if end, ok = parseEnd(arg); !ok {
+		c.Out.Error(command.ErrSyntax)
+	}
+	return end, ok
+}
+
+// countFromEnd reads an integer whose sign picks an end, negative for the right.
+func countFromEnd(c *command.Call, arg []byte) (end deque.End, count int, ok bool) {
+	n, ok := c.Integer(arg)
+	if ok && n == math.MinInt64 {
+		c.Out.Error("ERR value is out of range, value must between -9223372036854775807 and 9223372036854775807")
+		return end, 0, false
+	}
+	if n < 0 {
+		end, n = deque.Right, -n
+	}
+	return end, int(min(n, math.MaxInt)), ok
+}
+
+// zeroMeansAll turns a limit of 0 into none.
+func zeroMeansAll(limit int) int {
+	if limit == 0 {
+		return math.MaxInt
+	}
+	return limit
+}
+
+// listSpan reads a start and a stop, and then finds the list and the part of it that they cover.
+func listSpan(c *command.Call) (span elementSpan, ok bool) {
+	start, ok := c.Integer(c.Args[2])
+	if !ok {
+		return span, false
+	}
+	stop, ok := c.Integer(c.Args[3])
+	if !ok {
+		return span, false
+	}
+	span.item, ok = Find(c, c.Args[1])
+	span.first, span.count = command.Span(start, stop, span.item.Len())
+	return span, ok
+}
+
+type elementSpan struct {
+	item         *keyspace.Item
+	first, count int
+}

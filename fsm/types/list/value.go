@@ -1,0 +1,88 @@
+package list
+
+import (
+	"raftlist/fsm/codec"
+	"raftlist/fsm/command"
+	"raftlist/fsm/keyspace"
+	"raftlist/fsm/types/list/deque"
+)
+
+// Kind is the number by which snapshots know a list.
+const Kind keyspace.Kind = 2
+
+// listValue is a list as the keyspace holds it.
+type listValue struct{ *deque.Deque }
+
+func (listValue) Kind() keyspace.Kind { return Kind }
+
+func (listValue) TypeName() string { return "list" }
+
+// Available implements wait.Awaitable.
+func (l listValue) Available() int { return l.Len() }
+
+func (l listValue) Clone() keyspace.Value { return listValue{l.Deque.Clone()} }
+
+func decodeList(r *codec.Reader) keyspace.Value { return listValue{deque.Decode(r)} }
+
+// Of returns an item's list for reading. Change it only after Edit.
+func Of(item *keyspace.Item) *deque.Deque { return item.Value.(listValue).Deque }
+
+// Find returns the item at a key, or nil. It answers with an error if that is not a list.
+func Find(c *command.Call, name []byte) (item *keyspace.Item, ok bool) {
+	return c.FindKind(name, Kind)
+}
+
+// Edit returns the item to add elements to. A nil item is created under key.
+func Edit(c *command.Call, key keyspace.Key, item *keyspace.Item) *keyspace.Item {
+	if item == nil {
+		return c.Put(key.Clone(), listValue{&deque.Deque{}})
+	}
+	return c.Keys.Edit(item)
+}
+
+// Add adds each value in turn, depth elements in from an end, and returns the new length.
+func Add(c *command.Call, name []byte, item *keyspace.Item, end deque.End, depth int, values [][]byte) (length int) {
+	list := Of(Edit(c, c.BorrowKey(name), item))
+	for _, value := range values {
+		list.Insert(end, depth, value, 0)
+	}
+	return list.Len()
+}
+
+// removeElements is the one way that a command removes or overwrites elements.
+// The removal must give untag the tag of each; a tag of 0 is none.
+func (h *handlers) removeElements(c *command.Call, item *keyspace.Item, removal func(list *deque.Deque, untag func(tag uint64))) {
+	removal(Of(c.Keys.Edit(item)), h.untag)
+	h.queues.Removed(c, item.Key)
+}
+
+// trimElements removes count elements at an end.
+func (h *handlers) trimElements(c *command.Call, item *keyspace.Item, end deque.End, count int) {
+	h.removeElements(c, item, func(list *deque.Deque, untag func(uint64)) { list.Trim(end, count, untag) })
+}
+
+// ReplyHolds reports whether the reply has room for count elements at an end, and answers with an error
+// if not. Dispatch cannot withdraw the reply to a write, so a write that takes many asks first.
+func ReplyHolds(c *command.Call, list *deque.Deque, end deque.End, count, extraBytesEach int) bool {
+	const framingBytes = 16
+	room := int64(c.ReplyRoom()) - int64(framingBytes+extraBytesEach)*int64(count)
+	if count <= 1 || list.Bytes() <= room {
+		return true
+	}
+	for _, value := range list.Walk(end, 0, count) {
+		if room -= int64(len(value)); room < 0 {
+			c.RefuseReply()
+			return false
+		}
+	}
+	return true
+}
+
+// WeighEdit counts a change at an index of a list, which moves the rest of a chunk.
+// One that adds or takes so many bytes that chunks split or vanish also moves those up to the nearer end.
+func WeighEdit(c *command.Call, item *keyspace.Item, index, changedBytes int) {
+	const chunkElements, chunkBytes = 8192, 4096
+	length := item.Len()
+	chunks := min(index, length-index, int(item.Value.Bytes()/chunkBytes))
+	c.Weigh(min(length, chunkElements)/8 + int(min(item.Value.Bytes(), 2*chunkBytes))/64 + 2*chunks*min(changedBytes, chunkBytes)/chunkBytes)
+}

@@ -1,0 +1,86 @@
+package queue
+
+import (
+	"slices"
+
+	"raftlist/fsm/command"
+	"raftlist/fsm/types/list/deque"
+)
+
+func (all *Queues) queueAcknowledge(c *command.Call) {
+	ids := make([]uint64, 0, 16)
+	for _, receipt := range c.Args[2:] {
+		id, ok := readReceipt(c, receipt)
+		if !ok {
+			return
+		}
+		ids = append(ids, id)
+	}
+	// The key is looked up once: it can be long, and the receipts many.
+	key, current, finished := c.BorrowKey(c.Args[1]), all.queueAt(c, c.Args[1]), make([]*Hold, 0, 16)
+	all.weighHolds(c, key, len(ids))
+	if slices.ContainsFunc(ids, func(id uint64) bool { return current.Find(Leased, id) != nil }) {
+		all.editQueue(c, key, func(q *Queue) {
+			for _, id := range ids {
+				if lease := q.Find(Leased, id); lease != nil {
+					all.release(q, lease)
+					finished = append(finished, lease)
+				}
+			}
+			q.Totals.Acknowledged += int64(len(finished))
+		})
+	}
+	length := all.setting(c, key, ArchiveLength)
+	for _, lease := range finished {
+		all.archive(c, key, Hold{Element: lease.Element, Goal: Archive, End: deque.Right}, length)
+	}
+	c.Out.Int(int64(len(finished)))
+}
+
+func (all *Queues) queueReject(c *command.Call) {
+	id, ok := readReceipt(c, c.Args[2])
+	var delay int64
+	o := options{c: c, rest: c.Args[3:], failed: !ok}
+	for o.more() {
+		if o.word("delay") {
+			delay = o.number("DELAY", 0, MaxMillis)
+		} else {
+			o.unknown()
+		}
+	}
+	if o.failed {
+		return
+	}
+	lease, key := all.findLease(c, id), c.BorrowKey(c.Args[1])
+	if c.Out.Bool(lease != nil); lease == nil {
+		return
+	}
+	all.editQueue(c, key, func(q *Queue) { all.release(q, lease) })
+	returned := *lease
+	if c.Mode == command.PuttingBack {
+		returned.Mark = lease.Mark.Undelivered()
+	}
+	c.Spend(len(lease.Element) / command.BytesPerStep)
+	all.giveBack(c, key, returned, delay)
+}
+
+func (all *Queues) queueExtend(c *command.Call) {
+	id, ok := readReceipt(c, c.Args[2])
+	if !ok {
+		return
+	}
+	millis, ok := readNumber(c, "the lease", c.Args[3], 1, MaxMillis)
+	if !ok {
+		return
+	}
+	lease := all.findLease(c, id)
+	if c.Out.Bool(lease != nil); lease == nil {
+		return
+	}
+	extended := *lease
+	extended.Due = c.Clock + millis
+	all.editQueue(c, c.BorrowKey(c.Args[1]), func(q *Queue) {
+		q.Remove(lease)
+		q.Add(&extended)
+	})
+}

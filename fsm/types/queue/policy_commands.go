@@ -1,0 +1,127 @@
+package queue
+
+import (
+	"slices"
+	"strings"
+
+	"raftlist/fsm/command"
+)
+
+// Every push to a list may have to look at the policies of its database.
+const (
+	maxPolicies        = 10_000
+	maxPatternPolicies = 256
+)
+
+func (all *Queues) setPolicy(c *command.Call) {
+	policies, changed := &all.policies[c.DB], Policy{Pattern: string(c.Args[2])}
+	if len(c.Args)%2 == 0 {
+		c.Out.Error("ERR " + quoted(c.Args[len(c.Args)-1]) + " needs a value")
+		return
+	}
+	for pair := range slices.Chunk(c.Args[3:], 2) {
+		if !setField(c, &changed, pair[0], pair[1]) {
+			return
+		}
+	}
+	earlier := policies.Find(changed.Pattern)
+	switch {
+	case len(changed.Pattern) > MaxKeyBytes:
+		c.Out.Error("ERR a policy's key or pattern can be at most 1024 bytes")
+	case earlier == nil && (len(policies.All) == maxPolicies || changed.IsPattern() && len(policies.Patterns) == maxPatternPolicies):
+		c.Out.Error("ERR a database can have 10000 policies, 256 of them for patterns; remove one with Q.POLICY DEL")
+	default:
+		if earlier != nil {
+			changed.Inherit(earlier)
+		}
+		all.replacePolicy(c, changed.Pattern, &changed)
+		c.Out.OK()
+	}
+}
+
+func (all *Queues) replacePolicy(c *command.Call, pattern string, policy *Policy) {
+	policies := &all.policies[c.DB]
+	c.Spend(int(policies.Bytes / 8))
+	all.setPolicies(c.DB, policies.With(pattern, policy))
+}
+
+func setField(c *command.Call, policy *Policy, name, value []byte) (ok bool) {
+	c.Weigh(queueSteps)
+	var names []string
+	for field := range FieldCount {
+		info := field.Info()
+		if names = append(names, info.Name); !command.IsWord(name, info.Name) {
+			continue
+		}
+		switch policy.Has[field], policy.Numbers[field] = true, 0; {
+		case field == DeadLetter:
+			return setDeadLetter(c, policy, string(value))
+		case info.Least == 0 && command.IsWord(value, "none"):
+			return true
+		}
+		policy.Numbers[field], ok = readNumber(c, info.Name, value, info.Least, info.Most)
+		return ok
+	}
+	c.Out.Error("ERR unknown policy field " + quoted(name) + "; the fields are " + strings.Join(names, ", "))
+	return false
+}
+
+func setDeadLetter(c *command.Call, policy *Policy, name string) bool {
+	switch {
+	case name == policy.Pattern:
+		c.Out.Error("ERR a key cannot be its own dead-letter list")
+	case name == "" || len(name) > MaxKeyBytes:
+		c.Out.Error("ERR dead-letter must be a key of 1 to 1024 bytes")
+	default:
+		policy.DeadLetter = name
+		return true
+	}
+	return false
+}
+
+func (all *Queues) deletePolicy(c *command.Call) {
+	found := all.policies[c.DB].Find(string(c.Args[2])) != nil
+	if c.Out.Bool(found); found {
+		all.replacePolicy(c, string(c.Args[2]), nil)
+	}
+}
+
+func (all *Queues) getPolicy(c *command.Call) {
+	key := c.BorrowKey(c.Args[2])
+	policy := all.policy(c, key)
+	policy.DeadLetter = policy.DeadLetterOf(key.Name)
+	for field := range policy.Has {
+		policy.Has[field] = true
+	}
+	writePolicy(c, &policy)
+}
+
+func (all *Queues) listPolicies(c *command.Call) {
+	policies := all.policies[c.DB].All
+	c.Out.Map(len(policies))
+	for _, policy := range policies {
+		c.Out.BulkString(policy.Pattern)
+		writePolicy(c, policy)
+	}
+}
+
+func writePolicy(c *command.Call, policy *Policy) {
+	c.Weigh(queueSteps)
+	var fields []Field
+	for field := range FieldCount {
+		if policy.Has[field] {
+			fields = append(fields, field)
+		}
+	}
+	c.Out.Map(len(fields))
+	for _, field := range fields {
+		switch c.Out.BulkString(field.Info().Name); {
+		case field == DeadLetter:
+			c.Out.BulkString(policy.DeadLetter)
+		case field.Info().Optional && policy.Numbers[field] == 0:
+			c.Out.BulkString("none")
+		default:
+			c.Out.Int(policy.Numbers[field])
+		}
+	}
+}

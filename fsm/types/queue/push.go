@@ -1,0 +1,61 @@
+package queue
+
+import (
+	"bytes"
+
+	"raftlist/fsm/command"
+	"raftlist/fsm/keyspace"
+	"raftlist/fsm/types/list"
+	"raftlist/fsm/types/list/deque"
+)
+
+func (all *Queues) queuePush(c *command.Call) {
+	var id []byte
+	var delay int64
+	end, deduplicate := deque.Right, false
+	o := options{c: c, rest: c.Args[3:]}
+	for o.more() {
+		switch {
+		case o.word("dedup"):
+			id, deduplicate = o.value("DEDUP"), true
+		case o.word("delay"):
+			delay = o.number("DELAY", 0, MaxMillis)
+		case o.word("left"):
+			end = deque.Left
+		case o.word("right"):
+			end = deque.Right
+		default:
+			o.unknown()
+		}
+	}
+	if o.failed {
+		return
+	}
+	name, key := c.Args[1], c.BorrowKey(c.Args[1])
+	if deduplicate {
+		all.weighHolds(c, key, 1)
+	}
+	switch item, ok := list.Find(c, name); {
+	case !ok:
+	case deduplicate && all.find(key).Seen(string(id), c.Clock):
+		all.editQueue(c, key, func(q *Queue) { q.Totals.Duplicates++ })
+		c.Out.Int(0)
+	case all.Admits(c, name, item, 1):
+		if deduplicate {
+			all.remember(c, key, id)
+		}
+		if delay > 0 {
+			all.keep(c, key, Hold{Element: bytes.Clone(c.Args[2]), End: end}, Delayed, delay)
+		} else {
+			list.Add(c, name, item, end, 0, c.Args[2:3])
+		}
+		c.Out.Int(1)
+	}
+}
+
+func (all *Queues) remember(c *command.Call, key keyspace.Key, id []byte) {
+	if window := all.policy(c, key).Numbers[DedupWindow]; window > 0 {
+		all.remembered++
+		all.editQueue(c, key, func(q *Queue) { q.Remember(string(id), c.Clock+window) })
+	}
+}

@@ -1,0 +1,231 @@
+package queue
+
+import (
+	"iter"
+
+	"github.com/tidwall/btree"
+
+	"raftlist/fsm/codec"
+	"raftlist/fsm/keyspace"
+	"raftlist/fsm/timers"
+	"raftlist/fsm/undo"
+)
+
+// stateKind is the number by which snapshots know a queue's state. No key has it as its type.
+const stateKind keyspace.Kind = 3
+
+// Totals count what has happened to a queue's elements.
+type Totals struct{ Taken, Acknowledged, Returned, DeadLettered, Duplicates int64 }
+
+func (t *Totals) fields() []*int64 {
+	return []*int64{&t.Taken, &t.Acknowledged, &t.Returned, &t.DeadLettered, &t.Duplicates}
+}
+
+// Queue is one key's state beside its list. The zero value is not usable.
+type Queue struct {
+	Totals Totals
+	// IdleSince is when, on the cluster clock, the queue was left with nothing but totals.
+	IdleSince int64
+
+	holds      [states]*btree.Map[uint64, *Hold]
+	holdTimers timers.Set[holdName]
+	seen       *btree.Map[string, int64]
+	seenTimers timers.Set[string]
+	bytes      int64
+	log        *undo.Log
+}
+
+// holdName stands for a hold in its timer, where a pointer would give the collector more to do.
+type holdName struct {
+	id    uint64
+	state State
+}
+
+// queueCost is charged for each queue.
+const queueCost = 640
+
+// New returns an empty queue.
+func New() *Queue {
+	q := &Queue{
+		holdTimers: timers.New(func(a, b holdName) bool { return a.id < b.id }),
+		seen:       new(btree.Map[string, int64]),
+		seenTimers: timers.New(func(a, b string) bool { return a < b }),
+		bytes:      queueCost,
+	}
+	for state := range q.holds {
+		q.holds[state] = new(btree.Map[uint64, *Hold])
+	}
+	return q
+}
+
+// Kind implements keyspace.Value.
+func (q *Queue) Kind() keyspace.Kind { return stateKind }
+
+// TypeName implements keyspace.Value.
+func (q *Queue) TypeName() string { return "queue" }
+
+// Len implements keyspace.Value. It is never 0, since totals outlast holds.
+func (q *Queue) Len() int { return 1 }
+
+// Bytes implements keyspace.Value.
+func (q *Queue) Bytes() int64 { return q.bytes }
+
+// Clone implements keyspace.Value, in constant time.
+func (q *Queue) Clone() keyspace.Value {
+	clone := *q
+	clone.holdTimers, clone.seen, clone.seenTimers = q.holdTimers.Clone(), q.seen.Copy(), q.seenTimers.Clone()
+	for state, holds := range q.holds {
+		clone.holds[state] = holds.Copy()
+	}
+	return &clone
+}
+
+// Record implements keyspace.Value.
+func (q *Queue) Record(log *undo.Log) {
+	if q.log = log; log != nil {
+		totals, idleSince := q.Totals, q.IdleSince
+		log.AddFunc(func() { q.Totals, q.IdleSince = totals, idleSince }, 0)
+	}
+}
+
+// Add stores a hold whose id is new to the queue.
+func (q *Queue) Add(h *Hold) {
+	q.holds[h.State].Load(h.ID, h) // Ids rise, so this seldom has to search.
+	q.holdTimers.Add(h.Due, holdName{h.ID, h.State})
+	if q.bytes += h.cost(); q.log != nil {
+		q.log.AddFunc(func() { q.Remove(h) }, 0)
+	}
+}
+
+// Remove deletes a stored hold.
+func (q *Queue) Remove(h *Hold) {
+	q.holds[h.State].Delete(h.ID)
+	q.holdTimers.Remove(h.Due, holdName{h.ID, h.State})
+	if q.bytes -= h.cost(); q.log != nil {
+		q.log.AddFunc(func() { q.Add(h) }, int(h.cost()))
+	}
+}
+
+// Find returns a hold, or nil. The queue may be nil, here and in Count and Holds.
+func (q *Queue) Find(state State, id uint64) *Hold {
+	if q == nil {
+		return nil
+	}
+	h, _ := q.holds[state].Get(id)
+	return h
+}
+
+// Count is the number of holds in a state.
+func (q *Queue) Count(state State) int {
+	if q == nil {
+		return 0
+	}
+	return q.holds[state].Len()
+}
+
+// Holds yields the holds in a state, oldest first. The queue must not change meanwhile.
+func (q *Queue) Holds(state State) iter.Seq[*Hold] {
+	return func(yield func(*Hold) bool) {
+		if q != nil {
+			q.holds[state].Scan(func(_ uint64, h *Hold) bool { return yield(h) })
+		}
+	}
+}
+
+// Seen reports whether a deduplication id is remembered at a time. The queue may be nil.
+func (q *Queue) Seen(id string, now int64) bool {
+	if q == nil {
+		return false
+	}
+	due, found := q.seen.Get(id)
+	return found && due >= now
+}
+
+// Remember keeps a deduplication id up to and including due.
+func (q *Queue) Remember(id string, due int64) {
+	q.forget(id)
+	q.seen.Set(id, due)
+	q.seenTimers.Add(due, id)
+	if q.bytes += holdCost + int64(len(id)); q.log != nil {
+		q.log.AddFunc(func() { q.forget(id) }, 0)
+	}
+}
+
+func (q *Queue) forget(id string) {
+	if due, found := q.seen.Delete(id); found {
+		q.seenTimers.Remove(due, id)
+		if q.bytes -= holdCost + int64(len(id)); q.log != nil {
+			q.log.AddFunc(func() { q.Remember(id, due) }, len(id))
+		}
+	}
+}
+
+// NextDue is the earliest deadline, or timers.Never.
+func (q *Queue) NextDue() int64 {
+	hold, _ := q.holdTimers.Next()
+	seen, _ := q.seenTimers.Next()
+	return min(hold, seen)
+}
+
+// Timers is the number of holds and deduplication ids. The queue may be nil.
+func (q *Queue) Timers() int {
+	if q == nil {
+		return 0
+	}
+	return q.holdTimers.Len() + q.seenTimers.Len()
+}
+
+// Idle reports whether the queue has nothing but totals.
+func (q *Queue) Idle() bool { return q.Timers() == 0 }
+
+// Fire returns a hold whose time ran out before now, for the caller to remove.
+// If there is none it forgets one such deduplication id, if any, and returns nil.
+func (q *Queue) Fire(now int64) *Hold {
+	if due, name := q.holdTimers.Next(); due < now {
+		return q.Find(name.state, name.id)
+	}
+	if due, id := q.seenTimers.Next(); due < now {
+		q.forget(id)
+	}
+	return nil
+}
+
+// Encode implements keyspace.Value.
+func (q *Queue) Encode(w *codec.Writer) {
+	for _, total := range q.Totals.fields() {
+		w.Int(*total)
+	}
+	w.Int(q.IdleSince)
+	for state := range states {
+		w.Count(q.Count(state))
+		for h := range q.Holds(state) {
+			h.encode(w)
+		}
+	}
+	w.Count(q.seen.Len())
+	q.seen.Scan(func(id string, due int64) bool {
+		w.Text(id)
+		w.Int(due)
+		return true
+	})
+}
+
+// Decode reads what Encode wrote.
+func Decode(r *codec.Reader) *Queue {
+	q := New()
+	for _, total := range q.Totals.fields() {
+		*total = r.Int()
+	}
+	q.IdleSince = r.Int()
+	for state := range states {
+		for range r.Each {
+			if h := decodeHold(r, state); r.Require(q.Find(state, h.ID) == nil, "hold") {
+				q.Add(h)
+			}
+		}
+	}
+	for range r.Each {
+		q.Remember(r.Text(), r.Int())
+	}
+	return q
+}

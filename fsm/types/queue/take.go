@@ -1,0 +1,128 @@
+package queue
+
+import (
+	"slices"
+
+	"raftlist/fsm/command"
+	"raftlist/fsm/keyspace"
+	"raftlist/fsm/types/list"
+	"raftlist/fsm/types/list/deque"
+)
+
+// maxTakeCount bounds the time that one Q.TAKE takes.
+const maxTakeCount = 100_000
+
+// turnMillis is how long a Q.TAKE without BLOCK waits for older waiters to be served.
+const turnMillis = 1000
+
+// take is what Q.TAKE asks for.
+type take struct {
+	names                    [][]byte
+	count                    int
+	leaseMillis, blockMillis int64
+	end                      deque.End
+	blocks, tied             bool
+}
+
+func takeArguments(c *command.Call) (t take, ok bool) {
+	keys, ok := readNumber(c, "numkeys", c.Args[1], 1, int64(len(c.Args)-2))
+	if !ok {
+		return t, false
+	}
+	t.names, t.count = c.Args[2:2+keys], 1
+	o := options{c: c, rest: c.Args[2+keys:]}
+	for o.more() {
+		switch {
+		case o.word("count"):
+			t.count = int(o.number("COUNT", 1, maxTakeCount))
+		case o.word("lease"):
+			t.leaseMillis = o.number("LEASE", 1, MaxMillis)
+		case o.word("block"):
+			t.blockMillis, t.blocks = o.number("BLOCK", 0, MaxMillis), c.MayWait()
+		case o.word("left"):
+			t.end = deque.Left
+		case o.word("right"):
+			t.end = deque.Right
+		case o.word("tied"):
+			t.tied = true
+		default:
+			o.unknown()
+		}
+	}
+	return t, !o.failed
+}
+
+func (all *Queues) queueTake(c *command.Call) {
+	t, ok := takeArguments(c)
+	if !ok {
+		return
+	}
+	for _, name := range t.names {
+		item, ok := list.Find(c, name)
+		if !ok {
+			return
+		}
+		switch {
+		case item == nil:
+			continue
+		case !c.MustYield(item):
+			all.leaseOut(c, item, t, min(t.count, item.Len()))
+			return
+		case !t.blocks:
+			// Needing no element, it waits only until the older waiters have had their turn.
+			c.Wait([][]byte{name}, list.Kind, 0, turnMillis)
+			return
+		}
+		break
+	}
+	if t.blocks {
+		c.Wait(t.names, list.Kind, 1, t.blockMillis)
+	} else {
+		c.Out.Array(0)
+	}
+}
+
+func (all *Queues) leaseOut(c *command.Call, item *keyspace.Item, t take, count int) {
+	const receiptBytes = 96
+	elements := list.Of(item)
+	if !list.ReplyHolds(c, elements, t.end, count, receiptBytes+len(item.Name)) {
+		return
+	}
+	if t.leaseMillis == 0 {
+		t.leaseMillis = all.policy(c, item.Key).Numbers[Lease]
+	}
+	var owner command.Client
+	if t.tied {
+		owner = c.Client
+	}
+	c.Spend(count * holdSteps)
+	c.WeighChange(count * holdSteps)
+	c.Out.Array(count)
+	all.editQueue(c, item.Key, func(q *Queue) {
+		q.Totals.Taken += int64(count)
+		for depth := range count {
+			value, tag := elements.At(t.end.Index(depth, elements.Len()))
+			id := all.newID()
+			lease := &Hold{ID: id, Due: c.Clock + t.leaseMillis, Mark: MarkOf(tag).Delivered(id, t.end), Owner: owner, Element: deque.Keep(value), End: t.end}
+			all.hold(item.Key, q, lease)
+			c.Out.Array(4)
+			c.Out.BulkString(item.Name)
+			all.writeLease(c, lease)
+		}
+	})
+	all.trimElements(c, item, t.end, count)
+}
+
+func (all *Queues) writeLease(c *command.Call, lease *Hold) {
+	all.writeReceipt(c, lease.ID)
+	c.Out.Bulk(lease.Element)
+	c.Out.Int(lease.Mark.Deliveries())
+}
+
+// undoTake is given the key, receipt and element of each lease.
+func undoTake(_, replied [][]byte) (commands [][][]byte) {
+	for lease := range slices.Chunk(replied, 3) {
+		commands = append(commands, [][]byte{[]byte("q.nack"), lease[0], lease[1]})
+	}
+	return commands
+}

@@ -1,0 +1,94 @@
+package set
+
+import (
+	"raftlist/fsm/codec"
+	"raftlist/fsm/command"
+	"raftlist/fsm/hashtable"
+	"raftlist/fsm/keyspace"
+	"raftlist/fsm/types/collection"
+	"raftlist/fsm/undo"
+)
+
+// Kind is the number by which snapshots know a set.
+const Kind keyspace.Kind = 5
+
+const (
+	// setMemberCost is charged for each member, beside its bytes.
+	setMemberCost = 56
+	// memberSteps is the work of finding or removing one member.
+	memberSteps = 16
+)
+
+// setValue is a set.
+type setValue struct {
+	*hashtable.Map[struct{}]
+	textBytes int64
+	log       *undo.Log
+}
+
+func newSet() *setValue { return &setValue{Map: hashtable.New[struct{}]()} }
+
+func decodeSet(r *codec.Reader) keyspace.Value {
+	set := newSet()
+	for range r.Each {
+		r.Require(set.add(r.Text()), "set member")
+	}
+	r.Require(set.Len() > 0, "set")
+	return set
+}
+
+func (s *setValue) Kind() keyspace.Kind { return Kind }
+
+func (s *setValue) TypeName() string { return "set" }
+func (s *setValue) Bytes() int64 {
+	return collection.TableCost + int64(s.Len())*setMemberCost + s.textBytes
+}
+
+func (s *setValue) Clone() keyspace.Value {
+	return &setValue{Map: s.Map.Clone(), textBytes: s.textBytes}
+}
+
+func (s *setValue) Record(log *undo.Log) { s.log = log }
+
+func (s *setValue) Encode(w *codec.Writer) {
+	w.Count(s.Len())
+	for member := range s.All {
+		w.Text(member)
+	}
+}
+
+func (s *setValue) add(member string) (added bool) {
+	_, replaced := s.Set(member, struct{}{})
+	if !replaced {
+		if s.textBytes += int64(len(member)); s.log != nil {
+			s.log.Add(undo.Change{Target: s, Name: member}, 0)
+		}
+	}
+	return !replaced
+}
+
+func (s *setValue) remove(member string) {
+	if member, _, found := s.Take(member); found {
+		if s.textBytes -= int64(len(member)); s.log != nil {
+			s.log.Add(undo.Change{Target: s, Name: member, Index: 1}, len(member))
+		}
+	}
+}
+
+func (s *setValue) Revert(change *undo.Change) {
+	if existed := change.Index != 0; existed {
+		s.add(change.Name)
+	} else {
+		s.remove(change.Name)
+	}
+}
+
+// setOf returns an item's set. Change it only after Edit.
+func setOf(item *keyspace.Item) *setValue { return item.Value.(*setValue) }
+
+func inSet(item *keyspace.Item, member []byte) (found bool) {
+	if item != nil {
+		_, found = setOf(item).Get(command.BorrowText(member))
+	}
+	return found
+}

@@ -1,0 +1,100 @@
+package zset
+
+import (
+	"math"
+	"math/bits"
+
+	"raftlist/fsm/codec"
+	"raftlist/fsm/command"
+	"raftlist/fsm/keyspace"
+)
+
+// Kind is the number by which snapshots know a sorted set.
+const Kind keyspace.Kind = 6
+
+// Kind implements keyspace.Value.
+func (*Set) Kind() keyspace.Kind { return Kind }
+
+// TypeName implements keyspace.Value.
+func (*Set) TypeName() string { return "zset" }
+
+// Available implements wait.Awaitable.
+func (s *Set) Available() int { return s.Len() }
+
+func decodeSortedSet(r *codec.Reader) keyspace.Value { return Decode(r) }
+
+// sortedSetSteps is the work of finding or removing one member, and sortedSetSearchSteps of finding a rank.
+const (
+	sortedSetSteps       = 32
+	sortedSetSearchSteps = 256
+)
+
+// sortedSetOf returns an item's set. To change it, pass what Keyspace.Edit returned.
+func sortedSetOf(item *keyspace.Item) *Set { return item.Value.(*Set) }
+
+// findSortedSet returns the item at the command's key, or nil. It answers with an error if that is not a sorted set.
+func findSortedSet(c *command.Call) (item *keyspace.Item, ok bool) {
+	return c.FindKind(c.Args[1], Kind)
+}
+
+// scoreOf finds no member in a missing item.
+func scoreOf(item *keyspace.Item, member []byte) (score float64, found bool) {
+	if item == nil {
+		return 0, false
+	}
+	return sortedSetOf(item).Score(member)
+}
+
+// cachedMembers is about how many members stay in the processor's cache.
+const cachedMembers = 2048
+
+// weighPlacing counts adding a member to the order or taking it out, for which it may be compared with others of its score.
+func weighPlacing(c *command.Call, item *keyspace.Item, member []byte, score float64) {
+	steps := command.TreeSteps(item.Len())
+	// The ends stay in the processor's cache. Only a trial changes enough members for that to be worth a look.
+	if c.OnTrial() && item.Len() > cachedMembers && sortedSetOf(item).AtAnEnd(member, score) {
+		steps = command.ListedSteps
+	}
+	c.WeighChange(steps + len(member)/command.CopiedBytesPerStep)
+}
+
+// weighRankSearch counts finding the rank of a member or bound, which takes a look by rank for each halving.
+func weighRankSearch(c *command.Call, item *keyspace.Item, sought []byte) {
+	halvings := bits.Len(uint(item.Len()))
+	c.Weigh(halvings * (command.LookupSteps(item.Len())/2 + halvings + len(sought)/256))
+}
+
+func spellScore(c *command.Call, score float64) string {
+	if c.Weigh(8); score != math.Trunc(score) || math.Abs(score) > 1<<53 {
+		c.Weigh(32)
+	}
+	return FormatScore(score)
+}
+
+func writeScore(c *command.Call, score float64) { c.Out.Double(spellScore(c, score)) }
+
+func writeScored(c *command.Call, e Entry) {
+	c.Out.BulkString(e.Member)
+	writeScore(c, e.Score)
+}
+
+// startScoredList starts a list of members with scores, which is flat in RESP2. Each then goes through writeListedScored.
+func startScoredList(c *command.Call, count int) {
+	if !c.Out.RESP3 {
+		count *= 2
+	}
+	c.Out.Array(count)
+}
+
+func writeListedScored(c *command.Call, e Entry) {
+	if c.Out.RESP3 {
+		c.Out.Array(2)
+	}
+	writeScored(c, e)
+}
+
+// readScore is parseScore, with its work counted.
+func readScore(c *command.Call, text []byte) (score float64, ok bool) {
+	c.Weigh(ParseSteps(text))
+	return ParseScore(string(text))
+}

@@ -1,0 +1,83 @@
+package wait
+
+import (
+	"slices"
+
+	"raftlist/fsm/command"
+	"raftlist/fsm/keyspace"
+)
+
+// Serve walks the lines that were touched, and those that serving touches in turn. now is Unix time.
+// resume runs a waiter's command again, and reports whether that ended its wait.
+func (all *Lines) Serve(now int64, resume func(*Waiter) bool) {
+	for i := 0; i < len(all.touched); i++ {
+		l := all.touched[i]
+		all.walk(l, now, resume)
+		l.touched = false
+	}
+	clear(all.touched)
+	all.touched = all.touched[:0]
+}
+
+// walk serves a line strictly in order. It stalls at a waiter that cannot be served in
+// this entry, so elements go to waiters in the same order as on a single server.
+func (all *Lines) walk(l *line, now int64, resume func(*Waiter) bool) {
+	for {
+		next := l.next(all.available(l.key, now))
+		if next == nil {
+			return
+		}
+		if !next.member.CanBeServed() || !resume(next) {
+			all.stall(l.key)
+			return
+		}
+		all.leave(next)
+	}
+}
+
+func (all *Lines) available(key lineKey, now int64) int {
+	if item := all.keys.Peek(key.Key, now); item != nil && item.Value.Kind() == key.kind {
+		return availableIn(item)
+	}
+	return 0
+}
+
+func availableIn(item *keyspace.Item) int {
+	if value, ok := item.Value.(Awaitable); ok {
+		return value.Available()
+	}
+	return 0
+}
+
+// HeldForOlder implements command.Lines. A resumed waiter passes older ones that this
+// entry could serve, because Redis too lets it take from the first of its keys.
+func (all *Lines) HeldForOlder(c *command.Call, item *keyspace.Item) bool {
+	l := all.byKey[lineKey{item.Key, item.Value.Kind()}]
+	if l == nil {
+		return false
+	}
+	for head := range l.heads(availableIn(item)) {
+		if c.Ticket == 0 || head.Ticket < c.Ticket && !head.member.CanBeServed() {
+			return true
+		}
+	}
+	return false
+}
+
+// Awaited returns the nodes that should send a batch, because their waiters would be served.
+func (all *Lines) Awaited(now int64) (nodes []uint64) {
+	for _, key := range all.stalled {
+		l := all.byKey[key]
+		if l == nil {
+			continue
+		}
+		available := all.available(key, now)
+		heads := slices.SortedFunc(l.heads(available), byTicket)
+		for _, head := range heads[:min(len(heads), max(available, 1))] {
+			if !slices.Contains(nodes, head.Client.Node) {
+				nodes = append(nodes, head.Client.Node)
+			}
+		}
+	}
+	return nodes
+}
