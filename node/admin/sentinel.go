@@ -42,7 +42,7 @@ func (a announcer) run(ctx context.Context, module *consensus.Module, router Rou
 			nodes = append(nodes, hraft.NodeID(s.ID))
 		}
 		d := a.directory(view.Leader, nodes, module.Voters())
-		d.Refer = func(ctx context.Context, client netip.Addr) error {
+		d.NotifyMaster = func(ctx context.Context, client netip.Addr) error {
 			if view.Leading {
 				server.Expect(client)
 				return nil

@@ -7,9 +7,6 @@ import (
 	"raftlist/transport/resp/session"
 )
 
-// hangUpPoll is how often a parked connection that can buffer no more input looks for a disconnect.
-const hangUpPoll = 50 * time.Millisecond
-
 // interruption is why a wait was stopped.
 type interruption uint8
 
@@ -40,59 +37,62 @@ func (w *wait) interrupt(why interruption) bool {
 	}
 }
 
-// park waits until the round's next op is served or stopped, and answers it.
-func (c *connection) park(submitted time.Time, timeout time.Duration) {
-	w := &wait{interruptions: make(chan interruption, 1), over: make(chan struct{})}
-	command := c.round.next().command
-	c.last = command
-	c.placeOwnReplies(c.round.next().after)
-	c.send()
-	if c.footprint() > smallBytes {
-		c.shrink()
+// stop ends a wait from another goroutine, and reports whether it did. The wait may be nil.
+func (w *wait) stop(why interruption) bool {
+	if w == nil || !w.interrupt(why) {
+		return false
 	}
-	besideInput := c.besideInput()
-	c.server.allowance.lower(&c.claim, c.wanted())
-	c.publish()
-	c.wait.Store(w)
+	<-w.over
+	return w.stoppedBy == why
+}
 
-	watched := make(chan struct{})
-	c.socket.setDeadline(time.Time{})
-	go func() {
-		defer close(watched)
-		if c.closedWhile(w, besideInput) {
-			w.interrupt(byHangUp)
-		}
-	}()
-	result, why := c.awaitTurn(w, submitted, timeout)
+// park waits until the round's next op is served or stopped, and answers it. It returns how the op failed instead, if it did.
+func (p *pipeline) park(submitted time.Time, timeout time.Duration) (failed session.Ending) {
+	h, r := p.handle, p.round
+	w := &wait{interruptions: make(chan interruption, 1), over: make(chan struct{})}
+	command := r.next().command
+	p.profile.Last = command
+	r.placeLocal()
+	r.output.Send()
+	if !p.memory.small() {
+		p.memory.shrink()
+	}
+	p.memory.trimClaim()
+	p.publish()
+	h.wait.Store(w)
+
+	watched := p.input.watch(w)
+	result, why := p.awaitTurn(w, submitted, timeout)
 	if result.Ending == session.Stopped {
 		w.stoppedBy = why
 	}
-	c.wait.Store(nil)
+	h.wait.Store(nil)
 	close(w.over)
 
 	switch w.stoppedBy {
 	case notInterrupted:
-		c.deliver(result, 0)
+		p.deliver(result, 0)
 	case byTimeout, byUnblock:
-		command.stats.record(0, nil)
-		c.answerWith(command.TimedOut)
+		command.Stats.Record(0, nil)
+		r.answerWith(command.TimedOut)
 	case byUnblockError:
-		command.stats.record(0, []byte("-"))
-		c.answerWith(func(out *reply.Writer) { out.Error("UNBLOCKED client unblocked via CLIENT UNBLOCK") })
+		command.Stats.Fail()
+		r.answerWith(func(out *reply.Writer) { out.Error("UNBLOCKED client unblocked via CLIENT UNBLOCK") })
 	}
-	c.socket.interruptRead()
+	h.InterruptRead()
 	<-watched
 
-	moreToRun := c.round.answered < len(c.round.slots) || c.input.Buffered() > 0
+	moreToRun := len(r.unanswered()) > 0 || p.input.reader.Buffered() > 0
 	switch {
-	case why == byHangUp || why == byShutdown || moreToRun && c.socket.PeerGone():
-		c.closing = true
-	case result.Ending == session.NotRun || result.Ending == session.Uncertain:
-		c.beginFailure(result.Ending)
+	case why == byHangUp || why == byShutdown || moreToRun && h.PeerGone():
+		h.HangUp()
+	case result.Ending != session.Stopped:
+		return result.Ending
 	}
+	return session.Answered
 }
 
-func (c *connection) awaitTurn(w *wait, submitted time.Time, timeout time.Duration) (result session.Result, why interruption) {
+func (p *pipeline) awaitTurn(w *wait, submitted time.Time, timeout time.Duration) (result session.Result, why interruption) {
 	var expired <-chan time.Time
 	if timeout > 0 {
 		timer := time.NewTimer(timeout - time.Since(submitted))
@@ -100,46 +100,14 @@ func (c *connection) awaitTurn(w *wait, submitted time.Time, timeout time.Durati
 		expired = timer.C
 	}
 	select {
-	case result = <-c.session.Results():
+	case result = <-p.session.Results():
 		return result, notInterrupted
 	case why = <-w.interruptions:
 	case <-expired:
 		why = byTimeout
-	case <-c.server.stopping.Done():
+	case <-p.stopping.Done():
 		why = byShutdown
 	}
-	c.session.StopWaiting()
-	return <-c.session.Results(), why
-}
-
-// closedWhile reports whether the client goes before a wait is over. It has the input to
-// itself meanwhile, and reads on because a disconnect can be stuck behind unread commands.
-func (c *connection) closedWhile(w *wait, besideInput int) bool {
-	defer c.pace.holding.Store(0)
-	for room := true; room; {
-		room = c.input.Buffered() < c.limits.CommandBytes && c.tryClaim(claimFor(besideInput+c.input.Demand()))
-		if c.pace.holding.Store(int64(c.claim.bytes)); room {
-			if err := c.fill(); err != nil {
-				return !timedOut(err)
-			}
-		}
-	}
-	for !c.socket.PeerGone() {
-		select {
-		case <-w.over:
-			return false
-		case <-time.After(hangUpPoll):
-		}
-	}
-	return true
-}
-
-// unblock ends the connection's wait from another goroutine, and reports whether it did.
-func (c *connection) unblock(why interruption) bool {
-	w := c.wait.Load()
-	if w == nil || !w.interrupt(why) {
-		return false
-	}
-	<-w.over
-	return w.stoppedBy == why
+	p.session.StopWaiting()
+	return <-p.session.Results(), why
 }

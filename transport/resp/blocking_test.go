@@ -79,10 +79,10 @@ func TestPopsServedToAClientThatLeftArePutBackInOrder(t *testing.T) {
 func TestAPopIsPutBackWhenItsReplyCannotBeWritten(t *testing.T) {
 	f := start(t)
 	c, other := f.dial(), f.dial()
-	served := f.server.client(c.id())
+	served := f.server.clients.find(c.id())
 	c.send("BLPOP k 0")
 	other.awaitBlocked(1)
-	c.must(served.socket.tcp.CloseWrite())
+	c.must(f.accepted(served.id).CloseWrite())
 	other.check("RPUSH k a b", ":2")
 	f.awaitSessions(1)
 	other.check("LRANGE k 0 -1", "*2 $1 a $1 b")

@@ -1,229 +1,204 @@
 package resp
 
 import (
-	"context"
+	"bytes"
 	"net"
-	"sync"
-	"sync/atomic"
 	"time"
 
-	"raftlist/fsm/reply"
+	"raftlist/fsm/pubsub"
+	"raftlist/transport/resp/commands"
 	"raftlist/transport/resp/frame"
 	"raftlist/transport/resp/session"
-	"raftlist/transport/spill"
+	"raftlist/transport/resp/socket"
 )
 
-// connection serves one client, in one goroutine.
+// connection serves one client, in one goroutine. It puts the parts together, and decides which gets each command.
 type connection struct {
 	server  *Server
-	id      uint64
-	opened  time.Time
-	limits  limits
-	socket  socket
-	session session.Session
-	// referred says that the client seems to have come by way of Sentinel.
-	referred bool
+	handle  *handle
+	profile commands.Profile
 
-	input frame.Reader
-	// out takes the replies that the connection makes itself, until the round puts them in their places.
-	out   reply.Writer
-	round round
-	// wire has the replies that are ready to be written.
-	wire []byte
-	// pops counts the ops that may have taken something.
-	pops uint64
+	memory        memory
+	input         input
+	round         round
+	pipeline      pipeline
+	login         login
+	transaction   transaction
+	subscriptions subscriptions
+	call          commands.Call
+
 	// shrinkAt is when large buffers are released, busy or not, so that one large command does not pin them.
 	shrinkAt time.Time
-	claim    claim
-	// life ends when the connection is killed or the server stops.
-	life context.Context
-
-	profile
-	transaction transaction
-	watch       watchState
-	failure     failure
-	// subscriber is nil without subscriptions.
-	subscriber *subscriber
-	// eviction runs while the client has yet to authenticate.
-	eviction *time.Timer
-	// inputEnded lets the commands already read finish; closing does not.
-	inputEnded, closing bool
-	// light says that the last replies from the cluster were small.
-	light bool
-	// garbled says that the client may be in the middle of sending something.
-	garbled bool
-
-	// Other connections use the rest.
-	killed atomic.Bool
-	end    context.CancelFunc
-	pace   pace
-	wait   atomic.Pointer[wait]
-	mu     sync.Mutex
-	shown  listing
 }
 
-func newConnection(server *Server, id uint64, tcp *net.TCPConn) *connection {
-	c := &connection{server: server, id: id, opened: time.Now(), limits: server.limits, referred: server.referrals.cover(tcp)}
-	c.socket.Conn, c.socket.tcp = spill.New(tcp, c.limits.stall), tcp
-	if server.tls != nil {
-		c.socket.tls = newEncryption(c.socket.Conn, server.tls)
+func newConnection(s *Server, id uint64, tcp *net.TCPConn) *connection {
+	h := &handle{
+		Conn: socket.New(s.stopping, tcp, s.tls, s.limits.stall), id: id, opened: time.Now(),
+		viaSentinel: s.sentinel.Expects(tcp.RemoteAddr()), logger: s.logger, counters: &s.node.Counters,
 	}
-	c.socket.CountIn(&server.warden.unsent)
-	c.socket.BeforeClosing(c.socket.keepRemnant)
-	c.life, c.end = context.WithCancel(server.stopping)
-	c.input.Limits = c.limits.Limits
+	h.CountIn(s.budget.Unsent())
+	h.account = s.budget.Open(h)
+
+	c := &connection{server: s, handle: h}
+	out, limits := &c.round.local, &s.limits
+	c.round = round{socket: h.Conn, output: socket.NewOutput(h.Conn)}
+	c.memory = memory{account: h.account, reader: &c.input.reader, round: &c.round, queue: &c.transaction.queue}
+	c.input = input{reader: frame.Reader{Limits: limits.Limits}, socket: h.Conn, memory: &c.memory, limits: limits, stopping: s.stopping}
+	c.pipeline = pipeline{
+		handle: h, round: &c.round, input: &c.input, memory: &c.memory, profile: &c.profile,
+		table: s.node.Table, publish: c.publish, stopping: s.stopping,
+	}
+	c.login = login{required: s.node.HasPassword(), handle: h, input: &c.input, pipeline: &c.pipeline, limits: limits}
+	c.subscriptions = subscriptions{hub: s.hub, handle: h, out: out, pipeline: &c.pipeline, catchUp: limits.catchUp}
+	c.transaction = transaction{out: out, pipeline: &c.pipeline, subscriptions: &c.subscriptions, call: &c.call, limits: limits}
+	c.call = commands.Call{
+		ID: id, Out: out, Profile: &c.profile, Socket: h, Login: &c.login, Pipeline: &c.pipeline,
+		Transaction: &c.transaction, Subscriptions: &c.subscriptions, Publish: c.pipeline.publish, Self: h, Node: s.node,
+	}
 	c.publish()
 	return c
 }
 
 func (c *connection) serve() {
-	c.session = c.server.cluster.Open(c.id)
-	if !c.greet() {
-		c.closing, c.garbled = true, true
+	h, output, session := c.handle, c.round.output, c.server.cluster.Open(c.handle.id)
+	c.pipeline.session = session
+	c.login.LogOut()
+	if h.Handshake(c.server.limits.admission) != nil {
+		h.HangUpMidInput()
 	}
-	for !c.closing {
+	for !h.Closing() {
 		c.step()
 	}
-	c.dropSubscriptions()
-	c.settle()
-	c.send()
-	c.input, c.transaction = frame.Reader{}, transaction{}
-	c.shrink()
-	c.server.allowance.lower(&c.claim, 0)
-	c.settlePops()
-	c.session.Close()
-	c.socket.finish(c.garbled)
-	c.waivePassword() // Its timer would keep the connection in memory.
-	c.end()
-	c.server.forget(c)
+	c.subscriptions.subscriber.RemoveAll()
+	c.pipeline.settle()
+	output.Send()
+	c.memory.release()
+	output.SettlePops(session.PutBack)
+	session.Close()
+	h.Finish()
+	c.login.LogIn() // Its timer would keep the connection in memory.
 }
 
 // step takes in one command or, if none is at hand, does the most pressing other thing.
 func (c *connection) step() {
-	switch args, err := c.input.Next(); {
+	p := &c.pipeline
+	switch args, err := c.input.reader.Next(); {
 	case err != nil:
 		c.rejectInput(err)
 	case args != nil:
 		c.dispatch(args)
-	case len(c.round.slots) > 0 && c.moreInputReady():
-		c.read(time.Time{})
-	case len(c.round.slots) > 0:
-		c.holdMessagesForRound()
-		c.settle()
-	case c.failure.active():
+	case c.round.hasOps() && !p.failure.active() && c.input.moreReady():
+		c.input.read(time.Time{})
+	case c.round.hasOps():
+		c.subscriptions.holdForRound(&c.round)
+		p.settle()
+	case p.failure.active():
 		c.advanceFailure()
 	default:
-		c.flush()
+		p.flush()
 		c.awaitInput()
 	}
-	c.releaseMessages()
-	c.flushIfFull()
+	c.subscriptions.release()
+	p.flushIfFull()
 }
 
-func (c *connection) moreInputReady() bool {
-	return c.input.CutShort() && !c.inputEnded && !c.failure.active() && c.socket.readable() && c.tryClaim(c.wanted())
+func (c *connection) dispatch(args [][]byte) {
+	node, t := c.server.node, &c.transaction
+	command, problem := node.Resolve(args)
+	if command == nil {
+		c.rejectUnknown(args[0], problem)
+		return
+	}
+	c.profile.Last = command
+	switch refusal := node.Refusal(command, len(args), c.login.Authenticated(), c.subscriptions.OnlyListens()); {
+	case refusal != "":
+		t.refuse(command, refusal)
+	case command.Has(commands.Commits):
+		t.exec(command)
+	case t.Open() && !command.Has(commands.Unqueued):
+		t.enqueue(command, args)
+	case command.Replicated():
+		c.pipeline.addCommand(args, slot{command: command})
+	case command.Has(commands.Early) && !c.subscriptions.active():
+		c.call.Run(command, args)
+	default:
+		args = cloneArguments(args) // Waiting for ops can read more input.
+		if c.pipeline.settle(); !c.handle.Closing() {
+			c.subscriptions.hold()
+			c.call.Run(command, args)
+		}
+	}
+}
+
+func cloneArguments(args [][]byte) [][]byte {
+	copies := make([][]byte, len(args))
+	for i, arg := range args {
+		copies[i] = bytes.Clone(arg)
+	}
+	return copies
+}
+
+// rejectUnknown hangs up on HTTP, or any web page could have a browser post commands.
+func (c *connection) rejectUnknown(name []byte, problem string) {
+	if !commands.StartsHTTP(name) {
+		c.transaction.reject(problem)
+		return
+	}
+	c.server.warnOfHTTP.Do(func() {
+		c.server.logger.Warn("closed a client connection that sent an HTTP request; this port speaks only Redis's protocol", "client", c.handle.RemoteAddr())
+	})
+	c.pipeline.settle()
+	c.round.output.Discard()
+	c.handle.HangUp()
 }
 
 func (c *connection) rejectInput(err error) {
 	if _, recoverable := err.(frame.TooLargeError); recoverable {
-		c.reject("ERR " + err.Error())
+		c.transaction.reject("ERR " + err.Error())
 		return
 	}
-	c.out.Error("ERR " + err.Error())
-	c.settle()
-	c.closing, c.garbled = true, true
+	c.round.local.Error("ERR " + err.Error())
+	c.pipeline.settle()
+	c.handle.HangUpMidInput()
+}
+
+func (c *connection) advanceFailure() {
+	if ending, over := c.pipeline.failure.advance(&c.input, c.pipeline.flush); over {
+		c.input.ended = c.input.ended || ending == session.NotRun && c.server.sentinel.TurnsAway()
+		c.transaction.queue.abort()
+	}
 }
 
 func (c *connection) awaitInput() {
-	if !c.tryClaim(c.wanted()) {
-		c.shrink()
+	m := &c.memory
+	if !m.tryClaim() {
+		m.shrink()
 	}
 	switch {
-	case c.inputEnded || c.closing:
-		c.closing = true
-	case c.footprint() <= smallBytes:
-		c.server.allowance.lower(&c.claim, c.wanted())
+	case c.input.ended || c.handle.Closing():
+		c.handle.HangUp()
+	case m.small():
+		m.trimClaim()
 		c.shrinkAt = time.Time{}
-		c.read(time.Time{})
+		c.input.read(time.Time{})
 	case c.shrinkAt.IsZero():
-		c.shrinkAt = time.Now().Add(c.limits.keepLarge)
-	case !c.read(c.shrinkAt):
-		c.shrink()
+		c.shrinkAt = time.Now().Add(c.server.limits.keepLarge)
+	case !c.input.read(c.shrinkAt):
+		m.shrink()
 		c.shrinkAt = time.Time{}
 		c.publish()
-		c.read(time.Time{})
+		c.input.read(time.Time{})
 	}
 }
 
-// read waits for input until deadline, if that is not zero, and reports whether any came.
-func (c *connection) read(deadline time.Time) bool {
-	// In this order, so that the deadline cannot undo Shutdown's interruption unnoticed.
-	c.socket.setDeadline(deadline)
-	if c.inputEnded = c.inputEnded || c.server.isStopping() || !c.awaitClaim(); c.inputEnded {
-		return false
+// publish shows other connections the state of this one. It must not be called while a wait's goroutine has the input.
+func (c *connection) publish() {
+	reader, subscriber := &c.input.reader, c.subscriptions.subscriber
+	l := commands.Listing{Profile: c.profile, Active: time.Now(), RESP3: c.round.local.RESP3, Footprint: c.memory.footprint(), Queued: -1}
+	l.Input, l.InputFree = reader.Buffered(), reader.Footprint()-reader.Buffered()
+	l.Channels, l.Patterns = subscriber.Count(pubsub.ByChannel), subscriber.Count(pubsub.ByPattern)
+	if q := &c.transaction.queue; q.open {
+		l.Queued, l.QueuedBytes = len(q.commands), q.bytes
 	}
-	// Buffers that are merely kept for reuse go by themselves.
-	if c.claim.bytes > 0 && (deadline.IsZero() || c.input.Buffered() > 0 || c.transaction.open) {
-		c.pace.holding.Store(int64(c.claim.bytes))
-		defer c.pace.holding.Store(0)
-	}
-	err := c.fill()
-	c.inputEnded = err != nil && !timedOut(err)
-	return err == nil
-}
-
-func (c *connection) flushIfFull() {
-	replies := len(c.out.Bytes()) + len(c.wire)
-	if len(c.round.ops) >= roundBytes || replies >= roundBytes || c.stranger() && replies >= strangerBytes {
-		c.flush()
-	}
-}
-
-// flush answers every command so far, and holds the connection up while its client is far behind.
-func (c *connection) flush() {
-	c.settle()
-	c.publish()
-	c.send()
-	if c.claim.bytes > 0 && c.server.allowance.contended.Load() {
-		c.shrink()
-	}
-	c.awaitRoom()
-}
-
-// emit adds replies to the wire, or writes them without that copy if they are large.
-func (c *connection) emit(replies []byte) {
-	if len(replies) < writeBytes {
-		c.wire = append(c.wire, replies...)
-		return
-	}
-	c.send()
-	c.write(replies, nil)
-}
-
-// send writes the replies that are ready.
-func (c *connection) send() {
-	switch r := &c.round; {
-	case len(r.unwritten) > 0:
-		c.wrote(c.socket.writePops(c.wire, r.unwritten, r.took >= slowRound))
-		clear(r.unwritten)
-		r.unwritten = r.unwritten[:0]
-	case len(c.wire) > 0:
-		c.write(c.wire, nil)
-	}
-	if c.wire = c.wire[:0]; cap(c.wire) > 2*roundBytes {
-		c.wire = nil
-	}
-}
-
-func (c *connection) write(replies []byte, tail reply.Tail) {
-	c.wrote(c.socket.writeWithTail(replies, tail))
-}
-
-func (c *connection) wrote(err error) { c.closing = c.closing || err != nil }
-
-// kill closes the connection from any goroutine. Its own notices at the next read or write.
-func (c *connection) kill() {
-	c.killed.Store(true)
-	c.end()
-	_ = c.socket.Close()
+	c.handle.show(l)
 }

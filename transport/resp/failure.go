@@ -25,65 +25,40 @@ type failure struct {
 
 func (f *failure) active() bool { return f.ending != session.Answered }
 
-func (c *connection) beginFailure(ending session.Ending) {
-	ended := c.awaitQuiet()
-	if !ended || c.failure.arriving || c.transaction.committed {
+// begin starts failing ops. If partlyRun, some of what the client takes for one command has run.
+func (f *failure) begin(in *input, ending session.Ending, partlyRun bool) {
+	ended := in.awaitQuiet()
+	if !ended || f.arriving || partlyRun {
 		ending = session.Uncertain
 	}
-	c.failure = failure{ending: ending, since: time.Now(), arriving: !ended}
+	*f = failure{ending: ending, since: time.Now(), arriving: !ended}
 }
 
-// failNext answers the round's next op without submitting it.
-func (c *connection) failNext() {
-	s := c.round.next()
-	s.command.stats.rejected.Add(1)
-	if s.command.Name == "watch" && c.watch == watching {
-		c.watch = watchFailed
+// answer writes the reply to a failed op, which may be a transaction under WATCH.
+func (f *failure) answer(out *reply.Writer, watched bool) {
+	switch {
+	case f.ending == session.Uncertain:
+		out.Error(errUncertain)
+	case watched:
+		out.NullArray() // A resend would run the transaction unwatched.
+	default:
+		out.Error(errNotRun)
 	}
-	c.answerWith(func(out *reply.Writer) {
-		switch {
-		case c.failure.ending == session.Uncertain:
-			out.Error(errUncertain)
-		case s.watched:
-			out.NullArray() // A resend would run the transaction unwatched.
-		default:
-			out.Error(errNotRun)
-		}
-	})
 }
 
-// advanceFailure is called when all input so far has been failed. It gives up on seeing the pipeline
-// end after a while, or a client that never pauses would not get to use the cluster again.
-func (c *connection) advanceFailure() {
-	f := &c.failure
-	if !f.arriving || time.Since(f.since) > c.limits.failing {
-		c.inputEnded = c.inputEnded || f.ending == session.NotRun && c.server.referrals.turnAway()
-		f.ending = session.Answered
-		if c.transaction.open {
-			c.transaction.abort()
-		}
-		return
+// advance is called when all input so far has been failed, and says how the failure ended if it is over. It gives
+// up on seeing the pipeline end after a while, or a client that never pauses would not get to use the cluster again.
+func (f *failure) advance(in *input, flush func()) (ending session.Ending, over bool) {
+	if !f.arriving || time.Since(f.since) > in.limits.failing {
+		ending, f.ending = f.ending, session.Answered
+		return ending, true
 	}
 	// At a boundary the errors are held back, so that a client that waits for them falls quiet.
-	if !c.input.AtBoundary() {
-		c.flush()
+	if !in.reader.AtBoundary() {
+		flush()
 	}
-	if f.arriving = !c.awaitQuiet(); f.arriving {
-		c.flush()
+	if f.arriving = !in.awaitQuiet(); f.arriving {
+		flush()
 	}
-}
-
-// awaitQuiet buffers input until that pauses between commands, and reports whether it did within the limits.
-func (c *connection) awaitQuiet() bool {
-	end, room := time.Now().Add(c.limits.quietWait), c.input.Buffered()+c.limits.CommandBytes
-	for time.Now().Before(end) && c.input.Buffered() < room {
-		if c.read(time.Now().Add(c.limits.quiet)) {
-			continue
-		}
-		// On a busy machine a deadline can pass before the read has even looked.
-		if c.inputEnded || c.socket.silent() && c.input.AtBoundary() {
-			return true
-		}
-	}
-	return false
+	return f.ending, false
 }

@@ -11,6 +11,7 @@ import (
 	"net"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -28,7 +29,42 @@ type fixture struct {
 	server  *Server
 	address string
 	// tls is the clients' side, if the server requires it.
-	tls *tls.Config
+	tls      *tls.Config
+	listener *recordingListener
+}
+
+// recordingListener keeps the server's ends of the connections.
+type recordingListener struct {
+	net.Listener
+	mu    sync.Mutex
+	conns []*net.TCPConn
+}
+
+func (l *recordingListener) Accept() (net.Conn, error) {
+	conn, err := l.Listener.Accept()
+	if err == nil {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.conns = append(l.conns, conn.(*net.TCPConn))
+	}
+	return conn, err
+}
+
+// accepted returns the server's end of the connection with an id.
+func (f *fixture) accepted(id uint64) *net.TCPConn {
+	f.listener.mu.Lock()
+	defer f.listener.mu.Unlock()
+	return f.listener.conns[id-1]
+}
+
+// hasInput returns a check that bytes from a client wait in the kernel.
+func (f *fixture) hasInput(id uint64) func() bool {
+	raw, _ := f.accepted(id).SyscallConn() // It fails only for a nil connection.
+	return func() bool {
+		n := 0
+		err := raw.Control(func(fd uintptr) { n, _, _ = syscall.Recvfrom(int(fd), make([]byte, 1), syscall.MSG_PEEK) })
+		return n > 0 || err != nil
+	}
 }
 
 func listen(t testing.TB) net.Listener {
@@ -45,9 +81,9 @@ func start(t *testing.T, adjustments ...func(*Server)) *fixture {
 }
 
 func startOn(t *testing.T, listener net.Listener, adjustments ...func(*Server)) *fixture {
-	f := &fixture{testCluster: newTestCluster(), t: t, address: listener.Addr().String()}
+	f := &fixture{testCluster: newTestCluster(), t: t, address: listener.Addr().String(), listener: &recordingListener{Listener: listener}}
 	f.server = NewServer(f.testCluster, slog.New(slog.DiscardHandler))
-	f.deliver = f.server.Deliver
+	f.deliver = f.server.Subscribers().Deliver
 	if strings.HasPrefix(t.Name(), "TestTLS") {
 		f.tls = requireTLS(f.server)
 	}
@@ -55,7 +91,7 @@ func startOn(t *testing.T, listener net.Listener, adjustments ...func(*Server)) 
 		adjust(f.server)
 	}
 	served := make(chan error, 1)
-	go func() { served <- f.server.Serve(listener) }()
+	go func() { served <- f.server.Serve(f.listener) }()
 	t.Cleanup(func() {
 		f.server.Shutdown(context.Background())
 		if err, open := <-served, f.count(&f.open); err != nil || open != 0 {
@@ -90,7 +126,7 @@ func (f *fixture) awaitSessions(n int) {
 
 // awaitHangUp waits until the server's end of a connection has seen it closed.
 func (f *fixture) awaitHangUp(id uint64) {
-	eventually(f.t, "the close has arrived", f.server.client(id).socket.PeerGone)
+	eventually(f.t, "the close has arrived", f.server.clients.find(id).PeerGone)
 }
 
 type client struct {

@@ -5,6 +5,8 @@ import (
 	"io"
 	"strings"
 	"testing"
+
+	"raftlist/transport/resp/budget"
 )
 
 func TestAReplyLargerThanAllBuffersReachesAClientThatKeepsReading(t *testing.T) {
@@ -17,11 +19,11 @@ func TestAReplyLargerThanAllBuffersReachesAClientThatKeepsReading(t *testing.T) 
 	}
 	reader.send(fmt.Sprint("LPOP q ", elements))
 	left := int64(len(fmt.Sprintf("*%d\r\n", elements)) + elements*(len(fmt.Sprintf("$%d\r\n\r\n", size))+size))
-	for range stalledReviews + 5 {
-		read, err := io.CopyN(io.Discard, reader.TCPConn, 2*paceBytes)
+	for range budget.StalledReviews + 5 {
+		read, err := io.CopyN(io.Discard, reader.TCPConn, 2*budget.PaceBytes)
 		reader.must(err)
 		left -= read
-		<-f.server.warden.nextReview()
+		f.server.budget.AwaitReview(t.Context())
 	}
 	other.check("LLEN q", ":0")
 	_, err := io.CopyN(io.Discard, reader.TCPConn, left)

@@ -1,7 +1,6 @@
 package resp
 
 import (
-	"net"
 	"syscall"
 	"time"
 
@@ -16,30 +15,19 @@ const (
 
 	// roundBytes of ops, or of replies waiting behind them, end a round.
 	roundBytes = 1 << 20
-	// writeBytes of replies are worth a write of their own.
-	writeBytes = 64 << 10
 	// smallBytes of buffers are kept for as long as the connection lasts.
 	smallBytes = 32 << 10
-	// freeBytes of buffers need no claim on the allowance, and claims are multiples of it.
-	freeBytes = 64 << 10
-	// modestBytes is the largest claim that may use the last quarter of the allowance.
-	modestBytes = 512 << 10
-	// DefaultBufferBytes is for all connections' commands, and again for their replies.
-	DefaultBufferBytes = 256 << 20
+	// unauthenticatedBytes of replies stop the reading from a client that has yet to authenticate.
+	unauthenticatedBytes = 4 << 10
 )
-
-// keepAlive finds a client that has vanished within 30 seconds. Until then, a blocked one can still be given an element.
-var keepAlive = net.KeepAliveConfig{Enable: true, Idle: 15 * time.Second, Interval: 5 * time.Second, Count: 3}
 
 // limits are what one connection may ask of the node.
 type limits struct {
 	frame.Limits
-	// unsentBytes of replies stop the reading of commands, and of messages disconnect a subscriber.
+	// unsentBytes of replies stop the reading of commands.
 	unsentBytes int
 	// admission is how long a client has for the TLS handshake and for authenticating.
 	admission time.Duration
-	// subscriptionBytes bounds a connection's subscriptions, and allSubscriptionBytes the node's.
-	subscriptionBytes, allSubscriptionBytes int
 	// catchUp is how long an unsubscribe waits for this node to deliver the messages ahead of it.
 	catchUp time.Duration
 	// stall is how long a client may take none of its replies.
@@ -67,9 +55,6 @@ func defaultLimits() limits {
 		failing:     5 * time.Second,
 		catchUp:     10 * time.Second,
 		admission:   10 * time.Second,
-
-		subscriptionBytes:    16 << 20,
-		allSubscriptionBytes: 128 << 20,
 	}
 }
 

@@ -8,21 +8,17 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"raftlist/transport/resp/budget"
 )
 
 func buffersOf(bytes int) func(*Server) { return func(s *Server) { s.LimitBuffers(bytes) } }
 
-func (f *fixture) claimed() int {
-	f.server.allowance.mu.Lock()
-	defer f.server.allowance.mu.Unlock()
-	return f.server.allowance.used
-}
-
 func (f *fixture) awaitEvictions(n int64) {
-	eventually(f.t, fmt.Sprint(n, " clients are disconnected"), func() bool { return f.server.stats.evictedClients.Load() >= n })
+	eventually(f.t, fmt.Sprint(n, " clients are disconnected"), func() bool { return f.server.node.Counters.EvictedClients.Load() >= n })
 }
 
-func TestTransactionsThatTogetherPassTheAllowanceAllFinish(t *testing.T) {
+func TestTransactionsThatTogetherPassTheBudgetAllFinish(t *testing.T) {
 	const limit, clients, commands, size = 1 << 20, 8, 20, 100 << 10
 	f := start(t, buffersOf(limit))
 	input := "MULTI\r\n" + strings.Repeat(encode("RPUSH", "q", strings.Repeat("x", size)), commands) + "EXEC\r\n"
@@ -35,13 +31,13 @@ func TestTransactionsThatTogetherPassTheAllowanceAllFinish(t *testing.T) {
 	}
 	observer := f.dial()
 	eventually(t, "all have run", func() bool {
-		if claimed := f.claimed(); claimed > limit+2*len(input) {
+		if claimed := f.server.budget.Claimed(); claimed > limit+2*len(input) {
 			t.Fatalf("connections hold %d bytes", claimed)
 		}
 		return observer.ask("LLEN q") == fmt.Sprint(":", clients*commands)
 	})
 	writers.Wait()
-	eventually(t, "the allowance is back", func() bool { return f.claimed() == 0 })
+	eventually(t, "the claims are back", func() bool { return f.server.budget.Claimed() == 0 })
 	for _, c := range all {
 		c.expect("+OK")
 	}
@@ -56,11 +52,11 @@ func TestStalledSendersMakeWayOnlyWhenOthersWait(t *testing.T) {
 			idle.write("*2\r\n$4\r\nECHO\r\n$2\r\nh")
 			stalled.write(input)
 			f.awaitSessions(3)
-			eventually(t, "it holds memory", func() bool { return f.server.client(1).pace.holding.Load() > 0 })
-			for range stalledReviews + 2 {
-				<-f.server.warden.nextReview()
+			eventually(t, "it holds memory", func() bool { return f.server.clients.find(1).account.Pinned() > 0 })
+			for range budget.StalledReviews + 2 {
+				f.server.budget.AwaitReview(t.Context())
 			}
-			if f.server.stats.evictedClients.Load() > 0 {
+			if f.server.node.Counters.EvictedClients.Load() > 0 {
 				t.Fatal("a client was disconnected though nobody waited")
 			}
 			sender.write(large)
@@ -72,7 +68,7 @@ func TestStalledSendersMakeWayOnlyWhenOthersWait(t *testing.T) {
 	}
 }
 
-func TestAPipelineBehindABlockedPopStaysWithinTheAllowance(t *testing.T) {
+func TestAPipelineBehindABlockedPopStaysWithinTheBudget(t *testing.T) {
 	f := start(t, buffersOf(256<<10))
 	waiter, other := f.dial(), f.dial()
 	waiter.send("BLPOP k 0")
@@ -80,7 +76,7 @@ func TestAPipelineBehindABlockedPopStaysWithinTheAllowance(t *testing.T) {
 	var writer sync.WaitGroup
 	defer writer.Wait()
 	writer.Go(func() { _, _ = io.WriteString(waiter, encode("RPUSH", "q", strings.Repeat("x", 2<<20))) })
-	eventually(t, "it has read ahead", func() bool { return f.claimed() > 0 })
+	eventually(t, "it has read ahead", func() bool { return f.server.budget.Claimed() > 0 })
 	other.check("RPUSH k a", ":1")
 	waiter.expect("*2 $1 k $1 a", ":1")
 }
@@ -97,18 +93,18 @@ func TestClientsThatNeverReadAreDisconnected(t *testing.T) {
 				f.dial().write(mode + "\r\n" + strings.Repeat("GET k\r\n", 50))
 			}
 			eventually(t, "one is disconnected", func() bool {
-				if unsent := f.server.warden.unsent.Load(); unsent > 2*limit+2*clients*size {
+				if unsent := f.server.budget.Unsent().Load(); unsent > 2*limit+2*clients*size {
 					t.Fatalf("%d bytes of replies are buffered", unsent)
 				}
 				good.check("LLEN q", ":0")
-				return f.server.stats.evictedClients.Load() > 0
+				return f.server.node.Counters.EvictedClients.Load() > 0
 			})
 			f.awaitEvictions(clients - 1)
 			good.check("PING", "+PONG")
-			for _, c := range f.server.clients() {
-				c.kill()
+			for _, c := range f.server.clients.open() {
+				c.Kill()
 			}
-			eventually(t, "no reply is counted", func() bool { return f.server.warden.unsent.Load() == 0 })
+			eventually(t, "no reply is counted", func() bool { return f.server.budget.Unsent().Load() == 0 })
 		})
 	}
 }
@@ -116,7 +112,7 @@ func TestClientsThatNeverReadAreDisconnected(t *testing.T) {
 func TestSilentClientsAreProbed(t *testing.T) {
 	f := start(t)
 	f.dial().check("PING", "+PONG")
-	raw, err := f.server.client(1).socket.tcp.SyscallConn()
+	raw, err := f.accepted(1).SyscallConn()
 	if err != nil {
 		t.Fatal(err)
 	}

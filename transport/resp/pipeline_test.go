@@ -118,12 +118,12 @@ func floodWithReads(c *client) (replies int) {
 func TestAClientThatDoesNotReadIsHeldUp(t *testing.T) {
 	f := start(t, func(s *Server) { s.limits.unsentBytes = 1 << 20 })
 	c, other := f.dial(), f.dial()
-	served := f.server.client(c.id())
+	served := f.server.clients.find(c.id())
 	replies := floodWithReads(c)
-	eventually(t, "replies pile up", func() bool { return served.socket.Unsent() >= 1<<20 })
+	eventually(t, "replies pile up", func() bool { return served.Unsent() >= 1<<20 })
 	other.check("LLEN after", ":0")
 	for range replies {
-		if unsent := served.socket.Unsent(); unsent > 3<<20 {
+		if unsent := served.Unsent(); unsent > 3<<20 {
 			t.Fatalf("%d bytes are unsent", unsent)
 		}
 		c.expect("$1048576 ...")

@@ -9,6 +9,7 @@ import (
 	"text/template"
 
 	"raftlist/fsm/command"
+	"raftlist/transport/resp/commands"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/commands.md")
@@ -27,7 +28,7 @@ func referenceGroups() []referenceGroup {
 		{name: "pubsub", Title: "Pub/sub"}, {name: "hash", Title: "Hashes"}, {name: "set", Title: "Sets"},
 		{name: "sorted-set", Title: "Sorted sets"}, {name: "bitmap", Title: "Bit fields"}, {name: "scripting", Title: "Scripts"},
 	}
-	for _, command := range newBindings().public() {
+	for _, command := range commands.NewTable().Public() {
 		if len(command.Subcommands) > 0 && !command.Accepts(1) {
 			continue
 		}
@@ -51,8 +52,8 @@ func TestCommandReferenceIsCurrent(t *testing.T) {
 		Groups []referenceGroup
 		Hints  string
 	}{Groups: referenceGroups()}
-	for _, h := range hints {
-		page.Hints += "- `" + strings.Join(h.names, "`, `") + "`\n"
+	for _, names := range commands.HintNames() {
+		page.Hints += "- `" + strings.Join(names, "`, `") + "`\n"
 	}
 	var want strings.Builder
 	if err := template.Must(template.ParseFiles("testdata/commands.md.tmpl")).Execute(&want, page); err != nil {

@@ -1,84 +1,136 @@
+// Package resp serves client connections in Redis's protocol.
+//
+// A connection is one goroutine and a few parts, each of which owns its state. Its input yields commands. Replicated ones
+// become the ops of a round, which the pipeline submits through a session; package commands answers the rest. The round
+// puts all replies back in order. A transaction queues commands first, and subscriptions place messages between
+// the replies. Other goroutines see only the connection's handle.
 package resp
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"net"
-	"slices"
+	"net/netip"
 	"sync"
-	"sync/atomic"
 	"time"
 
-	"raftlist/fsm/entry"
 	"raftlist/transport/pause"
+	"raftlist/transport/resp/budget"
 	"raftlist/transport/resp/commands"
+	"raftlist/transport/resp/hub"
 	"raftlist/transport/resp/sentinel"
+	"raftlist/transport/resp/session"
 )
 
-// Server answers clients.
-type Server struct {
-	cluster        Cluster
-	logger         *slog.Logger
-	limits         limits
-	maxConnections int
-	bindings       bindings
-	settings       *settings
-	stats          stats
-	started        time.Time
-	runID          [20]byte
-	warnOfHTTP     sync.Once
-	allowance      allowance
-	warden         warden
-	startReviews   sync.Once
-	hub            hub
-	directory      atomic.Pointer[sentinel.Directory]
-	master         sentinel.Endpoint
-	referrals      referrals
-	versions       func() commands.Versions
-	tls            *tls.Config
-	// password is a digest, or nil if there is none.
-	password []byte
+// DefaultBufferBytes is for all connections' commands, and again for their replies.
+const DefaultBufferBytes = 256 << 20
 
+// While the server stops, it looks every partingPoll for clients that keep popped elements waiting, and bears with them for partingTime.
+const (
+	partingPoll = 50 * time.Millisecond
+	partingTime = time.Second
+)
+
+// Cluster is what connections need from their node.
+type Cluster interface {
+	commands.Cluster
+	// Open starts the session of a connection. Ids are never reused while the process lives.
+	Open(conn uint64) session.Session
+}
+
+// Server answers clients. Finish setting it up before Serve.
+type Server struct {
+	cluster Cluster
+	logger  *slog.Logger
+	limits  limits
+	tls     *tls.Config
+
+	node     *commands.Node
+	budget   *budget.Budget
+	hub      *hub.Hub
+	sentinel sentinel.Service
+	clients  registry
+
+	startReviews, warnOfHTTP sync.Once
 	// stopping ends when Shutdown begins.
 	stopping context.Context
 	stop     context.CancelFunc
 	running  sync.WaitGroup
 
-	mu          sync.Mutex
-	listeners   []net.Listener
-	connections map[uint64]*connection
-	lastID      uint64
+	// mu keeps clients from being admitted while Shutdown begins.
+	mu        sync.Mutex
+	listeners []net.Listener
+	lastID    uint64
 }
 
 // NewServer returns a server for the clients of one node.
 func NewServer(cluster Cluster, logger *slog.Logger) *Server {
 	s := &Server{
-		cluster:        cluster,
-		logger:         logger,
-		limits:         defaultLimits(),
-		maxConnections: connectionLimit(),
-		bindings:       newBindings(),
-		settings:       newSettings(),
-		hub:            hub{byConn: map[uint64]*subscriber{}},
-		versions:       func() commands.Versions { return commands.Versions{Cluster: entry.Newest} },
-		started:        time.Now(),
-		warden:         warden{needed: make(chan struct{}, 1)},
-		connections:    map[uint64]*connection{},
+		cluster: cluster,
+		logger:  logger,
+		limits:  defaultLimits(),
+		budget:  budget.New(DefaultBufferBytes),
+		hub:     hub.New(logger),
+		clients: registry{max: connectionLimit(), byID: map[uint64]*handle{}},
 	}
+	s.node = commands.NewNode(cluster, &s.clients, &s.sentinel)
 	s.stopping, s.stop = context.WithCancel(context.Background())
-	_, _ = rand.Read(s.runID[:]) // It never fails.
-	s.LimitBuffers(DefaultBufferBytes)
 	return s
 }
 
-// LimitBuffers sets the memory for all connections' commands, and again for their replies. Call it before Serve.
-func (s *Server) LimitBuffers(bytes int) { s.allowance.limit, s.warden.limit = bytes, int64(bytes) }
+// LimitBuffers sets the memory for all connections' commands, and again for their replies.
+func (s *Server) LimitBuffers(bytes int) { s.budget = budget.New(bytes) }
+
+// RequirePassword makes clients authenticate.
+func (s *Server) RequirePassword(password string) { s.node.RequirePassword(password) }
+
+// RequireTLS makes clients use TLS.
+func (s *Server) RequireTLS(config *tls.Config) {
+	s.tls = config.Clone()
+	s.tls.DynamicRecordSizingDisabled = true // Each record is a system call.
+}
+
+// FollowVersions gives the server a source that never waits.
+func (s *Server) FollowVersions(source func() commands.Versions) { s.node.Versions = source }
+
+// Offer binds a subcommand of RAFTLIST. Its context ends when Shutdown begins.
+func (s *Server) Offer(subcommand string, admin commands.Admin) {
+	s.node.Offer(s.stopping, subcommand, admin)
+}
+
+// Subscribers is where the node delivers messages.
+func (s *Server) Subscribers() *hub.Hub { return s.hub }
+
+// Expect takes the connections that a host opens next for a Sentinel client's.
+func (s *Server) Expect(client netip.Addr) { s.sentinel.Expect(client) }
+
+// Announce replaces the directory, and tells subscribers if the master has a new address. While
+// the node is cut off it also hangs up on Sentinel clients. One goroutine calls it.
+func (s *Server) Announce(d sentinel.Directory) {
+	if switched := s.sentinel.Update(d); switched != "" {
+		s.hub.Publish("+switch-master", switched)
+	}
+	if !d.CutOff {
+		return
+	}
+	for _, h := range s.clients.open() {
+		if h.viaSentinel {
+			h.EndInput() // What has been read is still answered, and a wait takes nothing.
+		}
+	}
+}
+
+// CutOff repeats what was last announced.
+func (s *Server) CutOff() bool { return s.sentinel.CutOff() }
+
+// Clients counts the open connections, and those of them that wait in line.
+func (s *Server) Clients() (connected, blocked int) { return s.clients.Count() }
+
+// Stopping reports whether Shutdown has begun.
+func (s *Server) Stopping() bool { return s.stopping.Err() != nil }
 
 // Serve accepts clients from a TCP listener. After Shutdown it closes the listener and returns nil.
 func (s *Server) Serve(listener net.Listener) error {
@@ -86,19 +138,18 @@ func (s *Server) Serve(listener net.Listener) error {
 	s.listeners = append(s.listeners, listener)
 	s.mu.Unlock()
 	defer func() { _ = listener.Close() }()
-	s.startReviews.Do(func() { go s.keepReviewing() })
+	s.startReviews.Do(func() { go s.budget.Run(s.stopping, s.clients.accounts) })
 
 	var delay time.Duration
-	for !s.isStopping() {
+	for !s.Stopping() {
 		conn, err := listener.Accept()
-		switch socket, isTCP := conn.(*net.TCPConn); {
+		switch tcp, isTCP := conn.(*net.TCPConn); {
 		case isTCP:
 			delay = 0
-			_ = socket.SetKeepAliveConfig(keepAlive) // It fails only if the client is gone already.
-			s.admit(socket)
+			s.admit(tcp)
 		case err == nil:
 			return errors.Join(fmt.Errorf("accept clients: %T is not a TCP connection", conn), conn.Close())
-		case s.isStopping():
+		case s.Stopping():
 		case errors.Is(err, net.ErrClosed):
 			return fmt.Errorf("accept clients: %w", err)
 		default:
@@ -110,54 +161,28 @@ func (s *Server) Serve(listener net.Listener) error {
 	return nil
 }
 
-func (s *Server) admit(socket *net.TCPConn) {
+func (s *Server) admit(tcp *net.TCPConn) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
-	case s.isStopping():
-		_ = socket.Close()
-	case len(s.connections) >= s.maxConnections:
-		s.stats.rejectedConnections.Add(1)
+	case s.Stopping():
+		_ = tcp.Close()
+	case s.clients.full():
+		s.node.Counters.RejectedConnections.Add(1)
 		// A new socket has room for this, and a client that is gone needs no telling.
-		_, _ = socket.Write([]byte("-ERR max number of clients reached\r\n"))
-		_ = socket.Close()
+		_, _ = tcp.Write([]byte("-ERR max number of clients reached\r\n"))
+		_ = tcp.Close()
 	default:
-		s.stats.connections.Add(1)
+		s.node.Counters.Connections.Add(1)
 		s.lastID++
-		c := newConnection(s, s.lastID, socket)
-		s.connections[c.id] = c
-		s.running.Go(c.serve)
+		c := newConnection(s, s.lastID, tcp)
+		s.clients.add(c.handle)
+		s.running.Go(func() {
+			defer s.clients.remove(c.handle)
+			c.serve()
+		})
 	}
 }
-
-func (s *Server) forget(c *connection) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.connections, c.id)
-}
-
-func (s *Server) unorderedClients() []*connection {
-	s.mu.Lock()
-	all := slices.Collect(maps.Values(s.connections))
-	s.mu.Unlock()
-	return slices.DeleteFunc(all, func(c *connection) bool { return c.killed.Load() })
-}
-
-// clients returns the open connections, oldest first.
-func (s *Server) clients() []*connection {
-	all := s.unorderedClients()
-	slices.SortFunc(all, func(a, b *connection) int { return cmp.Compare(a.id, b.id) })
-	return all
-}
-
-// client returns the connection with an id, or nil.
-func (s *Server) client(id uint64) *connection {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.connections[id]
-}
-
-func (s *Server) isStopping() bool { return s.stopping.Err() != nil }
 
 // Shutdown stops accepting and reading, ends parked waits, and lets the commands already read
 // finish. If ctx ends first it closes every socket and returns at once: a session
@@ -168,8 +193,8 @@ func (s *Server) Shutdown(ctx context.Context) {
 	for _, listener := range s.listeners {
 		_ = listener.Close()
 	}
-	for _, c := range s.connections {
-		c.socket.interruptRead()
+	for _, h := range s.clients.open() {
+		h.InterruptRead()
 	}
 	s.mu.Unlock()
 
@@ -178,19 +203,32 @@ func (s *Server) Shutdown(ctx context.Context) {
 		s.running.Wait()
 		close(finished)
 	}()
-	ticker := time.NewTicker(reviewInterval)
+	ticker := time.NewTicker(partingPoll)
 	defer ticker.Stop()
-	for reviews := map[*connection]int{}; ; {
+	for polls := map[*handle]int{}; ; {
 		select {
 		case <-finished:
 			return
 		case <-ticker.C:
-			s.dismissSlowConsumers(reviews)
+			s.dismissSlowConsumers(polls)
 		case <-ctx.Done():
-			for _, c := range s.clients() {
-				c.kill()
+			for _, h := range s.clients.open() {
+				h.Kill()
 			}
 			return
+		}
+	}
+}
+
+// dismissSlowConsumers disconnects clients that keep popped elements waiting
+// during a stop, while there is still time to put those back.
+func (s *Server) dismissSlowConsumers(polls map[*handle]int) {
+	for _, h := range s.clients.open() {
+		if !h.HasUndos() {
+			continue
+		}
+		if polls[h]++; polls[h] >= int(partingTime/partingPoll) {
+			h.Kill()
 		}
 	}
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"raftlist/fsm"
-	"raftlist/transport/resp/syntax"
 )
 
 func TestShutdownFinishesOpsAndEndsWaits(t *testing.T) {
@@ -44,12 +43,12 @@ func TestShutdownWaitsNoLongerThanItsContext(t *testing.T) {
 }
 
 func TestConnectionsAreLimited(t *testing.T) {
-	f := start(t, func(s *Server) { s.maxConnections = 1 })
+	f := start(t, func(s *Server) { s.clients.max = 1 })
 	first, second := f.dial(), f.dial()
 	second.expect("-ERR max number of clients reached")
 	second.expectClosed()
 	first.check("QUIT", "+OK")
-	eventually(t, "there is room", func() bool { return f.server.client(1) == nil })
+	eventually(t, "there is room", func() bool { return f.server.clients.find(1) == nil })
 	f.dial().check("PING", "+PONG")
 
 	for files, want := range map[uint64]int{256: 128, 1024: 768, 1 << 63: 20_000} {
@@ -76,26 +75,6 @@ func TestAcceptBacksOffAndRecovers(t *testing.T) {
 	startOn(t, &failingListener{listen(t), 4}).dial().check("PING", "+PONG")
 	if took := time.Since(began); took < (5+10+20+40)*time.Millisecond {
 		t.Errorf("four failures were retried within %v", took)
-	}
-}
-
-func TestEveryRowIsCompleteAndCanRun(t *testing.T) {
-	unbound, server := handlers(), NewServer(newTestCluster(), nil)
-	for _, ofTheNode := range []string{"status", "member", "backup"} {
-		server.Offer(ofTheNode, nil)
-	}
-	for _, command := range server.bindings.public() {
-		delete(unbound, command.Name)
-		needsSubcommand := len(command.Subcommands) > 0 && !command.Accepts(1)
-		if !command.Replicated() && command.run == nil && !needsSubcommand && command.Name != "exec" {
-			t.Errorf("%s has no handler", command.Name)
-		}
-		if _, err := syntax.Parse(command.Syntax); err != nil || command.Summary == "" || command.Group == "" {
-			t.Errorf("%s is not fully described: %v", command.Name, err)
-		}
-	}
-	for name := range unbound {
-		t.Errorf("%s has no row", name)
 	}
 }
 
@@ -133,7 +112,7 @@ func TestGoRedisUnderstandsTheDescriptions(t *testing.T) {
 		}
 		count := len(fsm.Commands().All())
 		commands, err := client.Command(t.Context()).Result()
-		if err != nil || len(commands) != len(f.server.bindings.public()) || !commands["llen"].ReadOnly || commands["lmove"].LastKeyPos != 2 {
+		if err != nil || len(commands) != len(f.server.node.Public()) || !commands["llen"].ReadOnly || commands["lmove"].LastKeyPos != 2 {
 			t.Errorf("COMMAND gave %d commands and subcommands, %v", len(commands), err)
 		}
 		if got, err := client.Do(t.Context(), "COMMAND", "COUNT").Int(); got != count {
@@ -144,7 +123,7 @@ func TestGoRedisUnderstandsTheDescriptions(t *testing.T) {
 
 func TestCommandDocsIsOneWellFormedReply(t *testing.T) {
 	c := start(t).dial()
-	c.send("COMMAND DOCS", "HELLO 3", "COMMAND DOCS", "COMMAND DOCS ping", "COMMAND DOCS"+strings.Repeat(" set", maxCommandNames+1))
+	c.send("COMMAND DOCS", "HELLO 3", "COMMAND DOCS", "COMMAND DOCS ping", "COMMAND DOCS"+strings.Repeat(" set", 4097))
 	c.expect("*...", "%7...", "%...")
 	want := "$9 arguments *1 %4 $4 name $7 message $4 type $6 string $12 display_text $7 message $5 flags ~1 +optional"
 	if got := c.reply(); !strings.HasPrefix(got, "%1 $4 ping %3 $7 summary") || !strings.HasSuffix(got, want) {

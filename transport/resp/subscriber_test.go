@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"raftlist/fsm/pubsub"
+	"raftlist/transport/resp/hub"
 	"raftlist/transport/resp/session"
 )
 
@@ -57,7 +58,7 @@ func TestASubscriptionStartsAtItsPlaceInTheLog(t *testing.T) {
 	f.plan(subscribing)
 	c.send("SUBSCRIBE a")
 	<-subscribing.arrived
-	f.server.Deliver([]pubsub.Event{{Channel: "a", Message: "early"}})
+	f.server.Subscribers().Deliver([]pubsub.Event{{Channel: "a", Message: "early"}})
 	close(subscribing.gate)
 	c.expect("*3 $9 subscribe $1 a :1")
 	f.dial().check("PUBLISH a late", ":1")
@@ -78,13 +79,13 @@ func TestASubscriberIsDisconnectedIfAChangeMayNotHaveRun(t *testing.T) {
 
 func TestMessagesReachIdleAndBlockedSubscribers(t *testing.T) {
 	f := start(t)
-	checkMessages(f.dial(), f.dial(), func(channel, message string) string { return fmt.Sprint(":", f.server.Publish(channel, message)) })
+	checkMessages(f.dial(), f.dial(), func(channel, message string) string { return fmt.Sprint(":", f.server.hub.Publish(channel, message)) })
 	c := f.dial()
 	if list := c.ask("CLIENT LIST TYPE pubsub"); strings.Count(list, "flags=P") != 2 || !strings.Contains(list, "sub=1 psub=1") {
 		t.Error(list)
 	}
 	c.check("CLIENT KILL TYPE pubsub", ":2")
-	eventually(t, "the subscriptions are gone", func() bool { return f.server.Publish("news", "c") == 0 })
+	eventually(t, "the subscriptions are gone", func() bool { return f.server.hub.Publish("news", "c") == 0 })
 }
 
 func TestMessagesKeepTheirOrderAndNeverSplitAReply(t *testing.T) {
@@ -95,7 +96,7 @@ func TestMessagesKeepTheirOrderAndNeverSplitAReply(t *testing.T) {
 	published := make(chan int)
 	go func() {
 		n := 0
-		for n < 100_000 && f.server.Publish("a", fmt.Sprintf("%06d", n)) == 1 {
+		for n < 100_000 && f.server.hub.Publish("a", fmt.Sprintf("%06d", n)) == 1 {
 			n++
 		}
 		published <- n
@@ -118,22 +119,22 @@ func TestMessagesKeepTheirOrderAndNeverSplitAReply(t *testing.T) {
 }
 
 func TestASubscriberThatFallsBehindIsDisconnected(t *testing.T) {
-	f := start(t, func(s *Server) { s.limits.unsentBytes = 1 << 20 })
+	f := start(t, func(s *Server) { s.hub.Limits.BacklogBytes = 1 << 20 })
 	slow, quick, message := f.dial(), f.dial(), strings.Repeat("x", 256<<10)
 	slow.check("SUBSCRIBE a", "*3 ...")
 	quick.check("SUBSCRIBE a", "*3 ...")
 	eventually(t, "one subscriber is left", func() bool {
 		defer quick.expect("*3 $7 message $1 a $262144 " + message)
-		return f.server.Publish("a", message) == 1
+		return f.server.hub.Publish("a", message) == 1
 	})
 }
 
 func TestSubscriptionsAreBounded(t *testing.T) {
-	const each = subscriptionBytes + 1
-	f := start(t, func(s *Server) { s.limits.subscriptionBytes, s.limits.allSubscriptionBytes = 2*each, 2*each })
+	const each = hub.SubscriptionBytes + 1
+	f := start(t, func(s *Server) { s.hub.Limits.ConnectionBytes, s.hub.Limits.NodeBytes = 2*each, 2*each })
 	c, other := f.dial(), f.dial()
 	c.check("SUBSCRIBE a b c", "-ERR a connection's subscriptions can take at most...")
-	c.check("PSUBSCRIBE "+strings.Repeat("*", maxPatternBytes+1), "-ERR a node takes at most...")
+	c.check("PSUBSCRIBE "+strings.Repeat("*", hub.MaxPatternBytes+1), "-ERR a node takes at most...")
 	c.check("PING", "+PONG")
 	c.check("SUBSCRIBE a", "*3 $9 subscribe $1 a :1")
 	other.check("SUBSCRIBE a b", "-ERR a node's subscriptions can take at most...")

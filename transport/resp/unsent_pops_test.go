@@ -80,18 +80,18 @@ func (j jobs) expectEachOnce(f *fixture, consumer *client) {
 			f.t.Fatalf("job %d is in place %d, with %d received", n, i, len(received))
 		}
 	}
-	if unsent := f.server.warden.unsent.Load(); unsent != 0 {
+	if unsent := f.server.budget.Unsent().Load(); unsent != 0 {
 		f.t.Errorf("%d bytes still count as unsent", unsent)
 	}
 }
 
 // stall sends pops, reads nothing, and returns once replies wait in the node.
-func (f *fixture) stall(pops string) (consumer *client, served *connection) {
+func (f *fixture) stall(pops string) (consumer *client, served *handle) {
 	consumer = f.dial()
-	served = f.server.client(consumer.id())
-	consumer.must(served.socket.tcp.SetWriteBuffer(128 << 10))
+	served = f.server.clients.find(consumer.id())
+	consumer.must(f.accepted(served.id).SetWriteBuffer(128 << 10))
 	consumer.write(pops)
-	eventually(f.t, "replies are queued", func() bool { return served.socket.Unsent() > 256<<10 })
+	eventually(f.t, "replies are queued", func() bool { return served.Unsent() > 256<<10 })
 	return consumer, served
 }
 
@@ -152,9 +152,9 @@ func TestEveryDisconnectPutsUnsentPopsBack(t *testing.T) {
 		work.push(f.dial())
 		consumer, served := f.stall(pops)
 		consumer.write(pops)
-		eventually(t, "input waits", served.socket.hasBytes)
-		served.kill()
-		eventually(t, "the connection has ended", func() bool { return f.server.client(served.id) == nil })
+		eventually(t, "input waits", f.hasInput(served.id))
+		served.Kill()
+		eventually(t, "the connection has ended", func() bool { return f.server.clients.find(served.id) == nil })
 		work.expectEachOnce(f, consumer)
 	})
 }
@@ -163,19 +163,19 @@ func TestAKillSparesThePopsThatTheKernelHas(t *testing.T) {
 	f := start(t)
 	work, consumer, held := listOf(30, 10<<10), f.dial(), gated()
 	work.push(f.dial())
-	served := f.server.client(consumer.id())
-	consumer.must(served.socket.tcp.SetWriteBuffer(200 << 10))
+	served := f.server.clients.find(consumer.id())
+	consumer.must(f.accepted(served.id).SetWriteBuffer(200 << 10))
 	consumer.send("LPOP q 20")
 	eventually(t, "the kernel has the reply", func() bool {
-		_, taken := served.socket.Progress()
-		return taken > 200<<10 && served.socket.Unsent() == 0
+		_, taken := served.Progress()
+		return taken > 200<<10 && served.Unsent() == 0
 	})
 	f.plan(held)
 	consumer.send("LPOP q")
 	<-held.arrived
 	consumer.send("PING") // Unread input turns a plain close into a reset.
-	eventually(t, "input waits", served.socket.hasBytes)
-	served.kill()
+	eventually(t, "input waits", f.hasInput(served.id))
+	served.Kill()
 	close(held.gate)
 	f.awaitSessions(1)
 	work.expectEachOnce(f, consumer)
@@ -190,8 +190,8 @@ func TestQueuedPopsThatAreReadStayDone(t *testing.T) {
 		consumer.expect("$...")
 	}
 	consumer.expect("*200 ...")
-	eventually(t, "nothing is held", func() bool { return f.server.warden.unsent.Load() == 0 })
-	served.kill()
+	eventually(t, "nothing is held", func() bool { return f.server.budget.Unsent().Load() == 0 })
+	served.Kill()
 	f.awaitSessions(1)
 	other.check("LLEN q", ":0")
 }

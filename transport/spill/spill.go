@@ -42,8 +42,8 @@ type Conn struct {
 	// written and taken are what Progress returns.
 	written, taken int64
 	draining       bool
-	pledges        []Pledge
-	held           int // the memory of pledges
+	undos          []Undo
+	held           int // the memory of undos
 	beforeClosing  func()
 }
 
@@ -137,7 +137,7 @@ func (c *Conn) drain() {
 		n, err := c.writeSome(chunk)
 		c.mu.Lock()
 		c.taken += int64(n)
-		c.releasePledges()
+		c.releaseUndos()
 		if err != nil || c.err != nil {
 			_ = c.fail(err)
 			return
@@ -184,7 +184,7 @@ func (c *Conn) fail(err error) error {
 	return c.Conn.Close()
 }
 
-// Unsent returns how many bytes are queued, or held by the pledges for those.
+// Unsent returns how many bytes are queued, or held by the undos for those.
 func (c *Conn) Unsent() int {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -1,10 +1,13 @@
-// Package sentinel keeps what Sentinel clients are told.
+// Package sentinel tells Sentinel clients which node to use, and recognises them when they connect to it.
 package sentinel
 
 import (
 	"context"
 	"net/netip"
 )
+
+// MasterName is what clients call the cluster.
+const MasterName = "raftlist"
 
 // Endpoint is where clients reach a node.
 type Endpoint struct {
@@ -16,8 +19,8 @@ type Endpoint struct {
 type Directory struct {
 	// Master is the node that they should use. It is zero while none is known.
 	Master Endpoint
-	// Refer calls Expect on the master's server.
-	Refer func(ctx context.Context, client netip.Addr) error
+	// NotifyMaster calls Expect on the master's Service.
+	NotifyMaster func(ctx context.Context, client netip.Addr) error
 	// Others are the members other than this node.
 	Others []Endpoint
 	Quorum int

@@ -1,0 +1,97 @@
+package commands
+
+import (
+	"raftlist/fsm/pubsub"
+)
+
+// Traits say how a connection treats a command.
+type Traits uint16
+
+// The traits.
+const (
+	// Early commands neither depend on the ops ahead of them nor change how those are answered, so they need not wait for them.
+	Early Traits = 1 << iota
+	// Unqueued commands run at once inside MULTI.
+	Unqueued
+	// Commits runs the transaction. Refusing such a command discards that.
+	Commits
+	// StartsWatch makes the next transaction conditional. It fails inside one.
+	StartsWatch
+	// EndsWatch undoes that.
+	EndsWatch
+	// Streams gives many replies, and so cannot be part of a transaction.
+	Streams
+	// Unsubscribes means that no message for its topics may follow the reply.
+	Unsubscribes
+	// beforeAuth commands need no password.
+	beforeAuth
+	// whileListening commands may come from a RESP2 subscriber.
+	whileListening
+)
+
+type handler func(c *Call, args [][]byte)
+
+// behaviour is what a node adds to the description of a command.
+type behaviour struct {
+	// run is nil for a command that is replicated, Commits, or is left to Offer.
+	run    handler
+	traits Traits
+	// database returns the database that the command would switch to, if it does.
+	database func(args [][]byte) (db int, ok bool)
+}
+
+// behaviours needs no row for a subcommand HELP.
+func behaviours() map[string]behaviour {
+	return map[string]behaviour{
+		"ping":             {run: ping, traits: Early | whileListening},
+		"echo":             {run: echo, traits: Early},
+		"select":           {run: selectDatabase, traits: Early, database: parseSelect},
+		"multi":            {run: multi, traits: Early | Unqueued},
+		"discard":          {run: discard, traits: Early | Unqueued},
+		"exec":             {traits: Commits},
+		"watch":            {traits: StartsWatch},
+		"unwatch":          {traits: EndsWatch},
+		"quit":             {run: quit, traits: Unqueued | beforeAuth | whileListening},
+		"reset":            {run: reset, traits: Unqueued | beforeAuth | whileListening},
+		"hello":            {run: hello, traits: beforeAuth},
+		"auth":             {run: auth, traits: beforeAuth},
+		"subscribe":        {run: subscribe(pubsub.ByChannel, "subscribe"), traits: whileListening},
+		"psubscribe":       {run: subscribe(pubsub.ByPattern, "psubscribe"), traits: whileListening},
+		"unsubscribe":      {run: unsubscribe(pubsub.ByChannel, "unsubscribe"), traits: whileListening | Unsubscribes},
+		"punsubscribe":     {run: unsubscribe(pubsub.ByPattern, "punsubscribe"), traits: whileListening | Unsubscribes},
+		"readonly":         {run: allowLocalReads},
+		"readwrite":        {run: forbidLocalReads},
+		"info":             {run: info},
+		"role":             {run: role},
+		"cluster":          {run: cluster},
+		"function|flush":   {run: functionFlush},
+		"raftlist|digest":  {run: digest},
+		"raftlist|backup":  {traits: Streams},
+		"client|id":        {run: clientID},
+		"client|setname":   {run: clientSetName},
+		"client|getname":   {run: clientGetName},
+		"client|setinfo":   {run: clientSetInfo},
+		"client|list":      {run: clientList},
+		"client|info":      {run: clientInfo},
+		"client|kill":      {run: clientKill},
+		"client|unblock":   {run: clientUnblock},
+		"client|tracking":  {run: clientTracking},
+		"client|caching":   {run: clientCaching},
+		"config|get":       {run: configGet},
+		"config|set":       {run: configSet},
+		"config|resetstat": {run: configResetStat},
+		"command":          {run: commandInfo},
+		"command|info":     {run: commandInfo},
+		"command|count":    {run: commandCount},
+		"command|list":     {run: commandList},
+		"command|docs":     {run: commandDocs},
+		"command|getkeys":  {run: commandGetKeys},
+
+		"sentinel|get-master-addr-by-name": {run: sentinelAddress},
+		"sentinel|masters":                 {run: sentinelMasters},
+		"sentinel|master":                  {run: aboutMaster(writeMaster)},
+		"sentinel|sentinels":               {run: aboutMaster(writeSentinels)},
+		"sentinel|replicas":                {run: aboutMaster(writeReplicas)},
+		"sentinel|slaves":                  {run: aboutMaster(writeReplicas)},
+	}
+}

@@ -1,0 +1,51 @@
+package commands
+
+import (
+	"sync/atomic"
+	"time"
+)
+
+// Counters are the node's figures since it started, or since CONFIG RESETSTAT.
+type Counters struct {
+	Connections, RejectedConnections, EvictedClients atomic.Int64
+	// peakBytes is the most data that INFO has seen.
+	peakBytes atomic.Int64
+}
+
+func (c *Counters) notePeak(bytes int64) (peak int64) {
+	for {
+		if peak = c.peakBytes.Load(); bytes <= peak || c.peakBytes.CompareAndSwap(peak, bytes) {
+			return max(peak, bytes)
+		}
+	}
+}
+
+// Stats are a command's figures over the same time.
+type Stats struct {
+	calls, nanoseconds, rejected, failed atomic.Int64
+}
+
+// Record counts a call, given at least the start of its reply if that is an error.
+func (s *Stats) Record(took time.Duration, rendered []byte) {
+	s.calls.Add(1)
+	s.nanoseconds.Add(int64(took))
+	if len(rendered) > 0 && rendered[0] == '-' {
+		s.failed.Add(1)
+	}
+}
+
+// Fail counts a call that gave an error at once.
+func (s *Stats) Fail() { s.Record(0, []byte("-")) }
+
+// Reject counts a call that did not get to run.
+func (s *Stats) Reject() { s.rejected.Add(1) }
+
+func (n *Node) resetStats() {
+	counters := []*atomic.Int64{&n.Counters.Connections, &n.Counters.RejectedConnections, &n.Counters.EvictedClients, &n.Counters.peakBytes}
+	for _, command := range n.public {
+		counters = append(counters, &command.Stats.calls, &command.Stats.nanoseconds, &command.Stats.rejected, &command.Stats.failed)
+	}
+	for _, counter := range counters {
+		counter.Store(0)
+	}
+}
