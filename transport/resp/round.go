@@ -86,16 +86,10 @@ func (r *round) deliver(result session.Result, took time.Duration) {
 			tail = nil
 		}
 		s.command.Stats.Record(took/time.Duration(len(slots)), rendered)
-		switch {
-		case !s.mayHaveTaken(rendered):
+		if s.mayHaveTaken(rendered) {
+			r.answerPop(rendered, tail, gone && s.blocking())
+		} else {
 			r.answer(rendered, tail)
-		case gone && s.blocking() && r.output.LosePop(r.rest(), rendered, tail):
-			// A client that closed only its sending half still counts replies.
-			r.answerWith(func(out *reply.Writer) { out.Error(errPutBack) })
-		default:
-			r.placeLocal()
-			r.output.AddPop(r.rest(), rendered, tail)
-			r.answered++
 		}
 	}
 	if blocking {
@@ -111,6 +105,25 @@ func (r *round) answer(rendered []byte, tail reply.Tail) {
 	} else {
 		r.output.Add(rendered, tail)
 	}
+	r.answered++
+}
+
+// answerPop is answer for an op that may have taken something.
+func (r *round) answerPop(rendered []byte, tail reply.Tail, clientGone bool) {
+	s, op := r.next(), r.rest()
+	if slots := r.unanswered(); len(slots) > 1 {
+		op = r.ops[s.start:slots[1].start]
+	}
+	empty := rendered[0] != '$' && rendered[1] == '0' // An array or set of no items.
+	pop := socket.Pop{Op: op, Reply: rendered, Tail: tail, CanPutBack: s.command.PutBack != nil && !empty}
+	if clientGone && pop.CanPutBack {
+		r.output.LosePop(pop)
+		// A client that closed only its sending half still counts replies.
+		r.answerWith(func(out *reply.Writer) { out.Error(errPutBack) })
+		return
+	}
+	r.placeLocal()
+	r.output.AddPop(pop)
 	r.answered++
 }
 

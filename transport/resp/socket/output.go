@@ -21,7 +21,7 @@ type Output struct {
 	conn  *Conn
 	ready []byte
 	// pops are those whose replies are in ready, and lost those to put back.
-	pops, lost []pop
+	pops, lost []Pop
 	lastSerial uint64
 	// probed says that a client that stopped sending was given time to reset the connection.
 	probed bool
@@ -34,7 +34,7 @@ func NewOutput(conn *Conn) *Output { return &Output{conn: conn} }
 func (o *Output) Len() int { return len(o.ready) }
 
 // Footprint is the memory of the buffers.
-func (o *Output) Footprint() int { return cap(o.ready) + cap(o.pops)*int(unsafe.Sizeof(pop{})) }
+func (o *Output) Footprint() int { return cap(o.ready) + cap(o.pops)*int(unsafe.Sizeof(Pop{})) }
 
 // Shrink releases the buffers that are empty.
 func (o *Output) Shrink() {

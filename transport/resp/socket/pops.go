@@ -7,7 +7,6 @@ import (
 	"time"
 	"unsafe"
 
-	"raftlist/fsm"
 	"raftlist/fsm/entry"
 	"raftlist/fsm/reply"
 	"raftlist/transport/spill"
@@ -21,48 +20,40 @@ const (
 	resetWait = 100 * time.Millisecond
 )
 
-// pop is an op that may have taken something, and its reply.
-type pop struct {
-	// ops starts with the op.
-	ops   entry.Ops
-	reply []byte
-	tail  reply.Tail
+// Pop is an op that may have taken something, and its reply.
+type Pop struct {
+	Op    entry.Ops
+	Reply []byte
+	Tail  reply.Tail
+	// CanPutBack says that it did take something, and that this can be undone.
+	CanPutBack bool
+
 	// serial orders a connection's pops.
 	serial uint64
 	// end is where the reply ends in the buffer.
 	end int
 }
 
-func (p pop) size() int { return len(p.reply) + p.tail.Len() }
+func (p Pop) size() int { return len(p.Reply) + p.Tail.Len() }
 
-func (p pop) shared() bool { return p.tail != nil || len(p.reply) >= sharedBytes }
-
-func (p pop) canBePutBack() bool {
-	op, _ := new(entry.OpReader).Next(p.ops)
-	return len(fsm.PutBacks(op, p.tail.Behind(p.reply))) > 0
-}
+func (p Pop) shared() bool { return p.Tail != nil || len(p.Reply) >= sharedBytes }
 
 // detached returns a pop that outlasts the connection's buffers.
-func (p pop) detached() pop {
-	p.ops = bytes.Clone(p.ops[:len(p.ops)-len(p.ops.Skip(1))])
+func (p Pop) detached() Pop {
+	p.Op = bytes.Clone(p.Op)
 	if !p.shared() {
-		p.reply = bytes.Clone(p.reply)
+		p.Reply = bytes.Clone(p.Reply)
 	}
 	return p
 }
 
-func (o *Output) newPop(ops entry.Ops, rendered []byte, tail reply.Tail) pop {
+// AddPop is Add for a pop, which it keeps track of until the kernel has the reply. The op must not change while HasPops.
+func (o *Output) AddPop(p Pop) {
 	o.lastSerial++
-	return pop{ops: ops, reply: rendered, tail: tail, serial: o.lastSerial}
-}
-
-// AddPop is Add for the reply to the first of ops, which may have taken something. It keeps
-// track of that until the kernel has the reply. The ops must not change while HasPops.
-func (o *Output) AddPop(ops entry.Ops, rendered []byte, tail reply.Tail) {
-	p := o.newPop(ops, rendered, tail)
-	if len(rendered) < WriteBytes && tail == nil {
-		o.ready = append(o.ready, rendered...)
-		p.reply, p.end = o.ready[len(o.ready)-len(rendered):], len(o.ready)
+	p.serial = o.lastSerial
+	if len(p.Reply) < WriteBytes && p.Tail == nil {
+		o.ready = append(o.ready, p.Reply...)
+		p.Reply, p.end = o.ready[len(o.ready)-len(p.Reply):], len(o.ready)
 		o.pops = append(o.pops, p)
 		return
 	}
@@ -70,15 +61,11 @@ func (o *Output) AddPop(ops entry.Ops, rendered []byte, tail reply.Tail) {
 	o.wrote(o.writeLargePop(p))
 }
 
-// LosePop is for a client that is gone. If the op can be put back, it counts as lost and the result
-// is true. Its ops and reply must then not change while HasLost.
-func (o *Output) LosePop(ops entry.Ops, rendered []byte, tail reply.Tail) bool {
-	p := o.newPop(ops, rendered, tail)
-	if !p.canBePutBack() {
-		return false
-	}
+// LosePop takes the pop of a client that is gone. Its op and reply must not change while HasLost.
+func (o *Output) LosePop(p Pop) {
+	o.lastSerial++
+	p.serial = o.lastSerial
 	o.lost = append(o.lost, p)
-	return true
 }
 
 // HasPops reports whether Send would write the reply to a pop.
@@ -90,10 +77,10 @@ func (o *Output) HasLost() bool { return len(o.lost) > 0 }
 // PutBackLost undoes the pops whose replies are known to reach nobody, last first.
 func (o *Output) PutBackLost(putBack func(ops entry.Ops, rendered []byte)) {
 	o.conn.RunUndos()
-	slices.SortFunc(o.lost, func(a, b pop) int { return cmp.Compare(b.serial, a.serial) })
+	slices.SortFunc(o.lost, func(a, b Pop) int { return cmp.Compare(b.serial, a.serial) })
 	for i, p := range o.lost {
-		putBack(p.ops, p.tail.Behind(p.reply))
-		o.lost[i] = pop{}
+		putBack(p.Op, p.Tail.Behind(p.Reply))
+		o.lost[i] = Pop{}
 	}
 	o.lost = nil
 }
@@ -129,7 +116,7 @@ func (o *Output) writePops() (err error) {
 }
 
 // writeLargePop is writePops for one reply that is not in the buffer.
-func (o *Output) writeLargePop(p pop) error {
+func (o *Output) writeLargePop(p Pop) error {
 	c := o.conn
 	c.writing.Lock()
 	defer c.writing.Unlock()
@@ -137,13 +124,13 @@ func (o *Output) writeLargePop(p pop) error {
 	if p.shared() {
 		write = c.give
 	}
-	_, err := write(p.reply[o.probe(p.reply):])
-	for _, piece := range p.tail {
+	_, err := write(p.Reply[o.probe(p.Reply):])
+	for _, piece := range p.Tail {
 		// Even after a failure, so that the end of the reply has its place in the stream.
 		_, pieceErr := write(piece)
 		err = cmp.Or(err, pieceErr)
 	}
-	o.follow([]pop{p}, p.end, err)
+	o.follow([]Pop{p}, p.end, err)
 	return err
 }
 
@@ -161,7 +148,7 @@ func (o *Output) probe(replies []byte) int {
 }
 
 // follow keeps those pops whose replies the kernel did not take whole. They end in the last write, which reached at.
-func (o *Output) follow(pops []pop, at int, err error) {
+func (o *Output) follow(pops []Pop, at int, err error) {
 	c := o.conn
 	written, taken := c.Progress()
 	if written == taken && err == nil {
@@ -176,18 +163,18 @@ func (o *Output) follow(pops []pop, at int, err error) {
 		switch {
 		case c.tls != nil && err != nil:
 			o.lost = append(o.lost, p.detached())
-		case end > taken && (p.shared() || p.canBePutBack()):
+		case end > taken && (p.shared() || p.CanPutBack):
 			o.watch(p.detached(), end)
 		}
 	}
 }
 
 // watch makes a pop lost if the connection fails before the kernel has taken so much of the stream.
-func (o *Output) watch(p pop, end int64) {
+func (o *Output) watch(p Pop, end int64) {
 	undo := spill.Undo{End: end, Run: func() { o.lost = append(o.lost, p) }}
 	if p.shared() && o.conn.tls == nil {
 		undo.SharedBytes = p.size()
 	}
-	undo.OwnBytes = int(unsafe.Sizeof(p)+unsafe.Sizeof(undo)) + len(p.ops) + p.size() - undo.SharedBytes
+	undo.OwnBytes = int(unsafe.Sizeof(p)+unsafe.Sizeof(undo)) + len(p.Op) + p.size() - undo.SharedBytes
 	o.conn.AddUndo(undo)
 }
