@@ -35,13 +35,12 @@ type cluster struct {
 	truth     *fsm.Machine
 	committed func([]entry.Outcome)
 	wall      int64
-	conns     uint64
 }
 
 type view struct{ term, leader uint64 }
 
 type simNode struct {
-	id, boot uint64
+	id, boot, conns uint64
 	// raft is what Raft knows, and routed what the router has acted on.
 	raft, routed    view
 	commit, applied uint64
@@ -52,7 +51,7 @@ type simNode struct {
 	reader    *read.Reader
 	end       leaderEnd
 
-	// queue is set while reads have a way to the leader, and decided while a round of them is under way.
+	// queue is set while reads have a way to the leader, and asking while a round of them is under way.
 	queue   *read.Queue
 	asking  bool
 	decided <-chan struct{}
@@ -97,7 +96,7 @@ func newCluster(t *testing.T, size int) *cluster {
 func (c *cluster) restart(n *simNode) {
 	for _, l := range c.links {
 		if l.follower == n {
-			l.up.closed, l.down.sent = true, nil
+			l.up.closed, l.down.sent, l.down.deaf = true, nil, true
 		} else if l.leader == n {
 			l.down.closed, l.up.sent, l.up.deaf = true, nil, true
 		}
@@ -178,12 +177,10 @@ func (c *cluster) disconnect(n *simNode) {
 		n.end.reads.Resign()
 		n.followers.Reset()
 	}
-	n.routed, n.queue, n.uplink, n.proposing, n.batches = view{}, nil, nil, false, nil
-	if n.appended != nil && n == c.latest && n.raft.leader == n.id {
-		c.commitEntry(n.raft.term, n.appended) // It lies ahead of the next barrier.
-		n.commit = uint64(len(c.log))
+	if n.appended != nil && c.canCommit(n) {
+		c.propose(n, nil) // The entry stays in the log, ahead of the next barrier.
 	}
-	n.appended = nil
+	n.routed, n.queue, n.uplink, n.proposing, n.batches, n.appended = view{}, nil, nil, false, nil, nil
 }
 
 // propose takes the proposer one step: its barrier, or making an entry, or that entry's commit.
@@ -331,8 +328,8 @@ type client struct {
 }
 
 func (c *cluster) open(n *simNode) *client {
-	c.conns++
-	writes := n.outbox.Open(c.conns)
+	n.conns++
+	writes := n.outbox.Open(n.conns)
 	return &client{writes, n.reader.Client(writes)}
 }
 

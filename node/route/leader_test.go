@@ -79,6 +79,16 @@ func TestADeposedLeaderAnswersNoReads(t *testing.T) {
 	}
 }
 
+func TestALeaderThatHasVotedForAnotherAnswersNoReads(t *testing.T) {
+	c := newCluster(t, 3)
+	c.elect([]*simNode{c.nodes[2], c.nodes[0]}, false) // The second node would still confirm the old term.
+	for _, n := range c.nodes[:2] {
+		if got := c.query(n, "GET n"); got != "" {
+			t.Errorf("node %d read %q", n.id, got)
+		}
+	}
+}
+
 func TestATimerThatIsDueSendsReadsToTheLog(t *testing.T) {
 	c := newCluster(t, 3)
 	c.do(c.nodes[0], "SET n 1 PX 10")

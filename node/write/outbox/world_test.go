@@ -8,6 +8,7 @@ import (
 
 	"raftlist/fsm"
 	"raftlist/fsm/entry"
+	"raftlist/fsm/reply"
 	"raftlist/node/write/outbox"
 	"raftlist/transport/resp/session"
 )
@@ -204,4 +205,15 @@ func (w *world) expectStrings(rendered []byte, want string) {
 func digest(m *fsm.Machine) uint64 {
 	sum, _ := m.Snapshot().Encode(io.Discard)
 	return sum
+}
+
+func stringsIn(replies []byte) (found []string) {
+	for len(replies) > 0 {
+		var first []byte
+		first, replies = reply.Cut(replies)
+		for _, s := range reply.Strings(first) {
+			found = append(found, string(s))
+		}
+	}
+	return found
 }
