@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// MaxQueues bounds the deepest queues on the page and in the metrics, and again the troubled ones.
+	// MaxQueues bounds the deepest queues on the page and in the metrics, and again the failing ones.
 	MaxQueues = 100
 	// An overview is reused for this long, so that many readers cost no more than one.
 	overviewLife    = 500 * time.Millisecond

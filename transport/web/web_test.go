@@ -32,7 +32,7 @@ func ask(node Node, password, url, authorization string) *httptest.ResponseRecor
 	return response
 }
 
-func TestOnlyHealthIsOpenToStrangers(t *testing.T) {
+func TestOnlyHealthIsOpenToEveryone(t *testing.T) {
 	for _, c := range []struct {
 		password, host, authorization string
 		want                          int
