@@ -59,7 +59,7 @@ func New() *Machine {
 	m.keys = keyspace.New(observer{m})
 	m.quota = quota.New(func() (data, cache int64) { return m.keys.Bytes() + m.queues.Bytes(), m.scripts.Bytes() })
 	m.lines = wait.New(m.keys)
-	m.queues = queue.NewQueues(m.keys, m.lines)
+	m.queues = queue.New(m.keys, m.lines)
 	m.watches = watch.New()
 	m.subscriptions = pubsub.New(m.isPresent)
 	m.scripts = script.New(dispatcher{m}, m.quota)

@@ -15,46 +15,46 @@ import (
 // Module returns the type and its commands.
 func Module() command.Module {
 	return command.Module{Kind: Kind, Decode: decodeHash, Rows: []*command.Row{
-		{Name: "hset", Arity: -4, Flags: command.Write | command.Grows | command.Fast, Keys: command.OneKey, Group: "hash", Run: hashSet, ArgumentCost: hashFieldCost / 2,
+		{Name: "hset", Arity: -4, Flags: command.Write | command.Grows | command.Fast, Keys: command.OneKey, Group: "hash", Run: set, ArgumentCost: fieldCost / 2,
 			Syntax: "key field value [field value ...]", Summary: "Stores fields in a hash and counts the new ones."},
-		{Name: "hmset", Arity: -4, Flags: command.Write | command.Grows | command.Fast, Keys: command.OneKey, Group: "hash", Run: hashSetQuietly, ArgumentCost: hashFieldCost / 2,
+		{Name: "hmset", Arity: -4, Flags: command.Write | command.Grows | command.Fast, Keys: command.OneKey, Group: "hash", Run: setQuietly, ArgumentCost: fieldCost / 2,
 			Syntax: "key field value [field value ...]", Summary: "The same as HSET, but answers OK."},
-		{Name: "hsetnx", Arity: 4, Flags: command.Write | command.Grows | command.Fast, Keys: command.OneKey, Group: "hash", Run: hashSetIfFree,
+		{Name: "hsetnx", Arity: 4, Flags: command.Write | command.Grows | command.Fast, Keys: command.OneKey, Group: "hash", Run: setIfFree,
 			Syntax: "key field value", Summary: "Stores a field unless the hash has it."},
-		{Name: "hincrby", Arity: 4, Flags: command.Write | command.Grows | command.Fast, Keys: command.OneKey, Group: "hash", Run: hashIncrement,
+		{Name: "hincrby", Arity: 4, Flags: command.Write | command.Grows | command.Fast, Keys: command.OneKey, Group: "hash", Run: increment,
 			Syntax: "key field increment", Summary: "Adds to the integer in a field. A missing field counts as 0."},
-		{Name: "hincrbyfloat", Arity: 4, Flags: command.Write | command.Grows | command.Fast, Keys: command.OneKey, Group: "hash", Run: hashIncrementByFloat,
+		{Name: "hincrbyfloat", Arity: 4, Flags: command.Write | command.Grows | command.Fast, Keys: command.OneKey, Group: "hash", Run: incrementByFloat,
 			Syntax: "key field increment", Summary: "Adds to the decimal number in a field. A missing field counts as 0."},
-		{Name: "hdel", Arity: -3, Flags: command.Write | command.Fast, Keys: command.OneKey, Group: "hash", Run: hashRemove,
+		{Name: "hdel", Arity: -3, Flags: command.Write | command.Fast, Keys: command.OneKey, Group: "hash", Run: remove,
 			Syntax: "key field [field ...]", Summary: "Removes fields from a hash and counts them."},
 
-		{Name: "hget", Arity: 3, Flags: command.ReadOnly | command.Fast, Keys: command.OneKey, Group: "hash", Run: hashGet,
+		{Name: "hget", Arity: 3, Flags: command.ReadOnly | command.Fast, Keys: command.OneKey, Group: "hash", Run: get,
 			Syntax: "key field", Summary: "Gives the value of a field."},
-		{Name: "hmget", Arity: -3, Flags: command.ReadOnly | command.Fast, Keys: command.OneKey, Group: "hash", Run: hashGetMany,
+		{Name: "hmget", Arity: -3, Flags: command.ReadOnly | command.Fast, Keys: command.OneKey, Group: "hash", Run: getMany,
 			Syntax: "key field [field ...]", Summary: "Gives the value of each field, or nil where there is none."},
-		{Name: "hexists", Arity: 3, Flags: command.ReadOnly | command.Fast, Keys: command.OneKey, Group: "hash", Run: hashHas,
+		{Name: "hexists", Arity: 3, Flags: command.ReadOnly | command.Fast, Keys: command.OneKey, Group: "hash", Run: has,
 			Syntax: "key field", Summary: "Says whether a hash has a field."},
 		{Name: "hlen", Arity: 2, Flags: command.ReadOnly | command.Fast, Keys: command.OneKey, Group: "hash", Run: collection.Count(Kind),
 			Syntax: "key", Summary: "Counts the fields of a hash."},
-		{Name: "hgetall", Arity: 2, Flags: command.ReadOnly, Keys: command.OneKey, Group: "hash", Run: hashListing{fields: true, values: true}.run,
+		{Name: "hgetall", Arity: 2, Flags: command.ReadOnly, Keys: command.OneKey, Group: "hash", Run: listing{fields: true, values: true}.run,
 			Syntax: "key", Summary: "Gives every field of a hash with its value, in no particular order."},
-		{Name: "hkeys", Arity: 2, Flags: command.ReadOnly, Keys: command.OneKey, Group: "hash", Run: hashListing{fields: true}.run,
+		{Name: "hkeys", Arity: 2, Flags: command.ReadOnly, Keys: command.OneKey, Group: "hash", Run: listing{fields: true}.run,
 			Syntax: "key", Summary: "Gives every field of a hash, in the order of HGETALL."},
-		{Name: "hvals", Arity: 2, Flags: command.ReadOnly, Keys: command.OneKey, Group: "hash", Run: hashListing{values: true}.run,
+		{Name: "hvals", Arity: 2, Flags: command.ReadOnly, Keys: command.OneKey, Group: "hash", Run: listing{values: true}.run,
 			Syntax: "key", Summary: "Gives every value of a hash, in the order of HGETALL."},
-		{Name: "hscan", Arity: -3, Flags: command.ReadOnly, Keys: command.OneKey, Group: "hash", Run: hashScan,
+		{Name: "hscan", Arity: -3, Flags: command.ReadOnly, Keys: command.OneKey, Group: "hash", Run: scanFields,
 			Syntax:  "key cursor [MATCH pattern] [COUNT count] [NOVALUES]",
 			Summary: "Goes through a hash a few fields at a time. Start at cursor 0; stop when 0 comes back."},
 	}}
 }
 
-func hashSet(c *command.Call) {
+func set(c *command.Call) {
 	if added, ok := putFields(c); ok {
 		c.Out.Int(int64(added))
 	}
 }
 
-func hashSetQuietly(c *command.Call) {
+func setQuietly(c *command.Call) {
 	if _, ok := putFields(c); ok {
 		c.Out.OK()
 	}
@@ -66,7 +66,7 @@ func putFields(c *command.Call) (added int, ok bool) {
 		return 0, false
 	}
 	item, ok := collection.Find(c, Kind)
-	if !ok || !collection.Fits(c, item, 2, hashFieldCost, inHash) {
+	if !ok || !collection.Fits(c, item, 2, fieldCost, inHash) {
 		return 0, false
 	}
 	hash := editHash(c, item)
@@ -78,7 +78,7 @@ func putFields(c *command.Call) (added int, ok bool) {
 	return added, true
 }
 
-func hashSetIfFree(c *command.Call) {
+func setIfFree(c *command.Call) {
 	if item, ok := collection.Find(c, Kind); ok {
 		free := !inHash(item, c.Args[2])
 		if free {
@@ -100,7 +100,7 @@ func numberField(c *command.Call) (item *keyspace.Item, text []byte, ok bool) {
 	return item, []byte(value[:min(len(value), number.MaxText+1)]), ok
 }
 
-func hashIncrement(c *command.Call) {
+func increment(c *command.Call) {
 	step, ok := c.Integer(c.Args[3])
 	if !ok {
 		return
@@ -118,7 +118,7 @@ func hashIncrement(c *command.Call) {
 	}
 }
 
-func hashIncrementByFloat(c *command.Call) {
+func incrementByFloat(c *command.Call) {
 	step := number.LongDouble(c, c.Args[3])
 	if step == nil {
 		c.Out.Error("ERR value is not a valid float")
@@ -139,17 +139,17 @@ func hashIncrementByFloat(c *command.Call) {
 	}
 }
 
-func hashRemove(c *command.Call) {
+func remove(c *command.Call) {
 	collection.Remove(c, Kind, inHash, func(item *keyspace.Item, field string) { hashOf(item).remove(field) })
 }
 
-func hashGet(c *command.Call) {
+func get(c *command.Call) {
 	if item, ok := collection.Find(c, Kind); ok {
 		writeField(c, item, c.Args[2])
 	}
 }
 
-func hashGetMany(c *command.Call) {
+func getMany(c *command.Call) {
 	if item, ok := collection.Find(c, Kind); ok {
 		c.Out.Array(len(c.Args) - 2)
 		for i := 2; i < len(c.Args) && !c.ReplyFull(); i++ {
@@ -166,16 +166,16 @@ func writeField(c *command.Call, item *keyspace.Item, field []byte) {
 	}
 }
 
-func hashHas(c *command.Call) {
+func has(c *command.Call) {
 	if item, ok := collection.Find(c, Kind); ok {
 		c.Out.Bool(inHash(item, c.Args[2]))
 	}
 }
 
-// hashListing says which parts of a whole hash to give.
-type hashListing struct{ fields, values bool }
+// listing says which parts of a whole hash to give.
+type listing struct{ fields, values bool }
 
-func (l hashListing) run(c *command.Call) {
+func (l listing) run(c *command.Call) {
 	item, ok := c.FindKind(c.Args[1], Kind)
 	if !ok {
 		return
@@ -200,7 +200,7 @@ func (l hashListing) run(c *command.Call) {
 	})
 }
 
-func hashScan(c *command.Call) {
+func scanFields(c *command.Call) {
 	collection.Scan(c, Kind, scan.Fields, func(item *keyspace.Item) *hashtable.Map[string] { return hashOf(item).Map },
 		func(value string) string { return value })
 }

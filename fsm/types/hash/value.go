@@ -12,8 +12,8 @@ import (
 // Kind is the number by which snapshots know a hash.
 const Kind keyspace.Kind = 4
 
-// hashFieldCost is charged for each field, beside its name and value.
-const hashFieldCost = 88
+// fieldCost is charged for each field, beside its name and value.
+const fieldCost = 88
 
 // hashValue is a hash.
 type hashValue struct {
@@ -38,7 +38,7 @@ func (h *hashValue) Kind() keyspace.Kind { return Kind }
 
 func (h *hashValue) TypeName() string { return "hash" }
 func (h *hashValue) Bytes() int64 {
-	return collection.TableCost + int64(h.Len())*hashFieldCost + h.textBytes
+	return collection.TableCost + int64(h.Len())*fieldCost + h.textBytes
 }
 
 func (h *hashValue) Clone() keyspace.Value {

@@ -17,8 +17,8 @@ func parseEnd(arg []byte) (end deque.End, ok bool) {
 	return deque.Left, command.IsWord(arg, "left")
 }
 
-// listEnd reads LEFT or RIGHT, or answers with an error.
-func listEnd(c *command.Call, arg []byte) (end deque.End, ok bool) {
+// readEnd reads LEFT or RIGHT, or answers with an error.
+func readEnd(c *command.Call, arg []byte) (end deque.End, ok bool) {
 	if end, ok = parseEnd(arg); !ok {
 		c.Out.Error(command.ErrSyntax)
 	}
@@ -46,8 +46,8 @@ func zeroMeansAll(limit int) int {
 	return limit
 }
 
-// listSpan reads a start and a stop, and then finds the list and the part of it that they cover.
-func listSpan(c *command.Call) (span elementSpan, ok bool) {
+// findSpan reads a start and a stop, and then finds the list and the part of it that they cover.
+func findSpan(c *command.Call) (span elementSpan, ok bool) {
 	start, ok := c.Integer(c.Args[2])
 	if !ok {
 		return span, false

@@ -6,7 +6,7 @@ import (
 	"raftlist/fsm/types/list/deque"
 )
 
-func (h *handlers) listPush(end deque.End, create bool) func(*command.Call) {
+func (h *handlers) push(end deque.End, create bool) func(*command.Call) {
 	return func(c *command.Call) {
 		switch item, ok := Find(c, c.Args[1]); {
 		case !ok:
@@ -18,7 +18,7 @@ func (h *handlers) listPush(end deque.End, create bool) func(*command.Call) {
 	}
 }
 
-func (h *handlers) listInsert(c *command.Call) {
+func (h *handlers) insert(c *command.Call) {
 	after := command.IsWord(c.Args[2], "after")
 	if !after && !command.IsWord(c.Args[2], "before") {
 		c.Out.Error(command.ErrSyntax)
@@ -57,7 +57,7 @@ func search(c *command.Call, item *keyspace.Item, from deque.End, value []byte) 
 	return index, found
 }
 
-func (h *handlers) listSet(c *command.Call) {
+func (h *handlers) set(c *command.Call) {
 	item, ok := Find(c, c.Args[1])
 	if !ok {
 		return
@@ -79,9 +79,9 @@ func (h *handlers) listSet(c *command.Call) {
 	c.Out.OK()
 }
 
-// listTrim counts as a change even if it removes nothing, as in Redis.
-func (h *handlers) listTrim(c *command.Call) {
-	span, ok := listSpan(c)
+// trim counts as a change even if it removes nothing, as in Redis.
+func (h *handlers) trim(c *command.Call) {
+	span, ok := findSpan(c)
 	if !ok {
 		return
 	}
@@ -94,7 +94,7 @@ func (h *handlers) listTrim(c *command.Call) {
 	c.Out.OK()
 }
 
-func (h *handlers) listRemove(c *command.Call) {
+func (h *handlers) remove(c *command.Call) {
 	from, limit, ok := countFromEnd(c, c.Args[2])
 	if !ok {
 		return

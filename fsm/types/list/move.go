@@ -19,19 +19,19 @@ type move struct {
 	timeoutMillis int64
 }
 
-func (h *handlers) listMoveRightToLeft(c *command.Call) {
+func (h *handlers) moveRightToLeft(c *command.Call) {
 	if timeout, ok := timeoutAt(c, 3); ok {
 		h.carryOut(c, move{from: deque.Right, to: deque.Left, least: 1, most: 1, timeoutMillis: timeout})
 	}
 }
 
-func (h *handlers) listMove(c *command.Call) {
+func (h *handlers) moveOne(c *command.Call) {
 	if m, ok := moveArguments(c); ok {
 		h.carryOut(c, m)
 	}
 }
 
-func (h *handlers) listMoveMany(c *command.Call) {
+func (h *handlers) moveMany(c *command.Call) {
 	m, ok := moveArguments(c)
 	if howMany := c.Args[-c.Row.Arity:]; ok && len(howMany) > 0 {
 		ok = howManyToMove(c, &m, howMany)
@@ -43,10 +43,10 @@ func (h *handlers) listMoveMany(c *command.Call) {
 
 func moveArguments(c *command.Call) (m move, ok bool) {
 	m.least, m.most = 1, 1
-	if m.from, ok = listEnd(c, c.Args[3]); !ok {
+	if m.from, ok = readEnd(c, c.Args[3]); !ok {
 		return m, false
 	}
-	if m.to, ok = listEnd(c, c.Args[4]); !ok {
+	if m.to, ok = readEnd(c, c.Args[4]); !ok {
 		return m, false
 	}
 	m.timeoutMillis, ok = timeoutAt(c, 5)

@@ -7,7 +7,7 @@ import (
 	"raftlist/fsm/wait"
 )
 
-func (h *handlers) listPop(end deque.End) func(*command.Call) {
+func (h *handlers) pop(end deque.End) func(*command.Call) {
 	return func(c *command.Call) {
 		if len(c.Args) > 3 {
 			c.Out.Error(c.Row.ArityError())
@@ -36,7 +36,7 @@ func (h *handlers) listPop(end deque.End) func(*command.Call) {
 	}
 }
 
-func (h *handlers) listBlockingPop(end deque.End) func(*command.Call) {
+func (h *handlers) blockingPop(end deque.End) func(*command.Call) {
 	return func(c *command.Call) {
 		last := len(c.Args) - 1
 		timeout, ok := wait.Timeout(c, c.Args[last])
@@ -51,8 +51,8 @@ func (h *handlers) listBlockingPop(end deque.End) func(*command.Call) {
 	}
 }
 
-// listPopMany is LMPOP and BLMPOP.
-func (h *handlers) listPopMany(c *command.Call) {
+// popMany is LMPOP and BLMPOP.
+func (h *handlers) popMany(c *command.Call) {
 	names, end, count, ok := popManyArguments(c, c.Args[c.Row.Keys.CountAt:])
 	if !ok {
 		return
@@ -81,7 +81,7 @@ func popManyArguments(c *command.Call, args [][]byte) (names [][]byte, end deque
 		return nil, end, 0, false
 	}
 	names, options, count := args[1:1+keys], args[2+keys:], 1
-	end, ok = listEnd(c, args[1+keys])
+	end, ok = readEnd(c, args[1+keys])
 	if ok && len(options) >= 2 && command.IsWord(options[0], "count") {
 		count, ok = c.Count(1, options[1], errCountNotPositive)
 		options = options[2:]
@@ -136,16 +136,16 @@ func (h *handlers) popIntoReply(c *command.Call, item *keyspace.Item, end deque.
 	h.trimElements(c, item, end, count)
 }
 
-func undoPop(end deque.End) func(args, replied [][]byte) [][][]byte {
+func putBackPop(end deque.End) func(args, replied [][]byte) [][][]byte {
 	return func(args, replied [][]byte) [][][]byte { return pushesBack(args[1], end, replied) }
 }
 
-func undoBlockingPop(end deque.End) func(args, replied [][]byte) [][][]byte {
+func putBackBlockingPop(end deque.End) func(args, replied [][]byte) [][][]byte {
 	return func(_, replied [][]byte) [][][]byte { return pushesBack(replied[0], end, replied[1:]) }
 }
 
-// undoPopMany trusts the arguments, since the pop succeeded.
-func undoPopMany(countAt int) func(args, replied [][]byte) [][][]byte {
+// putBackPopMany trusts the arguments, since the pop succeeded.
+func putBackPopMany(countAt int) func(args, replied [][]byte) [][][]byte {
 	return func(args, replied [][]byte) [][][]byte {
 		keys, _ := command.ParseInt(args[countAt])
 		end, _ := parseEnd(args[countAt+int(keys)+1])

@@ -9,13 +9,13 @@ import (
 	"raftlist/fsm/types/list/deque"
 )
 
-func listLength(c *command.Call) {
+func getLength(c *command.Call) {
 	if item, ok := Find(c, c.Args[1]); ok {
 		c.Out.Int(int64(item.Len()))
 	}
 }
 
-func listIndex(c *command.Call) {
+func getIndex(c *command.Call) {
 	item, ok := Find(c, c.Args[1])
 	if !ok {
 		return
@@ -37,8 +37,8 @@ func listIndex(c *command.Call) {
 	c.Out.Bulk(value)
 }
 
-func listRange(c *command.Call) {
-	span, ok := listSpan(c)
+func getRange(c *command.Call) {
+	span, ok := findSpan(c)
 	if !ok {
 		return
 	}
@@ -106,7 +106,7 @@ func (q positionQuery) matches(c *command.Call, item *keyspace.Item) iter.Seq[in
 	}
 }
 
-func listPositions(c *command.Call) {
+func findPositions(c *command.Call) {
 	q, ok := readPositionQuery(c)
 	if !ok {
 		return

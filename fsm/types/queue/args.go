@@ -96,7 +96,7 @@ func readReceipt(c *command.Call, arg []byte) (id uint64, ok bool) {
 }
 
 // findLease returns the live lease with an id on the command's key, or nil.
-func (all *Queues) findLease(c *command.Call, id uint64) *Hold {
+func (all *Queues) findLease(c *command.Call, id uint64) *hold {
 	all.weighHolds(c, c.BorrowKey(c.Args[1]), 2)
-	return all.queueAt(c, c.Args[1]).Find(Leased, id)
+	return all.queueAt(c, c.Args[1]).Find(leased, id)
 }

@@ -24,7 +24,7 @@ func (v View) States() int {
 }
 
 func (v View) AddDeadLetters(name string, count int64) {
-	v.all.edit(keyspace.Key{Name: name}, 0, func(q *Queue) { q.Totals.DeadLettered += count })
+	v.all.edit(keyspace.Key{Name: name}, 0, func(q *queueState) { q.Totals.DeadLettered += count })
 }
 
 // Places counts each element wherever it is, and checks that reclaim deadlines match their elements.
@@ -39,14 +39,14 @@ func (v View) Places() (map[string]int, error) {
 		}
 	}
 	for item := range v.all.states.All {
-		q := item.Value.(*Queue)
-		for _, state := range []State{Leased, Delayed, Stuck} {
+		q := item.Value.(*queueState)
+		for _, state := range []holdState{leased, delayed, stuck} {
 			for h := range q.Holds(state) {
 				count[string(h.Element)]++
 			}
 		}
-		for h := range q.Holds(Claimed) {
-			if _, found := list.Of(v.all.lists.Stored(item.Key)).FindTag(ClaimTag(h.ID)); !found {
+		for h := range q.Holds(claimed) {
+			if _, found := list.Of(v.all.lists.Stored(item.Key)).FindTag(claimTag(h.ID)); !found {
 				return nil, fmt.Errorf("%s has a reclaim deadline for an element that is gone", item.Name)
 			}
 		}

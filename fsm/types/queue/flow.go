@@ -16,7 +16,7 @@ const (
 	queueSteps       = 64
 )
 
-func (all *Queues) editQueue(c *command.Call, key keyspace.Key, change func(*Queue)) {
+func (all *Queues) editQueue(c *command.Call, key keyspace.Key, change func(*queueState)) {
 	queues, _ := all.states.Len(key.DB)
 	c.Weigh(queueSteps + 2*command.TreeSteps(queues) + len(key.Name)/command.CopiedBytesPerStep)
 	all.edit(key, c.Clock, change)
@@ -28,12 +28,12 @@ func (all *Queues) weighHolds(c *command.Call, key keyspace.Key, count int) {
 }
 
 // queueAt returns a key's queue for reading, or nil. A key that is past its expiry has none.
-func (all *Queues) queueAt(c *command.Call, name []byte) *Queue {
+func (all *Queues) queueAt(c *command.Call, name []byte) *queueState {
 	c.Find(name)
 	return all.find(c.BorrowKey(name))
 }
 
-func (all *Queues) policy(c *command.Call, key keyspace.Key) Policy {
+func (all *Queues) policy(c *command.Call, key keyspace.Key) queuePolicy {
 	policy, steps := all.resolve(key)
 	c.Spend(steps)
 	c.Weigh(command.ListedSteps + 4*len(all.policies[key.DB].Patterns))
@@ -41,7 +41,7 @@ func (all *Queues) policy(c *command.Call, key keyspace.Key) Policy {
 }
 
 // setting is a numeric field that is 0 by default. It costs nothing while there are no policies.
-func (all *Queues) setting(c *command.Call, key keyspace.Key, field Field) int64 {
+func (all *Queues) setting(c *command.Call, key keyspace.Key, field policyField) int64 {
 	if len(all.policies[c.DB].All) == 0 {
 		return 0
 	}
@@ -49,56 +49,56 @@ func (all *Queues) setting(c *command.Call, key keyspace.Key, field Field) int64
 }
 
 // giveBack handles an element whose delivery came to nothing, and that no queue holds any more.
-func (all *Queues) giveBack(c *command.Call, key keyspace.Key, h Hold, delayMillis int64) {
-	limit := all.policy(c, key).Numbers[DeliveryLimit]
+func (all *Queues) giveBack(c *command.Call, key keyspace.Key, h hold, delayMillis int64) {
+	limit := all.policy(c, key).Numbers[maxDeliveriesField]
 	if limit > 0 && h.Mark.Deliveries() >= limit {
-		all.editQueue(c, key, func(q *Queue) { q.Totals.DeadLettered++ })
-		all.forward(c, key, Hold{Element: h.Element, Goal: Dead, End: deque.Right})
+		all.editQueue(c, key, func(q *queueState) { q.Totals.DeadLettered++ })
+		all.forward(c, key, hold{Element: h.Element, Goal: toDead, End: deque.Right})
 		return
 	}
-	all.editQueue(c, key, func(q *Queue) { q.Totals.Returned++ })
-	if h = (Hold{Element: h.Element, Mark: h.Mark, End: h.End}); delayMillis > 0 {
-		all.keep(c, key, h, Delayed, delayMillis)
+	all.editQueue(c, key, func(q *queueState) { q.Totals.Returned++ })
+	if h = (hold{Element: h.Element, Mark: h.Mark, End: h.End}); delayMillis > 0 {
+		all.keep(c, key, h, delayed, delayMillis)
 	} else {
 		all.forward(c, key, h)
 	}
 }
 
 // keep holds an element for a while.
-func (all *Queues) keep(c *command.Call, key keyspace.Key, h Hold, state State, millis int64) {
+func (all *Queues) keep(c *command.Call, key keyspace.Key, h hold, state holdState, millis int64) {
 	if h.ID == 0 {
 		h.ID = all.newID()
 	}
 	h.State, h.Due = state, c.Clock+millis
 	all.weighHolds(c, key, 1)
-	all.editQueue(c, key, func(q *Queue) { q.Add(&h) })
+	all.editQueue(c, key, func(q *queueState) { q.Add(&h) })
 }
 
 // forward puts an element in the list that is its goal. No limit refuses it.
-func (all *Queues) forward(c *command.Call, key keyspace.Key, h Hold) {
+func (all *Queues) forward(c *command.Call, key keyspace.Key, h hold) {
 	switch h.Goal {
-	case Dead:
+	case toDead:
 		policy := all.policy(c, key)
 		all.enter(c, key, policy.DeadLetterOf(key.Name), h, 0)
-	case Archive:
-		all.archive(c, key, h, all.policy(c, key).Numbers[ArchiveLength])
+	case toArchive:
+		all.archive(c, key, h, all.policy(c, key).Numbers[archiveLengthField])
 	default:
 		all.enter(c, key, key.Name, h, 0)
 	}
 }
 
-func (all *Queues) archive(c *command.Call, key keyspace.Key, h Hold, length int64) {
+func (all *Queues) archive(c *command.Call, key keyspace.Key, h hold, length int64) {
 	if length > 0 {
-		all.enter(c, key, key.Name+ArchiveSuffix, h, int(length))
+		all.enter(c, key, key.Name+archiveSuffix, h, int(length))
 	}
 }
 
 // enter puts one of key's elements in a list, and trims that to most elements unless most is 0.
-func (all *Queues) enter(c *command.Call, key keyspace.Key, name string, h Hold, most int) {
+func (all *Queues) enter(c *command.Call, key keyspace.Key, name string, h hold, most int) {
 	target := keyspace.Key{DB: key.DB, Name: name}
 	item := c.Keys.Find(target, c.Now)
 	if item != nil && item.Value.Kind() != list.Kind {
-		all.keep(c, key, h, Stuck, stuckRetryMillis)
+		all.keep(c, key, h, stuck, stuckRetryMillis)
 		return
 	}
 	item = list.Edit(c, target, item)
@@ -115,10 +115,10 @@ func (all *Queues) enter(c *command.Call, key keyspace.Key, name string, h Hold,
 }
 
 // returnDepth places a returning element behind those that were first delivered before it and are already back.
-func returnDepth(elements *deque.Deque, end deque.End, mark Mark) int {
+func returnDepth(elements *deque.Deque, end deque.End, mark history) int {
 	staysAhead := func(depth int) bool {
 		_, tag := elements.At(end.Index(depth, elements.Len()))
-		return MarkOf(tag).Before(mark)
+		return historyOf(tag).Before(mark)
 	}
 	if mark == 0 || elements.Len() == 0 || !staysAhead(0) {
 		return 0

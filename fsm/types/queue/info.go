@@ -15,7 +15,7 @@ type Stats struct {
 	Totals
 }
 
-func (all *Queues) queueStats(key keyspace.Key, policy Policy, now int64) Stats {
+func (all *Queues) queueStats(key keyspace.Key, policy queuePolicy, now int64) Stats {
 	stats := all.occupancy(key, now)
 	stats.Dead = all.listLength(keyspace.Key{DB: key.DB, Name: policy.DeadLetterOf(key.Name)}, now)
 	return stats
@@ -31,16 +31,16 @@ func (all *Queues) listLength(key keyspace.Key, now int64) int {
 // occupancy is queueStats without Dead, which takes a search of the policies.
 func (all *Queues) occupancy(key keyspace.Key, now int64) Stats {
 	q := all.find(key)
-	stats := Stats{Key: key, Ready: all.listLength(key, now), Leased: q.Count(Leased), Delayed: q.Count(Delayed),
-		Held: q.Count(Stuck), Reclaimable: q.Count(Claimed), Waiting: all.waiters.Count(key, list.Kind)}
+	stats := Stats{Key: key, Ready: all.listLength(key, now), Leased: q.Count(leased), Delayed: q.Count(delayed),
+		Held: q.Count(stuck), Reclaimable: q.Count(claimed), Waiting: all.waiters.Count(key, list.Kind)}
 	if q != nil {
 		stats.Totals = q.Totals
 	}
 	return stats
 }
 
-// queueInfo accepts a key of another type, since that is when elements are held.
-func (all *Queues) queueInfo(c *command.Call) {
+// info accepts a key of another type, since that is when elements are held.
+func (all *Queues) info(c *command.Call) {
 	c.Find(c.Args[1])
 	key := c.BorrowKey(c.Args[1])
 	s := all.queueStats(key, all.policy(c, key), c.Now)
@@ -61,7 +61,7 @@ func (all *Queues) queueInfo(c *command.Call) {
 	}
 }
 
-func (all *Queues) queuePending(c *command.Call) {
+func (all *Queues) pending(c *command.Call) {
 	count := int64(100)
 	o := options{c: c, rest: c.Args[2:]}
 	for o.more() {
@@ -75,10 +75,10 @@ func (all *Queues) queuePending(c *command.Call) {
 		return
 	}
 	q := all.queueAt(c, c.Args[1])
-	left := min(int(count), q.Count(Leased))
+	left := min(int(count), q.Count(leased))
 	c.Weigh(left * 2 * command.ListedSteps)
 	c.Out.Array(left)
-	for lease := range q.Holds(Leased) {
+	for lease := range q.Holds(leased) {
 		if left--; left < 0 || c.ReplyFull() {
 			return
 		}

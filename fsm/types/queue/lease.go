@@ -7,7 +7,7 @@ import (
 	"raftlist/fsm/types/list/deque"
 )
 
-func (all *Queues) queueAcknowledge(c *command.Call) {
+func (all *Queues) acknowledge(c *command.Call) {
 	ids := make([]uint64, 0, 16)
 	for _, receipt := range c.Args[2:] {
 		id, ok := readReceipt(c, receipt)
@@ -17,12 +17,12 @@ func (all *Queues) queueAcknowledge(c *command.Call) {
 		ids = append(ids, id)
 	}
 	// The key is looked up once: it can be long, and the receipts many.
-	key, current, finished := c.BorrowKey(c.Args[1]), all.queueAt(c, c.Args[1]), make([]*Hold, 0, 16)
+	key, current, finished := c.BorrowKey(c.Args[1]), all.queueAt(c, c.Args[1]), make([]*hold, 0, 16)
 	all.weighHolds(c, key, len(ids))
-	if slices.ContainsFunc(ids, func(id uint64) bool { return current.Find(Leased, id) != nil }) {
-		all.editQueue(c, key, func(q *Queue) {
+	if slices.ContainsFunc(ids, func(id uint64) bool { return current.Find(leased, id) != nil }) {
+		all.editQueue(c, key, func(q *queueState) {
 			for _, id := range ids {
-				if lease := q.Find(Leased, id); lease != nil {
+				if lease := q.Find(leased, id); lease != nil {
 					all.release(q, lease)
 					finished = append(finished, lease)
 				}
@@ -30,20 +30,20 @@ func (all *Queues) queueAcknowledge(c *command.Call) {
 			q.Totals.Acknowledged += int64(len(finished))
 		})
 	}
-	length := all.setting(c, key, ArchiveLength)
+	length := all.setting(c, key, archiveLengthField)
 	for _, lease := range finished {
-		all.archive(c, key, Hold{Element: lease.Element, Goal: Archive, End: deque.Right}, length)
+		all.archive(c, key, hold{Element: lease.Element, Goal: toArchive, End: deque.Right}, length)
 	}
 	c.Out.Int(int64(len(finished)))
 }
 
-func (all *Queues) queueReject(c *command.Call) {
+func (all *Queues) reject(c *command.Call) {
 	id, ok := readReceipt(c, c.Args[2])
 	var delay int64
 	o := options{c: c, rest: c.Args[3:], failed: !ok}
 	for o.more() {
 		if o.word("delay") {
-			delay = o.number("DELAY", 0, MaxMillis)
+			delay = o.number("DELAY", 0, maxMillis)
 		} else {
 			o.unknown()
 		}
@@ -55,7 +55,7 @@ func (all *Queues) queueReject(c *command.Call) {
 	if c.Out.Bool(lease != nil); lease == nil {
 		return
 	}
-	all.editQueue(c, key, func(q *Queue) { all.release(q, lease) })
+	all.editQueue(c, key, func(q *queueState) { all.release(q, lease) })
 	returned := *lease
 	if c.Mode == command.PuttingBack {
 		returned.Mark = lease.Mark.Undelivered()
@@ -64,12 +64,12 @@ func (all *Queues) queueReject(c *command.Call) {
 	all.giveBack(c, key, returned, delay)
 }
 
-func (all *Queues) queueExtend(c *command.Call) {
+func (all *Queues) extend(c *command.Call) {
 	id, ok := readReceipt(c, c.Args[2])
 	if !ok {
 		return
 	}
-	millis, ok := readNumber(c, "the lease", c.Args[3], 1, MaxMillis)
+	millis, ok := readNumber(c, "the lease", c.Args[3], 1, maxMillis)
 	if !ok {
 		return
 	}
@@ -79,7 +79,7 @@ func (all *Queues) queueExtend(c *command.Call) {
 	}
 	extended := *lease
 	extended.Due = c.Clock + millis
-	all.editQueue(c, c.BorrowKey(c.Args[1]), func(q *Queue) {
+	all.editQueue(c, c.BorrowKey(c.Args[1]), func(q *queueState) {
 		q.Remove(lease)
 		q.Add(&extended)
 	})

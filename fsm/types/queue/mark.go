@@ -4,8 +4,8 @@ import (
 	"raftlist/fsm/types/list/deque"
 )
 
-// MaxDeliveries is where a delivery count stops rising.
-const MaxDeliveries = 1<<deliveryBits - 1
+// maxDeliveries is where a delivery count stops rising.
+const maxDeliveries = 1<<deliveryBits - 1
 
 const (
 	deliveryBits = 20
@@ -15,40 +15,40 @@ const (
 	claimFlag    = 1 << 63
 )
 
-// Mark is an element's history: how often it was delivered, from which end last, and its place in the
+// history is an element's history: how often it was delivered, from which end last, and its place in the
 // order of first deliveries. It is 0 for a new element, and is the element's tag while it is back in its list.
-type Mark uint64
+type history uint64
 
-// MarkOf returns the mark that an element's tag holds, if any.
-func MarkOf(tag uint64) Mark {
+// historyOf returns the mark that an element's tag holds, if any.
+func historyOf(tag uint64) history {
 	if tag&claimFlag != 0 {
 		return 0
 	}
-	return Mark(tag)
+	return history(tag)
 }
 
-// ClaimTag is the tag of an element in a processing list that is to be reclaimed.
-func ClaimTag(id uint64) uint64 { return claimFlag | id }
+// claimTag is the tag of an element in a processing list that is to be reclaimed.
+func claimTag(id uint64) uint64 { return claimFlag | id }
 
-// ClaimOf returns the id in a ClaimTag.
-func ClaimOf(tag uint64) (id uint64, claimed bool) { return tag &^ claimFlag, tag&claimFlag != 0 }
+// claimOf returns the id in a ClaimTag.
+func claimOf(tag uint64) (id uint64, claimed bool) { return tag &^ claimFlag, tag&claimFlag != 0 }
 
 // Deliveries is the number of times that the element was handed out.
-func (m Mark) Deliveries() int64 { return int64(m & MaxDeliveries) }
+func (m history) Deliveries() int64 { return int64(m & maxDeliveries) }
 
 // Delivered counts a delivery under a hold's id. The first fixes the element's order.
-func (m Mark) Delivered(id uint64, from deque.End) Mark {
+func (m history) Delivered(id uint64, from deque.End) history {
 	if m == 0 {
-		m = Mark(id << orderShift &^ claimFlag)
+		m = history(id << orderShift &^ claimFlag)
 	}
-	if m.Deliveries() < MaxDeliveries {
+	if m.Deliveries() < maxDeliveries {
 		m++
 	}
-	return m&^endBit | Mark(from)*endBit
+	return m&^endBit | history(from)*endBit
 }
 
 // Undelivered takes back a delivery that reached nobody.
-func (m Mark) Undelivered() Mark {
+func (m history) Undelivered() history {
 	if m.Deliveries() > 0 {
 		m--
 	}
@@ -56,7 +56,7 @@ func (m Mark) Undelivered() Mark {
 }
 
 // Before reports whether m's element was first delivered before other's, from the same end. Orders wrap around.
-func (m Mark) Before(other Mark) bool {
+func (m history) Before(other history) bool {
 	distance := uint64(m>>orderShift) - uint64(other>>orderShift)
 	return m != 0 && m&endBit == other&endBit && int64(distance<<(64-orderBits)) < 0
 }

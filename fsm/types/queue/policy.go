@@ -9,35 +9,35 @@ import (
 	"raftlist/fsm/glob"
 )
 
-// MaxMillis is ten years, the longest lease, delay or window.
-const MaxMillis = 10 * 365 * 24 * 60 * 60 * 1000
+// maxMillis is ten years, the longest lease, delay or window.
+const maxMillis = 10 * 365 * 24 * 60 * 60 * 1000
 
-// MaxKeyBytes is the longest key that a policy can govern. Matching costs up to its length times the patterns'.
-const MaxKeyBytes = 1024
+// maxKeyBytes is the longest key that a policy can govern. Matching costs up to its length times the patterns'.
+const maxKeyBytes = 1024
 
 // The suffixes of a queue's derived lists.
 const (
-	DeadSuffix    = ":dead"
-	ArchiveSuffix = ":done"
+	deadSuffix    = ":dead"
+	archiveSuffix = ":done"
 )
 
-// Field is a setting. Snapshots store fields in this order.
-type Field int
+// policyField is a setting. Snapshots store fields in this order.
+type policyField int
 
 // The fields. DeadLetter is the only one that is not a number.
 const (
-	Lease Field = iota
-	DeliveryLimit
-	DeadLetter
-	DedupWindow
-	MaxLength
-	ArchiveLength
-	ReclaimAfter
-	FieldCount
+	leaseField policyField = iota
+	maxDeliveriesField
+	deadLetterField
+	dedupWindowField
+	maxLengthField
+	archiveLengthField
+	reclaimAfterField
+	fieldCount
 )
 
-// FieldInfo describes a field to users.
-type FieldInfo struct {
+// fieldInfo describes a field to users.
+type fieldInfo struct {
 	Name                 string
 	Default, Least, Most int64
 	// Optional fields are "none" at 0.
@@ -45,30 +45,30 @@ type FieldInfo struct {
 }
 
 // Info describes a field.
-func (f Field) Info() FieldInfo { return fieldInfo[f] }
+func (f policyField) Info() fieldInfo { return fieldInfos[f] }
 
-var fieldInfo = [FieldCount]FieldInfo{
-	Lease:         {Name: "lease", Default: 30_000, Least: 1, Most: MaxMillis},
-	DeliveryLimit: {Name: "max-deliveries", Default: 20, Most: 1_000_000},
-	DeadLetter:    {Name: "dead-letter"},
-	DedupWindow:   {Name: "dedup-window", Default: 300_000, Most: MaxMillis},
-	MaxLength:     {Name: "max-length", Most: 1 << 40, Optional: true},
-	ArchiveLength: {Name: "archive-length", Most: 1 << 40},
-	ReclaimAfter:  {Name: "reclaim-after", Most: MaxMillis, Optional: true},
+var fieldInfos = [fieldCount]fieldInfo{
+	leaseField:         {Name: "lease", Default: 30_000, Least: 1, Most: maxMillis},
+	maxDeliveriesField: {Name: "max-deliveries", Default: 20, Most: 1_000_000},
+	deadLetterField:    {Name: "dead-letter"},
+	dedupWindowField:   {Name: "dedup-window", Default: 300_000, Most: maxMillis},
+	maxLengthField:     {Name: "max-length", Most: 1 << 40, Optional: true},
+	archiveLengthField: {Name: "archive-length", Most: 1 << 40},
+	reclaimAfterField:  {Name: "reclaim-after", Most: maxMillis, Optional: true},
 }
 
-// Policy is some settings for a key or for the keys that match a pattern.
-type Policy struct {
+// queuePolicy is some settings for a key or for the keys that match a pattern.
+type queuePolicy struct {
 	Pattern string
-	Has     [FieldCount]bool
-	Numbers [FieldCount]int64
+	Has     [fieldCount]bool
+	Numbers [fieldCount]int64
 	// DeadLetter is, in a resolved policy, empty for the default.
 	DeadLetter string
 }
 
 // Inherit takes from another policy the fields that p lacks.
-func (p *Policy) Inherit(other *Policy) {
-	if !p.Has[DeadLetter] {
+func (p *queuePolicy) Inherit(other *queuePolicy) {
+	if !p.Has[deadLetterField] {
 		p.DeadLetter = other.DeadLetter
 	}
 	for field, has := range other.Has {
@@ -80,42 +80,42 @@ func (p *Policy) Inherit(other *Policy) {
 
 // DeadLetterOf names the dead-letter list of a key. A pattern may match
 // the very list that it names, which then gets the default instead of itself.
-func (p *Policy) DeadLetterOf(key string) string {
+func (p *queuePolicy) DeadLetterOf(key string) string {
 	if p.DeadLetter == "" || p.DeadLetter == key {
-		return key + DeadSuffix
+		return key + deadSuffix
 	}
 	return p.DeadLetter
 }
 
 // IsPattern reports whether the policy can match more than the key that it spells.
-func (p *Policy) IsPattern() bool { return strings.ContainsAny(p.Pattern, `*?[\`) }
+func (p *queuePolicy) IsPattern() bool { return strings.ContainsAny(p.Pattern, `*?[\`) }
 
-// Policies is one database's policies. It never changes, so snapshots share it. The zero value has none.
-type Policies struct {
+// policyList is one database's policies. It never changes, so snapshots share it. The zero value has none.
+type policyList struct {
 	// All is in byte order, and Patterns, a part of it, in order of precedence.
-	All, Patterns []*Policy
+	All, Patterns []*queuePolicy
 	// Bytes is the memory charged.
 	Bytes int64
 }
 
-func newPolicies(all []*Policy) Policies {
-	p := Policies{All: all}
+func newPolicies(all []*queuePolicy) policyList {
+	p := policyList{All: all}
 	for _, policy := range all {
 		p.Bytes += holdCost + int64(len(policy.Pattern)+len(policy.DeadLetter))
 		if policy.IsPattern() {
 			p.Patterns = append(p.Patterns, policy)
 		}
 	}
-	slices.SortStableFunc(p.Patterns, func(a, b *Policy) int { return cmp.Compare(len(b.Pattern), len(a.Pattern)) })
+	slices.SortStableFunc(p.Patterns, func(a, b *queuePolicy) int { return cmp.Compare(len(b.Pattern), len(a.Pattern)) })
 	return p
 }
 
-func (p *Policies) search(pattern string) (index int, found bool) {
-	return slices.BinarySearchFunc(p.All, pattern, func(policy *Policy, pattern string) int { return strings.Compare(policy.Pattern, pattern) })
+func (p *policyList) search(pattern string) (index int, found bool) {
+	return slices.BinarySearchFunc(p.All, pattern, func(policy *queuePolicy, pattern string) int { return strings.Compare(policy.Pattern, pattern) })
 }
 
 // Find returns the policy that was set under exactly this text, or nil.
-func (p *Policies) Find(pattern string) *Policy {
+func (p *policyList) Find(pattern string) *queuePolicy {
 	if i, found := p.search(pattern); found {
 		return p.All[i]
 	}
@@ -123,7 +123,7 @@ func (p *Policies) Find(pattern string) *Policy {
 }
 
 // With returns the policies with the one for a pattern replaced, or removed if policy is nil.
-func (p *Policies) With(pattern string, policy *Policy) Policies {
+func (p *policyList) With(pattern string, policy *queuePolicy) policyList {
 	all := slices.Clone(p.All)
 	i, found := p.search(pattern)
 	if found {
@@ -137,14 +137,14 @@ func (p *Policies) With(pattern string, policy *Policy) Policies {
 
 // Resolve returns the settings in force for a key: for each field the key's own,
 // else the longest matching pattern's, else the default. It also returns the steps that matching took.
-func (p *Policies) Resolve(key string) (resolved Policy, steps int) {
-	for field := range fieldInfo {
-		resolved.Numbers[field] = fieldInfo[field].Default
+func (p *policyList) Resolve(key string) (resolved queuePolicy, steps int) {
+	for field := range fieldInfos {
+		resolved.Numbers[field] = fieldInfos[field].Default
 	}
 	if own := p.Find(key); own != nil {
 		resolved.Inherit(own)
 	}
-	if len(key) > MaxKeyBytes || strings.HasSuffix(key, DeadSuffix) || strings.HasSuffix(key, ArchiveSuffix) {
+	if len(key) > maxKeyBytes || strings.HasSuffix(key, deadSuffix) || strings.HasSuffix(key, archiveSuffix) {
 		return resolved, 0
 	}
 	for _, policy := range p.Patterns {
@@ -158,24 +158,24 @@ func (p *Policies) Resolve(key string) (resolved Policy, steps int) {
 }
 
 // Encode writes the policies.
-func (p *Policies) Encode(w *codec.Writer) {
+func (p *policyList) Encode(w *codec.Writer) {
 	w.Count(len(p.All))
 	for _, policy := range p.All {
 		w.Text(policy.Pattern)
 		w.Text(policy.DeadLetter)
-		for field := range FieldCount {
+		for field := range fieldCount {
 			w.Bool(policy.Has[field])
 			w.Int(policy.Numbers[field])
 		}
 	}
 }
 
-// DecodePolicies reads what Encode wrote.
-func DecodePolicies(r *codec.Reader) Policies {
-	var all []*Policy
+// decodePolicies reads what Encode wrote.
+func decodePolicies(r *codec.Reader) policyList {
+	var all []*queuePolicy
 	for range r.Each {
-		policy := &Policy{Pattern: r.Text(), DeadLetter: r.Text()}
-		for field, info := range fieldInfo {
+		policy := &queuePolicy{Pattern: r.Text(), DeadLetter: r.Text()}
+		for field, info := range fieldInfos {
 			policy.Has[field], policy.Numbers[field] = r.Bool(), int64(r.Below(int(info.Most)+1))
 		}
 		all = append(all, policy)

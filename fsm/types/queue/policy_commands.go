@@ -14,7 +14,7 @@ const (
 )
 
 func (all *Queues) setPolicy(c *command.Call) {
-	policies, changed := &all.policies[c.DB], Policy{Pattern: string(c.Args[2])}
+	policies, changed := &all.policies[c.DB], queuePolicy{Pattern: string(c.Args[2])}
 	if len(c.Args)%2 == 0 {
 		c.Out.Error("ERR " + quoted(c.Args[len(c.Args)-1]) + " needs a value")
 		return
@@ -26,7 +26,7 @@ func (all *Queues) setPolicy(c *command.Call) {
 	}
 	earlier := policies.Find(changed.Pattern)
 	switch {
-	case len(changed.Pattern) > MaxKeyBytes:
+	case len(changed.Pattern) > maxKeyBytes:
 		c.Out.Error("ERR a policy's key or pattern can be at most 1024 bytes")
 	case earlier == nil && (len(policies.All) == maxPolicies || changed.IsPattern() && len(policies.Patterns) == maxPatternPolicies):
 		c.Out.Error("ERR a database can have 10000 policies, 256 of them for patterns; remove one with Q.POLICY DEL")
@@ -39,22 +39,22 @@ func (all *Queues) setPolicy(c *command.Call) {
 	}
 }
 
-func (all *Queues) replacePolicy(c *command.Call, pattern string, policy *Policy) {
+func (all *Queues) replacePolicy(c *command.Call, pattern string, policy *queuePolicy) {
 	policies := &all.policies[c.DB]
 	c.Spend(int(policies.Bytes / 8))
 	all.setPolicies(c.DB, policies.With(pattern, policy))
 }
 
-func setField(c *command.Call, policy *Policy, name, value []byte) (ok bool) {
+func setField(c *command.Call, policy *queuePolicy, name, value []byte) (ok bool) {
 	c.Weigh(queueSteps)
 	var names []string
-	for field := range FieldCount {
+	for field := range fieldCount {
 		info := field.Info()
 		if names = append(names, info.Name); !command.IsWord(name, info.Name) {
 			continue
 		}
 		switch policy.Has[field], policy.Numbers[field] = true, 0; {
-		case field == DeadLetter:
+		case field == deadLetterField:
 			return setDeadLetter(c, policy, string(value))
 		case info.Least == 0 && command.IsWord(value, "none"):
 			return true
@@ -66,11 +66,11 @@ func setField(c *command.Call, policy *Policy, name, value []byte) (ok bool) {
 	return false
 }
 
-func setDeadLetter(c *command.Call, policy *Policy, name string) bool {
+func setDeadLetter(c *command.Call, policy *queuePolicy, name string) bool {
 	switch {
 	case name == policy.Pattern:
 		c.Out.Error("ERR a key cannot be its own dead-letter list")
-	case name == "" || len(name) > MaxKeyBytes:
+	case name == "" || len(name) > maxKeyBytes:
 		c.Out.Error("ERR dead-letter must be a key of 1 to 1024 bytes")
 	default:
 		policy.DeadLetter = name
@@ -105,10 +105,10 @@ func (all *Queues) listPolicies(c *command.Call) {
 	}
 }
 
-func writePolicy(c *command.Call, policy *Policy) {
+func writePolicy(c *command.Call, policy *queuePolicy) {
 	c.Weigh(queueSteps)
-	var fields []Field
-	for field := range FieldCount {
+	var fields []policyField
+	for field := range fieldCount {
 		if policy.Has[field] {
 			fields = append(fields, field)
 		}
@@ -116,7 +116,7 @@ func writePolicy(c *command.Call, policy *Policy) {
 	c.Out.Map(len(fields))
 	for _, field := range fields {
 		switch c.Out.BulkString(field.Info().Name); {
-		case field == DeadLetter:
+		case field == deadLetterField:
 			c.Out.BulkString(policy.DeadLetter)
 		case field.Info().Optional && policy.Numbers[field] == 0:
 			c.Out.BulkString("none")

@@ -9,7 +9,7 @@ import (
 	"raftlist/fsm/types/list/deque"
 )
 
-func (all *Queues) queuePush(c *command.Call) {
+func (all *Queues) push(c *command.Call) {
 	var id []byte
 	var delay int64
 	end, deduplicate := deque.Right, false
@@ -19,7 +19,7 @@ func (all *Queues) queuePush(c *command.Call) {
 		case o.word("dedup"):
 			id, deduplicate = o.value("DEDUP"), true
 		case o.word("delay"):
-			delay = o.number("DELAY", 0, MaxMillis)
+			delay = o.number("DELAY", 0, maxMillis)
 		case o.word("left"):
 			end = deque.Left
 		case o.word("right"):
@@ -38,14 +38,14 @@ func (all *Queues) queuePush(c *command.Call) {
 	switch item, ok := list.Find(c, name); {
 	case !ok:
 	case deduplicate && all.find(key).Seen(string(id), c.Clock):
-		all.editQueue(c, key, func(q *Queue) { q.Totals.Duplicates++ })
+		all.editQueue(c, key, func(q *queueState) { q.Totals.Duplicates++ })
 		c.Out.Int(0)
 	case all.Admits(c, name, item, 1):
 		if deduplicate {
 			all.remember(c, key, id)
 		}
 		if delay > 0 {
-			all.keep(c, key, Hold{Element: bytes.Clone(c.Args[2]), End: end}, Delayed, delay)
+			all.keep(c, key, hold{Element: bytes.Clone(c.Args[2]), End: end}, delayed, delay)
 		} else {
 			list.Add(c, name, item, end, 0, c.Args[2:3])
 		}
@@ -54,8 +54,8 @@ func (all *Queues) queuePush(c *command.Call) {
 }
 
 func (all *Queues) remember(c *command.Call, key keyspace.Key, id []byte) {
-	if window := all.policy(c, key).Numbers[DedupWindow]; window > 0 {
+	if window := all.policy(c, key).Numbers[dedupWindowField]; window > 0 {
 		all.remembered++
-		all.editQueue(c, key, func(q *Queue) { q.Remember(string(id), c.Clock+window) })
+		all.editQueue(c, key, func(q *queueState) { q.Remember(string(id), c.Clock+window) })
 	}
 }

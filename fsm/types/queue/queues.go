@@ -25,10 +25,10 @@ type Waiters interface {
 // an empty list. There a key's expiry is when its next timer is due, on the cluster clock.
 type Queues struct {
 	states   *keyspace.Keyspace
-	policies [entry.Databases]Policies
+	policies [entry.Databases]policyList
 	lastID   uint64
 	// parted has the owners that have disconnected, each with the last lease id given out before it went.
-	parted *btree.BTreeG[tie]
+	parted *btree.BTreeG[tiedLease]
 	// spelling is room to spell a receipt in, which spares each take an allocation.
 	spelling [receiptPrefixBytes + 20]byte
 
@@ -44,7 +44,7 @@ type Queues struct {
 
 	// The rest is derived from states.
 	idle [entry.Databases]idleQueues
-	tied *btree.BTreeG[tie]
+	tied *btree.BTreeG[tiedLease]
 
 	// lists is the keyspace that users see.
 	lists   *keyspace.Keyspace
@@ -58,8 +58,8 @@ type Queues struct {
 	rememberedBefore int
 }
 
-// NewQueues returns no queue state, for the lists in a keyspace.
-func NewQueues(lists *keyspace.Keyspace, waiters Waiters) *Queues {
+// New returns no queue state, for the lists in a keyspace.
+func New(lists *keyspace.Keyspace, waiters Waiters) *Queues {
 	all := &Queues{states: keyspace.New(unobserved{}), tied: newTies(), parted: newTies(), lists: lists, waiters: waiters}
 	all.untag = all.Untag
 	for db := range all.idle {
@@ -86,7 +86,7 @@ const stepsWorthRemembering = 256
 
 type resolution struct {
 	key    keyspace.Key
-	policy Policy
+	policy queuePolicy
 	steps  int
 }
 
@@ -102,7 +102,7 @@ func (all *Queues) newID() uint64 {
 }
 
 // resolve gives the same steps whether or not it remembers the answer, since that differs between nodes.
-func (all *Queues) resolve(key keyspace.Key) (policy Policy, steps int) {
+func (all *Queues) resolve(key keyspace.Key) (policy queuePolicy, steps int) {
 	if last := all.resolved; last != nil && last.key == key {
 		return last.policy, last.steps
 	}
@@ -120,22 +120,22 @@ func (all *Queues) item(key keyspace.Key) *keyspace.Item {
 }
 
 // find returns a key's queue for reading, or nil.
-func (all *Queues) find(key keyspace.Key) *Queue {
+func (all *Queues) find(key keyspace.Key) *queueState {
 	if item := all.item(key); item != nil {
-		return item.Value.(*Queue)
+		return item.Value.(*queueState)
 	}
 	return nil
 }
 
 // edit is the one way to change a queue, which it creates if need be. change must not touch another.
-func (all *Queues) edit(key keyspace.Key, now int64, change func(*Queue)) {
+func (all *Queues) edit(key keyspace.Key, now int64, change func(*queueState)) {
 	item := all.item(key)
 	if item == nil {
-		item = all.states.Put(key.Clone(), New())
+		item = all.states.Put(key.Clone(), newState())
 	} else {
 		item = all.states.Edit(item)
 	}
-	q, idle := item.Value.(*Queue), &all.idle[key.DB]
+	q, idle := item.Value.(*queueState), &all.idle[key.DB]
 	if q.Idle() {
 		idle.remove(all.log, q.IdleSince, item.Name)
 	}
@@ -156,27 +156,27 @@ func (all *Queues) edit(key keyspace.Key, now int64, change func(*Queue)) {
 }
 
 // hold and release are Queue.Add and Queue.Remove, keeping track of tied leases.
-func (all *Queues) hold(key keyspace.Key, q *Queue, h *Hold) {
+func (all *Queues) hold(key keyspace.Key, q *queueState, h *hold) {
 	if q.Add(h); h.Owner != (command.Client{}) {
-		t := tie{h.Owner, h.ID, all.item(key).Key} // One copy of the name serves all of them.
+		t := tiedLease{h.Owner, h.ID, all.item(key).Key} // One copy of the name serves all of them.
 		if all.tied.Set(t); all.log != nil {
 			all.log.AddFunc(func() { all.tied.Delete(t) }, 0)
 		}
 	}
 }
 
-func (all *Queues) release(q *Queue, h *Hold) {
+func (all *Queues) release(q *queueState, h *hold) {
 	q.Remove(h)
 	all.untie(h)
 }
 
-func (all *Queues) untie(h *Hold) {
+func (all *Queues) untie(h *hold) {
 	if h.Owner != (command.Client{}) {
-		all.deleteTie(tie{owner: h.Owner, id: h.ID})
+		all.deleteTie(tiedLease{owner: h.Owner, id: h.ID})
 	}
 }
 
-func (all *Queues) deleteTie(sought tie) {
+func (all *Queues) deleteTie(sought tiedLease) {
 	if t, found := all.tied.Delete(sought); found && all.log != nil {
 		all.log.AddFunc(func() { all.tied.Set(t) }, 0)
 	}
@@ -189,7 +189,7 @@ func (all *Queues) Drop(key keyspace.Key) {
 		return
 	}
 	if all.tied.Len() > 0 {
-		for h := range q.Holds(Leased) {
+		for h := range q.Holds(leased) {
 			all.untie(h)
 		}
 	}
@@ -200,16 +200,16 @@ func (all *Queues) Drop(key keyspace.Key) {
 // KeyRemoved drops the state of a key that was deleted or has expired, at a time on the cluster clock.
 func (all *Queues) KeyRemoved(key keyspace.Key, kind keyspace.Kind, now int64) {
 	// Removing a value of the wrong type is how users free the elements that it holds up.
-	var freed []*Hold
+	var freed []*hold
 	if kind != list.Kind {
-		freed = slices.Collect(all.find(key).Holds(Stuck))
+		freed = slices.Collect(all.find(key).Holds(stuck))
 	}
 	all.Drop(key)
 	if all.log != nil {
 		all.log.Steps += len(freed) * (queueSteps + holdSteps + len(key.Name)/command.ArgumentBytesPerStep)
 	}
 	for _, h := range freed {
-		all.edit(key, now, func(q *Queue) { q.Add(h) })
+		all.edit(key, now, func(q *queueState) { q.Add(h) })
 	}
 }
 
@@ -226,11 +226,11 @@ func (all *Queues) Flush(c *command.Call, db int) {
 	}
 }
 
-func (all *Queues) setPolicies(db int, policies Policies) {
+func (all *Queues) setPolicies(db int, policies policyList) {
 	was := all.policies[db]
 	if all.log != nil {
 		// The policies themselves are shared, but for one.
-		all.log.AddFunc(func() { all.setPolicies(db, was) }, 16*len(was.All)+3*MaxKeyBytes)
+		all.log.AddFunc(func() { all.setPolicies(db, was) }, 16*len(was.All)+3*maxKeyBytes)
 	}
 	all.policies[db], all.policyBytes, all.resolved = policies, all.policyBytes+policies.Bytes-was.Bytes, nil
 }

@@ -10,9 +10,9 @@ import (
 // Frozen is the queues at one moment.
 type Frozen struct {
 	keys     keyspace.Frozen
-	policies [entry.Databases]Policies
+	policies [entry.Databases]policyList
 	lastID   uint64
-	parted   []tie
+	parted   []tiedLease
 }
 
 // Freeze takes no time in proportion to the queues.
@@ -39,20 +39,20 @@ func (f *Frozen) Encode(w *codec.Writer) {
 func (all *Queues) Decode(r *codec.Reader) {
 	all.lastID = r.Uint()
 	for range r.Each {
-		all.parted.Set(tie{owner: command.Client{Node: r.Uint(), Conn: r.Uint()}, id: r.Uint()})
+		all.parted.Set(tiedLease{owner: command.Client{Node: r.Uint(), Conn: r.Uint()}, id: r.Uint()})
 	}
 	for db := range all.policies {
-		all.setPolicies(db, DecodePolicies(r))
+		all.setPolicies(db, decodePolicies(r))
 	}
-	all.states.Decode(r, func(_ keyspace.Kind, r *codec.Reader) keyspace.Value { return Decode(r) })
+	all.states.Decode(r, func(_ keyspace.Kind, r *codec.Reader) keyspace.Value { return decodeState(r) })
 	for item := range all.states.All {
-		q := item.Value.(*Queue)
+		q := item.Value.(*queueState)
 		if q.Idle() {
 			all.idle[item.DB].Add(q.IdleSince, item.Name)
 		}
-		for h := range q.Holds(Leased) {
+		for h := range q.Holds(leased) {
 			if h.Owner != (command.Client{}) {
-				all.tied.Set(tie{h.Owner, h.ID, item.Key})
+				all.tied.Set(tiedLease{h.Owner, h.ID, item.Key})
 			}
 		}
 	}

@@ -21,13 +21,13 @@ func (t *Totals) fields() []*int64 {
 	return []*int64{&t.Taken, &t.Acknowledged, &t.Returned, &t.DeadLettered, &t.Duplicates}
 }
 
-// Queue is one key's state beside its list. The zero value is not usable.
-type Queue struct {
+// queueState is one key's state beside its list. The zero value is not usable.
+type queueState struct {
 	Totals Totals
 	// IdleSince is when, on the cluster clock, the queue was left with nothing but totals.
 	IdleSince int64
 
-	holds      [states]*btree.Map[uint64, *Hold]
+	holds      [states]*btree.Map[uint64, *hold]
 	holdTimers timers.Set[holdName]
 	seen       *btree.Map[string, int64]
 	seenTimers timers.Set[string]
@@ -38,40 +38,40 @@ type Queue struct {
 // holdName stands for a hold in its timer, where a pointer would give the collector more to do.
 type holdName struct {
 	id    uint64
-	state State
+	state holdState
 }
 
 // queueCost is charged for each queue.
 const queueCost = 640
 
-// New returns an empty queue.
-func New() *Queue {
-	q := &Queue{
+// newState returns an empty queue.
+func newState() *queueState {
+	q := &queueState{
 		holdTimers: timers.New(func(a, b holdName) bool { return a.id < b.id }),
 		seen:       new(btree.Map[string, int64]),
 		seenTimers: timers.New(func(a, b string) bool { return a < b }),
 		bytes:      queueCost,
 	}
 	for state := range q.holds {
-		q.holds[state] = new(btree.Map[uint64, *Hold])
+		q.holds[state] = new(btree.Map[uint64, *hold])
 	}
 	return q
 }
 
 // Kind implements keyspace.Value.
-func (q *Queue) Kind() keyspace.Kind { return stateKind }
+func (q *queueState) Kind() keyspace.Kind { return stateKind }
 
 // TypeName implements keyspace.Value.
-func (q *Queue) TypeName() string { return "queue" }
+func (q *queueState) TypeName() string { return "queue" }
 
 // Len implements keyspace.Value. It is never 0, since totals outlast holds.
-func (q *Queue) Len() int { return 1 }
+func (q *queueState) Len() int { return 1 }
 
 // Bytes implements keyspace.Value.
-func (q *Queue) Bytes() int64 { return q.bytes }
+func (q *queueState) Bytes() int64 { return q.bytes }
 
 // Clone implements keyspace.Value, in constant time.
-func (q *Queue) Clone() keyspace.Value {
+func (q *queueState) Clone() keyspace.Value {
 	clone := *q
 	clone.holdTimers, clone.seen, clone.seenTimers = q.holdTimers.Clone(), q.seen.Copy(), q.seenTimers.Clone()
 	for state, holds := range q.holds {
@@ -81,7 +81,7 @@ func (q *Queue) Clone() keyspace.Value {
 }
 
 // Record implements keyspace.Value.
-func (q *Queue) Record(log *undo.Log) {
+func (q *queueState) Record(log *undo.Log) {
 	if q.log = log; log != nil {
 		totals, idleSince := q.Totals, q.IdleSince
 		log.AddFunc(func() { q.Totals, q.IdleSince = totals, idleSince }, 0)
@@ -89,7 +89,7 @@ func (q *Queue) Record(log *undo.Log) {
 }
 
 // Add stores a hold whose id is new to the queue.
-func (q *Queue) Add(h *Hold) {
+func (q *queueState) Add(h *hold) {
 	q.holds[h.State].Load(h.ID, h) // Ids rise, so this seldom has to search.
 	q.holdTimers.Add(h.Due, holdName{h.ID, h.State})
 	if q.bytes += h.cost(); q.log != nil {
@@ -98,7 +98,7 @@ func (q *Queue) Add(h *Hold) {
 }
 
 // Remove deletes a stored hold.
-func (q *Queue) Remove(h *Hold) {
+func (q *queueState) Remove(h *hold) {
 	q.holds[h.State].Delete(h.ID)
 	q.holdTimers.Remove(h.Due, holdName{h.ID, h.State})
 	if q.bytes -= h.cost(); q.log != nil {
@@ -107,7 +107,7 @@ func (q *Queue) Remove(h *Hold) {
 }
 
 // Find returns a hold, or nil. The queue may be nil, here and in Count and Holds.
-func (q *Queue) Find(state State, id uint64) *Hold {
+func (q *queueState) Find(state holdState, id uint64) *hold {
 	if q == nil {
 		return nil
 	}
@@ -116,7 +116,7 @@ func (q *Queue) Find(state State, id uint64) *Hold {
 }
 
 // Count is the number of holds in a state.
-func (q *Queue) Count(state State) int {
+func (q *queueState) Count(state holdState) int {
 	if q == nil {
 		return 0
 	}
@@ -124,16 +124,16 @@ func (q *Queue) Count(state State) int {
 }
 
 // Holds yields the holds in a state, oldest first. The queue must not change meanwhile.
-func (q *Queue) Holds(state State) iter.Seq[*Hold] {
-	return func(yield func(*Hold) bool) {
+func (q *queueState) Holds(state holdState) iter.Seq[*hold] {
+	return func(yield func(*hold) bool) {
 		if q != nil {
-			q.holds[state].Scan(func(_ uint64, h *Hold) bool { return yield(h) })
+			q.holds[state].Scan(func(_ uint64, h *hold) bool { return yield(h) })
 		}
 	}
 }
 
 // Seen reports whether a deduplication id is remembered at a time. The queue may be nil.
-func (q *Queue) Seen(id string, now int64) bool {
+func (q *queueState) Seen(id string, now int64) bool {
 	if q == nil {
 		return false
 	}
@@ -142,7 +142,7 @@ func (q *Queue) Seen(id string, now int64) bool {
 }
 
 // Remember keeps a deduplication id up to and including due.
-func (q *Queue) Remember(id string, due int64) {
+func (q *queueState) Remember(id string, due int64) {
 	q.forget(id)
 	q.seen.Set(id, due)
 	q.seenTimers.Add(due, id)
@@ -151,7 +151,7 @@ func (q *Queue) Remember(id string, due int64) {
 	}
 }
 
-func (q *Queue) forget(id string) {
+func (q *queueState) forget(id string) {
 	if due, found := q.seen.Delete(id); found {
 		q.seenTimers.Remove(due, id)
 		if q.bytes -= holdCost + int64(len(id)); q.log != nil {
@@ -161,14 +161,14 @@ func (q *Queue) forget(id string) {
 }
 
 // NextDue is the earliest deadline, or timers.Never.
-func (q *Queue) NextDue() int64 {
+func (q *queueState) NextDue() int64 {
 	hold, _ := q.holdTimers.Next()
 	seen, _ := q.seenTimers.Next()
 	return min(hold, seen)
 }
 
 // Timers is the number of holds and deduplication ids. The queue may be nil.
-func (q *Queue) Timers() int {
+func (q *queueState) Timers() int {
 	if q == nil {
 		return 0
 	}
@@ -176,11 +176,11 @@ func (q *Queue) Timers() int {
 }
 
 // Idle reports whether the queue has nothing but totals.
-func (q *Queue) Idle() bool { return q.Timers() == 0 }
+func (q *queueState) Idle() bool { return q.Timers() == 0 }
 
 // Fire returns a hold whose time ran out before now, for the caller to remove.
 // If there is none it forgets one such deduplication id, if any, and returns nil.
-func (q *Queue) Fire(now int64) *Hold {
+func (q *queueState) Fire(now int64) *hold {
 	if due, name := q.holdTimers.Next(); due < now {
 		return q.Find(name.state, name.id)
 	}
@@ -191,7 +191,7 @@ func (q *Queue) Fire(now int64) *Hold {
 }
 
 // Encode implements keyspace.Value.
-func (q *Queue) Encode(w *codec.Writer) {
+func (q *queueState) Encode(w *codec.Writer) {
 	for _, total := range q.Totals.fields() {
 		w.Int(*total)
 	}
@@ -210,9 +210,9 @@ func (q *Queue) Encode(w *codec.Writer) {
 	})
 }
 
-// Decode reads what Encode wrote.
-func Decode(r *codec.Reader) *Queue {
-	q := New()
+// decodeState reads what Encode wrote.
+func decodeState(r *codec.Reader) *queueState {
+	q := newState()
 	for _, total := range q.Totals.fields() {
 		*total = r.Int()
 	}

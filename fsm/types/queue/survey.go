@@ -43,7 +43,7 @@ func (s *Survey) Step(v View, limit int) (queues []Stats, finished bool) {
 	// The expiry of a queue's state is only its next timer, so nothing there counts as expired.
 	s.states.advance(v.all.states, 0, func(item *keyspace.Item) {
 		best.offer(item.Key)
-		s.failures.note(item.Key, item.Value.(*Queue))
+		s.failures.note(item.Key, item.Value.(*queueState))
 	})
 	s.failures.keepLatest(limit)
 	s.lists.advance(v.all.lists, v.now, func(item *keyspace.Item) {

@@ -28,8 +28,8 @@ type failure struct {
 	holds        bool
 }
 
-func (t *failures) note(key keyspace.Key, q *Queue) {
-	found := failure{q.Totals.DeadLettered, q.Count(Stuck) > 0}
+func (t *failures) note(key keyspace.Key, q *queueState) {
+	found := failure{q.Totals.DeadLettered, q.Count(stuck) > 0}
 	if found == (failure{}) || len(key.Name) > maxSurveyedNameBytes {
 		return
 	}

@@ -15,8 +15,8 @@ const maxTakeCount = 100_000
 // turnMillis is how long a Q.TAKE without BLOCK waits for older waiters to be served.
 const turnMillis = 1000
 
-// take is what Q.TAKE asks for.
-type take struct {
+// takeRequest is what Q.TAKE asks for.
+type takeRequest struct {
 	names                    [][]byte
 	count                    int
 	leaseMillis, blockMillis int64
@@ -24,7 +24,7 @@ type take struct {
 	blocks, tied             bool
 }
 
-func takeArguments(c *command.Call) (t take, ok bool) {
+func takeArguments(c *command.Call) (t takeRequest, ok bool) {
 	keys, ok := readNumber(c, "numkeys", c.Args[1], 1, int64(len(c.Args)-2))
 	if !ok {
 		return t, false
@@ -36,9 +36,9 @@ func takeArguments(c *command.Call) (t take, ok bool) {
 		case o.word("count"):
 			t.count = int(o.number("COUNT", 1, maxTakeCount))
 		case o.word("lease"):
-			t.leaseMillis = o.number("LEASE", 1, MaxMillis)
+			t.leaseMillis = o.number("LEASE", 1, maxMillis)
 		case o.word("block"):
-			t.blockMillis, t.blocks = o.number("BLOCK", 0, MaxMillis), c.MayWait()
+			t.blockMillis, t.blocks = o.number("BLOCK", 0, maxMillis), c.MayWait()
 		case o.word("left"):
 			t.end = deque.Left
 		case o.word("right"):
@@ -52,7 +52,7 @@ func takeArguments(c *command.Call) (t take, ok bool) {
 	return t, !o.failed
 }
 
-func (all *Queues) queueTake(c *command.Call) {
+func (all *Queues) take(c *command.Call) {
 	t, ok := takeArguments(c)
 	if !ok {
 		return
@@ -82,14 +82,14 @@ func (all *Queues) queueTake(c *command.Call) {
 	}
 }
 
-func (all *Queues) leaseOut(c *command.Call, item *keyspace.Item, t take, count int) {
+func (all *Queues) leaseOut(c *command.Call, item *keyspace.Item, t takeRequest, count int) {
 	const receiptBytes = 96
 	elements := list.Of(item)
 	if !list.ReplyHolds(c, elements, t.end, count, receiptBytes+len(item.Name)) {
 		return
 	}
 	if t.leaseMillis == 0 {
-		t.leaseMillis = all.policy(c, item.Key).Numbers[Lease]
+		t.leaseMillis = all.policy(c, item.Key).Numbers[leaseField]
 	}
 	var owner command.Client
 	if t.tied {
@@ -98,12 +98,12 @@ func (all *Queues) leaseOut(c *command.Call, item *keyspace.Item, t take, count 
 	c.Spend(count * holdSteps)
 	c.WeighChange(count * holdSteps)
 	c.Out.Array(count)
-	all.editQueue(c, item.Key, func(q *Queue) {
+	all.editQueue(c, item.Key, func(q *queueState) {
 		q.Totals.Taken += int64(count)
 		for depth := range count {
 			value, tag := elements.At(t.end.Index(depth, elements.Len()))
 			id := all.newID()
-			lease := &Hold{ID: id, Due: c.Clock + t.leaseMillis, Mark: MarkOf(tag).Delivered(id, t.end), Owner: owner, Element: deque.Keep(value), End: t.end}
+			lease := &hold{ID: id, Due: c.Clock + t.leaseMillis, Mark: historyOf(tag).Delivered(id, t.end), Owner: owner, Element: deque.Keep(value), End: t.end}
 			all.hold(item.Key, q, lease)
 			c.Out.Array(4)
 			c.Out.BulkString(item.Name)
@@ -113,14 +113,14 @@ func (all *Queues) leaseOut(c *command.Call, item *keyspace.Item, t take, count 
 	all.trimElements(c, item, t.end, count)
 }
 
-func (all *Queues) writeLease(c *command.Call, lease *Hold) {
+func (all *Queues) writeLease(c *command.Call, lease *hold) {
 	all.writeReceipt(c, lease.ID)
 	c.Out.Bulk(lease.Element)
 	c.Out.Int(lease.Mark.Deliveries())
 }
 
-// undoTake is given the key, receipt and element of each lease.
-func undoTake(_, replied [][]byte) (commands [][][]byte) {
+// putBackTake is given the key, receipt and element of each lease.
+func putBackTake(_, replied [][]byte) (commands [][][]byte) {
 	for lease := range slices.Chunk(replied, 3) {
 		commands = append(commands, [][]byte{[]byte("q.nack"), lease[0], lease[1]})
 	}

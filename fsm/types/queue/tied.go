@@ -13,22 +13,22 @@ import (
 // TiedGraceMillis keeps a node's tied leases through a short absence, such as an election.
 const TiedGraceMillis = 1000
 
-// tie names a lease that was taken TIED, and so ends when its owner disconnects.
-type tie struct {
+// tiedLease names a lease that was taken TIED, and so ends when its owner disconnects.
+type tiedLease struct {
 	owner command.Client
 	id    uint64
 	key   keyspace.Key
 }
 
-func newTies() *btree.BTreeG[tie] {
-	return btree.NewBTreeGOptions(func(a, b tie) bool {
+func newTies() *btree.BTreeG[tiedLease] {
+	return btree.NewBTreeGOptions(func(a, b tiedLease) bool {
 		return cmp.Or(cmp.Compare(a.owner.Node, b.owner.Node), cmp.Compare(a.owner.Conn, b.owner.Conn), cmp.Compare(a.id, b.id)) < 0
 	}, btree.Options{NoLocks: true})
 }
 
 // firstTie returns the oldest tie of the lowest of a node's connections, from first to last, that has one.
-func (all *Queues) firstTie(node, first, last uint64) (t tie, found bool) {
-	all.tied.Ascend(tie{owner: command.Client{Node: node, Conn: first}}, func(next tie) bool {
+func (all *Queues) firstTie(node, first, last uint64) (t tiedLease, found bool) {
+	all.tied.Ascend(tiedLease{owner: command.Client{Node: node, Conn: first}}, func(next tiedLease) bool {
 		t, found = next, next.owner.Node == node && next.owner.Conn <= last
 		return false
 	})
@@ -60,7 +60,7 @@ func (all *Queues) endTiedLeases(node, first, last uint64) {
 		if !found {
 			return
 		}
-		if all.parted.Set(tie{owner: t.owner, id: all.lastID}); t.owner.Conn == last {
+		if all.parted.Set(tiedLease{owner: t.owner, id: all.lastID}); t.owner.Conn == last {
 			return
 		}
 		first = t.owner.Conn + 1
@@ -74,5 +74,5 @@ func (all *Queues) endPartedLease(c *command.Call) {
 		all.parted.Delete(gone)
 		return
 	}
-	all.endHold(c, t.key, func(q *Queue) *Hold { return q.Find(Leased, t.id) })
+	all.endHold(c, t.key, func(q *queueState) *hold { return q.Find(leased, t.id) })
 }

@@ -20,7 +20,7 @@ func (all *Queues) EndsTiedLeases() bool { return all.parted.Len() > 0 }
 // FireTimer does one piece of the work that is due, and reports whether there was any.
 func (all *Queues) FireTimer(c *command.Call) bool {
 	if at, key := all.states.NextExpiry(); at < c.Clock {
-		all.endHold(c, key, func(q *Queue) *Hold { return q.Fire(c.Clock) })
+		all.endHold(c, key, func(q *queueState) *hold { return q.Fire(c.Clock) })
 	} else if all.EndsTiedLeases() {
 		all.endPartedLease(c)
 	} else {
@@ -30,14 +30,14 @@ func (all *Queues) FireTimer(c *command.Call) bool {
 }
 
 // endHold moves on the element, if any, that pick returns.
-func (all *Queues) endHold(c *command.Call, key keyspace.Key, pick func(*Queue) *Hold) {
+func (all *Queues) endHold(c *command.Call, key keyspace.Key, pick func(*queueState) *hold) {
 	c.DB = key.DB
 	c.Spend(len(key.Name) / command.BytesPerStep)
 	if c.Keys.Find(key, c.Now); all.find(key) == nil {
 		return // The key had expired.
 	}
-	var h *Hold
-	all.editQueue(c, key, func(q *Queue) {
+	var h *hold
+	all.editQueue(c, key, func(q *queueState) {
 		if h = pick(q); h != nil {
 			all.release(q, h)
 		}
@@ -45,9 +45,9 @@ func (all *Queues) endHold(c *command.Call, key keyspace.Key, pick func(*Queue) 
 	switch {
 	case h == nil:
 		return
-	case h.State == Leased:
+	case h.State == leased:
 		all.giveBack(c, key, *h, 0)
-	case h.State == Claimed:
+	case h.State == claimed:
 		all.reclaim(c, key, h)
 	default:
 		all.forward(c, key, *h)

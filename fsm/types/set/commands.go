@@ -14,26 +14,26 @@ import (
 // Module returns the type and its commands.
 func Module() command.Module {
 	return command.Module{Kind: Kind, Decode: decodeSet, Rows: []*command.Row{
-		{Name: "sadd", Arity: -3, Flags: command.Write | command.Grows | command.Fast, Keys: command.OneKey, Group: "set", Run: setAdd, ArgumentCost: setMemberCost,
+		{Name: "sadd", Arity: -3, Flags: command.Write | command.Grows | command.Fast, Keys: command.OneKey, Group: "set", Run: add, ArgumentCost: memberCost,
 			Syntax: "key member [member ...]", Summary: "Adds members to a set and counts the new ones."},
-		{Name: "srem", Arity: -3, Flags: command.Write | command.Fast, Keys: command.OneKey, Group: "set", Run: setRemove,
+		{Name: "srem", Arity: -3, Flags: command.Write | command.Fast, Keys: command.OneKey, Group: "set", Run: remove,
 			Syntax: "key member [member ...]", Summary: "Removes members from a set and counts them."},
-		{Name: "spop", Arity: -2, Flags: command.Write | command.Fast, Keys: command.OneKey, Group: "set", Run: setPop, PutBack: undoSetPop,
+		{Name: "spop", Arity: -2, Flags: command.Write | command.Fast, Keys: command.OneKey, Group: "set", Run: pop, PutBack: putBackPop,
 			Syntax: "key [count]", Summary: "Takes one member, or up to count, from a set at random."},
-		{Name: "sismember", Arity: 3, Flags: command.ReadOnly | command.Fast, Keys: command.OneKey, Group: "set", Run: setHas,
+		{Name: "sismember", Arity: 3, Flags: command.ReadOnly | command.Fast, Keys: command.OneKey, Group: "set", Run: has,
 			Syntax: "key member", Summary: "Says whether a set has a member."},
 		{Name: "scard", Arity: 2, Flags: command.ReadOnly | command.Fast, Keys: command.OneKey, Group: "set", Run: collection.Count(Kind),
 			Syntax: "key", Summary: "Counts the members of a set."},
-		{Name: "smembers", Arity: 2, Flags: command.ReadOnly, Keys: command.OneKey, Group: "set", Run: setListAll,
+		{Name: "smembers", Arity: 2, Flags: command.ReadOnly, Keys: command.OneKey, Group: "set", Run: listAll,
 			Syntax: "key", Summary: "Gives every member of a set, in no particular order."},
-		{Name: "sscan", Arity: -3, Flags: command.ReadOnly, Keys: command.OneKey, Group: "set", Run: setScan,
+		{Name: "sscan", Arity: -3, Flags: command.ReadOnly, Keys: command.OneKey, Group: "set", Run: scanMembers,
 			Syntax: "key cursor [MATCH pattern] [COUNT count]", Summary: "Goes through a set a few members at a time. Start at cursor 0; stop when 0 comes back."},
 	}}
 }
 
-func setAdd(c *command.Call) {
+func add(c *command.Call) {
 	item, ok := collection.Find(c, Kind)
-	if !ok || !collection.Fits(c, item, 1, setMemberCost, inSet) {
+	if !ok || !collection.Fits(c, item, 1, memberCost, inSet) {
 		return
 	}
 	// Only a real change may break a watch.
@@ -54,11 +54,11 @@ func setAdd(c *command.Call) {
 	c.Out.Int(int64(set.Len() - before))
 }
 
-func setRemove(c *command.Call) {
+func remove(c *command.Call) {
 	collection.Remove(c, Kind, inSet, func(item *keyspace.Item, member string) { setOf(item).remove(member) })
 }
 
-func setPop(c *command.Call) {
+func pop(c *command.Call) {
 	switch len(c.Args) {
 	case 2:
 		if item, ok := c.FindKind(c.Args[1], Kind); item != nil {
@@ -115,17 +115,17 @@ func popManyRandom(c *command.Call, item *keyspace.Item, count int) {
 	c.Keys.Edit(item).Value = rest
 }
 
-func undoSetPop(args, replied [][]byte) [][][]byte {
+func putBackPop(args, replied [][]byte) [][][]byte {
 	return command.PutBackEach("sadd", args[1], replied)
 }
 
-func setHas(c *command.Call) {
+func has(c *command.Call) {
 	if item, ok := collection.Find(c, Kind); ok {
 		c.Out.Bool(inSet(item, c.Args[2]))
 	}
 }
 
-func setListAll(c *command.Call) {
+func listAll(c *command.Call) {
 	item, ok := c.FindKind(c.Args[1], Kind)
 	if !ok {
 		return
@@ -139,6 +139,6 @@ func setListAll(c *command.Call) {
 	}
 }
 
-func setScan(c *command.Call) {
+func scanMembers(c *command.Call) {
 	collection.Scan(c, Kind, scan.Members, func(item *keyspace.Item) *hashtable.Map[struct{}] { return setOf(item).Map }, nil)
 }

@@ -13,8 +13,8 @@ import (
 const Kind keyspace.Kind = 5
 
 const (
-	// setMemberCost is charged for each member, beside its bytes.
-	setMemberCost = 56
+	// memberCost is charged for each member, beside its bytes.
+	memberCost = 56
 	// memberSteps is the work of finding or removing one member.
 	memberSteps = 16
 )
@@ -41,7 +41,7 @@ func (s *setValue) Kind() keyspace.Kind { return Kind }
 
 func (s *setValue) TypeName() string { return "set" }
 func (s *setValue) Bytes() int64 {
-	return collection.TableCost + int64(s.Len())*setMemberCost + s.textBytes
+	return collection.TableCost + int64(s.Len())*memberCost + s.textBytes
 }
 
 func (s *setValue) Clone() keyspace.Value {

@@ -62,8 +62,8 @@ func (r scoreRules) decide(given, old float64, exists bool) (score float64, allo
 	return given, !refused
 }
 
-// sortedSetAdd is ZADD and ZINCRBY.
-func sortedSetAdd(preset scoreRules) func(*command.Call) {
+// add is ZADD and ZINCRBY.
+func add(preset scoreRules) func(*command.Call) {
 	return func(c *command.Call) {
 		rules := preset
 		pairs := rules.read(c.Args[2:])
@@ -92,14 +92,14 @@ func sortedSetAdd(preset scoreRules) func(*command.Call) {
 
 // membersFit looks members up only near the memory limit, where it matters which of them are new.
 func membersFit(c *command.Call, item *keyspace.Item, pairs [][]byte) bool {
-	growth := command.ArgumentBytes(pairs) + int64(len(pairs)/2)*MemberCost
+	growth := command.ArgumentBytes(pairs) + int64(len(pairs)/2)*memberCost
 	if c.HasRoom(growth) {
 		return true
 	}
 	growth = 0
 	for i := 1; i < len(pairs); i += 2 {
 		if _, exists := scoreOf(item, pairs[i]); !exists {
-			growth += MemberCost + int64(len(pairs[i]))
+			growth += memberCost + int64(len(pairs[i]))
 		}
 	}
 	return growth == 0 || c.Fits(growth)
@@ -114,7 +114,7 @@ func incrementScore(c *command.Call, item *keyspace.Item, rules scoreRules, by f
 		c.Out.Error("ERR resulting score is not a number (NaN)")
 	default:
 		if !exists || score != old {
-			putScore(c, editSortedSet(c, item), member, score, old, exists)
+			putScore(c, edit(c, item), member, score, old, exists)
 		}
 		writeScore(c, score)
 	}
@@ -130,7 +130,7 @@ func setScores(c *command.Call, item *keyspace.Item, rules scoreRules, scores []
 			continue
 		}
 		if !edited { // Only a real change may break a watch.
-			item, edited = editSortedSet(c, item), true
+			item, edited = edit(c, item), true
 		}
 		putScore(c, item, member, score, old, exists)
 		if !exists || rules.countChanged {
@@ -144,13 +144,13 @@ func putScore(c *command.Call, item *keyspace.Item, member []byte, score, old fl
 	if weighPlacing(c, item, member, score); exists {
 		weighPlacing(c, item, member, old)
 	}
-	sortedSetOf(item).Put(member, score)
+	setOf(item).Put(member, score)
 }
 
-// editSortedSet returns the item to add members to. A nil item is created under the command's key.
-func editSortedSet(c *command.Call, item *keyspace.Item) *keyspace.Item {
+// edit returns the item to add members to. A nil item is created under the command's key.
+func edit(c *command.Call, item *keyspace.Item) *keyspace.Item {
 	if item == nil {
-		return c.Put(c.Key(c.Args[1]), New())
+		return c.Put(c.Key(c.Args[1]), newSortedSet())
 	}
 	return c.Keys.Edit(item)
 }

@@ -20,7 +20,7 @@ type rangeQuery struct {
 	offset, limit int64
 }
 
-func sortedSetRange(preset rangeQuery) func(*command.Call) {
+func readRange(preset rangeQuery) func(*command.Call) {
 	preset.limit = -1
 	return func(c *command.Call) {
 		query := preset
@@ -66,12 +66,12 @@ func (q *rangeQuery) read(options [][]byte) (problem string) {
 }
 
 // narrow applies LIMIT.
-func (q *rangeQuery) narrow(span elementSpan) elementSpan {
+func (q *rangeQuery) narrow(span rankRange) rankRange {
 	if q.by == byRank {
 		return span
 	}
 	if q.offset < 0 || q.offset >= int64(span.count) {
-		return elementSpan{}
+		return rankRange{}
 	}
 	skipped := int(q.offset)
 	count := span.count - skipped
@@ -81,7 +81,7 @@ func (q *rangeQuery) narrow(span elementSpan) elementSpan {
 	if q.reverse {
 		skipped = span.count - skipped - count
 	}
-	return elementSpan{span.item, span.first + skipped, count}
+	return rankRange{span.item, span.first + skipped, count}
 }
 
 // wantsFirstFew is true of the query with which schedulers poll. It needs no ranks, which are slow to find.
@@ -90,24 +90,24 @@ func (q *rangeQuery) wantsFirstFew() bool {
 }
 
 func writeFirstFew(c *command.Call, query rangeQuery) {
-	if item, from, to, ok := findCuts(c, byScore, false); item != nil {
+	if item, from, to, ok := findBoundaries(c, byScore, false); item != nil {
 		c.Weigh(command.TreeSteps(item.Len()))
-		found := sortedSetOf(item).Between(from, to, int(query.limit))
+		found := setOf(item).Between(from, to, int(query.limit))
 		writeRange(c, query, len(found), slices.Values(found))
 	} else if ok {
 		c.Out.Array(0)
 	}
 }
 
-func writeSpan(c *command.Call, query rangeQuery, span elementSpan) {
+func writeSpan(c *command.Call, query rangeQuery, span rankRange) {
 	if span.count == 0 {
 		c.Out.Array(0)
 	} else {
-		writeRange(c, query, span.count, sortedSetOf(span.item).Walk(span.first, span.count, query.reverse))
+		writeRange(c, query, span.count, setOf(span.item).Walk(span.first, span.count, query.reverse))
 	}
 }
 
-func writeRange(c *command.Call, query rangeQuery, count int, entries iter.Seq[Entry]) {
+func writeRange(c *command.Call, query rangeQuery, count int, entries iter.Seq[scored]) {
 	c.Weigh(count * command.ListedSteps)
 	if query.withScores {
 		startScoredList(c, count)

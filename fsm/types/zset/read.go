@@ -8,13 +8,13 @@ import (
 	"raftlist/fsm/types/scan"
 )
 
-func sortedSetCount(c *command.Call) {
+func countByScore(c *command.Call) {
 	if span, ok := findSpan(c, byScore, false); ok {
 		c.Out.Int(int64(span.count))
 	}
 }
 
-func sortedSetScore(c *command.Call) {
+func getScore(c *command.Call) {
 	item, ok := collection.Find(c, Kind)
 	if score, found := scoreOf(item, c.Args[2]); found {
 		writeScore(c, score)
@@ -23,7 +23,7 @@ func sortedSetScore(c *command.Call) {
 	}
 }
 
-func sortedSetRank(c *command.Call) {
+func getRank(c *command.Call) {
 	withScore := len(c.Args) == 4
 	if len(c.Args) > 4 {
 		c.Out.Error(c.Row.ArityError())
@@ -41,19 +41,19 @@ func sortedSetRank(c *command.Call) {
 	case !found:
 		c.Out.Null()
 	default:
-		c.Estimate(sortedSetSearchSteps)
+		c.Estimate(searchSteps)
 		weighRankSearch(c, item, c.Args[2])
 		if withScore {
 			c.Out.Array(2)
 		}
-		c.Out.Int(int64(sortedSetOf(item).Rank(c.Args[2], score)))
+		c.Out.Int(int64(setOf(item).Rank(c.Args[2], score)))
 		if withScore {
 			writeScore(c, score)
 		}
 	}
 }
 
-func sortedSetScan(c *command.Call) {
-	scores := func(item *keyspace.Item) *hashtable.Map[float64] { return sortedSetOf(item).Scores() }
+func scanMembers(c *command.Call) {
+	scores := func(item *keyspace.Item) *hashtable.Map[float64] { return setOf(item).Scores() }
 	collection.Scan(c, Kind, scan.Members, scores, func(score float64) string { return spellScore(c, score) })
 }

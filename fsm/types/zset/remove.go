@@ -9,7 +9,7 @@ import (
 	"raftlist/fsm/wait"
 )
 
-func sortedSetRemove(c *command.Call) {
+func remove(c *command.Call) {
 	item, ok := collection.Find(c, Kind)
 	if !ok {
 		return
@@ -21,13 +21,13 @@ func sortedSetRemove(c *command.Call) {
 				item = c.Keys.Edit(item)
 			}
 			weighPlacing(c, item, member, score)
-			sortedSetOf(item).Remove(member)
+			setOf(item).Remove(member)
 		}
 	}
 	c.Out.Int(removed)
 }
 
-func sortedSetRemoveRange(by rangeBasis) func(*command.Call) {
+func removeRange(by rangeBasis) func(*command.Call) {
 	return func(c *command.Call) {
 		if span, ok := findSpan(c, by, false); ok {
 			removeRanks(c, span)
@@ -36,19 +36,19 @@ func sortedSetRemoveRange(by rangeBasis) func(*command.Call) {
 	}
 }
 
-func removeRanks(c *command.Call, span elementSpan) {
+func removeRanks(c *command.Call, span rankRange) {
 	if span.count > 0 {
-		set := sortedSetOf(c.Keys.Edit(span.item))
+		set := setOf(c.Keys.Edit(span.item))
 		before := set.Bytes()
 		if span.count < set.Len() {
 			c.WeighChange(span.count * command.LookupSteps(set.Len()) / 2)
 		}
 		set.RemoveRanks(span.first, span.count)
-		c.Spend(span.count*sortedSetSteps + int((before-set.Bytes())/command.BytesPerStep))
+		c.Spend(span.count*memberSteps + int((before-set.Bytes())/command.BytesPerStep))
 	}
 }
 
-func sortedSetPop(c *command.Call) {
+func pop(c *command.Call) {
 	if len(c.Args) > 3 {
 		c.Out.Error(command.ErrSyntax)
 		return
@@ -60,7 +60,7 @@ func sortedSetPop(c *command.Call) {
 			return
 		}
 	}
-	item, ok := findSortedSet(c)
+	item, ok := find(c)
 	switch count = min(count, item.Len()); {
 	case !ok:
 	case count == 0:
@@ -68,13 +68,13 @@ func sortedSetPop(c *command.Call) {
 	case !counted:
 		c.Out.Array(2)
 		popLowest(c, item, 1, writeScored)
-	case replyHoldsLowest(c, sortedSetOf(item), count):
+	case replyHoldsLowest(c, setOf(item), count):
 		startScoredList(c, count)
 		popLowest(c, item, count, writeListedScored)
 	}
 }
 
-func sortedSetBlockingPop(c *command.Call) {
+func blockingPop(c *command.Call) {
 	names := c.Args[1 : len(c.Args)-1]
 	timeout, ok := wait.Timeout(c, c.Args[len(c.Args)-1])
 	var item *keyspace.Item
@@ -94,15 +94,15 @@ func sortedSetBlockingPop(c *command.Call) {
 	}
 }
 
-func popLowest(c *command.Call, item *keyspace.Item, count int, write func(*command.Call, Entry)) {
-	for e := range sortedSetOf(item).Walk(0, count, false) {
+func popLowest(c *command.Call, item *keyspace.Item, count int, write func(*command.Call, scored)) {
+	for e := range setOf(item).Walk(0, count, false) {
 		write(c, e)
 	}
-	removeRanks(c, elementSpan{item, 0, count})
+	removeRanks(c, rankRange{item, 0, count})
 }
 
 // replyHoldsLowest reports whether the reply has room for the lowest members, and answers with an error if not.
-func replyHoldsLowest(c *command.Call, set *Set, count int) bool {
+func replyHoldsLowest(c *command.Call, set *sortedSet, count int) bool {
 	const scoreAndFramingBytes = 80
 	room := c.ReplyRoom()
 	for e := range set.Walk(0, count, false) {
@@ -114,9 +114,9 @@ func replyHoldsLowest(c *command.Call, set *Set, count int) bool {
 	return true
 }
 
-func undoSortedSetPop(args, replied [][]byte) [][][]byte { return addsBack(args[1], replied) }
+func putBackPop(args, replied [][]byte) [][][]byte { return addsBack(args[1], replied) }
 
-func undoSortedSetBlockingPop(_, replied [][]byte) [][][]byte {
+func putBackBlockingPop(_, replied [][]byte) [][][]byte {
 	return addsBack(replied[0], replied[1:])
 }
 

@@ -7,15 +7,15 @@ import (
 	"strings"
 )
 
-// ParseScore reads a score. It refuses NaN, spaces, and a number that overflows or rounds to zero.
-func ParseScore(text string) (score float64, ok bool) {
+// parseScore reads a score. It refuses NaN, spaces, and a number that overflows or rounds to zero.
+func parseScore(text string) (score float64, ok bool) {
 	score, inRange, ok := parseDouble(text)
 	return score, ok && inRange
 }
 
-// ParseScoreBound reads an end of a range, where Redis is as lenient as C's strtod: the text ends
+// parseScoreBound reads an end of a range, where Redis is as lenient as C's strtod: the text ends
 // at a zero byte, may be empty or start with spaces, and may overflow or round to zero.
-func ParseScoreBound(text string) (score float64, exclusive, ok bool) {
+func parseScoreBound(text string) (score float64, exclusive, ok bool) {
 	text, _, _ = strings.Cut(text, "\x00")
 	if text, exclusive = strings.CutPrefix(text, "("); text == "" {
 		return 0, exclusive, true
@@ -24,8 +24,8 @@ func ParseScoreBound(text string) (score float64, exclusive, ok bool) {
 	return score, exclusive, ok
 }
 
-// ParseSteps is the work of reading a score or bound. Only many digits or a far exponent can need long arithmetic.
-func ParseSteps(text []byte) int {
+// parseSteps is the work of reading a score or bound. Only many digits or a far exponent can need long arithmetic.
+func parseSteps(text []byte) int {
 	const exactDigits, shortBytes, usedDigits = 15, 24, 800
 	steps := 8 + len(text)
 	if at := bytes.LastIndexAny(text, "eE"); at >= 0 && len(text)-at > len("e99") {
@@ -61,8 +61,8 @@ func parseDouble(text string) (x float64, inRange, ok bool) {
 	return x, strings.Trim(text, "+-0.xX") == "", true
 }
 
-// FormatScore spells a score as Redis does.
-func FormatScore(score float64) string {
+// formatScore spells a score as Redis does.
+func formatScore(score float64) string {
 	const largestWhole = 1 << 62
 	var buffer [32]byte
 	text, size := buffer[:0], math.Abs(score)

@@ -9,26 +9,28 @@ import (
 // guesses is how often a search goes by the scores before it falls back on halving.
 const guesses = 8
 
-// Cut is a place in a set.
-type Cut struct {
+// boundary is a place in a set.
+type boundary struct {
 	// Before tells whether the place lies before an entry.
-	Before func(Entry) bool
+	Before func(scored) bool
 	// Score is about the score there, or NaN. To Search it is only a hint.
 	Score float64
 }
 
-// Below is the place just before the members with a score.
-func Below(score float64) Cut { return Cut{func(e Entry) bool { return e.Score >= score }, score} }
+// below is the place just before the members with a score.
+func below(score float64) boundary {
+	return boundary{func(e scored) bool { return e.Score >= score }, score}
+}
 
-// Above is the place just after the members with a score.
-func Above(score float64) Cut {
-	return Cut{func(e Entry) bool { return e.Score > score }, math.Nextafter(score, math.Inf(1))}
+// above is the place just after the members with a score.
+func above(score float64) boundary {
+	return boundary{func(e scored) bool { return e.Score > score }, math.Nextafter(score, math.Inf(1))}
 }
 
 // Between returns the first entries, up to a limit, between two cuts from Below or Above.
-func (s *Set) Between(from, to Cut, limit int) []Entry {
-	found := make([]Entry, 0, min(limit, 16))
-	s.order.Ascend(Entry{Score: from.Score}, func(e Entry) bool {
+func (s *sortedSet) Between(from, to boundary, limit int) []scored {
+	found := make([]scored, 0, min(limit, 16))
+	s.order.Ascend(scored{Score: from.Score}, func(e scored) bool {
 		if len(found) == limit || !from.Before(e) || to.Before(e) {
 			return false
 		}
@@ -40,7 +42,7 @@ func (s *Set) Between(from, to Cut, limit int) []Entry {
 
 // Search returns the rank of the first entry that is past a cut, or Len if none is. If the cut does not
 // agree with the order, its Score must be NaN. The result is then arbitrary, but the same for equal content.
-func (s *Set) Search(cut Cut) int {
+func (s *sortedSet) Search(cut boundary) int {
 	// The tree finds entries by rank but not ranks by entry, and each look is slow in a large set.
 	// Scores are mostly times, which are spread evenly enough to tell where to look.
 	low, high := 0, s.Len()-1
@@ -70,14 +72,14 @@ func (s *Set) Search(cut Cut) int {
 }
 
 // Rank returns the rank of a member that has a score.
-func (s *Set) Rank(member []byte, score float64) int {
-	sought := Entry{score, command.BorrowText(member)}
-	return s.Search(Cut{func(e Entry) bool { return !e.before(sought) }, score})
+func (s *sortedSet) Rank(member []byte, score float64) int {
+	sought := scored{score, command.BorrowText(member)}
+	return s.Search(boundary{func(e scored) bool { return !e.before(sought) }, score})
 }
 
 // AtAnEnd reports whether a member with a score is, or would be, the first or last.
-func (s *Set) AtAnEnd(member []byte, score float64) bool {
-	e := Entry{score, command.BorrowText(member)}
+func (s *sortedSet) AtAnEnd(member []byte, score float64) bool {
+	e := scored{score, command.BorrowText(member)}
 	if last, _ := s.order.Max(); !e.before(last) {
 		return true
 	}

@@ -20,13 +20,13 @@ func TestSearchIsRightAndShortHoweverScoresAreSpread(t *testing.T) {
 			return []float64{math.Inf(-1), -math.MaxFloat64, random.Float64(), math.MaxFloat64, math.Inf(1)}[random.IntN(5)]
 		},
 	} {
-		s := New()
+		s := newSortedSet()
 		for i := range size {
 			s.Put([]byte(strconv.Itoa(i)), draw())
 		}
 		for rank := range size {
 			sought, looks := s.at(rank), 0
-			got := s.Search(Cut{func(e Entry) bool { looks++; return !e.before(sought) }, sought.Score})
+			got := s.Search(boundary{func(e scored) bool { looks++; return !e.before(sought) }, sought.Score})
 			if got != rank || looks > 2+guesses+13 {
 				t.Fatalf("%s: rank %d was found at %d, in %d looks", name, rank, got, looks)
 			}
@@ -36,13 +36,13 @@ func TestSearchIsRightAndShortHoweverScoresAreSpread(t *testing.T) {
 
 func TestBetweenAgreesWithRanks(t *testing.T) {
 	scores := []float64{math.Inf(-1), -math.MaxFloat64, -1, 0, math.SmallestNonzeroFloat64, 1, math.Nextafter(1, 2), math.MaxFloat64, math.Inf(1)}
-	s, cuts := New(), []Cut{Below(0.5), Above(0.5), Below(math.Copysign(0, -1)), Above(math.Copysign(0, -1))}
+	s, cuts := newSortedSet(), []boundary{below(0.5), above(0.5), below(math.Copysign(0, -1)), above(math.Copysign(0, -1))}
 	for i := range 300 {
 		s.Put([]byte(strconv.Itoa(i)), scores[i%len(scores)])
 	}
 	s.Put(nil, 1)
 	for _, score := range scores {
-		cuts = append(cuts, Below(score), Above(score))
+		cuts = append(cuts, below(score), above(score))
 	}
 	for _, from := range cuts {
 		for _, to := range cuts {

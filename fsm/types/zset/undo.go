@@ -7,37 +7,37 @@ import (
 )
 
 // Record has every change from now on added to a log, or to none if that is nil.
-func (s *Set) Record(log *undo.Log) { s.log = log }
+func (s *sortedSet) Record(log *undo.Log) { s.log = log }
 
-func (s *Set) noteAddition(member string) {
+func (s *sortedSet) noteAddition(member string) {
 	if s.log != nil {
 		s.log.Add(undo.Change{Target: (*addition)(s), Name: member}, 0)
 	}
 }
 
-type addition Set
+type addition sortedSet
 
-func (a *addition) Revert(change *undo.Change) { (*Set)(a).Remove(undo.Read(change.Name)) }
+func (a *addition) Revert(change *undo.Change) { (*sortedSet)(a).Remove(undo.Read(change.Name)) }
 
 // noteScore notes the score that a member had before it was changed or removed.
-func (s *Set) noteScore(was Entry) {
+func (s *sortedSet) noteScore(was scored) {
 	if s.log != nil {
 		s.log.Add(undo.Change{Target: (*lostScore)(s), Name: was.Member, Number: math.Float64bits(was.Score)}, len(was.Member))
 	}
 }
 
-type lostScore Set
+type lostScore sortedSet
 
 func (l *lostScore) Revert(change *undo.Change) {
-	(*Set)(l).put(Entry{math.Float64frombits(change.Number), change.Name})
+	(*sortedSet)(l).put(scored{math.Float64frombits(change.Number), change.Name})
 }
 
-func (s *Set) empty() {
+func (s *sortedSet) empty() {
 	log, scores, order, nameBytes := s.log, s.scores, s.order, s.nameBytes
 	if log != nil {
 		log.AddFunc(func() { s.scores, s.order, s.nameBytes = scores, order, nameBytes }, 0)
 		log.Bytes += s.Bytes()
 	}
-	*s = *New()
+	*s = *newSortedSet()
 	s.log = log
 }

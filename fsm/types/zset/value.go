@@ -13,27 +13,27 @@ import (
 const Kind keyspace.Kind = 6
 
 // Kind implements keyspace.Value.
-func (*Set) Kind() keyspace.Kind { return Kind }
+func (*sortedSet) Kind() keyspace.Kind { return Kind }
 
 // TypeName implements keyspace.Value.
-func (*Set) TypeName() string { return "zset" }
+func (*sortedSet) TypeName() string { return "zset" }
 
 // Available implements wait.Awaitable.
-func (s *Set) Available() int { return s.Len() }
+func (s *sortedSet) Available() int { return s.Len() }
 
-func decodeSortedSet(r *codec.Reader) keyspace.Value { return Decode(r) }
+func decodeValue(r *codec.Reader) keyspace.Value { return decodeSet(r) }
 
 // sortedSetSteps is the work of finding or removing one member, and sortedSetSearchSteps of finding a rank.
 const (
-	sortedSetSteps       = 32
-	sortedSetSearchSteps = 256
+	memberSteps = 32
+	searchSteps = 256
 )
 
-// sortedSetOf returns an item's set. To change it, pass what Keyspace.Edit returned.
-func sortedSetOf(item *keyspace.Item) *Set { return item.Value.(*Set) }
+// setOf returns an item's set. To change it, pass what Keyspace.Edit returned.
+func setOf(item *keyspace.Item) *sortedSet { return item.Value.(*sortedSet) }
 
-// findSortedSet returns the item at the command's key, or nil. It answers with an error if that is not a sorted set.
-func findSortedSet(c *command.Call) (item *keyspace.Item, ok bool) {
+// find returns the item at the command's key, or nil. It answers with an error if that is not a sorted set.
+func find(c *command.Call) (item *keyspace.Item, ok bool) {
 	return c.FindKind(c.Args[1], Kind)
 }
 
@@ -42,7 +42,7 @@ func scoreOf(item *keyspace.Item, member []byte) (score float64, found bool) {
 	if item == nil {
 		return 0, false
 	}
-	return sortedSetOf(item).Score(member)
+	return setOf(item).Score(member)
 }
 
 // cachedMembers is about how many members stay in the processor's cache.
@@ -52,7 +52,7 @@ const cachedMembers = 2048
 func weighPlacing(c *command.Call, item *keyspace.Item, member []byte, score float64) {
 	steps := command.TreeSteps(item.Len())
 	// The ends stay in the processor's cache. Only a trial changes enough members for that to be worth a look.
-	if c.OnTrial() && item.Len() > cachedMembers && sortedSetOf(item).AtAnEnd(member, score) {
+	if c.OnTrial() && item.Len() > cachedMembers && setOf(item).AtAnEnd(member, score) {
 		steps = command.ListedSteps
 	}
 	c.WeighChange(steps + len(member)/command.CopiedBytesPerStep)
@@ -68,12 +68,12 @@ func spellScore(c *command.Call, score float64) string {
 	if c.Weigh(8); score != math.Trunc(score) || math.Abs(score) > 1<<53 {
 		c.Weigh(32)
 	}
-	return FormatScore(score)
+	return formatScore(score)
 }
 
 func writeScore(c *command.Call, score float64) { c.Out.Double(spellScore(c, score)) }
 
-func writeScored(c *command.Call, e Entry) {
+func writeScored(c *command.Call, e scored) {
 	c.Out.BulkString(e.Member)
 	writeScore(c, e.Score)
 }
@@ -86,7 +86,7 @@ func startScoredList(c *command.Call, count int) {
 	c.Out.Array(count)
 }
 
-func writeListedScored(c *command.Call, e Entry) {
+func writeListedScored(c *command.Call, e scored) {
 	if c.Out.RESP3 {
 		c.Out.Array(2)
 	}
@@ -95,6 +95,6 @@ func writeListedScored(c *command.Call, e Entry) {
 
 // readScore is parseScore, with its work counted.
 func readScore(c *command.Call, text []byte) (score float64, ok bool) {
-	c.Weigh(ParseSteps(text))
-	return ParseScore(string(text))
+	c.Weigh(parseSteps(text))
+	return parseScore(string(text))
 }

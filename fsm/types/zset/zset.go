@@ -15,69 +15,69 @@ import (
 )
 
 const (
-	// MemberCost is charged for each member, beside its name: a place in a table and one in a tree, both partly filled.
-	MemberCost = 96
+	// memberCost is charged for each member, beside its name: a place in a table and one in a tree, both partly filled.
+	memberCost = 96
 	setCost    = 320
 	// treeDegree is a little quicker in large sets than the library's 32.
 	treeDegree = 64
 )
 
-// Entry is a member and its score, which is never NaN.
-type Entry struct {
+// scored is a member and its score, which is never NaN.
+type scored struct {
 	Score  float64
 	Member string
 }
 
-func (a Entry) before(b Entry) bool {
+func (a scored) before(b scored) bool {
 	return a.Score < b.Score || a.Score == b.Score && a.Member < b.Member
 }
 
-// Set is a sorted set. Rank 0 has the lowest score, and members of equal score are in byte order.
-type Set struct {
+// sortedSet is a sorted set. Rank 0 has the lowest score, and members of equal score are in byte order.
+type sortedSet struct {
 	scores    *hashtable.Map[float64]
-	order     *btree.BTreeG[Entry]
+	order     *btree.BTreeG[scored]
 	nameBytes int64
 	// removed counts the members that were removed by rank. It only paces warming.
 	removed int
 	log     *undo.Log
 }
 
-// New returns an empty set.
-func New() *Set {
-	return &Set{scores: hashtable.New[float64](), order: btree.NewBTreeGOptions(Entry.before, btree.Options{NoLocks: true, Degree: treeDegree})}
+// newSortedSet returns an empty set.
+func newSortedSet() *sortedSet {
+	return &sortedSet{scores: hashtable.New[float64](), order: btree.NewBTreeGOptions(scored.before, btree.Options{NoLocks: true, Degree: treeDegree})}
 }
 
 // Clone returns, in constant time, a copy to change while another goroutine reads the original.
-func (s *Set) Clone() keyspace.Value {
-	return &Set{scores: s.scores.Clone(), order: s.order.Copy(), nameBytes: s.nameBytes}
+func (s *sortedSet) Clone() keyspace.Value {
+	return &sortedSet{scores: s.scores.Clone(), order: s.order.Copy(), nameBytes: s.nameBytes}
 }
 
 // Len is the number of members.
-func (s *Set) Len() int { return s.order.Len() }
+func (s *sortedSet) Len() int { return s.order.Len() }
 
 // Bytes is the memory that the set is charged for.
-func (s *Set) Bytes() int64 { return setCost + s.nameBytes + int64(s.Len())*MemberCost }
+func (s *sortedSet) Bytes() int64 { return setCost + s.nameBytes + int64(s.Len())*memberCost }
 
 // Scores returns the members by name, for reading only.
-func (s *Set) Scores() *hashtable.Map[float64] { return s.scores }
+func (s *sortedSet) Scores() *hashtable.Map[float64] { return s.scores }
 
 // Score returns a member's score.
-func (s *Set) Score(member []byte) (score float64, found bool) {
+func (s *sortedSet) Score(member []byte) (score float64, found bool) {
 	return s.scores.Get(command.BorrowText(member))
 }
 
 // Put adds a copy of a member or changes its score, which must not be NaN.
-func (s *Set) Put(member []byte, score float64) {
+func (s *sortedSet) Put(member []byte, score float64) {
 	if score == 0 {
 		score = 0 // Minus zero loses its sign, as it does in Redis's small sets.
 	}
-	s.put(Entry{score, string(member)})
+	s.put(scored{score, string(member)})
 }
 
-func (s *Set) put(e Entry) {
+func (s *sortedSet) put(e scored) {
 	if old, replaced := s.scores.Set(e.Member, e.Score); replaced {
-		s.order.Delete(Entry{old, e.Member})
-		s.noteScore(Entry{old, e.Member})
+		s.order.Delete(scored{old, e.Member})
+		s.noteScore(scored{old, e.Member})
 	} else {
 		s.nameBytes += int64(len(e.Member))
 		s.noteAddition(e.Member)
@@ -86,16 +86,16 @@ func (s *Set) put(e Entry) {
 }
 
 // Remove removes a member, if the set has it.
-func (s *Set) Remove(member []byte) {
+func (s *sortedSet) Remove(member []byte) {
 	if name, score, found := s.scores.Take(command.BorrowText(member)); found {
-		s.order.Delete(Entry{score, name})
+		s.order.Delete(scored{score, name})
 		s.nameBytes -= int64(len(name))
-		s.noteScore(Entry{score, name})
+		s.noteScore(scored{score, name})
 	}
 }
 
 // RemoveRanks removes count members from rank first up. They must exist.
-func (s *Set) RemoveRanks(first, count int) {
+func (s *sortedSet) RemoveRanks(first, count int) {
 	if count == s.Len() {
 		s.empty()
 		return
@@ -112,7 +112,7 @@ func (s *Set) RemoveRanks(first, count int) {
 }
 
 // warmFrom prepares for the removal of the next members, as one pop is mostly followed by another.
-func (s *Set) warmFrom(rank int) {
+func (s *sortedSet) warmFrom(rank int) {
 	names := make([]string, 0, hashtable.WarmNames)
 	for e := range s.Walk(rank, min(hashtable.WarmNames, s.Len()-rank), false) {
 		names = append(names, e.Member)
@@ -120,16 +120,16 @@ func (s *Set) warmFrom(rank int) {
 	s.scores.Warm(names)
 }
 
-func (s *Set) at(rank int) Entry {
+func (s *sortedSet) at(rank int) scored {
 	e, _ := s.order.GetAt(rank)
 	return e
 }
 
 // Walk yields the count members from rank first up, highest first if reverse is set. They must exist.
-func (s *Set) Walk(first, count int, reverse bool) iter.Seq[Entry] {
-	return func(yield func(Entry) bool) {
+func (s *sortedSet) Walk(first, count int, reverse bool) iter.Seq[scored] {
+	return func(yield func(scored) bool) {
 		left := count
-		visit := func(e Entry) bool {
+		visit := func(e scored) bool {
 			left--
 			return left >= 0 && yield(e)
 		}
@@ -142,18 +142,18 @@ func (s *Set) Walk(first, count int, reverse bool) iter.Seq[Entry] {
 }
 
 // Encode writes the members in order.
-func (s *Set) Encode(w *codec.Writer) {
+func (s *sortedSet) Encode(w *codec.Writer) {
 	w.Count(s.Len())
-	s.order.Scan(func(e Entry) bool {
+	s.order.Scan(func(e scored) bool {
 		w.Uint(math.Float64bits(e.Score))
 		w.Text(e.Member)
 		return true
 	})
 }
 
-// Decode reads what Encode wrote. Bad input fails the reader and still gives a sound set.
-func Decode(r *codec.Reader) *Set {
-	s := New()
+// decodeSet reads what Encode wrote. Bad input fails the reader and still gives a sound set.
+func decodeSet(r *codec.Reader) *sortedSet {
+	s := newSortedSet()
 	for range r.Each {
 		score, member, before := math.Float64frombits(r.Uint()), r.Bytes(), s.Len()
 		if r.Require(!math.IsNaN(score), "score") {

@@ -17,11 +17,11 @@ import (
 
 type model map[string]float64
 
-func (m model) inOrder() (all []Entry) {
+func (m model) inOrder() (all []scored) {
 	for member, score := range m {
-		all = append(all, Entry{score, member})
+		all = append(all, scored{score, member})
 	}
-	slices.SortFunc(all, func(a, b Entry) int { return cmp.Or(cmp.Compare(a.Score, b.Score), cmp.Compare(a.Member, b.Member)) })
+	slices.SortFunc(all, func(a, b scored) int { return cmp.Or(cmp.Compare(a.Score, b.Score), cmp.Compare(a.Member, b.Member)) })
 	return all
 }
 
@@ -33,17 +33,17 @@ func encoded(write func(*codec.Writer)) []byte {
 	return stream.Bytes()
 }
 
-func decoded(stream []byte) (*Set, error) {
+func decoded(stream []byte) (*sortedSet, error) {
 	r := codec.NewReader(bytes.NewReader(stream))
-	s := Decode(r)
+	s := decodeSet(r)
 	return s, r.Finish()
 }
 
-func expectContent(t *testing.T, s *Set, want []Entry) {
+func expectContent(t *testing.T, s *sortedSet, want []scored) {
 	t.Helper()
 	charge := int64(setCost)
 	for rank, e := range want {
-		charge += MemberCost + int64(len(e.Member))
+		charge += memberCost + int64(len(e.Member))
 		if score, found := s.Score([]byte(e.Member)); !found || score != e.Score || s.Rank([]byte(e.Member), score) != rank {
 			t.Fatalf("%v is not at rank %d", e, rank)
 		}
@@ -53,7 +53,7 @@ func expectContent(t *testing.T, s *Set, want []Entry) {
 	}
 }
 
-func change(random *rand.Rand, s *Set, m model) {
+func change(random *rand.Rand, s *sortedSet, m model) {
 	switch member, draw := strconv.Itoa(random.IntN(6000)), random.IntN(400); {
 	case draw == 0:
 		first := random.IntN(len(m) + 1)
@@ -74,11 +74,11 @@ func change(random *rand.Rand, s *Set, m model) {
 func TestASetFollowsItsModelAndLeavesClonesAlone(t *testing.T) {
 	for seed := range uint64(4) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			random, s, m := rand.New(rand.NewPCG(seed, 0)), New(), model{}
+			random, s, m := rand.New(rand.NewPCG(seed, 0)), newSortedSet(), model{}
 			for round := range 8 {
 				original, originalModel, stream := s, maps.Clone(m), make(chan []byte)
 				go func() { stream <- encoded(original.Encode) }()
-				s = s.Clone().(*Set)
+				s = s.Clone().(*sortedSet)
 				for range 2 + 80*round*round {
 					change(random, s, m)
 				}
@@ -102,7 +102,7 @@ func TestASetFollowsItsModelAndLeavesClonesAlone(t *testing.T) {
 }
 
 func TestDecodeRefusesWhatEncodeNeverWrites(t *testing.T) {
-	for name, entries := range map[string][]Entry{"NaN": {{1, "a"}, {math.NaN(), "b"}}, "a repeat": {{1, "a"}, {2, "a"}}, "too few": {{1, "a"}}} {
+	for name, entries := range map[string][]scored{"NaN": {{1, "a"}, {math.NaN(), "b"}}, "a repeat": {{1, "a"}, {2, "a"}}, "too few": {{1, "a"}}} {
 		_, err := decoded(encoded(func(w *codec.Writer) {
 			w.Count(2)
 			for _, e := range entries {
@@ -134,9 +134,9 @@ func heapBytes() float64 {
 
 func TestTheChargeIsCloseToTheRealCost(t *testing.T) {
 	for _, size := range []int{1, 10, 30_000} {
-		sets, before, charged := make([]*Set, 30_000/size), heapBytes(), 0.0
+		sets, before, charged := make([]*sortedSet, 30_000/size), heapBytes(), 0.0
 		for i := range sets {
-			sets[i] = New()
+			sets[i] = newSortedSet()
 			for n := range size {
 				sets[i].Put(fmt.Append(nil, "member:", n), float64(n))
 			}
@@ -158,8 +158,8 @@ func TestEveryScoreReadsBackFromItsText(t *testing.T) {
 			if math.IsNaN(score) {
 				continue
 			}
-			if back, ok := ParseScore(FormatScore(score)); !ok || back != score {
-				t.Fatalf("%v is spelled %s", score, FormatScore(score))
+			if back, ok := parseScore(formatScore(score)); !ok || back != score {
+				t.Fatalf("%v is spelled %s", score, formatScore(score))
 			}
 		}
 	}
