@@ -66,7 +66,7 @@ func New() *Machine {
 	m.trial = trial.New(m.quota, &m.seed, m.keys, m.queues, m.lines, m.watches, m.subscriptions, m.scripts)
 	m.env = command.Env{Keys: m.keys, Quota: m.quota, Trial: m.trial, Lines: m.lines, Random: rand.New(&m.seed)}
 	m.register(
-		list.Module(m.queues),
+		list.Module(m.queues.ForLists()),
 		m.queues.Module(),
 		hash.Module(),
 		set.Module(),

@@ -71,10 +71,10 @@ func (o *options) fail(text string) {
 // A receipt is the cluster's id in hexadecimal, a dash, and the lease's id.
 const receiptPrefixBytes = 17
 
-func (all *Queues) writeReceipt(c *command.Call, id uint64) {
+func (h *handlers) writeReceipt(c *command.Call, id uint64) {
 	var cluster [8]byte
 	binary.BigEndian.PutUint64(cluster[:], c.Cluster())
-	c.Out.Bulk(strconv.AppendUint(append(hex.AppendEncode(all.spelling[:0], cluster[:]), '-'), id, 10))
+	c.Out.Bulk(strconv.AppendUint(append(hex.AppendEncode(h.spelling[:0], cluster[:]), '-'), id, 10))
 }
 
 // readReceipt returns the lease id in a receipt: 0, which no lease has, if it is another cluster's.
@@ -93,10 +93,4 @@ func readReceipt(c *command.Call, arg []byte) (id uint64, ok bool) {
 		return 0, ok
 	}
 	return uint64(n), true
-}
-
-// findLease returns the live lease with an id on the command's key, or nil.
-func (all *Queues) findLease(c *command.Call, id uint64) *hold {
-	all.weighHolds(c, c.BorrowKey(c.Args[1]), 2)
-	return all.queueAt(c, c.Args[1]).Find(leased, id)
 }

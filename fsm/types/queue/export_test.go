@@ -14,23 +14,23 @@ const (
 	SurveyKeys    = surveyKeys
 )
 
-func (v View) TiedLeases() int { return v.all.tied.Len() }
+func (v View) TiedLeases() int { return v.store.tied.len() }
 
-func (v View) Ready(name string) int { return v.all.listLength(keyspace.Key{Name: name}, v.now) }
+func (v View) Ready(name string) int { return v.listLength(keyspace.Key{Name: name}) }
 
 func (v View) States() int {
-	count, _ := v.all.states.Len(0)
+	count, _ := v.store.states.Len(0)
 	return count
 }
 
 func (v View) AddDeadLetters(name string, count int64) {
-	v.all.edit(keyspace.Key{Name: name}, 0, func(q *queueState) { q.Totals.DeadLettered += count })
+	v.store.edit(keyspace.Key{Name: name}, 0, func(q *queueState) { q.Totals.DeadLettered += count })
 }
 
 // Places counts each element wherever it is, and checks that reclaim deadlines match their elements.
 func (v View) Places() (map[string]int, error) {
 	count := map[string]int{}
-	for item := range v.all.lists.All {
+	for item := range v.lists.All {
 		if item.Value.Kind() != list.Kind {
 			continue
 		}
@@ -38,7 +38,7 @@ func (v View) Places() (map[string]int, error) {
 			count[string(value)]++
 		}
 	}
-	for item := range v.all.states.All {
+	for item := range v.store.states.All {
 		q := item.Value.(*queueState)
 		for _, state := range []holdState{leased, delayed, stuck} {
 			for h := range q.Holds(state) {
@@ -46,7 +46,7 @@ func (v View) Places() (map[string]int, error) {
 			}
 		}
 		for h := range q.Holds(claimed) {
-			if _, found := list.Of(v.all.lists.Stored(item.Key)).FindTag(claimTag(h.ID)); !found {
+			if _, found := list.Of(v.lists.Stored(item.Key)).FindTag(claimTag(h.ID)); !found {
 				return nil, fmt.Errorf("%s has a reclaim deadline for an element that is gone", item.Name)
 			}
 		}

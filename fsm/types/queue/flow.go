@@ -16,112 +16,128 @@ const (
 	queueSteps       = 64
 )
 
-func (all *Queues) editQueue(c *command.Call, key keyspace.Key, change func(*queueState)) {
-	queues, _ := all.states.Len(key.DB)
-	c.Weigh(queueSteps + 2*command.TreeSteps(queues) + len(key.Name)/command.CopiedBytesPerStep)
-	all.edit(key, c.Clock, change)
+// flow moves elements between lists and the holds of their queues, as the policies say.
+type flow struct {
+	store    *store
+	policies *policyTable
+	// untagged are the reclaim deadlines of the elements that the removal under way takes.
+	untagged []uint64
+	// untag is Untag, bound once so that a removal allocates nothing.
+	untag func(tag uint64)
 }
 
-// weighHolds counts adding or removing so many of a queue's holds or deduplication ids, each in two trees.
-func (all *Queues) weighHolds(c *command.Call, key keyspace.Key, count int) {
-	c.WeighChange(count * 2 * command.TreeSteps(all.find(key).Timers()))
-}
-
-// queueAt returns a key's queue for reading, or nil. A key that is past its expiry has none.
-func (all *Queues) queueAt(c *command.Call, name []byte) *queueState {
-	c.Find(name)
-	return all.find(c.BorrowKey(name))
-}
-
-func (all *Queues) policy(c *command.Call, key keyspace.Key) queuePolicy {
-	policy, steps := all.resolve(key)
-	c.Spend(steps)
-	c.Weigh(command.ListedSteps + 4*len(all.policies[key.DB].Patterns))
-	return policy
-}
-
-// setting is a numeric field that is 0 by default. It costs nothing while there are no policies.
-func (all *Queues) setting(c *command.Call, key keyspace.Key, field policyField) int64 {
-	if len(all.policies[c.DB].All) == 0 {
-		return 0
-	}
-	return all.policy(c, key).Numbers[field]
+func newFlow(s *store, policies *policyTable) *flow {
+	f := &flow{store: s, policies: policies}
+	f.untag = f.Untag
+	return f
 }
 
 // giveBack handles an element whose delivery came to nothing, and that no queue holds any more.
-func (all *Queues) giveBack(c *command.Call, key keyspace.Key, h hold, delayMillis int64) {
-	limit := all.policy(c, key).Numbers[maxDeliveriesField]
-	if limit > 0 && h.Mark.Deliveries() >= limit {
-		all.editQueue(c, key, func(q *queueState) { q.Totals.DeadLettered++ })
-		all.forward(c, key, hold{Element: h.Element, Goal: toDead, End: deque.Right})
+func (f *flow) giveBack(c *command.Call, key keyspace.Key, h hold, delayMillis int64) {
+	limit := f.policies.inForce(c, key).Numbers[maxDeliveriesField]
+	if limit > 0 && h.History.Deliveries() >= limit {
+		f.store.change(c, key, func(q *queueState) { q.Totals.DeadLettered++ })
+		f.forward(c, key, hold{Element: h.Element, Goal: toDead, End: deque.Right})
 		return
 	}
-	all.editQueue(c, key, func(q *queueState) { q.Totals.Returned++ })
-	if h = (hold{Element: h.Element, Mark: h.Mark, End: h.End}); delayMillis > 0 {
-		all.keep(c, key, h, delayed, delayMillis)
+	f.store.change(c, key, func(q *queueState) { q.Totals.Returned++ })
+	if h = (hold{Element: h.Element, History: h.History, End: h.End}); delayMillis > 0 {
+		f.keep(c, key, h, delayed, delayMillis)
 	} else {
-		all.forward(c, key, h)
+		f.forward(c, key, h)
 	}
 }
 
 // keep holds an element for a while.
-func (all *Queues) keep(c *command.Call, key keyspace.Key, h hold, state holdState, millis int64) {
+func (f *flow) keep(c *command.Call, key keyspace.Key, h hold, state holdState, millis int64) {
 	if h.ID == 0 {
-		h.ID = all.newID()
+		h.ID = f.store.newID()
 	}
 	h.State, h.Due = state, c.Clock+millis
-	all.weighHolds(c, key, 1)
-	all.editQueue(c, key, func(q *queueState) { q.Add(&h) })
+	f.store.weighHolds(c, key, 1)
+	f.store.change(c, key, func(q *queueState) { q.Add(&h) })
 }
 
 // forward puts an element in the list that is its goal. No limit refuses it.
-func (all *Queues) forward(c *command.Call, key keyspace.Key, h hold) {
+func (f *flow) forward(c *command.Call, key keyspace.Key, h hold) {
 	switch h.Goal {
 	case toDead:
-		policy := all.policy(c, key)
-		all.enter(c, key, policy.DeadLetterOf(key.Name), h, 0)
+		policy := f.policies.inForce(c, key)
+		f.enter(c, key, policy.DeadLetterOf(key.Name), h, 0)
 	case toArchive:
-		all.archive(c, key, h, all.policy(c, key).Numbers[archiveLengthField])
+		f.archive(c, key, h, f.policies.inForce(c, key).Numbers[archiveLengthField])
 	default:
-		all.enter(c, key, key.Name, h, 0)
+		f.enter(c, key, key.Name, h, 0)
 	}
 }
 
-func (all *Queues) archive(c *command.Call, key keyspace.Key, h hold, length int64) {
+func (f *flow) archive(c *command.Call, key keyspace.Key, h hold, length int64) {
 	if length > 0 {
-		all.enter(c, key, key.Name+archiveSuffix, h, int(length))
+		f.enter(c, key, key.Name+archiveSuffix, h, int(length))
 	}
 }
 
 // enter puts one of key's elements in a list, and trims that to most elements unless most is 0.
-func (all *Queues) enter(c *command.Call, key keyspace.Key, name string, h hold, most int) {
+func (f *flow) enter(c *command.Call, key keyspace.Key, name string, h hold, most int) {
 	target := keyspace.Key{DB: key.DB, Name: name}
 	item := c.Keys.Find(target, c.Now)
 	if item != nil && item.Value.Kind() != list.Kind {
-		all.keep(c, key, h, stuck, stuckRetryMillis)
+		f.keep(c, key, h, stuck, stuckRetryMillis)
 		return
 	}
 	item = list.Edit(c, target, item)
 	elements := list.Of(item)
-	depth := returnDepth(elements, h.End, h.Mark)
+	depth := returnDepth(elements, h.End, h.History)
 	if c.Weigh(command.ListedSteps + (len(name)+len(h.Element))/command.CopiedBytesPerStep); depth > 0 {
 		list.WeighEdit(c, item, depth, len(h.Element))
 		c.Weigh(command.TreeSteps(elements.Len()) + min(depth, elements.Len()-depth)/256)
 	}
-	elements.Insert(h.End, depth, h.Element, uint64(h.Mark))
+	elements.Insert(h.End, depth, h.Element, uint64(h.History))
 	if most > 0 && elements.Len() > most {
-		all.trimElements(c, item, deque.Left, elements.Len()-most)
+		f.trimElements(c, item, deque.Left, elements.Len()-most)
 	}
 }
 
 // returnDepth places a returning element behind those that were first delivered before it and are already back.
-func returnDepth(elements *deque.Deque, end deque.End, mark history) int {
+func returnDepth(elements *deque.Deque, end deque.End, past history) int {
 	staysAhead := func(depth int) bool {
 		_, tag := elements.At(end.Index(depth, elements.Len()))
-		return historyOf(tag).Before(mark)
+		return historyOf(tag).Before(past)
 	}
-	if mark == 0 || elements.Len() == 0 || !staysAhead(0) {
+	if past == 0 || elements.Len() == 0 || !staysAhead(0) {
 		return 0
 	}
 	return sort.Search(elements.Len(), func(depth int) bool { return !staysAhead(depth) })
+}
+
+// endHold moves on the element, if any, that pick returns.
+func (f *flow) endHold(c *command.Call, key keyspace.Key, pick func(*queueState) *hold) {
+	c.DB = key.DB
+	c.Spend(len(key.Name) / command.BytesPerStep)
+	if c.Keys.Find(key, c.Now); f.store.find(key) == nil {
+		return // The key had expired.
+	}
+	var h *hold
+	f.store.change(c, key, func(q *queueState) {
+		if h = pick(q); h != nil {
+			f.store.removeHold(q, h)
+		}
+	})
+	switch {
+	case h == nil:
+		return
+	case h.State == leased:
+		f.giveBack(c, key, *h, 0)
+	case h.State == claimed:
+		f.reclaim(c, key, h)
+	default:
+		f.forward(c, key, *h)
+	}
+	c.Spend(len(h.Element) / command.BytesPerStep)
+}
+
+func (f *flow) endDisconnectedLease(c *command.Call) {
+	if t, found := f.store.tied.nextToEnd(); found {
+		f.endHold(c, t.key, func(q *queueState) *hold { return q.Find(leased, t.id) })
+	}
 }

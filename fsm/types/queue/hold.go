@@ -40,8 +40,8 @@ type hold struct {
 	// ID is unique in the cluster, and rises.
 	ID uint64
 	// Due is the hold's last millisecond on the cluster clock.
-	Due  int64
-	Mark history
+	Due     int64
+	History history
 	// Owner is the connection that a lease is tied to.
 	Owner command.Client
 	// Element is, for a claim, the name of the list that the element came from.
@@ -57,14 +57,16 @@ const holdCost = 160
 
 func (h *hold) cost() int64 { return holdCost + int64(len(h.Element)) }
 
+func (h *hold) tied() bool { return h.Owner != (command.Client{}) }
+
 func (h *hold) encode(w *codec.Writer) {
-	for _, n := range [...]uint64{h.ID, uint64(h.Due), uint64(h.Mark), h.Owner.Node, h.Owner.Conn, uint64(h.Goal), uint64(h.End)} {
+	for _, n := range [...]uint64{h.ID, uint64(h.Due), uint64(h.History), h.Owner.Node, h.Owner.Conn, uint64(h.Goal), uint64(h.End)} {
 		w.Uint(n)
 	}
 	w.Bytes(h.Element)
 }
 
 func decodeHold(r *codec.Reader, state holdState) *hold {
-	return &hold{State: state, ID: r.Uint(), Due: r.Int(), Mark: historyOf(r.Uint()), Owner: command.Client{Node: r.Uint(), Conn: r.Uint()},
+	return &hold{State: state, ID: r.Uint(), Due: r.Int(), History: historyOf(r.Uint()), Owner: command.Client{Node: r.Uint(), Conn: r.Uint()},
 		Goal: goal(r.Below(int(goals))), End: deque.End(r.Below(2)), Element: bytes.Clone(r.Bytes())}
 }

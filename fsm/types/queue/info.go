@@ -4,46 +4,13 @@ import (
 	"math"
 
 	"raftlist/fsm/command"
-	"raftlist/fsm/keyspace"
-	"raftlist/fsm/types/list"
 )
 
-// Stats describes one queue.
-type Stats struct {
-	keyspace.Key
-	Ready, Leased, Delayed, Held, Reclaimable, Waiting, Dead int
-	Totals
-}
-
-func (all *Queues) queueStats(key keyspace.Key, policy queuePolicy, now int64) Stats {
-	stats := all.occupancy(key, now)
-	stats.Dead = all.listLength(keyspace.Key{DB: key.DB, Name: policy.DeadLetterOf(key.Name)}, now)
-	return stats
-}
-
-func (all *Queues) listLength(key keyspace.Key, now int64) int {
-	if item := all.lists.Peek(key, now); item != nil && item.Value.Kind() == list.Kind {
-		return item.Value.Len()
-	}
-	return 0
-}
-
-// occupancy is queueStats without Dead, which takes a search of the policies.
-func (all *Queues) occupancy(key keyspace.Key, now int64) Stats {
-	q := all.find(key)
-	stats := Stats{Key: key, Ready: all.listLength(key, now), Leased: q.Count(leased), Delayed: q.Count(delayed),
-		Held: q.Count(stuck), Reclaimable: q.Count(claimed), Waiting: all.waiters.Count(key, list.Kind)}
-	if q != nil {
-		stats.Totals = q.Totals
-	}
-	return stats
-}
-
 // info accepts a key of another type, since that is when elements are held.
-func (all *Queues) info(c *command.Call) {
+func (h *handlers) info(c *command.Call) {
 	c.Find(c.Args[1])
 	key := c.BorrowKey(c.Args[1])
-	s := all.queueStats(key, all.policy(c, key), c.Now)
+	s := h.view.at(c.Now).stats(key, h.policies.inForce(c, key))
 	fields := []struct {
 		name  string
 		value int64
@@ -61,7 +28,7 @@ func (all *Queues) info(c *command.Call) {
 	}
 }
 
-func (all *Queues) pending(c *command.Call) {
+func (h *handlers) pending(c *command.Call) {
 	count := int64(100)
 	o := options{c: c, rest: c.Args[2:]}
 	for o.more() {
@@ -74,7 +41,7 @@ func (all *Queues) pending(c *command.Call) {
 	if o.failed {
 		return
 	}
-	q := all.queueAt(c, c.Args[1])
+	q := h.store.at(c, c.Args[1])
 	left := min(int(count), q.Count(leased))
 	c.Weigh(left * 2 * command.ListedSteps)
 	c.Out.Array(left)
@@ -83,7 +50,7 @@ func (all *Queues) pending(c *command.Call) {
 			return
 		}
 		c.Out.Array(4)
-		all.writeLease(c, lease)
+		h.writeLease(c, lease)
 		c.Out.Int(max(lease.Due-c.Clock, 0))
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"raftlist/fsm/types/list/deque"
 )
 
-func (all *Queues) acknowledge(c *command.Call) {
+func (h *handlers) acknowledge(c *command.Call) {
 	ids := make([]uint64, 0, 16)
 	for _, receipt := range c.Args[2:] {
 		id, ok := readReceipt(c, receipt)
@@ -17,27 +17,27 @@ func (all *Queues) acknowledge(c *command.Call) {
 		ids = append(ids, id)
 	}
 	// The key is looked up once: it can be long, and the receipts many.
-	key, current, finished := c.BorrowKey(c.Args[1]), all.queueAt(c, c.Args[1]), make([]*hold, 0, 16)
-	all.weighHolds(c, key, len(ids))
+	key, current, finished := c.BorrowKey(c.Args[1]), h.store.at(c, c.Args[1]), make([]*hold, 0, 16)
+	h.store.weighHolds(c, key, len(ids))
 	if slices.ContainsFunc(ids, func(id uint64) bool { return current.Find(leased, id) != nil }) {
-		all.editQueue(c, key, func(q *queueState) {
+		h.store.change(c, key, func(q *queueState) {
 			for _, id := range ids {
 				if lease := q.Find(leased, id); lease != nil {
-					all.release(q, lease)
+					h.store.removeHold(q, lease)
 					finished = append(finished, lease)
 				}
 			}
 			q.Totals.Acknowledged += int64(len(finished))
 		})
 	}
-	length := all.setting(c, key, archiveLengthField)
+	length := h.policies.setting(c, key, archiveLengthField)
 	for _, lease := range finished {
-		all.archive(c, key, hold{Element: lease.Element, Goal: toArchive, End: deque.Right}, length)
+		h.flow.archive(c, key, hold{Element: lease.Element, Goal: toArchive, End: deque.Right}, length)
 	}
 	c.Out.Int(int64(len(finished)))
 }
 
-func (all *Queues) reject(c *command.Call) {
+func (h *handlers) reject(c *command.Call) {
 	id, ok := readReceipt(c, c.Args[2])
 	var delay int64
 	o := options{c: c, rest: c.Args[3:], failed: !ok}
@@ -51,20 +51,20 @@ func (all *Queues) reject(c *command.Call) {
 	if o.failed {
 		return
 	}
-	lease, key := all.findLease(c, id), c.BorrowKey(c.Args[1])
+	lease, key := h.store.findLease(c, id), c.BorrowKey(c.Args[1])
 	if c.Out.Bool(lease != nil); lease == nil {
 		return
 	}
-	all.editQueue(c, key, func(q *queueState) { all.release(q, lease) })
+	h.store.change(c, key, func(q *queueState) { h.store.removeHold(q, lease) })
 	returned := *lease
 	if c.Mode == command.PuttingBack {
-		returned.Mark = lease.Mark.Undelivered()
+		returned.History = lease.History.Undelivered()
 	}
 	c.Spend(len(lease.Element) / command.BytesPerStep)
-	all.giveBack(c, key, returned, delay)
+	h.flow.giveBack(c, key, returned, delay)
 }
 
-func (all *Queues) extend(c *command.Call) {
+func (h *handlers) extend(c *command.Call) {
 	id, ok := readReceipt(c, c.Args[2])
 	if !ok {
 		return
@@ -73,13 +73,13 @@ func (all *Queues) extend(c *command.Call) {
 	if !ok {
 		return
 	}
-	lease := all.findLease(c, id)
+	lease := h.store.findLease(c, id)
 	if c.Out.Bool(lease != nil); lease == nil {
 		return
 	}
 	extended := *lease
 	extended.Due = c.Clock + millis
-	all.editQueue(c, c.BorrowKey(c.Args[1]), func(q *queueState) {
+	h.store.change(c, c.BorrowKey(c.Args[1]), func(q *queueState) {
 		q.Remove(lease)
 		q.Add(&extended)
 	})

@@ -24,7 +24,7 @@ const (
 // policyField is a setting. Snapshots store fields in this order.
 type policyField int
 
-// The fields. DeadLetter is the only one that is not a number.
+// The fields. deadLetterField is the only one that is not a number.
 const (
 	leaseField policyField = iota
 	maxDeliveriesField

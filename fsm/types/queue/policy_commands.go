@@ -13,8 +13,8 @@ const (
 	maxPatternPolicies = 256
 )
 
-func (all *Queues) setPolicy(c *command.Call) {
-	policies, changed := &all.policies[c.DB], queuePolicy{Pattern: string(c.Args[2])}
+func (t *policyTable) setPolicy(c *command.Call) {
+	policies, changed := &t.byDB[c.DB], queuePolicy{Pattern: string(c.Args[2])}
 	if len(c.Args)%2 == 0 {
 		c.Out.Error("ERR " + quoted(c.Args[len(c.Args)-1]) + " needs a value")
 		return
@@ -34,15 +34,15 @@ func (all *Queues) setPolicy(c *command.Call) {
 		if earlier != nil {
 			changed.Inherit(earlier)
 		}
-		all.replacePolicy(c, changed.Pattern, &changed)
+		t.replacePolicy(c, changed.Pattern, &changed)
 		c.Out.OK()
 	}
 }
 
-func (all *Queues) replacePolicy(c *command.Call, pattern string, policy *queuePolicy) {
-	policies := &all.policies[c.DB]
+func (t *policyTable) replacePolicy(c *command.Call, pattern string, policy *queuePolicy) {
+	policies := &t.byDB[c.DB]
 	c.Spend(int(policies.Bytes / 8))
-	all.setPolicies(c.DB, policies.With(pattern, policy))
+	t.replace(c.DB, policies.With(pattern, policy))
 }
 
 func setField(c *command.Call, policy *queuePolicy, name, value []byte) (ok bool) {
@@ -79,16 +79,16 @@ func setDeadLetter(c *command.Call, policy *queuePolicy, name string) bool {
 	return false
 }
 
-func (all *Queues) deletePolicy(c *command.Call) {
-	found := all.policies[c.DB].Find(string(c.Args[2])) != nil
+func (t *policyTable) deletePolicy(c *command.Call) {
+	found := t.byDB[c.DB].Find(string(c.Args[2])) != nil
 	if c.Out.Bool(found); found {
-		all.replacePolicy(c, string(c.Args[2]), nil)
+		t.replacePolicy(c, string(c.Args[2]), nil)
 	}
 }
 
-func (all *Queues) getPolicy(c *command.Call) {
+func (t *policyTable) getPolicy(c *command.Call) {
 	key := c.BorrowKey(c.Args[2])
-	policy := all.policy(c, key)
+	policy := t.inForce(c, key)
 	policy.DeadLetter = policy.DeadLetterOf(key.Name)
 	for field := range policy.Has {
 		policy.Has[field] = true
@@ -96,8 +96,8 @@ func (all *Queues) getPolicy(c *command.Call) {
 	writePolicy(c, &policy)
 }
 
-func (all *Queues) listPolicies(c *command.Call) {
-	policies := all.policies[c.DB].All
+func (t *policyTable) listPolicies(c *command.Call) {
+	policies := t.byDB[c.DB].All
 	c.Out.Map(len(policies))
 	for _, policy := range policies {
 		c.Out.BulkString(policy.Pattern)

@@ -9,7 +9,7 @@ import (
 	"raftlist/fsm/types/list/deque"
 )
 
-func (all *Queues) push(c *command.Call) {
+func (h *handlers) push(c *command.Call) {
 	var id []byte
 	var delay int64
 	end, deduplicate := deque.Right, false
@@ -33,19 +33,19 @@ func (all *Queues) push(c *command.Call) {
 	}
 	name, key := c.Args[1], c.BorrowKey(c.Args[1])
 	if deduplicate {
-		all.weighHolds(c, key, 1)
+		h.store.weighHolds(c, key, 1)
 	}
 	switch item, ok := list.Find(c, name); {
 	case !ok:
-	case deduplicate && all.find(key).Seen(string(id), c.Clock):
-		all.editQueue(c, key, func(q *queueState) { q.Totals.Duplicates++ })
+	case deduplicate && h.store.find(key).Seen(string(id), c.Clock):
+		h.store.change(c, key, func(q *queueState) { q.Totals.Duplicates++ })
 		c.Out.Int(0)
-	case all.Admits(c, name, item, 1):
+	case h.flow.Admits(c, name, item, 1):
 		if deduplicate {
-			all.remember(c, key, id)
+			h.remember(c, key, id)
 		}
 		if delay > 0 {
-			all.keep(c, key, hold{Element: bytes.Clone(c.Args[2]), End: end}, delayed, delay)
+			h.flow.keep(c, key, hold{Element: bytes.Clone(c.Args[2]), End: end}, delayed, delay)
 		} else {
 			list.Add(c, name, item, end, 0, c.Args[2:3])
 		}
@@ -53,9 +53,9 @@ func (all *Queues) push(c *command.Call) {
 	}
 }
 
-func (all *Queues) remember(c *command.Call, key keyspace.Key, id []byte) {
-	if window := all.policy(c, key).Numbers[dedupWindowField]; window > 0 {
-		all.remembered++
-		all.editQueue(c, key, func(q *queueState) { q.Remember(string(id), c.Clock+window) })
+func (h *handlers) remember(c *command.Call, key keyspace.Key, id []byte) {
+	if window := h.policies.inForce(c, key).Numbers[dedupWindowField]; window > 0 {
+		h.store.remembered++
+		h.store.change(c, key, func(q *queueState) { q.Remember(string(id), c.Clock+window) })
 	}
 }

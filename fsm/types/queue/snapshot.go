@@ -9,22 +9,22 @@ import (
 
 // Frozen is the queues at one moment.
 type Frozen struct {
-	keys     keyspace.Frozen
-	policies [entry.Databases]policyList
-	lastID   uint64
-	parted   []tiedLease
+	keys         keyspace.Frozen
+	policies     [entry.Databases]policyList
+	lastID       uint64
+	disconnected []tiedLease
 }
 
 // Freeze takes no time in proportion to the queues.
 func (all *Queues) Freeze() Frozen {
-	return Frozen{all.states.Freeze(), all.policies, all.lastID, all.parted.Items()}
+	return Frozen{all.store.states.Freeze(), all.policies.byDB, all.store.lastID, all.store.tied.disconnected.Items()}
 }
 
 // Encode writes the queues and policies.
 func (f *Frozen) Encode(w *codec.Writer) {
 	w.Uint(f.lastID)
-	w.Count(len(f.parted))
-	for _, t := range f.parted {
+	w.Count(len(f.disconnected))
+	for _, t := range f.disconnected {
 		w.Uint(t.owner.Node)
 		w.Uint(t.owner.Conn)
 		w.Uint(t.id)
@@ -37,22 +37,22 @@ func (f *Frozen) Encode(w *codec.Writer) {
 
 // Decode adds what Encode wrote.
 func (all *Queues) Decode(r *codec.Reader) {
-	all.lastID = r.Uint()
+	all.store.lastID = r.Uint()
 	for range r.Each {
-		all.parted.Set(tiedLease{owner: command.Client{Node: r.Uint(), Conn: r.Uint()}, id: r.Uint()})
+		all.store.tied.disconnected.Set(tiedLease{owner: command.Client{Node: r.Uint(), Conn: r.Uint()}, id: r.Uint()})
 	}
-	for db := range all.policies {
-		all.setPolicies(db, decodePolicies(r))
+	for db := range all.policies.byDB {
+		all.policies.replace(db, decodePolicies(r))
 	}
-	all.states.Decode(r, func(_ keyspace.Kind, r *codec.Reader) keyspace.Value { return decodeState(r) })
-	for item := range all.states.All {
+	all.store.states.Decode(r, func(_ keyspace.Kind, r *codec.Reader) keyspace.Value { return decodeState(r) })
+	for item := range all.store.states.All {
 		q := item.Value.(*queueState)
 		if q.Idle() {
-			all.idle[item.DB].Add(q.IdleSince, item.Name)
+			all.store.idle[item.DB].Add(q.IdleSince, item.Name)
 		}
 		for h := range q.Holds(leased) {
-			if h.Owner != (command.Client{}) {
-				all.tied.Set(tiedLease{h.Owner, h.ID, item.Key})
+			if h.tied() {
+				all.store.tied.add(nil, tiedLease{h.Owner, h.ID, item.Key})
 			}
 		}
 	}

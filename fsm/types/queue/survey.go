@@ -9,15 +9,6 @@ import (
 	"raftlist/fsm/types/list"
 )
 
-// View lets a survey look at the queues. It is valid until the next entry.
-type View struct {
-	all *Queues
-	now int64
-}
-
-// View returns one at a Unix time.
-func (all *Queues) View(now int64) View { return View{all, now} }
-
 const (
 	// surveyKeys is how many keys, queue states and lines one step of a survey looks at, of each.
 	surveyKeys = 10_000
@@ -41,19 +32,19 @@ func (s *Survey) Step(v View, limit int) (queues []Stats, finished bool) {
 		best.offer(key)
 	}
 	// The expiry of a queue's state is only its next timer, so nothing there counts as expired.
-	s.states.advance(v.all.states, 0, func(item *keyspace.Item) {
+	s.states.advance(v.store.states, 0, func(item *keyspace.Item) {
 		best.offer(item.Key)
 		s.failures.note(item.Key, item.Value.(*queueState))
 	})
 	s.failures.keepLatest(limit)
-	s.lists.advance(v.all.lists, v.now, func(item *keyspace.Item) {
+	s.lists.advance(v.lists, v.now, func(item *keyspace.Item) {
 		// A list that has more than its elements is offered with the states.
 		if item.Value.Kind() == list.Kind && best.admits(rank{item.Key, item.Value.Len(), 0}) {
 			best.offer(item.Key)
 		}
 	})
 	left := surveyKeys
-	for key := range v.all.waiters.Keys {
+	for key := range v.waiters.Keys {
 		if left--; left < 0 {
 			break
 		}
@@ -73,8 +64,8 @@ func (s *Survey) Step(v View, limit int) (queues []Stats, finished bool) {
 }
 
 func (v View) surveyStats(key keyspace.Key) Stats {
-	policy, _ := v.all.resolve(key)
-	return v.all.queueStats(key, policy, v.now)
+	policy, _ := v.policies.resolve(key)
+	return v.stats(key, policy)
 }
 
 type scanPosition struct {
@@ -121,9 +112,9 @@ func (r *ranking) offer(key keyspace.Key) {
 		return
 	}
 	v := r.view
-	s := v.all.occupancy(key, v.now)
+	s := v.occupancy(key)
 	candidate := rank{key, s.Ready + s.Leased + s.Delayed + s.Held, s.Waiting}
-	if candidate == (rank{Key: key}) && v.all.find(key) == nil || !r.admits(candidate) {
+	if candidate == (rank{Key: key}) && v.store.find(key) == nil || !r.admits(candidate) {
 		return
 	}
 	if at, found := slices.BinarySearchFunc(r.ranks, candidate, rank.compare); !found {

@@ -10,7 +10,7 @@ import (
 // elements, latest first. There are up to the last step's limit, less those that it found among the deepest.
 func (s *Survey) Failing(v View) (queues []Stats) {
 	for _, key := range slices.Backward(s.failures.latest) {
-		if !slices.Contains(s.deepest, key) && v.all.find(key) != nil {
+		if !slices.Contains(s.deepest, key) && v.store.find(key) != nil {
 			queues = append(queues, v.surveyStats(key))
 		}
 	}

@@ -52,7 +52,7 @@ func takeArguments(c *command.Call) (t takeRequest, ok bool) {
 	return t, !o.failed
 }
 
-func (all *Queues) take(c *command.Call) {
+func (h *handlers) take(c *command.Call) {
 	t, ok := takeArguments(c)
 	if !ok {
 		return
@@ -66,7 +66,7 @@ func (all *Queues) take(c *command.Call) {
 		case item == nil:
 			continue
 		case !c.MustYield(item):
-			all.leaseOut(c, item, t, min(t.count, item.Len()))
+			h.leaseOut(c, item, t, min(t.count, item.Len()))
 			return
 		case !t.blocks:
 			// Needing no element, it waits only until the older waiters have had their turn.
@@ -82,14 +82,14 @@ func (all *Queues) take(c *command.Call) {
 	}
 }
 
-func (all *Queues) leaseOut(c *command.Call, item *keyspace.Item, t takeRequest, count int) {
+func (h *handlers) leaseOut(c *command.Call, item *keyspace.Item, t takeRequest, count int) {
 	const receiptBytes = 96
 	elements := list.Of(item)
 	if !list.ReplyHolds(c, elements, t.end, count, receiptBytes+len(item.Name)) {
 		return
 	}
 	if t.leaseMillis == 0 {
-		t.leaseMillis = all.policy(c, item.Key).Numbers[leaseField]
+		t.leaseMillis = h.policies.inForce(c, item.Key).Numbers[leaseField]
 	}
 	var owner command.Client
 	if t.tied {
@@ -98,25 +98,25 @@ func (all *Queues) leaseOut(c *command.Call, item *keyspace.Item, t takeRequest,
 	c.Spend(count * holdSteps)
 	c.WeighChange(count * holdSteps)
 	c.Out.Array(count)
-	all.editQueue(c, item.Key, func(q *queueState) {
+	h.store.change(c, item.Key, func(q *queueState) {
 		q.Totals.Taken += int64(count)
 		for depth := range count {
 			value, tag := elements.At(t.end.Index(depth, elements.Len()))
-			id := all.newID()
-			lease := &hold{ID: id, Due: c.Clock + t.leaseMillis, Mark: historyOf(tag).Delivered(id, t.end), Owner: owner, Element: deque.Keep(value), End: t.end}
-			all.hold(item.Key, q, lease)
+			id := h.store.newID()
+			lease := &hold{ID: id, Due: c.Clock + t.leaseMillis, History: historyOf(tag).Delivered(id, t.end), Owner: owner, Element: deque.Keep(value), End: t.end}
+			h.store.addHold(item.Key, q, lease)
 			c.Out.Array(4)
 			c.Out.BulkString(item.Name)
-			all.writeLease(c, lease)
+			h.writeLease(c, lease)
 		}
 	})
-	all.trimElements(c, item, t.end, count)
+	h.flow.trimElements(c, item, t.end, count)
 }
 
-func (all *Queues) writeLease(c *command.Call, lease *hold) {
-	all.writeReceipt(c, lease.ID)
+func (h *handlers) writeLease(c *command.Call, lease *hold) {
+	h.writeReceipt(c, lease.ID)
 	c.Out.Bulk(lease.Element)
-	c.Out.Int(lease.Mark.Deliveries())
+	c.Out.Int(lease.History.Deliveries())
 }
 
 // putBackTake is given the key, receipt and element of each lease.

@@ -2,12 +2,12 @@ package queue
 
 import (
 	"cmp"
-	"math"
 
 	"github.com/tidwall/btree"
 
 	"raftlist/fsm/command"
 	"raftlist/fsm/keyspace"
+	"raftlist/fsm/undo"
 )
 
 // TiedGraceMillis keeps a node's tied leases through a short absence, such as an election.
@@ -20,59 +20,57 @@ type tiedLease struct {
 	key   keyspace.Key
 }
 
-func newTies() *btree.BTreeG[tiedLease] {
-	return btree.NewBTreeGOptions(func(a, b tiedLease) bool {
-		return cmp.Or(cmp.Compare(a.owner.Node, b.owner.Node), cmp.Compare(a.owner.Conn, b.owner.Conn), cmp.Compare(a.id, b.id)) < 0
-	}, btree.Options{NoLocks: true})
+// tiedLeases are in the order of their owners, and then of their ids.
+type tiedLeases struct {
+	// live is derived from the queues' holds.
+	live *btree.BTreeG[tiedLease]
+	// disconnected has the owners that are gone, each with the last lease id given out before it went.
+	disconnected *btree.BTreeG[tiedLease]
 }
 
-// firstTie returns the oldest tie of the lowest of a node's connections, from first to last, that has one.
-func (all *Queues) firstTie(node, first, last uint64) (t tiedLease, found bool) {
-	all.tied.Ascend(tiedLease{owner: command.Client{Node: node, Conn: first}}, func(next tiedLease) bool {
+func newTiedLeases() tiedLeases {
+	less := func(a, b tiedLease) bool { return cmp.Or(a.owner.Compare(b.owner), cmp.Compare(a.id, b.id)) < 0 }
+	options := btree.Options{NoLocks: true}
+	return tiedLeases{btree.NewBTreeGOptions(less, options), btree.NewBTreeGOptions(less, options)}
+}
+
+func (all *tiedLeases) len() int { return all.live.Len() }
+
+func (all *tiedLeases) add(log *undo.Log, t tiedLease) {
+	if all.live.Set(t); log != nil {
+		log.AddFunc(func() { all.live.Delete(t) }, 0)
+	}
+}
+
+func (all *tiedLeases) remove(log *undo.Log, owner command.Client, id uint64) {
+	if t, found := all.live.Delete(tiedLease{owner: owner, id: id}); found && log != nil {
+		log.AddFunc(func() { all.live.Set(t) }, 0)
+	}
+}
+
+func (all *tiedLeases) flush(log *undo.Log, db int) {
+	for _, t := range all.live.Items() {
+		if t.key.DB == db {
+			all.remove(log, t.owner, t.id)
+		}
+	}
+}
+
+// first returns the oldest lease of the lowest of a node's connections, from first to last, that has one.
+func (all *tiedLeases) first(node, first, last uint64) (t tiedLease, found bool) {
+	all.live.Ascend(tiedLease{owner: command.Client{Node: node, Conn: first}}, func(next tiedLease) bool {
 		t, found = next, next.owner.Node == node && next.owner.Conn <= last
 		return false
 	})
 	return t, found
 }
 
-// Holds reports whether a connection has tied leases.
-func (all *Queues) Holds(who command.Client) bool {
-	_, found := all.firstTie(who.Node, who.Conn, who.Conn)
-	return found
-}
-
-// HoldsNode reports whether any of a node's connections has.
-func (all *Queues) HoldsNode(node uint64) bool {
-	_, found := all.firstTie(node, 0, math.MaxUint64)
-	return found
-}
-
-// Disconnect ends a connection's tied leases.
-func (all *Queues) Disconnect(who command.Client) { all.endTiedLeases(who.Node, who.Conn, who.Conn) }
-
-// DisconnectNode ends those of all of a node's connections.
-func (all *Queues) DisconnectNode(node uint64) { all.endTiedLeases(node, 0, math.MaxUint64) }
-
-// endTiedLeases notes that a node's connections from first to last are gone. Their leases end as timer work.
-func (all *Queues) endTiedLeases(node, first, last uint64) {
-	for {
-		t, found := all.firstTie(node, first, last)
-		if !found {
-			return
-		}
-		if all.parted.Set(tiedLease{owner: t.owner, id: all.lastID}); t.owner.Conn == last {
-			return
-		}
-		first = t.owner.Conn + 1
+// nextToEnd returns a lease of the first owner that has disconnected. If that has none left, it forgets the owner.
+func (all *tiedLeases) nextToEnd() (t tiedLease, found bool) {
+	gone, _ := all.disconnected.Min()
+	if t, found = all.first(gone.owner.Node, gone.owner.Conn, gone.owner.Conn); found && t.id <= gone.id {
+		return t, true
 	}
-}
-
-func (all *Queues) endPartedLease(c *command.Call) {
-	gone, _ := all.parted.Min()
-	t, found := all.firstTie(gone.owner.Node, gone.owner.Conn, gone.owner.Conn)
-	if !found || t.id > gone.id {
-		all.parted.Delete(gone)
-		return
-	}
-	all.endHold(c, t.key, func(q *queueState) *hold { return q.Find(leased, t.id) })
+	all.disconnected.Delete(gone)
+	return t, false
 }

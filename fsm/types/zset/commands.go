@@ -9,7 +9,7 @@ const scoreRangeOptions = "[WITHSCORES] [LIMIT offset count]"
 
 // Module returns the type and its commands.
 func Module() command.Module {
-	return command.Module{Kind: Kind, Decode: decodeValue, Rows: []*command.Row{
+	return command.Module{Kind: Kind, Decode: decodeSet, Rows: []*command.Row{
 		{Name: "zadd", Arity: -4, Flags: command.Write | command.Grows | command.Fast, Keys: command.OneKey, Group: "sorted-set", Run: add(scoreRules{}), ArgumentCost: memberCost / 2,
 			Syntax: "key [NX | XX] [GT | LT] [CH] [INCR] score member [score member ...]", Summary: "Adds members to a sorted set or changes their scores."},
 		{Name: "zincrby", Arity: 4, Flags: command.Write | command.Grows | command.Fast, Keys: command.OneKey, Group: "sorted-set", Run: add(scoreRules{increment: true}),

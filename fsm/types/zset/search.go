@@ -27,7 +27,7 @@ func above(score float64) boundary {
 	return boundary{func(e scored) bool { return e.Score > score }, math.Nextafter(score, math.Inf(1))}
 }
 
-// Between returns the first entries, up to a limit, between two cuts from Below or Above.
+// Between returns the first entries, up to a limit, between two boundaries from below or above.
 func (s *sortedSet) Between(from, to boundary, limit int) []scored {
 	found := make([]scored, 0, min(limit, 16))
 	s.order.Ascend(scored{Score: from.Score}, func(e scored) bool {
@@ -40,7 +40,7 @@ func (s *sortedSet) Between(from, to boundary, limit int) []scored {
 	return found
 }
 
-// Search returns the rank of the first entry that is past a cut, or Len if none is. If the cut does not
+// Search returns the rank of the first entry that is past a boundary, or Len if none is. If the boundary does not
 // agree with the order, its Score must be NaN. The result is then arbitrary, but the same for equal content.
 func (s *sortedSet) Search(cut boundary) int {
 	// The tree finds entries by rank but not ranks by entry, and each look is slow in a large set.

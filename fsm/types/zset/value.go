@@ -4,7 +4,6 @@ import (
 	"math"
 	"math/bits"
 
-	"raftlist/fsm/codec"
 	"raftlist/fsm/command"
 	"raftlist/fsm/keyspace"
 )
@@ -12,16 +11,12 @@ import (
 // Kind is the number by which snapshots know a sorted set.
 const Kind keyspace.Kind = 6
 
-// Kind implements keyspace.Value.
 func (*sortedSet) Kind() keyspace.Kind { return Kind }
 
-// TypeName implements keyspace.Value.
 func (*sortedSet) TypeName() string { return "zset" }
 
 // Available implements wait.Awaitable.
 func (s *sortedSet) Available() int { return s.Len() }
-
-func decodeValue(r *codec.Reader) keyspace.Value { return decodeSet(r) }
 
 // sortedSetSteps is the work of finding or removing one member, and sortedSetSearchSteps of finding a rank.
 const (

@@ -152,7 +152,7 @@ func (s *sortedSet) Encode(w *codec.Writer) {
 }
 
 // decodeSet reads what Encode wrote. Bad input fails the reader and still gives a sound set.
-func decodeSet(r *codec.Reader) *sortedSet {
+func decodeSet(r *codec.Reader) keyspace.Value {
 	s := newSortedSet()
 	for range r.Each {
 		score, member, before := math.Float64frombits(r.Uint()), r.Bytes(), s.Len()

@@ -35,7 +35,7 @@ func encoded(write func(*codec.Writer)) []byte {
 
 func decoded(stream []byte) (*sortedSet, error) {
 	r := codec.NewReader(bytes.NewReader(stream))
-	s := decodeSet(r)
+	s := decodeSet(r).(*sortedSet)
 	return s, r.Finish()
 }
 

@@ -19,7 +19,7 @@ const (
 // order of first deliveries. It is 0 for a new element, and is the element's tag while it is back in its list.
 type history uint64
 
-// historyOf returns the mark that an element's tag holds, if any.
+// historyOf returns the history that an element's tag holds, if any.
 func historyOf(tag uint64) history {
 	if tag&claimFlag != 0 {
 		return 0
