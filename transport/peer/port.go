@@ -16,7 +16,6 @@ import (
 
 	"raftlist/fsm/entry"
 	"raftlist/transport/pause"
-	"raftlist/transport/quick"
 )
 
 const (
@@ -183,7 +182,7 @@ type socket struct {
 func (p *Port) own(conn net.Conn) *socket {
 	release := context.AfterFunc(p.ctx, func() { _ = conn.Close() })
 	tcp := conn.(*net.TCPConn)
-	return &socket{Conn: quick.New(tcp), tcp: tcp, release: release}
+	return &socket{Conn: tcp, tcp: tcp, release: release}
 }
 
 // Close skips TLS's farewell, which could wait for a frozen peer. Every message shows where it ends.

@@ -11,8 +11,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"raftlist/transport/quick"
 )
 
 // Queued bytes are kept in chunks, so that memory is released as they drain.
@@ -27,8 +25,8 @@ var ErrStalled = errors.New("the peer stopped reading")
 // Conn is a net.Conn whose Write never blocks. It does not bound its queue:
 // the caller does, with Unsent or AwaitUnsentBelow.
 type Conn struct {
-	net.Conn // socket, without the ways to write that would bypass the queue
-	socket   *quick.Conn
+	net.Conn // not *net.TCPConn, whose ReadFrom would bypass the queue
+	writer   writer
 	stall    time.Duration
 
 	mu      sync.Mutex
@@ -49,8 +47,9 @@ type Conn struct {
 
 // New wraps conn. If the peer takes no queued byte for stall, the connection is closed.
 func New(conn *net.TCPConn, stall time.Duration) *Conn {
-	socket := quick.New(conn)
-	c := &Conn{Conn: socket, socket: socket, stall: stall}
+	c := &Conn{Conn: conn, stall: stall}
+	c.writer.raw, _ = conn.SyscallConn() // It fails only for a nil connection.
+	c.writer.callback = c.writer.attempt
 	c.drained.L = &c.mu
 	return c
 }
@@ -93,7 +92,7 @@ func (c *Conn) write(p []byte, enqueue func([]byte)) (int, error) {
 	}
 	rest := p
 	if c.unsent == 0 {
-		n, err := c.socket.WriteNow(p)
+		n, err := c.writer.write(p, false)
 		c.taken += int64(n)
 		if err != nil {
 			// Left open: what the peer sent before it went can still be read.
@@ -156,14 +155,14 @@ func (c *Conn) drain() {
 func (c *Conn) writeSome(p []byte) (int, error) {
 	// Setting a deadline fails only on a closed socket, which the write reports.
 	_ = c.Conn.SetWriteDeadline(time.Now().Add(c.stall))
-	n, err := c.socket.WriteSome(p)
+	n, err := c.writer.write(p, true)
 	_ = c.Conn.SetWriteDeadline(time.Time{})
 	if !errors.Is(err, os.ErrDeadlineExceeded) {
 		return n, err
 	}
 	// The kernel wakes a writer only once much room is free, and this process
 	// may itself have been paused, so look once more before blaming the peer.
-	if n, err = c.socket.WriteNow(p); n == 0 && err == nil {
+	if n, err = c.writer.write(p, false); n == 0 && err == nil {
 		err = fmt.Errorf("%w for %v", ErrStalled, c.stall)
 	}
 	return n, err
@@ -208,12 +207,6 @@ func (c *Conn) AwaitUnsentBelow(n int) error {
 	}
 	return c.err
 }
-
-// PeerGone is that of quick.Conn.
-func (c *Conn) PeerGone() bool { return c.socket.PeerGone() }
-
-// ReadNow is that of quick.Conn.
-func (c *Conn) ReadNow(p []byte) (int, error) { return c.socket.ReadNow(p) }
 
 // Close drops whatever is still queued; flush first to keep it.
 func (c *Conn) Close() error {

@@ -70,6 +70,18 @@ func TestStalledPeerIsDropped(t *testing.T) {
 	}
 }
 
+func TestReadNowNeitherWaitsNorMindsTheDeadline(t *testing.T) {
+	conn, _ := pair(t, time.Minute)
+	must(t, conn.SetReadDeadline(time.Unix(1, 0)))
+	if n, err := conn.ReadNow(make([]byte, 1)); n != 0 || err != nil {
+		t.Fatalf("got %d, %v", n, err)
+	}
+	must(t, conn.Close())
+	if _, err := conn.ReadNow(make([]byte, 1)); !errors.Is(err, net.ErrClosed) {
+		t.Fatalf("after Close: %v", err)
+	}
+}
+
 func TestPeerGoneBehindUnreadInput(t *testing.T) {
 	conn, far := pair(t, time.Minute)
 	_, err := far.Write([]byte("unread"))
