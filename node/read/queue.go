@@ -2,7 +2,6 @@ package read
 
 import (
 	"context"
-	"runtime"
 	"sync"
 
 	"raftlist/fsm/entry"
@@ -51,7 +50,6 @@ func (q *Queue) Serve(ctx context.Context) {
 	for {
 		select {
 		case <-q.ready:
-			runtime.Gosched() // Lets connections that are about to ask get into this round.
 		case <-ctx.Done():
 			return
 		}

@@ -4,7 +4,6 @@ package write
 
 import (
 	"context"
-	"runtime"
 
 	"raftlist/node/link"
 	"raftlist/node/write/outbox"
@@ -22,8 +21,7 @@ func (f Forwarder) Run(ctx context.Context) {
 	for err := f.Resume(); err == nil; err = f.Flush() {
 		select {
 		case <-f.Outbox.Ready():
-			runtime.Gosched() // Lets connections that are about to submit get into this batch.
-			clients.awaitClients(f.Outbox)
+			clients.await(f.Outbox)
 		case <-ctx.Done():
 			return
 		}

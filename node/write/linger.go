@@ -1,10 +1,6 @@
 package write
 
-import (
-	"time"
-
-	"raftlist/node/write/outbox"
-)
+import "time"
 
 const (
 	// lingerTime is the longest wait for clients that were just answered. Timers are no finer.
@@ -12,7 +8,13 @@ const (
 	maxSkips   = 255
 )
 
-// linger holds a batch or entry back for busy clients that are about to send again. Left alone
+// expecting is the part of an outbox that linger needs.
+type expecting interface {
+	ExpectsMore() bool
+	Ready() <-chan struct{}
+}
+
+// linger holds a batch back for busy clients that are about to send again. Left alone
 // they split into two groups that take turns, and each group pays for a round of syncs. Clients
 // that do not come back at once would only be delayed, so each wait in vain makes it wait more rarely.
 type linger struct {
@@ -20,9 +22,9 @@ type linger struct {
 	timer            *time.Timer
 }
 
-// await returns once missing is false, which it checks after each signal, or after lingerTime.
-func (l *linger) await(signals <-chan struct{}, missing func() bool) {
-	if !missing() {
+// await waits for the sessions that the last batch answered, for at most lingerTime.
+func (l *linger) await(box expecting) {
+	if !box.ExpectsMore() {
 		return
 	}
 	if l.skipsLeft > 0 {
@@ -34,9 +36,9 @@ func (l *linger) await(signals <-chan struct{}, missing func() bool) {
 	}
 	l.timer.Reset(lingerTime)
 	defer l.timer.Stop()
-	for missing() {
+	for box.ExpectsMore() {
 		select {
-		case <-signals:
+		case <-box.Ready():
 		case <-l.timer.C:
 			l.skipsLeft, l.skips = l.skips, min(2*l.skips+1, maxSkips)
 			return
@@ -44,6 +46,3 @@ func (l *linger) await(signals <-chan struct{}, missing func() bool) {
 	}
 	l.skips /= 2
 }
-
-// awaitClients waits for the sessions that the last batch answered.
-func (l *linger) awaitClients(box *outbox.Outbox) { l.await(box.Ready(), box.ExpectsMore) }

@@ -2,7 +2,6 @@ package write
 
 import (
 	"context"
-	"runtime"
 	"slices"
 	"time"
 
@@ -28,8 +27,6 @@ const (
 	// Followers learn that an entry is committed from the next one, or else up to 400 ms later. When their
 	// subscribers wait for it, an empty entry follows unless a real one comes within followUpTime.
 	followUpTime = 500 * time.Microsecond
-	// busyBatchBytes is a batch of several commands.
-	busyBatchBytes = 512
 	// mixedClusterPause bounds a pause for a member that is catching up, while there may
 	// be nodes of the first release. Those give a client an error after two seconds.
 	mixedClusterPause = 250 * time.Millisecond
@@ -60,11 +57,8 @@ type Proposer struct {
 	// PreviousLeader is the last node that this one followed, and LostLeader the one that most voters had lost. Either may be 0.
 	PreviousLeader, LostLeader uint64
 
-	clients, nodes linger
-	// busy are the nodes that sent many commands for the last entry, or the one before.
-	busy, busyBefore []uint64
-
-	began time.Time
+	clients linger
+	began   time.Time
 	// followUp is when an empty entry is due, or zero.
 	followUp time.Time
 	queue    []Batch
@@ -96,18 +90,17 @@ func (p *Proposer) Run(ctx context.Context) {
 		next := p.needs()
 		absent, nextAbsence := p.absent(next.relied)
 		sleep := min(p.untilDue(next.timers), nextAbsence, p.untilFollowUp(next.audience))
-		p.enqueueClients()
+		p.clients.await(p.Outbox)
+		p.enqueueOwn(p.Outbox.Next())
 		p.queue = p.Followers.Take(p.queue)
 		version := p.Version()
 		if len(p.queue) == 0 && len(absent) == 0 && sleep > 0 && version == next.version {
 			alarm.Reset(sleep)
 			p.await(ctx, alarm.C)
-			runtime.Gosched() // Lets connections that are about to submit get into this entry.
 			continue
 		}
 		p.followUp = time.Time{}
 		p.awaitSharedLines(next.awaited)
-		p.awaitBusyNodes()
 		p.enqueueOwn(p.Outbox.NextAlong())
 		data, began := entry.Encode(version, p.now(), absent, p.dequeue()), time.Now()
 		if p.Log.Apply(data, 0).Error() != nil {
@@ -199,29 +192,8 @@ func (p *Proposer) awaitSharedLines(awaited []entry.BatchID) {
 	}
 }
 
-// awaitBusyNodes keeps busy nodes from taking turns, each with an entry of its own.
-func (p *Proposer) awaitBusyNodes() {
-	missing := func(node uint64) bool { return node != p.Self && !p.queued(node) }
-	p.nodes.await(p.Followers.changed, func() bool {
-		p.queue = p.Followers.Take(p.queue)
-		return slices.ContainsFunc(p.busy, missing) || slices.ContainsFunc(p.busyBefore, missing)
-	})
-	p.enqueueClients()
-	p.busy, p.busyBefore = p.busyBefore[:0], p.busy
-	for _, queued := range p.queue {
-		if len(queued.Encoded) >= busyBatchBytes {
-			p.busy = append(p.busy, queued.Node)
-		}
-	}
-}
-
 func (p *Proposer) queued(node uint64) bool {
 	return slices.ContainsFunc(p.queue, func(b Batch) bool { return b.Node == node })
-}
-
-func (p *Proposer) enqueueClients() {
-	p.clients.awaitClients(p.Outbox)
-	p.enqueueOwn(p.Outbox.Next())
 }
 
 func (p *Proposer) enqueueOwn(batch []byte) {
