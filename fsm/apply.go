@@ -86,7 +86,7 @@ func (m *Machine) admit(batches []entry.Batch, wanted func(entry.BatchID) bool) 
 			m.noteSmallestMemory()
 		}
 		blank := reply.Writer{Discard: !wanted(batch.ID)}
-		member.answer = &answer{Outcome: entry.Outcome{ID: batch.ID}, batch: batch, member: member, out: blank, served: blank}
+		member.answer = &answer{ID: batch.ID, batch: batch, member: member, out: blank, served: blank}
 		answers = append(answers, member.answer)
 	}
 	return answers

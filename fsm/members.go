@@ -26,7 +26,7 @@ type member struct {
 }
 
 func newMember(node uint64) *member {
-	return &member{Member: Member{Last: entry.BatchID{Node: node}}}
+	return &member{Last: entry.BatchID{Node: node}}
 }
 
 func (m *member) isNew(id entry.BatchID) bool {

@@ -24,9 +24,9 @@ func (c Config) checkData() error {
 		}
 		return nil
 	}
-	if stray := dataNextTo(dir); stray != "" {
+	if misplaced := dataNextTo(dir); misplaced != "" {
 		return refusal.Mark(fmt.Errorf("%s has no cluster's data, but %s does, so this node will not start empty: "+
-			"give --data %[2]s, or move that data away and restore or recover with --data %[1]s", dir, stray))
+			"give --data %[2]s, or move that data away and restore or recover with --data %[1]s", dir, misplaced))
 	}
 	if c.ListedOnly && !c.isListed() {
 		return refusal.Mark(fmt.Errorf("this node has no data and --peers does not list its address %s, so with --listed-only it will not join: "+

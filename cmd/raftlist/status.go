@@ -139,13 +139,13 @@ func tabulate(heading string, rows func(io.Writer)) string {
 }
 
 func memberTable(members []admin.MemberStatus) string {
-	var problems string
+	var problems strings.Builder
 	return tabulate("NAME\tROLE\tREACHABLE\tAPPLIED\tLAG\tCLIENT ADDRESS\tPEER ADDRESS\tID\tSUPPORTS", func(w io.Writer) {
 		for _, m := range members {
 			progress, client, supports := fmt.Sprintf("yes\t%d\t%d", m.AppliedIndex, m.Lag), "-", "-"
 			if !m.Reachable {
 				progress = "no\t-\t-"
-				problems += fmt.Sprintf("%s: %s\n", printable(m.Name), printable(m.Problem))
+				fmt.Fprintf(&problems, "%s: %s\n", printable(m.Name), printable(m.Problem))
 			}
 			if m.Supports != 0 {
 				supports = fmt.Sprint(m.Supports)
@@ -155,7 +155,7 @@ func memberTable(members []admin.MemberStatus) string {
 			}
 			_, _ = fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", printable(m.Name), m.Role, progress, client, printable(m.PeerAddress), m.ID, supports)
 		}
-	}) + problems
+	}) + problems.String()
 }
 
 func queueReport(status admin.ClusterStatus) (report string) {

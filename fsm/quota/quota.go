@@ -57,7 +57,7 @@ type Quota struct {
 
 // New returns a quota with the default settings.
 func New(usage Usage) *Quota {
-	return &Quota{Settings: Settings{LimitFactor: 1}, SmallestMemory: math.MaxInt64, usage: usage}
+	return &Quota{LimitFactor: 1, SmallestMemory: math.MaxInt64, usage: usage}
 }
 
 // MemoryLimit is by default a quarter of the smallest member's memory. That leaves room

@@ -31,7 +31,7 @@ const (
 
 func (r *Runner) decodeJSON(t *lua.Thread, a lua.Args) {
 	a.Require(a.Len() == 1, 0, "expected 1 argument")
-	d := jsonDecoder{t: t, text: a.Text(0), jsonNesting: jsonNesting{limit: r.request.Rules.JSONDepth}}
+	d := jsonDecoder{t: t, text: a.Text(0), limit: r.request.Rules.JSONDepth}
 	t.Spend(len(d.text) / 8)
 	d.scan()
 	value := d.read()

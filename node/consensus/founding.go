@@ -27,7 +27,7 @@ func discover(ctx context.Context, config Config, port *peer.Port) (store.Identi
 		return identity, nil
 	}
 	for waiting := newWait(config.Logger, "waiting to found or join a cluster"); ; {
-		reports := []report{{asked: config.Address, status: status{Node: identity.Node, Address: config.Address, Supports: entry.Newest}}}
+		reports := []report{{asked: config.Address, Node: identity.Node, Address: config.Address, Supports: entry.Newest}}
 		if len(config.Peers) > 0 {
 			reports = askAll(ctx, port, config.Peers)
 		}

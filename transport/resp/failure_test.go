@@ -17,7 +17,7 @@ const (
 func patient(s *Server) { s.limits.quietWait, s.limits.failing = patience, patience }
 
 func TestUncertainNamesNoCodeThatClientsResendOn(t *testing.T) {
-	for _, code := range strings.Fields("LOADING TRYAGAIN CLUSTERDOWN READONLY MASTERDOWN NOREPLICAS UNBLOCKED") {
+	for code := range strings.FieldsSeq("LOADING TRYAGAIN CLUSTERDOWN READONLY MASTERDOWN NOREPLICAS UNBLOCKED") {
 		if strings.Contains(strings.ToUpper(errUncertain), code) {
 			t.Error(code)
 		}

@@ -41,20 +41,18 @@ type limits struct {
 
 func defaultLimits() limits {
 	return limits{
-		Limits: frame.Limits{
-			ElementBytes: command.MaxElementBytes,
-			CommandBytes: command.MaxCommandBytes,
-			Arguments:    command.MaxArguments,
-			LineBytes:    64 << 10,
-		},
-		unsentBytes: 64 << 20,
-		stall:       time.Minute,
-		keepLarge:   time.Second,
-		quiet:       20 * time.Millisecond,
-		quietWait:   500 * time.Millisecond,
-		failing:     5 * time.Second,
-		catchUp:     10 * time.Second,
-		admission:   10 * time.Second,
+		ElementBytes: command.MaxElementBytes,
+		CommandBytes: command.MaxCommandBytes,
+		Arguments:    command.MaxArguments,
+		LineBytes:    64 << 10,
+		unsentBytes:  64 << 20,
+		stall:        time.Minute,
+		keepLarge:    time.Second,
+		quiet:        20 * time.Millisecond,
+		quietWait:    500 * time.Millisecond,
+		failing:      5 * time.Second,
+		catchUp:      10 * time.Second,
+		admission:    10 * time.Second,
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"raftlist/fsm/keyspace"
 	"raftlist/fsm/types/queue"
 )
 
@@ -19,7 +18,7 @@ func (nodeWithKeys) Obstacles() []string { return nil }
 
 func (keys nodeWithKeys) Overview(context.Context) (o Overview) {
 	for _, key := range keys {
-		o.Queues = append(o.Queues, NewQueue(queue.Stats{Key: keyspace.Key{Name: key}}))
+		o.Queues = append(o.Queues, NewQueue(queue.Stats{Name: key}))
 	}
 	return o
 }
@@ -54,7 +53,7 @@ func TestOnlyHealthIsOpenToEveryone(t *testing.T) {
 func TestOddKeysGetShortDistinctNames(t *testing.T) {
 	long := strings.Repeat("é", 5000)
 	keys := nodeWithKeys{"", "\xff", "\xfe", `\xff`, "\ufffd", "a\nb", `a\nb`, `"}`, "\u202e", long + "a", long + "b"}
-	keys = append(keys, NewQueue(queue.Stats{Key: keyspace.Key{Name: long + "a"}}).Name)
+	keys = append(keys, NewQueue(queue.Stats{Name: long + "a"}).Name)
 
 	metrics := ask(keys, "", "http://localhost/metrics", "")
 	if got := strings.Count(metrics.Body.String(), "\nraftlist_queue_depth{"); got != len(keys) {

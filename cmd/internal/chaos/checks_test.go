@@ -36,7 +36,7 @@ func TestChecksRejectAClusterThatIsWrong(t *testing.T) {
 	first := s.Nodes[0]
 
 	t.Run("ballast", func(t *testing.T) {
-		run, addrs := &trial{Runner: Runner{BallastBytes: 1}, trackedCluster: s, result: &report.Run{Seed: 1}}, []string{first.Addr}
+		run, addrs := &trial{BallastBytes: 1, trackedCluster: s, result: &report.Run{Seed: 1}}, []string{first.Addr}
 		// Loading twice is what a resend does.
 		must(t, run.loadBallast(t.Context(), addrs))
 		must(t, run.loadBallast(t.Context(), addrs))

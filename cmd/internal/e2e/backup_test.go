@@ -97,7 +97,7 @@ func restoredEverywhere(t *testing.T) {
 	waitLogged(t, first, "set a voter")
 	for _, node := range rest {
 		must(t, node.Start())
-		(&program{Process: node.Process(), transcript: transcript{t: t}}).expectExit(1, "start all others with empty data directories")
+		(&program{Process: node.Process(), t: t}).expectExit(1, "start all others with empty data directories")
 	}
 	wipeAll(t, rest...)
 	startAll(t, rest...)

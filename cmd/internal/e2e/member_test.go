@@ -30,7 +30,7 @@ func newcomer(t *testing.T, cluster *localcluster.Cluster) *localcluster.Node {
 // dropRemoved waits for a removed node to stop by itself.
 func dropRemoved(t *testing.T, cluster *localcluster.Cluster, n *localcluster.Node) {
 	t.Helper()
-	(&program{Process: n.Process(), transcript: transcript{t: t}}).expectExit(1, "was removed from its cluster")
+	(&program{Process: n.Process(), t: t}).expectExit(1, "was removed from its cluster")
 	cluster.Drop(n)
 }
 

@@ -73,7 +73,7 @@ func start(t *testing.T, cmd *exec.Cmd) *program {
 		process.Kill()
 		checkLog(t, strings.Join(cmd.Args[1:], " "), process.Output())
 	})
-	return &program{Process: process, transcript: transcript{t: t, output: process.Output}, tempDir: tempDir}
+	return &program{Process: process, t: t, output: process.Output, tempDir: tempDir}
 }
 
 // expectExit waits for the end, and checks the exit code and that the output has each text.

@@ -37,5 +37,5 @@ func TestAPutBackIsNoEarlierCopyAndTheLogExposesOneBesideTheRelease(t *testing.T
 	run(binary, a)
 	rollBack()
 	must(t, a.Start())
-	(&program{Process: a.Process(), transcript: transcript{t: t}}).expectExit(1, "earlier copy", "the cluster's log")
+	(&program{Process: a.Process(), t: t}).expectExit(1, "earlier copy", "the cluster's log")
 }

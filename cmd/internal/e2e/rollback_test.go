@@ -57,7 +57,7 @@ func expectEarlierCopy(t *testing.T, n *localcluster.Node) {
 		}
 		return fmt.Errorf("%s runs on an earlier copy", n.Name)
 	})
-	(&program{Process: n.Process(), transcript: transcript{t: t}}).expectExit(1, "earlier copy", "empty directory")
+	(&program{Process: n.Process(), t: t}).expectExit(1, "earlier copy", "empty directory")
 }
 
 func TestANodeOnAnEarlierCopyStopsAndRejoinsEmpty(t *testing.T) {

@@ -49,7 +49,7 @@ type importer struct {
 // Run copies the keys. The report says what was done even if there is an error, and is nil if the source was refused at the start.
 func (job Job) Run(ctx context.Context) (*Report, error) {
 	defer context.AfterFunc(ctx, func() { _, _ = job.Source.Close(), job.Target.Close() })()
-	im := &importer{Job: job, source: &reader{pipeline: pipeline{name: "Redis", conn: job.Source}, database: job.Database, allowed: job.Allowed},
+	im := &importer{Job: job, source: &reader{name: "Redis", conn: job.Source, database: job.Database, allowed: job.Allowed},
 		target: &pipeline{name: "raftlist", conn: job.Target}, supported: map[string]kind{}, scratch: "raftlist:import:" + rand.Text(),
 		report: &Report{allowed: job.Allowed, reasons: map[shortfall]*skips{}}}
 	if err := im.source.inspect(); err != nil {

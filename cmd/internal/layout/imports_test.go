@@ -74,7 +74,7 @@ func TestImportsFollowTheRules(t *testing.T) {
 func TestRulesNamePackagesThatExist(t *testing.T) {
 	files := readSource(t, checkout)
 	for _, r := range rules {
-		for _, pattern := range strings.Fields(r.in + " " + r.except + " " + r.ban + " " + r.permit) {
+		for pattern := range strings.FieldsSeq(r.in + " " + r.except + " " + r.ban + " " + r.permit) {
 			named := func(pkg string) bool { return matches(pattern, pkg) }
 			if !slices.ContainsFunc(files, func(f sourceFile) bool { return named(f.pkg) || slices.ContainsFunc(f.paths, named) }) {
 				t.Errorf("the rule that %s names %s, which does not exist", r.why, pattern)

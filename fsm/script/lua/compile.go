@@ -186,7 +186,7 @@ func (c *compiler) closure(e *ast.FunctionExpr) expression {
 	}
 	return func(t *Thread) Value {
 		t.Allocate(functionBytes + len(cells)*valueBytes)
-		function := &Function{object: object{fetchedAt: t.now()}, proto: proto, upvalues: make([]*cell, len(cells))}
+		function := &Function{fetchedAt: t.now(), proto: proto, upvalues: make([]*cell, len(cells))}
 		for i, find := range cells {
 			function.upvalues[i] = find(t)
 		}

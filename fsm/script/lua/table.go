@@ -27,7 +27,7 @@ type field struct{ key, value Value }
 // NewTable returns a table that takes over items as its elements 1, 2 and so on.
 func (t *Thread) NewTable(items ...Value) *Table {
 	t.Allocate(tableBytes + len(items)*valueBytes)
-	table := &Table{array: items, object: object{fetchedAt: t.now()}}
+	table := &Table{array: items, fetchedAt: t.now()}
 	t.trim(table)
 	return table
 }
@@ -39,7 +39,7 @@ func Library(functions map[string]Native, constants map[string]Value) *Table {
 	for name, native := range functions {
 		all[name] = sharedFunction(name, native)
 	}
-	table := &Table{object: object{shared: true}}
+	table := &Table{shared: true}
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		table.add(String(name), all[name])
 	}
@@ -47,7 +47,7 @@ func Library(functions map[string]Native, constants map[string]Value) *Table {
 }
 
 func sharedFunction(name string, native Native) *Function {
-	return &Function{object: object{shared: true}, name: name, native: native}
+	return &Function{shared: true, name: name, native: native}
 }
 
 // Len is the # operator.

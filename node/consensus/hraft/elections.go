@@ -62,5 +62,5 @@ func (i *Instance) OrderElection(node uint64, address string) error {
 }
 
 func timeoutNow() *raft.TimeoutNowRequest {
-	return &raft.TimeoutNowRequest{RPCHeader: raft.RPCHeader{ProtocolVersion: raft.ProtocolVersionMax}}
+	return &raft.TimeoutNowRequest{ProtocolVersion: raft.ProtocolVersionMax}
 }

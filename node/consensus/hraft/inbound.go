@@ -76,7 +76,7 @@ func (t *inbound) hear() {
 
 // ignoredCall is an append of term 0. The main loop takes one call at a time, so taking this one shows that it has finished the others.
 func ignoredCall() raft.RPC {
-	return unanswered(&raft.AppendEntriesRequest{RPCHeader: raft.RPCHeader{ProtocolVersion: raft.ProtocolVersionMax}})
+	return unanswered(&raft.AppendEntriesRequest{ProtocolVersion: raft.ProtocolVersionMax})
 }
 
 // unanswered makes a call whose answer nobody reads.

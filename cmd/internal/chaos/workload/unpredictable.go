@@ -40,8 +40,8 @@ func unpredictableCalls(mark string) []unpredictableCall {
 		progress = "redis.call('INCR', KEYS[3]) "
 	)
 	return []unpredictableCall{
-		{name: "SPOP", request: request{commands: [][]string{{"MULTI"},
-			{"SADD", "hazard:set", mark + "a", mark + "b", mark + "c", mark + "d"}, {"SPOP", "hazard:set"}, {"SPOP", "hazard:set", "2"}, {"EXEC"}}}},
+		{name: "SPOP", commands: [][]string{{"MULTI"},
+			{"SADD", "hazard:set", mark + "a", mark + "b", mark + "c", mark + "d"}, {"SPOP", "hazard:set"}, {"SPOP", "hazard:set", "2"}, {"EXEC"}}},
 		{name: "SPOP and SMEMBERS in a script", request: script("redis.call('SADD', KEYS[2], ARGV[1] .. 'x', ARGV[1] .. 'y') " +
 			"keep(redis.call('SPOP', KEYS[2])) return keep(redis.sha1hex(table.concat(redis.call('SMEMBERS', KEYS[2]))))")},
 		{name: "math.random", request: script("keep(math.random()) math.randomseed(7) return keep(math.random(1000000))")},

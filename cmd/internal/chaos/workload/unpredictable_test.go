@@ -14,7 +14,7 @@ func TestAnUnpredictableCallMustEndAsMeant(t *testing.T) {
 	var good, bad unpredictableLog
 	good.note(plain, succeeds)
 	good.note(bounded, fails("ERR too many steps"))
-	good.note(bounded, result{Sample: Sample{Ending: Unknown}})
+	good.note(bounded, result{Ending: Unknown})
 	bad.note(plain, fails("ERR no such function"))
 	bad.note(bounded, fails("ERR no such function"))
 	bad.note(bounded, succeeds)

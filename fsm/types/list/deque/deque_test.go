@@ -197,7 +197,7 @@ func (s *trial) Check(t *rapid.T) { s.check(t) }
 func TestBehavesLikeASlice(t *testing.T) {
 	mixes := [][]int{{0, 1, 2}, {20, 100, 127, 128}, {3, 100, 900, 3000}, {0, 60, 200, largeBytes - 1, largeBytes, chunkBytes - 2, 70_000}}
 	rapid.Check(t, func(t *rapid.T) {
-		s := &trial{pair: pair{deque: &Deque{}}, sizes: rapid.SampledFrom(rapid.SampledFrom(mixes).Draw(t, "sizes"))}
+		s := &trial{deque: &Deque{}, sizes: rapid.SampledFrom(rapid.SampledFrom(mixes).Draw(t, "sizes"))}
 		t.Repeat(rapid.StateMachineActions(s))
 		for _, p := range append(s.frozen, s.pair) {
 			p.check(t)

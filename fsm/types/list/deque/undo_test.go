@@ -20,7 +20,7 @@ func (s *trial) change(t *rapid.T) {
 func TestRevertingBringsBackEveryElementAndTag(t *testing.T) {
 	mixes := [][]int{{0, 1, 2}, {3, 100, 900, 3000}, {0, 60, largeBytes - 1, largeBytes, 70_000}}
 	rapid.Check(t, func(t *rapid.T) {
-		s := &trial{pair: pair{deque: &Deque{}}, sizes: rapid.SampledFrom(rapid.SampledFrom(mixes).Draw(t, "sizes"))}
+		s := &trial{deque: &Deque{}, sizes: rapid.SampledFrom(rapid.SampledFrom(mixes).Draw(t, "sizes"))}
 		var log undo.Log
 		for range 4 {
 			s.Push(t)
@@ -46,7 +46,7 @@ func TestRevertingBringsBackEveryElementAndTag(t *testing.T) {
 
 func TestTheLogsChargeDoesNotDependOnLayout(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		s := &trial{pair: pair{deque: &Deque{}}, sizes: rapid.SampledFrom([]int{3, 100, 900, largeBytes})}
+		s := &trial{deque: &Deque{}, sizes: rapid.SampledFrom([]int{3, 100, 900, largeBytes})}
 		for range 3 {
 			s.change(t)
 			s.Push(t)
