@@ -24,7 +24,7 @@ for platform; do
   fi
   name=raftlist-$version-$os-$arch
   # Only tracked files, so that no secret made in deploy/ is shipped.
-  git ls-files README.md CHANGELOG.md docs deploy | tar -cf - -T - | tar -xf - -C "$stage/new"
+  git ls-files README.md CHANGELOG.md CONTRIBUTING.md docs deploy | tar -cf - -T - | tar -xf - -C "$stage/new"
   mv "$stage/new" "$stage/$name"
   COPYFILE_DISABLE=1 tar -czf "dist/$name.tar.gz" -C "$stage" "$name"
   echo "dist/$name.tar.gz"

@@ -31,7 +31,7 @@ func (all *Queues) Module() command.Module {
 		{Name: "q.nack", Arity: -3, Flags: command.Write | command.Fast, Keys: command.OneKey, Group: "queue", Run: h.reject,
 			Syntax: "key receipt [DELAY milliseconds]", Summary: "Gives a leased element back. Returns 1, or 0 for a stale receipt."},
 		{Name: "q.extend", Arity: 4, Flags: command.Write | command.Fast, Keys: command.OneKey, Group: "queue", Run: h.extend,
-			Syntax: "key receipt milliseconds", Summary: "Makes a lease end so long from now. Returns 1, or 0 for a stale receipt."},
+			Syntax: "key receipt milliseconds", Summary: "Sets a lease to end that many milliseconds from now. Returns 1, or 0 for a stale receipt."},
 		{Name: "q.info", Arity: 2, Flags: command.ReadOnly | command.Fast, Keys: command.OneKey, Group: "queue", Run: h.info,
 			Syntax: "key", Summary: "Counts a queue's elements in each state, its waiters and its running totals."},
 		{Name: "q.pending", Arity: -2, Flags: command.ReadOnly, Keys: command.OneKey, Group: "queue", Run: h.pending,

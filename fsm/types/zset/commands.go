@@ -28,7 +28,7 @@ func Module() command.Module {
 		{Name: "zcard", Arity: 2, Flags: command.ReadOnly | command.Fast, Keys: command.OneKey, Group: "sorted-set", Run: collection.Count(Kind),
 			Syntax: "key", Summary: "Counts the members of a sorted set."},
 		{Name: "zcount", Arity: 4, Flags: command.ReadOnly | command.Fast, Keys: command.OneKey, Group: "sorted-set", Run: countByScore,
-			Syntax: "key min max", Summary: "Counts the members with scores from min to max. A bound that starts with ( is left out."},
+			Syntax: "key min max", Summary: "Counts the members with scores from min to max. A bound that starts with ( is exclusive."},
 		{Name: "zscore", Arity: 3, Flags: command.ReadOnly | command.Fast, Keys: command.OneKey, Group: "sorted-set", Run: getScore,
 			Syntax: "key member", Summary: "Reads a member's score."},
 		{Name: "zrank", Arity: -3, Flags: command.ReadOnly | command.Fast, Keys: command.OneKey, Group: "sorted-set", Run: getRank,
