@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/hashicorp/raft"
-
 	"raftlist/fsm/entry"
 	"raftlist/fsm/reply"
 	"raftlist/node/consensus"
@@ -115,7 +113,7 @@ func (a *Admin) changeMembership(ctx context.Context, args [][]byte, out *reply.
 	case action == "add":
 		done, err = cluster.CheckJoin(ctx, typed)
 	case err == nil:
-		err = cluster.Remove(ctx, hraft.NodeID(raft.ServerID(found.ID)))
+		err = cluster.Remove(ctx, hraft.NodeID(found.ID))
 	}
 	if err == nil && done {
 		out.OK()

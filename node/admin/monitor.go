@@ -4,9 +4,6 @@ import (
 	"context"
 	"fmt"
 	"runtime"
-	"slices"
-
-	"github.com/hashicorp/raft"
 
 	"raftlist/fsm"
 	"raftlist/fsm/entry"
@@ -58,10 +55,7 @@ func (m *monitor) Obstacles() (obstacles []string) {
 	default:
 		obstacles = append(obstacles, "no link to the leader: commands cannot be forwarded to "+view.LeaderAddress)
 	}
-	votes := func(s raft.Server) bool {
-		return s.ID == hraft.ServerID(m.admin.config.Self) && s.Suffrage == raft.Voter
-	}
-	if !slices.ContainsFunc(cluster.Raft.GetConfiguration().Configuration().Servers, votes) {
+	if !cluster.Raft.IsVoter(m.admin.config.Self) {
 		obstacles = append(obstacles, "not a voter yet: a new member votes once it has caught up")
 	}
 	if behind := m.backlog(cluster.Raft); behind != "" {
@@ -71,7 +65,7 @@ func (m *monitor) Obstacles() (obstacles []string) {
 }
 
 // backlog says how the replica is behind, if it is.
-func (m *monitor) backlog(log *raft.Raft) string {
+func (m *monitor) backlog(log *hraft.Instance) string {
 	c := &m.admin.config
 	shown := c.Replica.Summary()
 	applied, boot := shown.Index, shown.Member(c.Self).Last.Boot
@@ -82,7 +76,7 @@ func (m *monitor) backlog(log *raft.Raft) string {
 	case boot != c.Dir.Boot():
 		return fmt.Sprintf("at entry %d, which is from before this node started", applied)
 	// Elections add entries that the machine never sees, so the gap alone proves nothing.
-	case commit > applied+maxReadyBacklog && log.Stats()["fsm_pending"] != "0":
+	case commit > applied+maxReadyBacklog && log.HasQueuedEntries():
 		return fmt.Sprintf("at entry %d of %d", applied, commit)
 	}
 	return ""

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"raftlist/node/consensus"
-	"raftlist/node/consensus/hraft"
 	"raftlist/node/write/outbox"
 	"raftlist/transport/pause"
 	"raftlist/transport/resp"
@@ -37,11 +36,7 @@ func (a announcer) run(ctx context.Context, module *consensus.Module, router Rou
 	module.OnClientAnnounced(server.Expect)
 	for hadQuorum := time.Now(); ctx.Err() == nil; {
 		view := module.View()
-		var nodes []uint64
-		for _, s := range module.Raft.GetConfiguration().Configuration().Servers {
-			nodes = append(nodes, hraft.NodeID(s.ID))
-		}
-		d := a.directory(view.Leader, nodes, module.Voters())
+		d := a.directory(view.Leader, module.Raft.Nodes(), module.Voters())
 		d.NotifyMaster = func(ctx context.Context, client netip.Addr) error {
 			if view.Leading {
 				server.Expect(client)

@@ -4,10 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"strings"
 	"time"
-
-	"github.com/hashicorp/raft"
 
 	"raftlist/fsm"
 	"raftlist/fsm/entry"
@@ -24,10 +21,7 @@ func (a *Admin) Status() commands.Status {
 	var view hraft.View
 	if cluster := a.cluster.Load(); cluster != nil {
 		view = cluster.View()
-		status.Term, status.Voters = view.Term, cluster.Voters()
-		if state := cluster.Raft.State(); state != raft.Shutdown {
-			status.State = strings.ToLower(state.String())
-		}
+		status.Term, status.Voters, status.State = view.Term, cluster.Voters(), cluster.Raft.Role()
 	}
 	shown := a.config.Replica.Summary()
 	status.Leader, status.AppliedIndex, status.Data = shown.Member(view.Leader).Profile.Name, shown.Index, shown.Stats

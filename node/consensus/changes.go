@@ -27,7 +27,7 @@ var errNoLeader = errors.New("there is no leader, so the membership cannot chang
 // Members returns the members that this node knows of, by address. It needs no
 // leader, and waits at most a second for those that do not answer.
 func (m *Module) Members(ctx context.Context) []MemberStatus {
-	return askMembers(ctx, m.raft, m.Port, m.self)
+	return askMembers(ctx, m.Raft, m.Port, m.self)
 }
 
 // Remove takes a member out, through the leader, unless most of the remaining voters cannot be reached.
@@ -75,7 +75,7 @@ func (m *Module) CheckJoin(ctx context.Context, typed string) (votes bool, err e
 		return false, err
 	}
 	var members []string
-	for _, server := range m.raft.Servers() {
+	for _, server := range m.Raft.Servers() {
 		members = append(members, string(server.Address))
 	}
 	peers := slices.Compact(slices.SortedFunc(slices.Values(append(members, address)), compareAddresses))
@@ -93,7 +93,7 @@ func (m *Module) CheckJoin(ctx context.Context, typed string) (votes bool, err e
 	case there.Cluster == 0 && !slices.ContainsFunc(there.Peers, func(p string) bool { return slices.Contains(members, p) && p != address }):
 		return false, fmt.Errorf("the node at %s has no member of this cluster in its --peers; start it with %s", address, flags)
 	}
-	return votersOf(m.raft)[there.Node] == address, nil
+	return votersOf(m.Raft)[there.Node] == address, nil
 }
 
 func errUndialable(leader string) error {
@@ -104,7 +104,7 @@ func errUndialable(leader string) error {
 // earlier does not count, since it may have been put back. If there are none and this node leads, it calls
 // adopt, during which the membership cannot change.
 func (m *Module) Outdated(ctx context.Context, version entry.Version, adopt func(entry.Version) error) ([]MemberStatus, error) {
-	before, members := m.View(), m.raft.Servers()
+	before, members := m.View(), m.Raft.Servers()
 	outdated := slices.DeleteFunc(m.Members(ctx), func(member MemberStatus) bool { return member.Supports >= version })
 	if len(outdated) > 0 || !before.Leading {
 		return outdated, nil
@@ -116,10 +116,10 @@ func (m *Module) Outdated(ctx context.Context, version entry.Version, adopt func
 	}
 	defer m.membership.busy.Release(1)
 	// A deposed leader may not know all the members.
-	if err := hraft.Await(ctx, func() raft.Future { return m.raft.Barrier(changeTimeout) }); err != nil {
+	if err := hraft.Await(ctx, func() raft.Future { return m.Raft.Barrier(changeTimeout) }); err != nil {
 		return nil, err
 	}
-	if m.View().Term != before.Term || !slices.Equal(members, m.raft.Servers()) {
+	if m.View().Term != before.Term || !slices.Equal(members, m.Raft.Servers()) {
 		return nil, errors.New("the leadership or membership has just changed")
 	}
 	return nil, adopt(version)
@@ -128,7 +128,7 @@ func (m *Module) Outdated(ctx context.Context, version entry.Version, adopt func
 // HandOver passes the leadership, if this node has it, to the most advanced voter that
 // answers. Only Close may follow: after an interrupted transfer Raft can refuse all writes.
 func (m *Module) HandOver(ctx context.Context) error {
-	view, voters := m.View(), votersOf(m.raft)
+	view, voters := m.View(), votersOf(m.Raft)
 	if !view.Leading || len(voters) == 1 {
 		return nil
 	}
@@ -141,6 +141,6 @@ func (m *Module) HandOver(ctx context.Context) error {
 	}
 	successor := slices.MaxFunc(candidates, compareCandidates).node
 	return hraft.Await(ctx, func() raft.Future {
-		return m.raft.LeadershipTransferToServer(hraft.ServerID(successor), raft.ServerAddress(voters[successor]))
+		return m.Raft.LeadershipTransferToServer(hraft.ServerID(successor), raft.ServerAddress(voters[successor]))
 	})
 }

@@ -86,11 +86,11 @@ func TestALogsEndIsKnownAfterASnapshotAndARestart(t *testing.T) {
 	leader, followers := newUntimedCluster(t, 3)
 	want := hraft.Position{Term: leader.module().View().Term, Index: leader.module().Raft.LastIndex()}
 	n := followers[0]
-	before := n.module().raft.LastPosition()
+	before := n.module().Raft.LastPosition()
 	n.compact()
 	n.stop()
 	start(n)
-	if after := n.module().raft.LastPosition(); before != want || after != want {
+	if after := n.module().Raft.LastPosition(); before != want || after != want {
 		t.Fatalf("the log ends at %+v, and then at %+v; want %+v", before, after, want)
 	}
 }

@@ -51,7 +51,7 @@ func TestJoiningSurvivesRestartsAndVotesOnlyOnceCaughtUp(t *testing.T) {
 	a.stop()
 	start(a)
 	write(t, "second", a, b)
-	if member, _ := lookUp(a.module().raft, hraft.ServerID(joiner.id), ""); member == nil || member.Suffrage != raft.Nonvoter {
+	if member, _ := lookUp(a.module().Raft, hraft.ServerID(joiner.id), ""); member == nil || member.Suffrage != raft.Nonvoter {
 		t.Fatalf("before catching up the node is %+v", member)
 	}
 	release()

@@ -49,11 +49,10 @@ type Config struct {
 
 // Module is one node's consensus module: its Raft, its peer port and its part in the membership.
 type Module struct {
-	Raft *raft.Raft
+	Raft *hraft.Instance
 	Port *peer.Port
 
 	self          uint64
-	raft          *hraft.Instance
 	failover      *failover
 	membership    *membership
 	announcements *announcements
@@ -107,53 +106,52 @@ func (m *Module) start(ctx context.Context, config Config, control *controlHandl
 	if err != nil {
 		return fmt.Errorf("founding the cluster: %w", err)
 	}
-	m.raft, err = hraft.Start(hraft.Config{
+	m.Raft, err = hraft.Start(hraft.Config{
 		Node: m.self, Storage: storage, Network: m.Port, FSM: config.FSM, Observer: control.watch, Logger: config.Logger, Timeout: config.Timeout,
 	})
 	if err != nil {
 		return err
 	}
-	m.Raft = m.raft.Raft
-	if err := leaveBehind(config, m.raft, m.Port); err != nil {
-		return errors.Join(err, m.raft.Shutdown().Error())
+	if err := leaveBehind(config, m.Raft, m.Port); err != nil {
+		return errors.Join(err, m.Raft.Shutdown().Error())
 	}
 	ctx, m.cancel = context.WithCancel(context.Background())
-	control.watch.begin(ctx, m.raft, m.Port, &m.background, func() { m.Port.SetCluster(identity.Cluster) })
-	m.failover = newFailover(config, m.raft, m.Port)
+	control.watch.begin(ctx, m.Raft, m.Port, &m.background, func() { m.Port.SetCluster(identity.Cluster) })
+	m.failover = newFailover(config, m.Raft, m.Port)
 	control.failover.Store(m.failover)
-	m.membership = &membership{self: m.self, version: config.Dir.Version, raft: m.raft, port: m.Port, logger: config.Logger, busy: semaphore.NewWeighted(1)}
+	m.membership = &membership{self: m.self, version: config.Dir.Version, raft: m.Raft, port: m.Port, logger: config.Logger, busy: semaphore.NewWeighted(1)}
 	control.membership.Store(m.membership)
 
-	if len(m.raft.Servers()) == 1 {
-		m.raft.Campaign()
+	if len(m.Raft.Servers()) == 1 {
+		m.Raft.Campaign()
 	} else if founding {
 		m.background.Go(func() {
 			if awaitMajority(ctx, m.Port, identity, config.Timeout) {
-				m.raft.Campaign()
+				m.Raft.Campaign()
 			}
 		})
 	}
-	joiner := newJoiner(config, m.raft, m.Port, m.membership)
+	joiner := newJoiner(config, m.Raft, m.Port, m.membership)
 	m.background.Go(func() { joiner.run(ctx) })
-	m.background.Go(func() { callNonMembers(ctx, m.raft, m.Port, config.Peers) })
+	m.background.Go(func() { callNonMembers(ctx, m.Raft, m.Port, config.Peers) })
 	m.background.Go(func() { m.failover.listen(ctx) })
 	m.background.Go(func() { m.failover.run(ctx) })
-	m.background.Go(func() { m.raft.Maintain(ctx) })
+	m.background.Go(func() { m.Raft.Maintain(ctx) })
 	return nil
 }
 
 // View returns what this node knows of the leadership.
-func (m *Module) View() hraft.View { return m.raft.View() }
+func (m *Module) View() hraft.View { return m.Raft.View() }
 
 // Voters returns how many members have a vote.
-func (m *Module) Voters() int { return len(votersOf(m.raft)) }
+func (m *Module) Voters() int { return len(votersOf(m.Raft)) }
 
 // IsMajority reports whether most voters are among the nodes.
-func (m *Module) IsMajority(nodes []uint64) bool { return m.raft.IsMajority(nodes) }
+func (m *Module) IsMajority(nodes []uint64) bool { return m.Raft.IsMajority(nodes) }
 
 // WriterPause returns how long a leader should wait before its next entry. See [hraft.Instance.WriterPause].
 func (m *Module) WriterPause(entryBytes int, took time.Duration, stateBytes int64) time.Duration {
-	return m.raft.WriterPause(entryBytes, took, stateBytes)
+	return m.Raft.WriterPause(entryBytes, took, stateBytes)
 }
 
 // LostLeader returns the node that this one replaced in the given term because
@@ -188,7 +186,7 @@ func (m *Module) AnnounceClient(ctx context.Context, address string, client neti
 func (m *Module) Close() (err error) {
 	m.closing.Do(func() {
 		m.cancel()
-		stopped := m.raft.Shutdown()
+		stopped := m.Raft.Shutdown()
 		// Raft waits for its calls to peers, which closing the port ends.
 		err = m.Port.Close()
 		ctx, cancel := context.WithTimeout(context.Background(), shutdownTimeout)

@@ -9,6 +9,8 @@ import (
 
 	"github.com/hashicorp/raft"
 
+	"raftlist/node/consensus/hraft"
+
 	"raftlist/node/store"
 	"raftlist/transport/pause"
 )
@@ -66,7 +68,7 @@ func (g *logGrowth) claim() (trailingEntries uint64, due bool) {
 }
 
 // Compact takes a snapshot, and so shortens the log, whenever one is due, until ctx ends.
-func (r *Replica) Compact(ctx context.Context, log *raft.Raft, logger *slog.Logger) {
+func (r *Replica) Compact(ctx context.Context, log *hraft.Instance, logger *slog.Logger) {
 	for {
 		select {
 		case <-r.growth.due:
@@ -93,7 +95,7 @@ func isNeedless(err error) bool {
 	return err == raft.ErrNothingNewToSnapshot || strings.Contains(err.Error(), store.ErrOvertaken.Error())
 }
 
-func takeSnapshot(r *raft.Raft, trailingEntries uint64) error {
+func takeSnapshot(r *hraft.Instance, trailingEntries uint64) error {
 	config := r.ReloadableConfig()
 	config.TrailingLogs = trailingEntries
 	if err := r.ReloadConfig(config); err != nil {

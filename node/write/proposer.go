@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hashicorp/raft"
-
 	"raftlist/fsm/entry"
 	"raftlist/fsm/timers"
 	"raftlist/node/replica"
@@ -36,8 +34,8 @@ const (
 
 // Log is Raft's log, on the leader.
 type Log interface {
-	Barrier(timeout time.Duration) raft.Future
-	Apply(data []byte, timeout time.Duration) raft.ApplyFuture
+	AwaitApplied() error
+	Propose(data []byte) error
 }
 
 // Replica is the state that the entries are applied to.
@@ -80,7 +78,7 @@ type needs struct {
 func (p *Proposer) Run(ctx context.Context) {
 	p.began = time.Now()
 	// The clock and the state's needs are right only once all earlier entries are applied.
-	if p.Log.Barrier(0).Error() != nil {
+	if p.Log.AwaitApplied() != nil {
 		return
 	}
 	p.enqueueOwn(p.Outbox.InFlight())
@@ -103,7 +101,7 @@ func (p *Proposer) Run(ctx context.Context) {
 		p.awaitSharedLines(next.awaited)
 		p.enqueueOwn(p.Outbox.NextAlong())
 		data, began := entry.Encode(version, p.now(), absent, p.dequeue()), time.Now()
-		if p.Log.Apply(data, 0).Error() != nil {
+		if p.Log.Propose(data) != nil {
 			return
 		}
 		if wait := p.Throttle(len(data), time.Since(began), next.stateBytes); wait > 0 {

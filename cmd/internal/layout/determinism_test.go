@@ -17,9 +17,10 @@ var pure = strings.Fields(`
 
 // partlyPure has the names that it may use from other packages.
 var partlyPure = map[string][]string{
-	"fmt":          {"Append", "Appendf", "Errorf", "Fprintf", "Sprint", "Sprintf"},
-	"math/rand/v2": {"New", "NewPCG", "PCG", "Rand"}, // The seed comes from the log.
-	"runtime":      {"Gosched"},
+	"fmt":                       {"Append", "Appendf", "Errorf", "Fprintf", "Sprint", "Sprintf"},
+	"math/rand/v2":              {"New", "NewPCG", "PCG", "Rand"}, // The seed comes from the log.
+	"github.com/tidwall/redcon": {"AppendArray", "AppendBulk", "AppendBulkString", "AppendError", "AppendInt", "AppendNull", "AppendString"},
+	"runtime":                   {"Gosched"},
 }
 
 // impurities lists what could make replicas differ. It cannot see a dependence on the order of a map.

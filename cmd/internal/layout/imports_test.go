@@ -30,13 +30,16 @@ var rules = []rule{
 
 	{in: "fsm/...", ban: "fsm",
 		why: "fsm composes the packages below it"},
-	{in: "fsm/types/...", ban: "fsm/types/...",
-		why: "a data type knows no other"},
+	{in: "fsm/types/...", except: "fsm/types/queue", ban: "fsm/types/...",
+		permit: "fsm/types/collection fsm/types/expiry fsm/types/scan fsm/types/list/deque",
+		why:    "a data type knows no other"},
+	{in: "fsm/types/queue", ban: "fsm/types/...", permit: "fsm/types/list/...",
+		why: "a queue is built on a list alone"},
 
 	{in: "node/write/... node/read", ban: "transport/resp/...", permit: "transport/resp/session",
 		why: "the write and read paths know a connection only as a session"},
 	{in: "fsm/... transport/... node/... cmd/...", ban: "github.com/hashicorp/raft",
-		except: "node/consensus/... node/store node/replica cmd/internal/faults",
+		except: "node/consensus/... node/store/... node/replica node/rebuild cmd/internal/faults",
 		why:    "few packages know the Raft library"},
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
+	"strings"
 	"sync"
 	"time"
 
@@ -104,6 +105,23 @@ func (i *Instance) Maintain(ctx context.Context) {
 
 // View returns what this node knows of the leadership.
 func (i *Instance) View() View { return *i.views.current.Load() }
+
+// Role is "leader", "candidate" or "follower", which is also what a stopped node counts as.
+func (i *Instance) Role() string {
+	if state := i.State(); state != raft.Shutdown {
+		return strings.ToLower(state.String())
+	}
+	return "follower"
+}
+
+// HasQueuedEntries reports whether committed entries wait for the state machine.
+func (i *Instance) HasQueuedEntries() bool { return i.Stats()["fsm_pending"] != "0" }
+
+// Propose appends an entry, and waits until it is applied. After an error it may or may not be committed.
+func (i *Instance) Propose(data []byte) error { return i.Apply(data, 0).Error() }
+
+// AwaitApplied waits, on the leader, until all earlier entries are applied.
+func (i *Instance) AwaitApplied() error { return i.Barrier(0).Error() }
 
 // Servers returns the members in the latest configuration, which may be uncommitted.
 func (i *Instance) Servers() []raft.Server { return serversOf(i.Raft) }

@@ -12,7 +12,7 @@ import (
 func ServerID(node uint64) raft.ServerID { return raft.ServerID(fmt.Sprintf("%016x", node)) }
 
 // NodeID is the inverse of ServerID. It returns 0 for anything else.
-func NodeID(id raft.ServerID) uint64 {
+func NodeID[ID ~string](id ID) uint64 {
 	node, err := strconv.ParseUint(string(id), 16, 64)
 	if err != nil {
 		return 0
@@ -21,6 +21,19 @@ func NodeID(id raft.ServerID) uint64 {
 }
 
 func serversOf(r raftState) []raft.Server { return r.GetConfiguration().Configuration().Servers }
+
+// Nodes lists the members, whether or not they vote.
+func (i *Instance) Nodes() (nodes []uint64) {
+	for _, server := range i.Servers() {
+		nodes = append(nodes, NodeID(server.ID))
+	}
+	return nodes
+}
+
+// IsVoter reports whether a node is a member that votes.
+func (i *Instance) IsVoter(node uint64) bool {
+	return slices.ContainsFunc(i.Servers(), func(s raft.Server) bool { return s.ID == ServerID(node) && s.Suffrage == raft.Voter })
+}
 
 func isMajority(servers []raft.Server, nodes []uint64) bool {
 	voters, among := 0, 0
