@@ -4,6 +4,8 @@
 //
 // # The transport, from Raft outwards
 //
+//   - movedTransport avoids a data race in the library. It assumes that Raft publishes a new configuration
+//     before it updates the addresses that it replicates to.
 //   - pacedTransport lets a follower rest when a commit did not need it. It assumes that Raft sends a
 //     follower one append at a time, and heartbeats from another goroutine.
 //   - durableTransport holds a follower's acceptance back until the leader's own copy is on disk.

@@ -67,6 +67,7 @@ func Start(config Config) (*Instance, error) {
 	transport = trackedTransport{transport, i.progress, i.log, state.isVoter}
 	transport = durableTransport{transport, i.log}
 	transport = pacedTransport{transport, state.commitIndex}
+	transport = movedTransport{transport, state.hasLeft}
 
 	var err error
 	if i.Raft, err = raft.NewRaft(settings, machine, i.log, stable, storage.Snapshots, transport); err != nil {

@@ -49,6 +49,12 @@ func (s *state) replicatesTo(id raft.ServerID, address raft.ServerAddress, term 
 		slices.ContainsFunc(serversOf(r), func(s raft.Server) bool { return s.ID == id && s.Address == address })
 }
 
+// hasLeft reports whether a member is listed at another address than that.
+func (s *state) hasLeft(id raft.ServerID, address raft.ServerAddress) bool {
+	r := s.raft()
+	return r != nil && slices.ContainsFunc(serversOf(r), func(s raft.Server) bool { return s.ID == id && s.Address != address })
+}
+
 // needsFollowers reports whether this node leads, and cannot commit alone.
 func (s *state) needsFollowers() bool {
 	r := s.raft()
