@@ -46,7 +46,7 @@ var rulesByVersion = [entry.Newest + 1]*rules{
 				OperationSteps: 2, MatchSteps: 1, AllocatedBytes: 16, OverheadSteps: 1, LevelBytes: 256, SmallTable: 8,
 				SkipsToLiterals: true, FreesGarbage: true, ReportsEveryLimit: true,
 			},
-			Libraries:         []script.Library{script.Redis(), script.CJSON()},
+			Libraries:         []script.Library{script.Redis(), script.CJSON(), script.MessagePack()},
 			CommandOperations: 8, ArgumentOperations: 3,
 			JSONDepth: 1000,
 			Bounds:    script.ScaledBounds(),

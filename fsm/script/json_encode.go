@@ -97,17 +97,22 @@ func (e *jsonEncoder) text(text string) {
 	e.Add(`"`)
 }
 
-// arrayLength returns the largest key of a table whose keys are all positive integers, or else 0.
-func (e *jsonEncoder) arrayLength(table *lua.Table) int {
-	largest, count := lua.Number(0), lua.Number(0)
-	for key, _ := e.Thread.Next(table, nil); key != nil; key, _ = e.Thread.Next(table, key) {
+// indexRange returns the largest key and the number of keys of a table whose keys are all positive integers. For any other, largest is -1.
+func indexRange(t *lua.Thread, table *lua.Table) (largest lua.Number, count int) {
+	for key, _ := t.Next(table, nil); key != nil; key, _ = t.Next(table, key) {
 		n, _ := key.(lua.Number)
 		if n < 1 || float64(n) != math.Floor(float64(n)) {
-			return 0
+			return -1, count
 		}
 		largest, count = max(largest, n), count+1
 	}
-	if largest > 10 && largest > 2*count {
+	return largest, count
+}
+
+// arrayLength is positive for a table that is written as an array.
+func (e *jsonEncoder) arrayLength(table *lua.Table) int {
+	largest, count := indexRange(e.Thread, table)
+	if largest > 10 && largest > lua.Number(2*count) {
 		e.refuse(table, "excessively sparse array")
 	}
 	return int(largest)

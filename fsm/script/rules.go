@@ -26,6 +26,9 @@ func Redis() Library { return Library{"redis", (*Runner).redisLibrary} }
 // CJSON is the library cjson.
 func CJSON() Library { return Library{"cjson", (*Runner).jsonLibrary} }
 
+// MessagePack is the library cmsgpack.
+func MessagePack() Library { return Library{"cmsgpack", (*Runner).msgpackLibrary} }
+
 // CompileSteps is the work of compiling a script.
 func (r *Rules) CompileSteps(source []byte) int {
 	return lua.CompileOperations(len(source)) * r.Evaluator.OperationSteps

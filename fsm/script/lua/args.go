@@ -71,7 +71,8 @@ func (a Args) Float(i int) float64 {
 // Int returns a numeric argument, truncated and kept small enough that sums cannot overflow.
 func (a Args) Int(i int) int { return int(min(max(Number(a.Float(i)).Int(), -1<<53), 1<<53)) }
 
-func (a Args) intOr(i, absent int) int {
+// IntOr is Int for an argument that may be absent.
+func (a Args) IntOr(i, absent int) int {
 	if a.At(i) == nil {
 		return absent
 	}

@@ -57,7 +57,7 @@ func assert(t *Thread, a Args) {
 }
 
 func raise(t *Thread, a Args) {
-	level := a.intOr(1, 1)
+	level := a.IntOr(1, 1)
 	if text, ok := t.ToString(a.At(0)); ok && level > 0 && level <= len(t.callers) {
 		t.Allocate(len(text) + valueBytes)
 		t.Raise(joined(t.callers[len(t.callers)-level].prefix(), text))
@@ -115,8 +115,8 @@ func selectArgs(t *Thread, a Args) {
 
 func unpack(t *Thread, a Args) {
 	table := a.table(0)
-	first, last := a.intOr(1, 1), a.intOr(2, table.Len())
-	t.limitResults(last-first+1+a.Len(), "too many results to unpack")
+	first, last := a.IntOr(1, 1), a.IntOr(2, table.Len())
+	t.LimitResults(last-first+1+a.Len(), "too many results to unpack")
 	for i := first; i <= last; i++ {
 		t.Push(t.Get(table, Number(i)))
 	}
@@ -124,7 +124,7 @@ func unpack(t *Thread, a Args) {
 
 func toNumber(t *Thread, a Args) {
 	var result Value
-	if base := a.intOr(1, 10); base != 10 {
+	if base := a.IntOr(1, 10); base != 10 {
 		text := a.Text(0)
 		a.Require(base >= 2 && base <= 36, 1, "base out of range")
 		t.Spend(len(text))

@@ -80,8 +80,8 @@ func (t *Thread) descend(levels int) {
 	t.makeRoom(0)
 }
 
-// limitResults raises a message if a function would give too many values.
-func (t *Thread) limitResults(count int, message string) {
+// LimitResults raises a message if a function would give too many values.
+func (t *Thread) LimitResults(count int, message string) {
 	if count <= t.limits.Results {
 		return
 	}

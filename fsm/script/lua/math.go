@@ -130,7 +130,7 @@ func bitLibrary() *Table {
 }
 
 func toHex(t *Thread, a Args) {
-	format, digits := "%08x", a.intOr(1, 8)
+	format, digits := "%08x", a.IntOr(1, 8)
 	if digits < 0 {
 		format, digits = "%08X", -digits
 	}

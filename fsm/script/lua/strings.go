@@ -8,7 +8,7 @@ import (
 func stringLibrary() *Table {
 	return Library(map[string]Native{
 		"len": func(t *Thread, a Args) { t.Push(Number(len(a.Text(0)))) },
-		"sub": func(t *Thread, a Args) { t.Push(t.part(substring(a.Text(0), a.Int(1), a.intOr(2, -1)))) },
+		"sub": func(t *Thread, a Args) { t.Push(t.part(substring(a.Text(0), a.Int(1), a.IntOr(2, -1)))) },
 		"rep": repeat, "byte": toBytes, "char": fromBytes, "format": format,
 		"lower": changeCase('A', 'a'), "upper": changeCase('a', 'A'), "reverse": editing(slices.Reverse[[]byte]),
 		"find": find, "match": match, "gmatch": matchEach, "gsub": substitute,
@@ -39,9 +39,9 @@ func repeat(t *Thread, a Args) {
 }
 
 func toBytes(t *Thread, a Args) {
-	first := a.intOr(1, 1)
-	text := substring(a.Text(0), first, a.intOr(2, first))
-	t.limitResults(len(text), "stack overflow (string slice too long)")
+	first := a.IntOr(1, 1)
+	text := substring(a.Text(0), first, a.IntOr(2, first))
+	t.LimitResults(len(text), "stack overflow (string slice too long)")
 	t.Overhead(len(text) * boxOverhead)
 	for i := range len(text) {
 		t.Push(Number(text[i]))
@@ -82,7 +82,7 @@ func changeCase(from, to byte) Native {
 
 func find(t *Thread, a Args) {
 	m := newMatcher(t, a)
-	if start, end := m.search(a.intOr(2, 1), Truthy(a.At(3))); start < 0 {
+	if start, end := m.search(a.IntOr(2, 1), Truthy(a.At(3))); start < 0 {
 		t.Push(nil)
 	} else if t.Push(Number(start+1), Number(end)); len(m.captures) > 0 {
 		m.pushCaptures(start, end)
@@ -91,7 +91,7 @@ func find(t *Thread, a Args) {
 
 func match(t *Thread, a Args) {
 	m := newMatcher(t, a)
-	if start, end := m.search(a.intOr(2, 1), false); start < 0 {
+	if start, end := m.search(a.IntOr(2, 1), false); start < 0 {
 		t.Push(nil)
 	} else {
 		m.pushCaptures(start, end)
@@ -116,7 +116,7 @@ func substitute(t *Thread, a Args) {
 	m, result := newMatcher(t, a), Builder{Thread: t}
 	kind := TypeName(a.At(2))
 	a.Require(kind == "string" || kind == "number" || kind == "table" || kind == "function", 2, "string/function/table expected")
-	anchored, limit, count, copied := m.takeAnchor(), a.intOr(3, len(m.text)+1), 0, 0
+	anchored, limit, count, copied := m.takeAnchor(), a.IntOr(3, len(m.text)+1), 0, 0
 	for from := 0; count < limit && (count == 0 || !anchored); count++ {
 		start, end := m.next(from, anchored)
 		if start < 0 {

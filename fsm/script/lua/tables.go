@@ -33,7 +33,7 @@ func (t *Thread) move(table *Table, from, to int) {
 func remove(t *Thread, a Args) {
 	table := a.table(0)
 	last := table.Len()
-	if at := a.intOr(1, last); at >= 1 && at <= last {
+	if at := a.IntOr(1, last); at >= 1 && at <= last {
 		t.Push(table.array[at-1])
 		t.Scan((last - at) * valueBytes / 2)
 		copy(table.array[at-1:], table.array[at:])
@@ -43,7 +43,7 @@ func remove(t *Thread, a Args) {
 
 func join(t *Thread, a Args) {
 	table, separator, result := a.table(0), a.textOr(1, ""), Builder{Thread: t}
-	for i, last := a.intOr(2, 1), a.intOr(3, table.Len()); i <= last; i++ {
+	for i, last := a.IntOr(2, 1), a.IntOr(3, table.Len()); i <= last; i++ {
 		item := t.Get(table, Number(i))
 		text, ok := t.ToString(item)
 		if !ok {

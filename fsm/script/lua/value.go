@@ -75,6 +75,14 @@ func (n Number) Int() int64 {
 	return math.MinInt64
 }
 
+// Bits is the number in IEEE 754. Processors disagree on a NaN's, so every NaN has those of 0/0 on x86.
+func (n Number) Bits() uint64 {
+	if n != n {
+		return 0xfff8 << 48
+	}
+	return math.Float64bits(float64(n))
+}
+
 // Format spells a number as C's %g does. A NaN has no sign, since processors disagree on it.
 func (n Number) Format(digits int) string {
 	switch f := float64(n); {
