@@ -57,6 +57,16 @@ func (c *Call) Estimate(steps int) {
 // StepsLeft is how much more work the op may do.
 func (c *Call) StepsLeft() int { return c.rules.OpSteps*c.env.Quota.LimitFactor - c.Steps }
 
+// Afford counts work that is yet to be done, or answers with an error if the op has not that many steps left.
+func (c *Call) Afford(steps int) bool {
+	if steps > c.StepsLeft() {
+		c.MeetLimit(c.rules.TooMuchWork)
+		return false
+	}
+	c.Spend(steps)
+	return true
+}
+
 // WeighCommand counts what every command does: reading its arguments, replying, and logging its changes.
 func (c *Call) WeighCommand(repliedBytes int) {
 	log := c.UndoLog()

@@ -23,13 +23,16 @@ type Table struct {
 	byHash [1024][]*Row
 }
 
-// NewTable returns the table of some rows.
+// NewTable returns the table of some rows. A subcommand is no older than its parent.
 func NewTable(rows []*Row) *Table {
 	t := &Table{sorted: slices.Clone(rows)}
 	slices.SortFunc(t.sorted, func(a, b *Row) int { return strings.Compare(a.Name, b.Name) })
 	for _, row := range t.sorted {
 		bucket := t.bucket([]byte(row.Name))
 		*bucket = append(*bucket, row)
+		for _, sub := range row.Subcommands {
+			sub.Since = max(sub.Since, row.Since)
+		}
 	}
 	return t
 }

@@ -65,4 +65,5 @@ func (i *Item) ExpiresAt() int64 { return i.expiresAt }
 // Expired reports whether the key's life ended before now.
 func (i *Item) Expired(now int64) bool { return i.expiresAt != 0 && i.expiresAt < now }
 
-func (i *Item) cost() int64 { return ItemCost + int64(len(i.Name)) + i.Value.Bytes() }
+// Cost is the memory that the key and its value are charged for.
+func (i *Item) Cost() int64 { return ItemCost + int64(len(i.Name)) + i.Value.Bytes() }

@@ -188,7 +188,7 @@ func (k *Keyspace) Settle() {
 		case item.Value.Len() == 0:
 			k.remove(item.Key)
 		default:
-			cost := item.cost()
+			cost := item.Cost()
 			k.charge(item, cost)
 			item.charged = cost
 		}

@@ -16,6 +16,7 @@ type Queues interface {
 	// EndClaims ends the reclaim deadlines of a list that is about to be renamed or replaced.
 	EndClaims(*command.Call, keyspace.Key)
 	Flush(c *command.Call, db int)
+	BytesOf(keyspace.Key) int64
 }
 
 // Watches must hear of a flush beforehand, since the keyspace reports none of its keys.
@@ -38,6 +39,8 @@ func Module(queues Queues, watches Watches) command.Module {
 			Syntax: "key [key ...]", Summary: "Does the same as DEL."},
 		{Name: "exists", Arity: -2, Flags: command.ReadOnly | command.Fast, Keys: command.EveryKey, Group: "generic", Run: countExisting,
 			Syntax: "key [key ...]", Summary: "Counts the keys that exist, each as often as it is named."},
+		{Name: "touch", Arity: -2, Flags: command.ReadOnly | command.Fast, Keys: command.EveryKey, Group: "generic", Since: 2, Run: countExisting,
+			Syntax: "key [key ...]", Summary: "Does the same as EXISTS."},
 		{Name: "type", Arity: 2, Flags: command.ReadOnly | command.Fast, Keys: command.OneKey, Group: "generic", Run: typeOfKey,
 			Syntax: "key", Summary: "Names the type of a key's value, or says none."},
 		{Name: "rename", Arity: 3, Flags: command.Write, Keys: command.TwoKeys, Group: "generic", Run: k.renameKey,
@@ -54,6 +57,11 @@ func Module(queues Queues, watches Watches) command.Module {
 			Syntax: "[ASYNC | SYNC]", Summary: "Removes every key from the selected database."},
 		{Name: "flushall", Arity: -1, Flags: command.Write, Group: "server", Run: k.flushEveryDatabase,
 			Syntax: "[ASYNC | SYNC]", Summary: "Removes every key from every database."},
+		{Name: "memory", Arity: -2, Group: "server", Since: 2, Summary: "Tells how much memory a key takes.", Subcommands: []*command.Row{
+			{Name: "memory|usage", Arity: -3, Flags: command.ReadOnly, Keys: keyAfterSubcommand, Group: "server", Run: k.memoryUsage,
+				Syntax: "key [SAMPLES count]", Summary: "Gives the bytes that a key counts against maxmemory, with its leases and delayed elements. It needs no samples."},
+			command.HelpRow("memory", "server"),
+		}},
 		{Name: "time", Arity: 1, Flags: command.Fast, Group: "server", Run: tellTime,
 			Summary: "Gives the leader's Unix time as seconds and microseconds, exact to a millisecond."},
 	}}

@@ -53,6 +53,8 @@ func Module() command.Module {
 			Syntax: "key", Summary: "Gives the length of a string in bytes."},
 		{Name: "getrange", Arity: 4, Flags: command.ReadOnly, Keys: command.OneKey, Group: "string", Run: getStringRange,
 			Syntax: "key start end", Summary: "Gives the bytes from start to end, both included. Negative offsets count from the end."},
+		{Name: "substr", Arity: 4, Flags: command.ReadOnly, Keys: command.OneKey, Group: "string", Since: 2, Run: getStringRange,
+			Syntax: "key start end", Summary: "Is the older name of GETRANGE."},
 		{Name: "setrange", Arity: 4, Flags: command.Write | command.Grows, Keys: command.OneKey, Group: "string", Run: setStringRange,
 			Syntax: "key offset value", Summary: "Overwrites a string from an offset on, filling any gap with zero bytes."},
 	}, bitfieldRows()...)}
