@@ -72,6 +72,7 @@ var worstCases = []worstInputs{
 	{"held elements", 10_000, "Q.POLICY SET k archive-length 9; SET k:done v", "RPUSH k a; Q.TAKE 1 k; Q.ACK k " + someReceipt, []string{"SET k v; DEL k"}},
 	{"policies", 250, "", "Q.POLICY SET #{p*1000}* lease 5; Q.POLICY SET # lease 5", []string{"RPUSH k# v", "Q.POLICY SET k lease 5", "Q.POLICY LIST"}},
 	{"subscribers", 10_000, "", pubsub.AddPatterns + " #*; " + pubsub.AddChannels + " #", []string{"PUBLISH c m", "PUBSUB NUMPAT", "PUBSUB CHANNELS", "PUBSUB NUMSUB {#~*50}"}},
+	{"shard subscribers", 10_000, "", pubsub.AddShards + " #", []string{"SPUBLISH # m", "SPUBLISH 1 {m*100000}", "PUBSUB SHARDCHANNELS", "PUBSUB SHARDNUMSUB {#~*50}"}},
 	{"subscriber", 1, pubsub.AddChannels + " c; " + pubsub.AddPatterns + " *{a*100}b", "", []string{"PUBLISH c m", "PUBLISH c {m*100000}", "PUBLISH {a*1000} m"}},
 }
 

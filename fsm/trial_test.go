@@ -50,9 +50,9 @@ func (w *twins) command() entry.Command {
 	key, source := w.oneOf("a", "b", "c", "d"), fmt.Sprint("return ", w.IntN(4))
 	switch w.IntN(16) {
 	case 0:
-		return words(w.oneOf(pubsub.AddChannels, pubsub.AddPatterns, pubsub.AddChannels, pubsub.RemoveChannels, pubsub.RemovePatterns) + " " + w.oneOf("0", "1", "2"))
+		return words(w.oneOf(pubsub.AddChannels, pubsub.AddPatterns, pubsub.AddChannels, pubsub.RemoveChannels, pubsub.RemovePatterns, pubsub.AddShards, pubsub.RemoveShards) + " " + w.oneOf("0", "1", "2"))
 	case 1:
-		return words(w.oneOf(fsm.SetMaxMemory+" 1000000"+w.oneOf("00", "11"), fsm.SetLimitFactor+" "+w.oneOf("1", "2"), "PUBLISH 1 m", "WATCH "+key))
+		return words(w.oneOf(fsm.SetMaxMemory+" 1000000"+w.oneOf("00", "11"), fsm.SetLimitFactor+" "+w.oneOf("1", "2"), "PUBLISH 1 m", "SPUBLISH 1 m", "WATCH "+key))
 	case 2:
 		return scriptOf(source, nil)
 	case 3:

@@ -63,6 +63,10 @@ func Module() command.Module {
 			Syntax: "[channel [channel ...]]", Summary: "Stops listening on the channels, or on all."},
 		{Name: "punsubscribe", Arity: -1, Group: "pubsub",
 			Syntax: "[pattern [pattern ...]]", Summary: "Stops listening for the patterns, or for all."},
+		{Name: "ssubscribe", Arity: -2, Group: "pubsub", Since: 2,
+			Syntax: "shardchannel [shardchannel ...]", Summary: "Listens for what SPUBLISH sends to the shard channels."},
+		{Name: "sunsubscribe", Arity: -1, Group: "pubsub", Since: 2,
+			Syntax: "[shardchannel [shardchannel ...]]", Summary: "Stops listening on the shard channels, or on all."},
 
 		{Name: "sentinel", Arity: -2, Group: "sentinel", Summary: "Tells Sentinel clients which node to use.", Subcommands: []*command.Row{
 			{Name: "sentinel|get-master-addr-by-name", Arity: 3, Group: "sentinel",

@@ -9,8 +9,10 @@ import (
 const (
 	AddChannels    = "raftlist.subscribe"
 	AddPatterns    = "raftlist.psubscribe"
+	AddShards      = "raftlist.ssubscribe"
 	RemoveChannels = "raftlist.unsubscribe"
 	RemovePatterns = "raftlist.punsubscribe"
+	RemoveShards   = "raftlist.sunsubscribe"
 )
 
 // These limits change results, so changing one means a new version, and a place in its rules.
@@ -26,27 +28,40 @@ const (
 // Module returns the commands.
 func (all *Subscriptions) Module() command.Module {
 	return command.Module{Rows: []*command.Row{
-		{Name: "publish", Arity: 3, Flags: command.Fast, Group: "pubsub", Run: all.publish,
+		{Name: "publish", Arity: 3, Flags: command.Fast, Group: "pubsub", Run: on(ByChannel, all.publish),
 			Syntax: "channel message", Summary: "Sends a message to the subscribers on all nodes, and returns their number."},
+		{Name: "spublish", Arity: 3, Flags: command.Fast, Group: "pubsub", Since: 2, Run: on(ByShard, all.publish),
+			Syntax: "shardchannel message", Summary: "Is PUBLISH for a shard channel, which only SSUBSCRIBE hears."},
 		{Name: "pubsub", Arity: -2, Group: "pubsub", Summary: "Inspects the subscriptions on all nodes.", Subcommands: []*command.Row{
-			{Name: "pubsub|channels", Arity: -2, Group: "pubsub", Run: all.listChannels,
+			{Name: "pubsub|channels", Arity: -2, Group: "pubsub", Run: on(ByChannel, all.listChannels),
 				Syntax: "[pattern]", Summary: "Lists the channels that have subscribers on any node."},
-			{Name: "pubsub|numsub", Arity: -2, Group: "pubsub", Run: all.countSubscribers,
+			{Name: "pubsub|numsub", Arity: -2, Group: "pubsub", Run: on(ByChannel, all.countSubscribers),
 				Syntax: "[channel [channel ...]]", Summary: "Counts each channel's subscribers on all nodes, without those to patterns."},
 			{Name: "pubsub|numpat", Arity: 2, Group: "pubsub", Run: all.countPatterns,
 				Summary: "Counts the different patterns that have subscribers on any node."},
+			{Name: "pubsub|shardchannels", Arity: -2, Group: "pubsub", Since: 2, Run: on(ByShard, all.listChannels),
+				Syntax: "[pattern]", Summary: "Lists the shard channels that have subscribers on any node."},
+			{Name: "pubsub|shardnumsub", Arity: -2, Group: "pubsub", Since: 2, Run: on(ByShard, all.countSubscribers),
+				Syntax: "[shardchannel [shardchannel ...]]", Summary: "Counts each shard channel's subscribers on all nodes."},
 			command.HelpRow("pubsub", "pubsub"),
 		}},
-		{Name: AddChannels, Arity: -2, Flags: command.Internal, Run: func(c *command.Call) { all.subscribe(c, ByChannel) }},
-		{Name: AddPatterns, Arity: -2, Flags: command.Internal, Run: func(c *command.Call) { all.subscribe(c, ByPattern) }},
-		{Name: RemoveChannels, Arity: -2, Flags: command.Internal, Run: func(c *command.Call) { all.unsubscribe(c, ByChannel) }},
-		{Name: RemovePatterns, Arity: -2, Flags: command.Internal, Run: func(c *command.Call) { all.unsubscribe(c, ByPattern) }},
+		{Name: AddChannels, Arity: -2, Flags: command.Internal, Run: on(ByChannel, all.subscribe)},
+		{Name: AddPatterns, Arity: -2, Flags: command.Internal, Run: on(ByPattern, all.subscribe)},
+		{Name: AddShards, Arity: -2, Flags: command.Internal, Since: 2, Run: on(ByShard, all.subscribe)},
+		{Name: RemoveChannels, Arity: -2, Flags: command.Internal, Run: on(ByChannel, all.unsubscribe)},
+		{Name: RemovePatterns, Arity: -2, Flags: command.Internal, Run: on(ByPattern, all.unsubscribe)},
+		{Name: RemoveShards, Arity: -2, Flags: command.Internal, Since: 2, Run: on(ByShard, all.unsubscribe)},
 	}}
 }
 
-func (all *Subscriptions) publish(c *command.Call) {
+// on binds a handler to a kind of topic.
+func on(kind TopicKind, run func(*command.Call, TopicKind)) func(*command.Call) {
+	return func(c *command.Call) { run(c, kind) }
+}
+
+func (all *Subscriptions) publish(c *command.Call, kind TopicKind) {
 	channel := string(c.Args[1])
-	if all.patternBytes*int64(len(channel)) > maxMatchWork {
+	if kind == ByChannel && all.patternBytes*int64(len(channel)) > maxMatchWork {
 		c.MeetLimit("ERR the channel's name is too long to match against all subscribed patterns; use a shorter one")
 		return
 	}
@@ -59,23 +74,25 @@ func (all *Subscriptions) publish(c *command.Call) {
 			all.notify(node)
 		}
 	}
-	direct, _ := all.topics[ByChannel].Get(channel)
+	direct, _ := all.topics[kind].Get(channel)
 	reach(direct)
-	all.topics[ByPattern].Scan(func(pattern string, l listeners) bool {
-		matcher := glob.New(pattern)
-		if matcher.MatchChannel(channel) {
-			reach(l)
-		}
-		c.Spend(1 + matcher.Steps())
-		c.Weigh(2 * command.ListedSteps)
-		return true
-	})
+	if kind == ByChannel {
+		all.topics[ByPattern].Scan(func(pattern string, l listeners) bool {
+			matcher := glob.New(pattern)
+			if matcher.MatchChannel(channel) {
+				reach(l)
+			}
+			c.Spend(1 + matcher.Steps())
+			c.Weigh(2 * command.ListedSteps)
+			return true
+		})
+	}
 	if heard {
 		c.Spend(messageSteps + len(channel) + len(c.Args[2]))
 		if all.log != nil {
 			all.log.Bytes += int64(messageSteps + len(channel) + len(c.Args[2]))
 		}
-		all.events = append(all.events, Event{Kind: Published, Channel: channel, Message: string(c.Args[2])})
+		all.events = append(all.events, Event{Kind: Published, Topics: kind, Channel: channel, Message: string(c.Args[2])})
 	}
 	c.Out.Int(int64(receivers))
 }
@@ -121,14 +138,14 @@ func subscriptionEvent(c *command.Call, what EventKind, kind TopicKind) Event {
 	return event
 }
 
-func (all *Subscriptions) listChannels(c *command.Call) {
+func (all *Subscriptions) listChannels(c *command.Call, kind TopicKind) {
 	if len(c.Args) > 3 {
 		c.Out.Error("ERR unknown subcommand or wrong number of arguments for '" + string(c.Args[1]) + "'. Try PUBSUB HELP.")
 		return
 	}
 	matcher, every := c.Matcher(string(c.Args[len(c.Args)-1])), len(c.Args) == 2
 	var channels []string
-	for _, name := range all.activeTopics(c, ByChannel) {
+	for _, name := range all.activeTopics(c, kind) {
 		if c.Spend(len(name)); every || matcher.MatchChannel(name) {
 			channels = append(channels, name)
 		}
@@ -138,11 +155,11 @@ func (all *Subscriptions) listChannels(c *command.Call) {
 	}
 }
 
-func (all *Subscriptions) countSubscribers(c *command.Call) {
+func (all *Subscriptions) countSubscribers(c *command.Call, kind TopicKind) {
 	c.Out.Array(2 * len(c.Args[2:]))
 	for _, channel := range c.Args[2:] {
-		l, _ := all.topics[ByChannel].Get(string(channel))
-		c.Weigh(4 * command.TreeSteps(all.topics[ByChannel].Len()))
+		l, _ := all.topics[kind].Get(string(channel))
+		c.Weigh(4 * command.TreeSteps(all.topics[kind].Len()))
 		c.Out.Bulk(channel)
 		c.Out.Int(int64(all.present(l)))
 	}

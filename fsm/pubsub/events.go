@@ -11,6 +11,8 @@ type TopicKind uint8
 const (
 	ByChannel TopicKind = iota
 	ByPattern
+	// ByShard is a channel of sharded pub/sub. Those have names of their own, which no pattern matches.
+	ByShard
 	TopicKinds
 )
 
@@ -27,11 +29,12 @@ const (
 // Event is a step of pub/sub. A node that follows them in order knows which of its connections each message is for.
 type Event struct {
 	Kind EventKind
+	// Topics is what a message was published to, which is never ByPattern, or what the Names are.
+	Topics TopicKind
 	// Channel and Message are what was Published.
 	Channel, Message string
 	// The rest says which connection has Subscribed or Unsubscribed, and to what.
 	Node, Conn uint64
-	Topics     TopicKind
 	Names      []string
 }
 

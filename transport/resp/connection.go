@@ -196,7 +196,7 @@ func (c *connection) publish() {
 	reader, subscriber := &c.input.reader, c.subscriptions.subscriber
 	l := commands.Listing{Profile: c.profile, Active: time.Now(), RESP3: c.round.local.RESP3, Footprint: c.memory.footprint(), Queued: -1}
 	l.Input, l.InputFree = reader.Buffered(), reader.Footprint()-reader.Buffered()
-	l.Channels, l.Patterns = subscriber.Count(pubsub.ByChannel), subscriber.Count(pubsub.ByPattern)
+	l.Channels, l.Patterns, l.Shards = subscriber.Count(pubsub.ByChannel), subscriber.Count(pubsub.ByPattern), subscriber.Count(pubsub.ByShard)
 	if q := &c.transaction.queue; q.open {
 		l.Queued, l.QueuedBytes = len(q.commands), q.bytes
 	}

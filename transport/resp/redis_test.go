@@ -46,11 +46,13 @@ func TestRedisPublishesAlike(t *testing.T) {
 
 func TestRedisGivesTheSameTranscript(t *testing.T) {
 	address := startRedis(t)
-	runTranscript(t, "testdata/like_redis.txt", func(t *testing.T) *client {
-		c := dial(t, address)
-		c.check("FLUSHALL", "+OK")
-		return c
-	})
+	for _, name := range likeRedis {
+		runTranscript(t, filepath.Join("testdata", name), func(t *testing.T) *client {
+			c := dial(t, address)
+			c.check("FLUSHALL", "+OK")
+			return c
+		})
+	}
 }
 
 func TestRedisCLIShowsHints(t *testing.T) {

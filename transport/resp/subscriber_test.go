@@ -42,9 +42,16 @@ func checkPublishing(c, other *client) {
 	c.send("MULTI", "PUBLISH own b", "PING", "EXEC")
 	c.expect("+OK", "+QUEUED", "+QUEUED", "*2 :2 +PONG", ">3 $7 message $3 own $1 b")
 	other.expect("*4 $8 pmessage $2 o* $3 own $1 a", "*4 $8 pmessage $2 o* $3 own $1 b")
+	c.check("SSUBSCRIBE own", ">3 $10 ssubscribe $3 own :1")
+	if info := c.ask("CLIENT INFO"); !strings.Contains(info, " sub=1 psub=0 ssub=1 ") {
+		c.t.Error(info)
+	}
+	c.check("SPUBLISH own s", ":1")
+	c.expect(">3 $8 smessage $3 own $1 s")
 	other.check("RESET", "+RESET")
 	c.check("RESET", "+RESET")
 	c.check("PUBLISH own c", ":0")
+	c.check("SPUBLISH own c", ":0")
 }
 
 func TestPublishing(t *testing.T) {
@@ -67,7 +74,7 @@ func TestASubscriptionStartsAtItsPlaceInTheLog(t *testing.T) {
 
 func TestASubscriberIsDisconnectedIfAChangeMayNotHaveRun(t *testing.T) {
 	f := start(t)
-	for _, command := range []string{"SUBSCRIBE b", "UNSUBSCRIBE", "RESET"} {
+	for _, command := range []string{"SUBSCRIBE b", "SSUBSCRIBE b", "UNSUBSCRIBE", "RESET"} {
 		c := f.dial()
 		c.check("SUBSCRIBE a", "*3 ...")
 		f.plan(fate{ending: session.Uncertain})

@@ -9,6 +9,13 @@ import (
 	"raftlist/transport/resp/hub"
 )
 
+// changes are the internal commands for each kind of subscription.
+var changes = [pubsub.TopicKinds]struct{ add, remove string }{
+	pubsub.ByChannel: {pubsub.AddChannels, pubsub.RemoveChannels},
+	pubsub.ByPattern: {pubsub.AddPatterns, pubsub.RemovePatterns},
+	pubsub.ByShard:   {pubsub.AddShards, pubsub.RemoveShards},
+}
+
 // subscriptions gives a connection's subscriptions their places in the log, and its messages theirs among the replies.
 type subscriptions struct {
 	// subscriber is nil without subscriptions.
@@ -42,7 +49,7 @@ func (s *subscriptions) Add(kind pubsub.TopicKind, verb string, names []string) 
 	}
 	for _, name := range names {
 		s.subscriber.Add(kind, name)
-		s.confirm(verb, name)
+		s.confirm(kind, verb, name)
 	}
 }
 
@@ -56,12 +63,12 @@ func (s *subscriptions) Remove(kind pubsub.TopicKind, verb string, names []strin
 	if len(names) == 0 {
 		hub.StartPush(s.out, 3, verb)
 		s.out.Null()
-		s.out.Int(int64(s.subscriber.Total()))
+		s.out.Int(int64(s.subscriber.Confirmed(kind)))
 	}
 	for _, name := range names {
 		s.subscriber.Remove(kind, name)
 		s.hold() // No message may follow the confirmation.
-		s.confirm(verb, name)
+		s.confirm(kind, verb, name)
 	}
 	if s.active() && s.pipeline.committed {
 		s.subscriber.DropUnwanted() // They could not be put ahead of the confirmation.
@@ -79,10 +86,10 @@ func (s *subscriptions) Clear() bool {
 	return true
 }
 
-func (s *subscriptions) confirm(verb, name string) {
+func (s *subscriptions) confirm(kind pubsub.TopicKind, verb, name string) {
 	hub.StartPush(s.out, 3, verb)
 	s.out.BulkString(name)
-	s.out.Int(int64(s.subscriber.Total()))
+	s.out.Int(int64(s.subscriber.Confirmed(kind)))
 	s.pipeline.flushIfFull()
 }
 
@@ -98,7 +105,7 @@ func replicatedNames(kind pubsub.TopicKind, names []string) (args [][]byte) {
 // join gives new subscriptions their place in the log. It reports false if it has answered with an error.
 func (s *subscriptions) join(kind pubsub.TopicKind, names []string) bool {
 	args := replicatedNames(kind, names)
-	return len(args) == 0 || s.change([...]string{pubsub.ByChannel: pubsub.AddChannels, pubsub.ByPattern: pubsub.AddPatterns}[kind], args)
+	return len(args) == 0 || s.change(changes[kind].add, args)
 }
 
 // leave ends subscriptions in the log, and waits until the messages before that place are queued: the
@@ -108,7 +115,7 @@ func (s *subscriptions) leave(kind pubsub.TopicKind, names []string) bool {
 	if len(args) == 0 {
 		return true
 	}
-	if !s.change([...]string{pubsub.ByChannel: pubsub.RemoveChannels, pubsub.ByPattern: pubsub.RemovePatterns}[kind], args) {
+	if !s.change(changes[kind].remove, args) {
 		return false
 	}
 	select {

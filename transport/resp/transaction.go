@@ -23,8 +23,10 @@ type transaction struct {
 	limits        *limits
 }
 
-// Open implements commands.Transaction, as do Begin and Drop.
+// Open implements commands.Transaction, as do Running, Begin and Drop.
 func (t *transaction) Open() bool { return t.queue.open }
+
+func (t *transaction) Running() bool { return t.pipeline.committed }
 
 func (t *transaction) Begin() { t.queue = queue{open: true, db: t.call.Profile.DB} }
 

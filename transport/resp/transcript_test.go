@@ -40,8 +40,11 @@ func (c *client) play(line string) {
 	}
 }
 
+// likeRedis are the transcripts that are also run against Redis.
+var likeRedis = []string{"like_redis.txt", "sharded.txt"}
+
 func TestTranscripts(t *testing.T) {
-	for _, name := range []string{"like_redis.txt", "own.txt"} {
+	for _, name := range append([]string{"own.txt"}, likeRedis...) {
 		runTranscript(t, filepath.Join("testdata", name), func(t *testing.T) *client { return start(t).dial() })
 	}
 	runTranscript(t, "testdata/password.txt", func(t *testing.T) *client { return start(t, withPassword).dial() })

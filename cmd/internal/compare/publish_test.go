@@ -13,19 +13,22 @@ const hasOwnEpisodes = "changes what a connection receives, so it has episodes o
 
 var _ = register(family{
 	grammar: map[string]string{
-		"publish": "channel value",
-		"pubsub":  "<CHANNELS|CHANNELS pattern|NUMSUB|NUMSUB channel channel|NUMPAT>",
+		"publish":  "channel value",
+		"spublish": "channel value",
+		"pubsub":   "<CHANNELS|CHANNELS pattern|NUMSUB|NUMSUB channel channel|NUMPAT|SHARDCHANNELS|SHARDCHANNELS pattern|SHARDNUMSUB|SHARDNUMSUB channel channel>",
 	},
 	notComparable: map[string]string{
 		"subscribe":    hasOwnEpisodes,
 		"unsubscribe":  hasOwnEpisodes,
 		"psubscribe":   hasOwnEpisodes,
 		"punsubscribe": hasOwnEpisodes,
+		"ssubscribe":   hasOwnEpisodes,
+		"sunsubscribe": hasOwnEpisodes,
 	},
 	values: map[string]func(*rand.Rand) []string{"channel": oneOf(keys...)},
 	leeway: map[string]func(command, reply, reply) bool{
 		"pubsub": func(c command, a, b reply) bool {
-			return len(c) > 1 && strings.EqualFold(c[1], "channels") && sameMembers(c, a, b)
+			return len(c) > 1 && strings.HasSuffix(strings.ToLower(c[1]), "channels") && sameMembers(c, a, b)
 		},
 	},
 })
@@ -43,7 +46,7 @@ func TestSubscriptionsAgainstRedis(t *testing.T) {
 // subscribeAndPublish uses one pattern, as Redis leaves the order of several undefined.
 func (e *episode) subscribeAndPublish() {
 	publisher, subscriber := e.connect("publisher"), e.connect("subscriber")
-	subscribed, prefix := map[string]bool{}, pick(e.Rand, []string{"a", ""})
+	subscribed, sharded, prefix := map[string]bool{}, map[string]bool{}, pick(e.Rand, []string{"a", ""})
 	for range 60 {
 		channel, pattern := pick(e.Rand, keys), prefix+"*"
 		change := pick(e.Rand, []command{{"SUBSCRIBE", channel}, {"UNSUBSCRIBE", channel}, {"PSUBSCRIBE", pattern}, {"PUNSUBSCRIBE", pattern}})
@@ -56,6 +59,14 @@ func (e *episode) subscribeAndPublish() {
 			subscriber.receive(publish)
 		}
 		if subscribed[pattern] && strings.HasPrefix(publish[1], prefix) && publish[1] != "" {
+			subscriber.receive(publish)
+		}
+
+		change = command{pick(e.Rand, []string{"SSUBSCRIBE", "SUNSUBSCRIBE"}), channel}
+		subscriber.do(change)
+		sharded[channel] = change[0] == "SSUBSCRIBE"
+		publish = e.expand("SPUBLISH channel value")
+		if publisher.do(publish); sharded[publish[1]] {
 			subscriber.receive(publish)
 		}
 	}

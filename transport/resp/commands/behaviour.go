@@ -87,6 +87,9 @@ func behaviours() map[string]behaviour {
 		"command|docs":     {run: commandDocs},
 		"command|getkeys":  {run: commandGetKeys},
 
+		"ssubscribe":   {run: subscribeToShards, traits: whileListening},
+		"sunsubscribe": {run: unsubscribe(pubsub.ByShard, "sunsubscribe"), traits: whileListening | Unsubscribes},
+
 		"sentinel|get-master-addr-by-name": {run: sentinelAddress},
 		"sentinel|masters":                 {run: sentinelMasters},
 		"sentinel|master":                  {run: aboutMaster(writeMaster)},

@@ -68,6 +68,8 @@ type Pipeline interface {
 // Transaction is what the connection queues between MULTI and EXEC.
 type Transaction interface {
 	Open() bool
+	// Running reports whether the command at hand is one that EXEC runs.
+	Running() bool
 	Begin()
 	// Drop ends the transaction, if there is one, and the watch.
 	Drop()

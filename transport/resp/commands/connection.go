@@ -99,6 +99,14 @@ func subscribe(kind pubsub.TopicKind, verb string) handler {
 	return func(c *Call, args [][]byte) { c.Subscriptions.Add(kind, verb, texts(args[1:])) }
 }
 
+func subscribeToShards(c *Call, args [][]byte) {
+	if c.Transaction.Running() {
+		c.Out.Error("ERR SSUBSCRIBE isn't allowed for a DENY BLOCKING client")
+		return
+	}
+	c.Subscriptions.Add(pubsub.ByShard, "ssubscribe", texts(args[1:]))
+}
+
 func unsubscribe(kind pubsub.TopicKind, verb string) handler {
 	return func(c *Call, args [][]byte) { c.Subscriptions.Remove(kind, verb, texts(args[1:])) }
 }

@@ -25,12 +25,12 @@ type Listing struct {
 	RESP3, Blocked bool
 	// The memory of all buffers, the input that waits and the room behind it, and the unsent replies.
 	Footprint, Input, InputFree, Unsent int
-	Channels, Patterns                  int
+	Channels, Patterns, Shards          int
 	// Queued is -1 outside a transaction.
 	Queued, QueuedBytes int
 }
 
-func (l Listing) subscribed() bool { return l.Channels+l.Patterns > 0 }
+func (l Listing) subscribed() bool { return l.Channels+l.Patterns+l.Shards > 0 }
 
 func (l Listing) line() string {
 	flags, last := "", "NULL"
@@ -43,9 +43,9 @@ func (l Listing) line() string {
 		last = l.Last.Name
 	}
 	// Arguments lie in the input buffer and replies in one queue, but parsers expect the fields for them.
-	return fmt.Sprintf("id=%d addr=%s laddr=%s name=%s age=%d idle=%d flags=%s db=%d sub=%d psub=%d ssub=0 multi=%d "+
+	return fmt.Sprintf("id=%d addr=%s laddr=%s name=%s age=%d idle=%d flags=%s db=%d sub=%d psub=%d ssub=%d multi=%d "+
 		"qbuf=%d qbuf-free=%d argv-mem=0 multi-mem=%d obl=0 oll=0 omem=%d tot-mem=%d cmd=%s user=default resp=%d lib-name=%s lib-ver=%s\n",
-		l.ID, l.Remote, l.Local, l.Name, secondsSince(l.Opened), secondsSince(l.Active), cmp.Or(flags, "N"), l.DB, l.Channels, l.Patterns, l.Queued,
+		l.ID, l.Remote, l.Local, l.Name, secondsSince(l.Opened), secondsSince(l.Active), cmp.Or(flags, "N"), l.DB, l.Channels, l.Patterns, l.Shards, l.Queued,
 		l.Input, l.InputFree, l.QueuedBytes, l.Unsent, l.Footprint+l.QueuedBytes+l.Unsent, last, protocol(l.RESP3), l.Library, l.LibraryVersion)
 }
 

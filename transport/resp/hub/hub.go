@@ -52,7 +52,7 @@ func Replicated(kind pubsub.TopicKind, name string) bool {
 	switch name {
 	case "+switch-master", "+reset-master", "+sentinel", "+slave", "+reboot", "+sdown", "-sdown", "+odown", "-odown",
 		"+slave-reconf-done", "+replica-reconf-done", "+failover-end", "+convert-to-slave", "+role-change", "-role-change":
-		return kind == pubsub.ByPattern
+		return kind != pubsub.ByChannel
 	}
 	return true
 }
@@ -62,7 +62,7 @@ func Replicated(kind pubsub.TopicKind, name string) bool {
 func (h *Hub) Publish(channel, message string) (deliveries int) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return h.publish(channel, message, true)
+	return h.publish(pubsub.ByChannel, channel, message, true)
 }
 
 // Deliver takes an entry's events for this node, in the order of the log. It never waits for a client.
@@ -71,7 +71,7 @@ func (h *Hub) Deliver(events []pubsub.Event) {
 	defer h.mu.Unlock()
 	for _, event := range events {
 		if event.Kind == pubsub.Published {
-			h.publish(event.Channel, event.Message, false)
+			h.publish(event.Topics, event.Channel, event.Message, false)
 		} else if who := h.byConn[event.Conn]; who != nil {
 			h.change(who, event)
 		}
@@ -94,7 +94,7 @@ func (h *Hub) DisconnectSubscribers() {
 	}
 }
 
-func (h *Hub) publish(channel, message string, own bool) (deliveries int) {
+func (h *Hub) publish(kind pubsub.TopicKind, channel, message string, own bool) (deliveries int) {
 	post := func(subscribers map[*Subscriber]bool, m Message) {
 		for subscriber, inForce := range subscribers {
 			if inForce || own {
@@ -103,7 +103,10 @@ func (h *Hub) publish(channel, message string, own bool) (deliveries int) {
 			}
 		}
 	}
-	post(h.topics[pubsub.ByChannel][channel], Message{pubsub.ByChannel, "", channel, message})
+	post(h.topics[kind][channel], Message{kind, "", channel, message})
+	if kind == pubsub.ByShard {
+		return deliveries
+	}
 	for pattern, subscribers := range h.topics[pubsub.ByPattern] {
 		if glob.New(pattern).MatchChannel(channel) {
 			post(subscribers, Message{pubsub.ByPattern, pattern, channel, message})

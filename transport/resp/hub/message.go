@@ -18,10 +18,13 @@ func (m Message) size() int { return messageBytes + len(m.pattern) + len(m.chann
 
 // Render writes the message as its subscriber gets it.
 func (m Message) Render(out *reply.Writer) {
-	if m.kind == pubsub.ByPattern {
+	switch m.kind {
+	case pubsub.ByPattern:
 		StartPush(out, 4, "pmessage")
 		out.BulkString(m.pattern)
-	} else {
+	case pubsub.ByShard:
+		StartPush(out, 3, "smessage")
+	default:
 		StartPush(out, 3, "message")
 	}
 	out.BulkString(m.channel)

@@ -52,7 +52,7 @@ type Subscriber struct {
 
 // NewSubscriber returns a subscriber for the connection with an id. It costs the hub nothing until it subscribes.
 func (h *Hub) NewSubscriber(id uint64, client Client) *Subscriber {
-	return &Subscriber{hub: h, id: id, client: client, names: [pubsub.TopicKinds]map[string]struct{}{{}, {}}, left: make(chan struct{}, 1)}
+	return &Subscriber{hub: h, id: id, client: client, names: [pubsub.TopicKinds]map[string]struct{}{{}, {}, {}}, left: make(chan struct{}, 1)}
 }
 
 // Count is the number of subscriptions of a kind.
@@ -64,7 +64,15 @@ func (s *Subscriber) Count(kind pubsub.TopicKind) int {
 }
 
 // Total is the number of all subscriptions.
-func (s *Subscriber) Total() int { return s.Count(pubsub.ByChannel) + s.Count(pubsub.ByPattern) }
+func (s *Subscriber) Total() int { return s.Confirmed(pubsub.ByChannel) + s.Confirmed(pubsub.ByShard) }
+
+// Confirmed is the number in a confirmation for a kind. It counts shard channels apart from the rest.
+func (s *Subscriber) Confirmed(kind pubsub.TopicKind) int {
+	if kind == pubsub.ByShard {
+		return s.Count(kind)
+	}
+	return s.Count(pubsub.ByChannel) + s.Count(pubsub.ByPattern)
+}
 
 // Has reports whether a subscription exists.
 func (s *Subscriber) Has(kind pubsub.TopicKind, name string) (has bool) {
