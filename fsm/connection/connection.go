@@ -52,6 +52,12 @@ func Module() command.Module {
 				Syntax: "<ON OPTIN | OFF>", Summary: "Accepts only OFF and ON OPTIN, in which a client caches nothing by default."},
 			{Name: "client|caching", Arity: 3, Group: "connection",
 				Syntax: "<YES | NO>", Summary: "Is always refused, so that nothing is cached stale."},
+			{Name: "client|reply", Arity: 3, Group: "connection", Since: 2,
+				Syntax: "<ON | OFF | SKIP>", Summary: "Turns the connection's replies on or off, or drops the next command's."},
+			{Name: "client|no-evict", Arity: 3, Flags: command.Admin, Group: "connection", Since: 2,
+				Syntax: "<ON | OFF>", Summary: "Only sets a flag in CLIENT LIST. Any client that stalls while memory is short can be disconnected."},
+			{Name: "client|no-touch", Arity: 3, Group: "connection", Since: 2,
+				Syntax: "<ON | OFF>", Summary: "Only sets a flag in CLIENT LIST, since keys have no time of last use."},
 			command.HelpRow("client", "connection"),
 		}},
 

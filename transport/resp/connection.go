@@ -84,8 +84,10 @@ func (c *connection) step() {
 	p := &c.pipeline
 	switch args, err := c.input.reader.Next(); {
 	case err != nil:
+		c.round.local.Discard = c.profile.Replies.MutesNext()
 		c.rejectInput(err)
 	case args != nil:
+		c.round.local.Discard = c.profile.Replies.MutesNext()
 		c.dispatch(args)
 	case c.round.hasOps() && !p.failure.active() && c.input.moreReady():
 		c.input.read(time.Time{})

@@ -204,6 +204,12 @@ func (p *pipeline) submit() {
 func (p *pipeline) failNext() {
 	s := p.round.next()
 	s.command.Stats.Reject()
+	if s.muted {
+		// A disconnect is the only way to tell this client that its commands are being lost.
+		p.round.placeLocal()
+		p.handle.HangUpMidInput()
+		return
+	}
 	if s.command.Has(commands.StartsWatch) && p.watch == watching {
 		p.watch = watchFailed
 	}

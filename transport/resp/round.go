@@ -24,7 +24,7 @@ const (
 type round struct {
 	ops   entry.Ops
 	slots []slot
-	// local takes the node's own replies, until they are put in their places.
+	// local takes the node's own replies, until they are put in their places. It discards while the latest command is to get none.
 	local reply.Writer
 	// answered counts the slots that have their reply, and placed the bytes of local that are in the output.
 	answered, placed int
@@ -46,6 +46,8 @@ type slot struct {
 	private bool
 	// watched marks a transaction under WATCH.
 	watched bool
+	// muted says that the client wants no reply.
+	muted bool
 }
 
 func (s slot) blocking() bool { return s.command.Is(command.Blocking) }
@@ -60,7 +62,7 @@ func (s slot) mayHaveTaken(rendered []byte) bool {
 }
 
 func (r *round) add(op entry.Op, s slot) {
-	op.RESP3 = r.local.RESP3
+	op.RESP3, s.muted = r.local.RESP3, r.local.Discard
 	s.start, s.after, s.watched = len(r.ops), len(r.local.Bytes()), op.Transaction && op.Watching
 	r.ops, r.slots = r.ops.Append(op), append(r.slots, s)
 }
@@ -102,7 +104,7 @@ func (r *round) deliver(result session.Result, took time.Duration) {
 func (r *round) answer(rendered []byte, tail reply.Tail) {
 	if r.placeLocal(); r.next().private {
 		r.kept = tail.AppendTo(bytes.Clone(rendered))
-	} else {
+	} else if !r.next().muted {
 		r.output.Add(rendered, tail)
 	}
 	r.answered++
@@ -122,8 +124,9 @@ func (r *round) answerPop(rendered []byte, tail reply.Tail, clientGone bool) {
 		r.answerWith(func(out *reply.Writer) { out.Error(errPutBack) })
 		return
 	}
-	r.placeLocal()
-	r.output.AddPop(pop)
+	if r.placeLocal(); !s.muted { // A client that wants no reply means to throw away what it pops.
+		r.output.AddPop(pop)
+	}
 	r.answered++
 }
 
@@ -168,7 +171,7 @@ func (r *round) footprint() int {
 func (r *round) shrink() {
 	r.output.Shrink()
 	if !r.hasOps() && len(r.local.Bytes()) == 0 {
-		r.ops, r.slots, r.local = nil, nil, reply.Writer{RESP3: r.local.RESP3}
+		r.ops, r.slots, r.local = nil, nil, reply.Writer{RESP3: r.local.RESP3, Discard: r.local.Discard}
 	}
 }
 

@@ -61,9 +61,11 @@ func (s *subscriptions) Remove(kind pubsub.TopicKind, verb string, names []strin
 		return
 	}
 	if len(names) == 0 {
-		hub.StartPush(s.out, 3, verb)
-		s.out.Null()
-		s.out.Int(int64(s.subscriber.Confirmed(kind)))
+		s.push(func(out *reply.Writer) {
+			hub.StartPush(out, 3, verb)
+			out.Null()
+			out.Int(int64(s.subscriber.Confirmed(kind)))
+		})
 	}
 	for _, name := range names {
 		s.subscriber.Remove(kind, name)
@@ -87,9 +89,19 @@ func (s *subscriptions) Clear() bool {
 }
 
 func (s *subscriptions) confirm(kind pubsub.TopicKind, verb, name string) {
-	hub.StartPush(s.out, 3, verb)
-	s.out.BulkString(name)
-	s.out.Int(int64(s.subscriber.Confirmed(kind)))
+	s.push(func(out *reply.Writer) {
+		hub.StartPush(out, 3, verb)
+		out.BulkString(name)
+		out.Int(int64(s.subscriber.Confirmed(kind)))
+	})
+}
+
+// push writes a confirmation or message. CLIENT REPLY does not turn those off.
+func (s *subscriptions) push(render func(*reply.Writer)) {
+	muted := s.out.Discard
+	s.out.Discard = false
+	render(s.out)
+	s.out.Discard = muted
 	s.pipeline.flushIfFull()
 }
 
@@ -159,8 +171,7 @@ func (s *subscriptions) hold() {
 	}
 	if s.subscriber.Hold(); !s.pipeline.committed {
 		for _, message := range s.subscriber.TakeAll() {
-			message.Render(s.out)
-			s.pipeline.flushIfFull()
+			s.push(message.Render)
 		}
 	}
 }

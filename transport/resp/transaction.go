@@ -60,7 +60,7 @@ func (t *transaction) enqueue(command *commands.Command, args [][]byte) {
 		t.out.Error("ERR WATCH inside MULTI is not allowed")
 		return
 	}
-	if command.Has(commands.Streams) {
+	if command.Has(commands.Unqueueable) {
 		t.reject("ERR Command not allowed inside a transaction")
 		return
 	}

@@ -19,8 +19,8 @@ const (
 	StartsWatch
 	// EndsWatch undoes that.
 	EndsWatch
-	// Streams gives many replies, and so cannot be part of a transaction.
-	Streams
+	// Unqueueable commands do not give exactly one reply, and so cannot be part of a transaction.
+	Unqueueable
 	// Unsubscribes means that no message for its topics may follow the reply.
 	Unsubscribes
 	// beforeAuth commands need no password.
@@ -66,7 +66,7 @@ func behaviours() map[string]behaviour {
 		"cluster":          {run: cluster},
 		"function|flush":   {run: functionFlush},
 		"raftlist|digest":  {run: digest},
-		"raftlist|backup":  {traits: Streams},
+		"raftlist|backup":  {traits: Unqueueable},
 		"client|id":        {run: clientID},
 		"client|setname":   {run: clientSetName},
 		"client|getname":   {run: clientGetName},
@@ -87,8 +87,11 @@ func behaviours() map[string]behaviour {
 		"command|docs":     {run: commandDocs},
 		"command|getkeys":  {run: commandGetKeys},
 
-		"ssubscribe":   {run: subscribeToShards, traits: whileListening},
-		"sunsubscribe": {run: unsubscribe(pubsub.ByShard, "sunsubscribe"), traits: whileListening | Unsubscribes},
+		"client|reply":    {run: clientReply, traits: Early | Unqueueable},
+		"client|no-evict": {run: clientNoEvict},
+		"client|no-touch": {run: clientNoTouch},
+		"ssubscribe":      {run: subscribeToShards, traits: whileListening},
+		"sunsubscribe":    {run: unsubscribe(pubsub.ByShard, "sunsubscribe"), traits: whileListening | Unsubscribes},
 
 		"sentinel|get-master-addr-by-name": {run: sentinelAddress},
 		"sentinel|masters":                 {run: sentinelMasters},

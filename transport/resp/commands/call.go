@@ -15,7 +15,8 @@ import (
 
 // Call is all that a handler may touch: its connection, part by part, and the node. A connection keeps one for all its commands.
 type Call struct {
-	ID      uint64
+	ID uint64
+	// Out discards while the command is one that gets no reply.
 	Out     *reply.Writer
 	Profile *Profile
 
@@ -36,6 +37,8 @@ type Profile struct {
 	Name, Library, LibraryVersion string
 	DB                            int
 	ReadOnly, Tracking            bool
+	NoEvict, NoTouch              bool
+	Replies                       ReplyMode
 	// Last is the latest command, or nil.
 	Last *Command
 }

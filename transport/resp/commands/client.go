@@ -40,6 +40,18 @@ func clientSetInfo(c *Call, args [][]byte) {
 	}
 }
 
+func clientNoEvict(c *Call, args [][]byte) { setFlag(c, &c.Profile.NoEvict, args[2]) }
+func clientNoTouch(c *Call, args [][]byte) { setFlag(c, &c.Profile.NoTouch, args[2]) }
+
+func setFlag(c *Call, flag *bool, value []byte) {
+	if state := keyword(value); state == "on" || state == "off" {
+		*flag = state == "on"
+		c.Out.OK()
+	} else {
+		c.Out.Error(errSyntax)
+	}
+}
+
 func clientInfo(c *Call, _ [][]byte) {
 	c.Publish()
 	c.Out.Verbatim(c.Self.Listing().line())

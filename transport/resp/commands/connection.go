@@ -62,6 +62,9 @@ func reset(c *Call, _ [][]byte) {
 	}
 	c.Transaction.Drop()
 	c.Login.LogOut()
+	if c.Profile.Replies == repliesOff {
+		c.Out.Discard = false
+	}
 	*c.Profile = Profile{Library: c.Profile.Library, LibraryVersion: c.Profile.LibraryVersion, Last: c.Profile.Last}
 	c.Out.RESP3 = false
 	c.Out.Status("RESET")
