@@ -26,7 +26,10 @@ func TestPuttingBackUndoesASortedSetPop(t *testing.T) {
 	runListOp(m, listOp("ZADD k", pairs...))
 	before := runListOp(m, listOp("ZRANGE k 0 -1 WITHSCORES"))
 	for _, resp3 := range []bool{false, true} {
-		for _, line := range []string{"ZPOPMIN k", "ZPOPMIN k 0", "ZPOPMIN k 3", "ZPOPMIN k 99999", "ZPOPMIN none", "BZPOPMIN none k 0"} {
+		for _, line := range []string{
+			"ZPOPMIN k", "ZPOPMIN k 0", "ZPOPMIN k 3", "ZPOPMIN k 99999", "ZPOPMIN none", "BZPOPMIN none k 0",
+			"ZPOPMAX k", "ZPOPMAX k 200", "ZPOPMAX k 99999", "BZPOPMAX none k 0", "ZMPOP 2 none k MIN COUNT 3", "BZMPOP 0 1 k MAX COUNT 3", "ZMPOP 1 none MAX",
+		} {
 			pop := listOp(line)
 			pop.RESP3 = resp3
 			putSortedSetBack(m, pop, runListOp(m, pop))

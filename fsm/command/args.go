@@ -53,6 +53,16 @@ func (c *Call) Integer(arg []byte) (int64, bool) {
 	return n, ok
 }
 
+// SignedCount is Integer for a number whose sign is an option, so that it must have an opposite.
+func (c *Call) SignedCount(arg []byte) (count int, negative, ok bool) {
+	n, ok := c.Integer(arg)
+	if ok && n == math.MinInt64 {
+		c.Out.Error("ERR value is out of range, value must between -9223372036854775807 and 9223372036854775807")
+		return 0, false, false
+	}
+	return int(min(max(n, -n), math.MaxInt)), n < 0, ok
+}
+
 // CutSign removes one leading plus or minus.
 func CutSign(text string) (rest string, negative bool) {
 	if text != "" && (text[0] == '+' || text[0] == '-') {

@@ -44,6 +44,9 @@ type Env struct {
 	Random *rand.Rand
 	// Cluster is the cluster's id.
 	Cluster uint64
+
+	// localSeed is not part of the state.
+	localSeed rand.PCG
 }
 
 // Call is one run of a handler. A handler checks everything, then changes, and
@@ -144,7 +147,15 @@ func (c *Call) WriteStrings(texts []string) {
 }
 
 // Random returns a sequence that depends only on the entry and on earlier draws in it.
-func (c *Call) Random() *rand.Rand { return c.env.Random }
+// A local read gets one of the node's own, which the time sets apart from that of an earlier start.
+func (c *Call) Random() *rand.Rand {
+	if c.Mode != LocalRead {
+		return c.env.Random
+	}
+	seed := &c.env.localSeed
+	seed.Seed(seed.Uint64(), seed.Uint64()^uint64(c.Now))
+	return rand.New(seed)
+}
 
 // Cluster is the cluster's id.
 func (c *Call) Cluster() uint64 { return c.env.Cluster }

@@ -24,6 +24,8 @@ const (
 	ErrWrongType     = "WRONGTYPE Operation against a key holding the wrong kind of value"
 	ErrSyntax        = "ERR syntax error"
 	ErrNotInteger    = "ERR value is not an integer or out of range"
+	ErrNoKeys        = "ERR numkeys should be greater than 0"
+	ErrNoCount       = "ERR count should be greater than 0"
 	ErrNotInScript   = "ERR This Redis command is not allowed from script"
 	ErrReplyTooLarge = "ERR the reply would be larger than 512 MiB; ask for less at a time"
 )

@@ -128,17 +128,22 @@ func (e *episode) rangeByName() {
 }
 
 func (e *episode) waitForMembers() {
+	e.serveSortedSetWaiters("<BZPOPMIN|BZPOPMIN|BLPOP> key [key] 0", "<ZADD key 1 zmember 2 zmember|ZINCRBY key 1 zmember|RPUSH key value|RENAME key key|DEL key|DEL key>")
+}
+
+// serveSortedSetWaiters alternates waits and writes of two forms.
+func (e *episode) serveSortedSetWaiters(wait, write string) {
 	for i := range 4 {
 		e.waiters = append(e.waiters, &waiter{client: e.connect(fmt.Sprint("waiter ", i))})
 	}
 	for range 30 {
 		if w := pick(e.Rand, e.waiters); w.pending == nil {
-			w.pending = []command{e.expand("<BZPOPMIN|BZPOPMIN|BLPOP> key [key] 0")}
+			w.pending = []command{e.expand(wait)}
 			w.send(command{"PING"}, w.pending[0])
 			w.receive(command{"PING"})
 			e.collectServed()
 		}
-		e.observer.do(e.expand("<ZADD key 1 zmember 2 zmember|ZINCRBY key 1 zmember|RPUSH key value|RENAME key key|DEL key|DEL key>"))
+		e.observer.do(e.expand(write))
 		e.collectServed()
 	}
 	for e.collectServed() > 0 {

@@ -44,6 +44,16 @@ func Count(kind keyspace.Kind) func(*command.Call) {
 	}
 }
 
+// AnswerEach answers with an array that has an item for each member named after the key. The key's item may be nil.
+func AnswerEach(c *command.Call, kind keyspace.Kind, write func(c *command.Call, item *keyspace.Item, member []byte)) {
+	if item, ok := Find(c, kind); ok {
+		c.Out.Array(len(c.Args) - 2)
+		for i := 2; i < len(c.Args) && !c.ReplyFull(); i++ {
+			write(c, item, c.Args[i])
+		}
+	}
+}
+
 // Remove is SREM or HDEL. It edits the item only if something is there to remove.
 func Remove(c *command.Call, kind keyspace.Kind, has func(*keyspace.Item, []byte) bool, remove func(*keyspace.Item, string)) {
 	item, ok := Find(c, kind)

@@ -5,7 +5,6 @@ import (
 	"strconv"
 
 	"raftlist/fsm/command"
-	"raftlist/fsm/hashtable"
 	"raftlist/fsm/keyspace"
 	"raftlist/fsm/number"
 	"raftlist/fsm/types/collection"
@@ -34,6 +33,8 @@ func Module() command.Module {
 			Syntax: "key field [field ...]", Summary: "Gives the value of each field, or nil where there is none."},
 		{Name: "hexists", Arity: 3, Flags: command.ReadOnly | command.Fast, Keys: command.OneKey, Group: "hash", Run: has,
 			Syntax: "key field", Summary: "Says whether a hash has a field."},
+		{Name: "hstrlen", Arity: 3, Flags: command.ReadOnly | command.Fast, Keys: command.OneKey, Group: "hash", Since: 2, Run: measure,
+			Syntax: "key field", Summary: "Gives the length of a field's value, or 0 if there is none."},
 		{Name: "hlen", Arity: 2, Flags: command.ReadOnly | command.Fast, Keys: command.OneKey, Group: "hash", Run: collection.Count(Kind),
 			Syntax: "key", Summary: "Counts the fields of a hash."},
 		{Name: "hgetall", Arity: 2, Flags: command.ReadOnly, Keys: command.OneKey, Group: "hash", Run: listing{fields: true, values: true}.run,
@@ -42,6 +43,8 @@ func Module() command.Module {
 			Syntax: "key", Summary: "Gives every field of a hash, in the order of HGETALL."},
 		{Name: "hvals", Arity: 2, Flags: command.ReadOnly, Keys: command.OneKey, Group: "hash", Run: listing{values: true}.run,
 			Syntax: "key", Summary: "Gives every value of a hash, in the order of HGETALL."},
+		{Name: "hrandfield", Arity: -2, Flags: command.ReadOnly, Keys: command.OneKey, Group: "hash", Since: 2, Run: drawFields,
+			Syntax: "key [count [WITHVALUES]]", Summary: "Gives one field, or up to count, at random. A negative count allows repeats."},
 		{Name: "hscan", Arity: -3, Flags: command.ReadOnly, Keys: command.OneKey, Group: "hash", Run: scanFields,
 			Syntax:  "key cursor [MATCH pattern] [COUNT count] [NOVALUES]",
 			Summary: "Goes through a hash a few fields at a time. Start at cursor 0; stop when 0 comes back."},
@@ -149,14 +152,7 @@ func get(c *command.Call) {
 	}
 }
 
-func getMany(c *command.Call) {
-	if item, ok := collection.Find(c, Kind); ok {
-		c.Out.Array(len(c.Args) - 2)
-		for i := 2; i < len(c.Args) && !c.ReplyFull(); i++ {
-			writeField(c, item, c.Args[i])
-		}
-	}
-}
+func getMany(c *command.Call) { collection.AnswerEach(c, Kind, writeField) }
 
 func writeField(c *command.Call, item *keyspace.Item, field []byte) {
 	if value, found := fieldOf(item, field); found {
@@ -169,6 +165,13 @@ func writeField(c *command.Call, item *keyspace.Item, field []byte) {
 func has(c *command.Call) {
 	if item, ok := collection.Find(c, Kind); ok {
 		c.Out.Bool(inHash(item, c.Args[2]))
+	}
+}
+
+func measure(c *command.Call) {
+	if item, ok := collection.Find(c, Kind); ok {
+		value, _ := fieldOf(item, c.Args[2])
+		c.Out.Int(int64(len(value)))
 	}
 }
 
@@ -200,7 +203,10 @@ func (l listing) run(c *command.Call) {
 	})
 }
 
+func drawFields(c *command.Call) {
+	collection.Draw(c, Kind, fieldsOf, "withvalues", func(c *command.Call, value string) { c.Out.BulkString(value) })
+}
+
 func scanFields(c *command.Call) {
-	collection.Scan(c, Kind, scan.Fields, func(item *keyspace.Item) *hashtable.Map[string] { return hashOf(item).Map },
-		func(value string) string { return value })
+	collection.Scan(c, Kind, scan.Fields, fieldsOf, func(value string) string { return value })
 }

@@ -95,6 +95,8 @@ func (h *hashValue) Revert(change *undo.Change) {
 // hashOf returns an item's hash. Change it only after Edit.
 func hashOf(item *keyspace.Item) *hashValue { return item.Value.(*hashValue) }
 
+func fieldsOf(item *keyspace.Item) *hashtable.Map[string] { return hashOf(item).Map }
+
 // fieldOf returns the value of a field. A nil item has none.
 func fieldOf(item *keyspace.Item, field []byte) (value string, found bool) {
 	if item == nil {

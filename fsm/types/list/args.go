@@ -8,8 +8,6 @@ import (
 	"raftlist/fsm/types/list/deque"
 )
 
-const errCountNotPositive = "ERR count should be greater than 0"
-
 func parseEnd(arg []byte) (end deque.End, ok bool) {
 	if command.IsWord(arg, "right") {
 		return deque.Right, true
@@ -27,15 +25,11 @@ func readEnd(c *command.Call, arg []byte) (end deque.End, ok bool) {
 
 // countFromEnd reads an integer whose sign picks an end, negative for the right.
 func countFromEnd(c *command.Call, arg []byte) (end deque.End, count int, ok bool) {
-	n, ok := c.Integer(arg)
-	if ok && n == math.MinInt64 {
-		c.Out.Error("ERR value is out of range, value must between -9223372036854775807 and 9223372036854775807")
-		return end, 0, false
+	count, negative, ok := c.SignedCount(arg)
+	if negative {
+		end = deque.Right
 	}
-	if n < 0 {
-		end, n = deque.Right, -n
-	}
-	return end, int(min(n, math.MaxInt)), ok
+	return end, count, ok
 }
 
 // zeroMeansAll turns a limit of 0 into none.

@@ -6,6 +6,7 @@ import (
 	"raftlist/fsm/command"
 	"raftlist/fsm/keyspace"
 	"raftlist/fsm/types/list/deque"
+	"raftlist/fsm/wait"
 )
 
 // carryOut is what LMOVE or one of its kin asks for.
@@ -20,7 +21,7 @@ type move struct {
 }
 
 func (h *handlers) moveRightToLeft(c *command.Call) {
-	if timeout, ok := timeoutAt(c, 3); ok {
+	if timeout, ok := wait.TimeoutAt(c, 3); ok {
 		h.carryOut(c, move{from: deque.Right, to: deque.Left, least: 1, most: 1, timeoutMillis: timeout})
 	}
 }
@@ -49,7 +50,7 @@ func moveArguments(c *command.Call) (m move, ok bool) {
 	if m.to, ok = readEnd(c, c.Args[4]); !ok {
 		return m, false
 	}
-	m.timeoutMillis, ok = timeoutAt(c, 5)
+	m.timeoutMillis, ok = wait.TimeoutAt(c, 5)
 	return m, ok
 }
 
@@ -59,7 +60,7 @@ func howManyToMove(c *command.Call, m *move, args [][]byte) (ok bool) {
 		c.Out.Error(command.ErrSyntax)
 		return false
 	}
-	if m.most, ok = c.Count(1, args[1], errCountNotPositive); !ok {
+	if m.most, ok = c.Count(1, args[1], command.ErrNoCount); !ok {
 		return false
 	}
 	if exactly {

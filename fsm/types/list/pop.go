@@ -43,7 +43,7 @@ func (h *handlers) blockingPop(end deque.End) func(*command.Call) {
 		if !ok {
 			return
 		}
-		if item := firstListOrWait(c, c.Args[1:last], timeout); item != nil {
+		if item := wait.First(c, Kind, c.Args[1:last], timeout); item != nil {
 			c.Out.Array(2)
 			c.Out.BulkString(item.Name)
 			h.popIntoReply(c, item, end, 1)
@@ -53,76 +53,21 @@ func (h *handlers) blockingPop(end deque.End) func(*command.Call) {
 
 // popMany is LMPOP and BLMPOP.
 func (h *handlers) popMany(c *command.Call) {
-	names, end, count, ok := popManyArguments(c, c.Args[c.Row.Keys.CountAt:])
+	names, end, count, ok := wait.PopArguments(c, parseEnd)
 	if !ok {
 		return
 	}
-	timeout, ok := timeoutAt(c, 1)
+	timeout, ok := wait.TimeoutAt(c, 1)
 	if !ok {
 		return
 	}
-	item := firstListOrWait(c, names, timeout)
+	item := wait.First(c, Kind, names, timeout)
 	if count = min(count, item.Len()); item != nil && ReplyHolds(c, Of(item), end, count, 0) {
 		c.Out.Array(2)
 		c.Out.BulkString(item.Name)
 		c.Out.Array(count)
 		h.popIntoReply(c, item, end, count)
 	}
-}
-
-// popManyArguments reads from numkeys on.
-func popManyArguments(c *command.Call, args [][]byte) (names [][]byte, end deque.End, count int, ok bool) {
-	keys, ok := c.Count(1, args[0], "ERR numkeys should be greater than 0")
-	if !ok {
-		return nil, end, 0, false
-	}
-	if keys > len(args)-2 {
-		c.Out.Error(command.ErrSyntax)
-		return nil, end, 0, false
-	}
-	names, options, count := args[1:1+keys], args[2+keys:], 1
-	end, ok = readEnd(c, args[1+keys])
-	if ok && len(options) >= 2 && command.IsWord(options[0], "count") {
-		count, ok = c.Count(1, options[1], errCountNotPositive)
-		options = options[2:]
-	}
-	if ok && len(options) > 0 {
-		c.Out.Error(command.ErrSyntax)
-		ok = false
-	}
-	return names, end, count, ok
-}
-
-// timeoutAt reads the timeout that only the blocking form of a command has.
-func timeoutAt(c *command.Call, position int) (millis int64, ok bool) {
-	if !c.Row.Is(command.Blocking) {
-		return 0, true
-	}
-	return wait.Timeout(c, c.Args[position])
-}
-
-// firstListOrWait returns the first of the lists that has elements. If it returns nil, it has answered or waits.
-func firstListOrWait(c *command.Call, names [][]byte, timeoutMillis int64) *keyspace.Item {
-	blocking := c.Row.Is(command.Blocking)
-	for _, name := range names {
-		item, ok := Find(c, name)
-		if !ok {
-			return nil
-		}
-		if item == nil {
-			continue
-		}
-		if blocking && c.MustYield(item) {
-			break
-		}
-		return item
-	}
-	if blocking && c.MayWait() {
-		c.Wait(names, Kind, 1, timeoutMillis)
-	} else {
-		c.Out.NullArray()
-	}
-	return nil
 }
 
 // popIntoReply writes and removes count elements at an end.

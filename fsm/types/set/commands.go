@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"raftlist/fsm/command"
-	"raftlist/fsm/hashtable"
 	"raftlist/fsm/keyspace"
 	"raftlist/fsm/types/collection"
 	"raftlist/fsm/types/scan"
@@ -20,14 +19,35 @@ func Module() command.Module {
 			Syntax: "key member [member ...]", Summary: "Removes members from a set and counts them."},
 		{Name: "spop", Arity: -2, Flags: command.Write | command.Fast, Keys: command.OneKey, Group: "set", Run: pop, PutBack: putBackPop,
 			Syntax: "key [count]", Summary: "Takes one member, or up to count, from a set at random."},
+		{Name: "smove", Arity: 4, Flags: command.Write | command.Fast, Keys: command.TwoKeys, Group: "set", Since: 2, Run: move,
+			Syntax: "source destination member", Summary: "Moves a member from one set to another, and says whether the first had it."},
 		{Name: "sismember", Arity: 3, Flags: command.ReadOnly | command.Fast, Keys: command.OneKey, Group: "set", Run: has,
 			Syntax: "key member", Summary: "Says whether a set has a member."},
+		{Name: "smismember", Arity: -3, Flags: command.ReadOnly | command.Fast, Keys: command.OneKey, Group: "set", Since: 2, Run: hasEach,
+			Syntax: "key member [member ...]", Summary: "Says of each member whether a set has it."},
 		{Name: "scard", Arity: 2, Flags: command.ReadOnly | command.Fast, Keys: command.OneKey, Group: "set", Run: collection.Count(Kind),
 			Syntax: "key", Summary: "Counts the members of a set."},
 		{Name: "smembers", Arity: 2, Flags: command.ReadOnly, Keys: command.OneKey, Group: "set", Run: listAll,
 			Syntax: "key", Summary: "Gives every member of a set, in no particular order."},
+		{Name: "srandmember", Arity: -2, Flags: command.ReadOnly, Keys: command.OneKey, Group: "set", Since: 2, Run: drawMembers,
+			Syntax: "key [count]", Summary: "Gives one member, or up to count, at random. A negative count allows repeats."},
 		{Name: "sscan", Arity: -3, Flags: command.ReadOnly, Keys: command.OneKey, Group: "set", Run: scanMembers,
 			Syntax: "key cursor [MATCH pattern] [COUNT count]", Summary: "Goes through a set a few members at a time. Start at cursor 0; stop when 0 comes back."},
+
+		{Name: "sunion", Arity: -2, Flags: command.ReadOnly, Keys: command.EveryKey, Group: "set", Since: 2, Run: listCombined(collection.Union),
+			Syntax: "key [key ...]", Summary: "Gives the members that any of the sets has."},
+		{Name: "sinter", Arity: -2, Flags: command.ReadOnly, Keys: command.EveryKey, Group: "set", Since: 2, Run: listCombined(collection.Intersection),
+			Syntax: "key [key ...]", Summary: "Gives the members that all of the sets have."},
+		{Name: "sdiff", Arity: -2, Flags: command.ReadOnly, Keys: command.EveryKey, Group: "set", Since: 2, Run: listCombined(collection.Difference),
+			Syntax: "key [key ...]", Summary: "Gives the members that only the first of the sets has."},
+		{Name: "sunionstore", Arity: -3, Flags: command.Write | command.Grows, Keys: command.EveryKey, Group: "set", Since: 2, Run: storeCombined(collection.Union),
+			Syntax: "destination key [key ...]", Summary: "Stores what SUNION would give, and counts it."},
+		{Name: "sinterstore", Arity: -3, Flags: command.Write | command.Grows, Keys: command.EveryKey, Group: "set", Since: 2, Run: storeCombined(collection.Intersection),
+			Syntax: "destination key [key ...]", Summary: "Stores what SINTER would give, and counts it."},
+		{Name: "sdiffstore", Arity: -3, Flags: command.Write | command.Grows, Keys: command.EveryKey, Group: "set", Since: 2, Run: storeCombined(collection.Difference),
+			Syntax: "destination key [key ...]", Summary: "Stores what SDIFF would give, and counts it."},
+		{Name: "sintercard", Arity: -3, Flags: command.ReadOnly, Keys: command.Keys{CountAt: 1}, Group: "set", Since: 2, Run: countCommon,
+			Syntax: "numkeys key [key ...] [LIMIT limit]", Summary: "Counts what SINTER would give, up to a limit (0: none)."},
 	}}
 }
 
@@ -42,12 +62,8 @@ func add(c *command.Call) {
 		c.Out.Int(0)
 		return
 	}
-	if item == nil {
-		item = c.Put(c.Key(c.Args[1]), newSet())
-	} else {
-		item = c.Keys.Edit(item)
-	}
-	set, before := setOf(item), item.Value.Len()
+	set := editSet(c, c.Args[1], item)
+	before := set.Len()
 	for _, member := range c.Args[2+first:] {
 		set.add(string(member))
 	}
@@ -56,6 +72,31 @@ func add(c *command.Call) {
 
 func remove(c *command.Call) {
 	collection.Remove(c, Kind, inSet, func(item *keyspace.Item, member string) { setOf(item).remove(member) })
+}
+
+// move is never refused for want of room, so that consumers go on at the memory limit.
+func move(c *command.Call) {
+	source, ok := c.FindKind(c.Args[1], Kind)
+	if source == nil {
+		if ok {
+			c.Out.Int(0)
+		}
+		return
+	}
+	destination, ok := c.FindKind(c.Args[2], Kind)
+	if !ok {
+		return
+	}
+	c.WeighChange(2*memberSteps + command.LookupSteps(source.Len()) + command.LookupSteps(destination.Len()))
+	member := c.Args[3]
+	found := inSet(source, member)
+	if found && source != destination {
+		setOf(c.Keys.Edit(source)).remove(command.BorrowText(member))
+		if !inSet(destination, member) { // Only a real change may break a watch.
+			editSet(c, c.Args[2], destination).add(string(member))
+		}
+	}
+	c.Out.Bool(found)
 }
 
 func pop(c *command.Call) {
@@ -125,6 +166,10 @@ func has(c *command.Call) {
 	}
 }
 
+func hasEach(c *command.Call) {
+	collection.AnswerEach(c, Kind, func(c *command.Call, item *keyspace.Item, member []byte) { c.Out.Bool(inSet(item, member)) })
+}
+
 func listAll(c *command.Call) {
 	item, ok := c.FindKind(c.Args[1], Kind)
 	if !ok {
@@ -139,6 +184,12 @@ func listAll(c *command.Call) {
 	}
 }
 
-func scanMembers(c *command.Call) {
-	collection.Scan(c, Kind, scan.Members, func(item *keyspace.Item) *hashtable.Map[struct{}] { return setOf(item).Map }, nil)
+func drawMembers(c *command.Call) {
+	if len(c.Args) > 3 {
+		c.Out.Error(command.ErrSyntax)
+	} else {
+		collection.Draw(c, Kind, membersOf, "", nil)
+	}
 }
+
+func scanMembers(c *command.Call) { collection.Scan(c, Kind, scan.Members, membersOf, nil) }

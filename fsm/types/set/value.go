@@ -1,6 +1,8 @@
 package set
 
 import (
+	"iter"
+
 	"raftlist/fsm/codec"
 	"raftlist/fsm/command"
 	"raftlist/fsm/hashtable"
@@ -17,6 +19,8 @@ const (
 	memberCost = 56
 	// memberSteps is the work of finding or removing one member.
 	memberSteps = 16
+	// memberScore is the score of every member, where a set stands in for a sorted one.
+	memberScore = 1
 )
 
 // setValue is a set.
@@ -57,6 +61,30 @@ func (s *setValue) Encode(w *codec.Writer) {
 	}
 }
 
+// ScoreOf implements collection.Source.
+func (s *setValue) ScoreOf(member string) (score float64, found bool) {
+	_, found = s.Get(member)
+	return memberScore, found
+}
+
+// AllScored implements collection.Source.
+func (s *setValue) AllScored(yield func(collection.Scored) bool) {
+	s.All(func(member string, _ struct{}) bool {
+		return yield(collection.Scored{Score: memberScore, Member: member})
+	})
+}
+
+// Members yields count members from an index on, in the table's order. A set has no order to reverse.
+func (s *setValue) Members(first, count int, _ bool) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		passed := 0
+		s.All(func(member string, _ struct{}) bool {
+			passed++
+			return passed <= first || passed <= first+count && yield(member)
+		})
+	}
+}
+
 func (s *setValue) add(member string) (added bool) {
 	_, replaced := s.Set(member, struct{}{})
 	if !replaced {
@@ -85,6 +113,16 @@ func (s *setValue) Revert(change *undo.Change) {
 
 // setOf returns an item's set. Change it only after Edit.
 func setOf(item *keyspace.Item) *setValue { return item.Value.(*setValue) }
+
+func membersOf(item *keyspace.Item) *hashtable.Map[struct{}] { return setOf(item).Map }
+
+// editSet returns an item's set, ready to change. For a nil item it makes an empty one at a key.
+func editSet(c *command.Call, name []byte, item *keyspace.Item) *setValue {
+	if item == nil {
+		return setOf(c.Put(c.Key(name), newSet()))
+	}
+	return setOf(c.Keys.Edit(item))
+}
 
 func inSet(item *keyspace.Item, member []byte) (found bool) {
 	if item != nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"raftlist/fsm/command"
+	"raftlist/fsm/types/collection"
 )
 
 // shortLimit is the highest LIMIT for which members are gathered, rather than counted by their ranks.
@@ -13,7 +14,9 @@ const shortLimit = 1000
 // rangeQuery is what ZRANGE or one of its older forms asks for.
 type rangeQuery struct {
 	// open is for ZRANGE, whose options choose the basis and the direction.
-	open                bool
+	open bool
+	// stores is for ZRANGESTORE, which has no WITHSCORES.
+	stores              bool
 	by                  rangeBasis
 	reverse, withScores bool
 	// A negative limit is none.
@@ -28,16 +31,35 @@ func readRange(preset rangeQuery) func(*command.Call) {
 			c.Out.Error(problem)
 		} else if query.wantsFirstFew() {
 			writeFirstFew(c, query)
-		} else if span, ok := findSpan(c, query.by, query.reverse); ok {
+		} else if span, ok := findSpan(c, c.Args[1:], query.by, query.reverse); ok {
 			writeSpan(c, query, query.narrow(span))
 		}
 	}
 }
 
+func storeRange(c *command.Call) {
+	query := rangeQuery{open: true, stores: true, limit: -1}
+	if problem := query.read(c.Args[5:]); problem != "" {
+		c.Out.Error(problem)
+		return
+	}
+	span, ok := findSpan(c, c.Args[2:], query.by, query.reverse)
+	if span = query.narrow(span); !ok || !c.Afford(span.count*command.ListedSteps) {
+		return
+	}
+	members := make([]collection.Scored, 0, span.count)
+	if span.count > 0 {
+		for e := range setOf(span.item).Walk(span.first, span.count, false) {
+			members = append(members, collection.Scored(e))
+		}
+	}
+	store(c, members)
+}
+
 func (q *rangeQuery) read(options [][]byte) (problem string) {
 	for ; len(options) > 0; options = options[1:] {
 		switch word := options[0]; {
-		case command.IsWord(word, "withscores"):
+		case !q.stores && command.IsWord(word, "withscores"):
 			q.withScores = true
 		case command.IsWord(word, "limit") && len(options) >= 3:
 			offset, offsetOK := command.ParseInt(options[1])
@@ -90,7 +112,7 @@ func (q *rangeQuery) wantsFirstFew() bool {
 }
 
 func writeFirstFew(c *command.Call, query rangeQuery) {
-	if item, from, to, ok := findBoundaries(c, byScore, false); item != nil {
+	if item, from, to, ok := findBoundaries(c, c.Args[1:], byScore, false); item != nil {
 		c.Weigh(command.TreeSteps(item.Len()))
 		found := setOf(item).Between(from, to, int(query.limit))
 		writeRange(c, query, len(found), slices.Values(found))

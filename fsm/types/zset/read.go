@@ -2,28 +2,37 @@ package zset
 
 import (
 	"raftlist/fsm/command"
-	"raftlist/fsm/hashtable"
 	"raftlist/fsm/keyspace"
 	"raftlist/fsm/types/collection"
 	"raftlist/fsm/types/scan"
 )
 
-func countByScore(c *command.Call) {
-	if span, ok := findSpan(c, byScore, false); ok {
-		c.Out.Int(int64(span.count))
+func countRange(by rangeBasis) func(*command.Call) {
+	return func(c *command.Call) {
+		if span, ok := findSpan(c, c.Args[1:], by, false); ok {
+			c.Out.Int(int64(span.count))
+		}
 	}
 }
 
 func getScore(c *command.Call) {
-	item, ok := collection.Find(c, Kind)
-	if score, found := scoreOf(item, c.Args[2]); found {
+	if item, ok := collection.Find(c, Kind); ok {
+		writeScoreOf(c, item, c.Args[2])
+	}
+}
+
+func getScores(c *command.Call) { collection.AnswerEach(c, Kind, writeScoreOf) }
+
+func writeScoreOf(c *command.Call, item *keyspace.Item, member []byte) {
+	if score, found := scoreOf(item, member); found {
 		writeScore(c, score)
-	} else if ok {
+	} else {
 		c.Out.Null()
 	}
 }
 
-func getRank(c *command.Call) {
+// rank is ZRANK and ZREVRANK.
+func (from end) rank(c *command.Call) {
 	withScore := len(c.Args) == 4
 	if len(c.Args) > 4 {
 		c.Out.Error(c.Row.ArityError())
@@ -46,14 +55,19 @@ func getRank(c *command.Call) {
 		if withScore {
 			c.Out.Array(2)
 		}
-		c.Out.Int(int64(setOf(item).Rank(c.Args[2], score)))
+		rank := setOf(item).Rank(c.Args[2], score)
+		if from == highest {
+			rank = item.Len() - 1 - rank
+		}
+		c.Out.Int(int64(rank))
 		if withScore {
 			writeScore(c, score)
 		}
 	}
 }
 
+func drawMembers(c *command.Call) { collection.Draw(c, Kind, scoresOf, "withscores", writeScore) }
+
 func scanMembers(c *command.Call) {
-	scores := func(item *keyspace.Item) *hashtable.Map[float64] { return setOf(item).Scores() }
-	collection.Scan(c, Kind, scan.Members, scores, func(score float64) string { return spellScore(c, score) })
+	collection.Scan(c, Kind, scan.Members, scoresOf, func(score float64) string { return spellScore(c, score) })
 }

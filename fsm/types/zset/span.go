@@ -23,16 +23,16 @@ type rankRange struct {
 	first, count int
 }
 
-// findSpan reads two bounds, and then finds the sorted set and the ranks that they cover, lowest first.
-// If reverse is set, the bounds are given from the highest member down.
-func findSpan(c *command.Call, by rangeBasis, reverse bool) (span rankRange, ok bool) {
+// findSpan takes a key and two bounds. It reads the bounds, and then finds the sorted set and the ranks that
+// they cover, lowest first. If reverse is set, the bounds are given from the highest member down.
+func findSpan(c *command.Call, args [][]byte, by rangeBasis, reverse bool) (span rankRange, ok bool) {
 	if by == byRank {
-		return rankSpan(c, reverse)
+		return rankSpan(c, args, reverse)
 	}
-	item, from, to, ok := findBoundaries(c, by, reverse)
+	item, from, to, ok := findBoundaries(c, args, by, reverse)
 	if span.item = item; item != nil {
-		weighRankSearch(c, item, c.Args[2])
-		weighRankSearch(c, item, c.Args[3])
+		weighRankSearch(c, item, args[1])
+		weighRankSearch(c, item, args[2])
 		set := setOf(item)
 		span.first = set.Search(from)
 		span.count = max(set.Search(to)-span.first, 0)
@@ -40,9 +40,9 @@ func findSpan(c *command.Call, by rangeBasis, reverse bool) (span rankRange, ok 
 	return span, ok
 }
 
-// findBoundaries reads two bounds that are scores or names, and finds the sorted set.
-func findBoundaries(c *command.Call, by rangeBasis, reverse bool) (item *keyspace.Item, from, to boundary, ok bool) {
-	low, high := string(c.Args[2]), string(c.Args[3])
+// findBoundaries takes a key and two bounds that are scores or names, and finds the sorted set.
+func findBoundaries(c *command.Call, args [][]byte, by rangeBasis, reverse bool) (item *keyspace.Item, from, to boundary, ok bool) {
+	low, high := string(args[1]), string(args[2])
 	if reverse {
 		low, high = high, low
 	}
@@ -50,27 +50,27 @@ func findBoundaries(c *command.Call, by rangeBasis, reverse bool) (item *keyspac
 	if by == byName {
 		parse, refusal = nameBoundary, "ERR min or max not valid string range item"
 	} else {
-		c.Weigh(parseSteps(c.Args[2]) + parseSteps(c.Args[3]))
+		c.Weigh(parseSteps(args[1]) + parseSteps(args[2]))
 	}
 	from, to = parse(low, false), parse(high, true)
 	if from.Before == nil || to.Before == nil {
 		c.Out.Error(refusal)
 		return nil, from, to, false
 	}
-	if item, ok = find(c); item != nil {
+	if item, ok = c.FindKind(args[0], Kind); item != nil {
 		c.Estimate(2 * searchSteps)
 	}
 	return item, from, to, ok
 }
 
-func rankSpan(c *command.Call, reverse bool) (span rankRange, ok bool) {
+func rankSpan(c *command.Call, args [][]byte, reverse bool) (span rankRange, ok bool) {
 	var ranks [2]int64
 	for i := range ranks {
-		if ranks[i], ok = c.Integer(c.Args[2+i]); !ok {
+		if ranks[i], ok = c.Integer(args[1+i]); !ok {
 			return span, false
 		}
 	}
-	item, ok := find(c)
+	item, ok := c.FindKind(args[0], Kind)
 	first, count := command.Span(ranks[0], ranks[1], item.Len())
 	if count == 0 {
 		return span, ok

@@ -1,11 +1,14 @@
 package zset
 
 import (
+	"iter"
 	"math"
 	"math/bits"
 
 	"raftlist/fsm/command"
+	"raftlist/fsm/hashtable"
 	"raftlist/fsm/keyspace"
+	"raftlist/fsm/types/collection"
 )
 
 // Kind is the number by which snapshots know a sorted set.
@@ -18,6 +21,21 @@ func (*sortedSet) TypeName() string { return "zset" }
 // Available implements wait.Awaitable.
 func (s *sortedSet) Available() int { return s.Len() }
 
+// ScoreOf implements collection.Source.
+func (s *sortedSet) ScoreOf(member string) (score float64, found bool) { return s.scores.Get(member) }
+
+// AllScored implements collection.Source, by rank.
+func (s *sortedSet) AllScored(yield func(collection.Scored) bool) {
+	s.order.Scan(func(e scored) bool { return yield(collection.Scored(e)) })
+}
+
+// Members is Walk without the scores.
+func (s *sortedSet) Members(first, count int, reverse bool) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		s.Walk(first, count, reverse)(func(e scored) bool { return yield(e.Member) })
+	}
+}
+
 // sortedSetSteps is the work of finding or removing one member, and sortedSetSearchSteps of finding a rank.
 const (
 	memberSteps = 32
@@ -27,10 +45,7 @@ const (
 // setOf returns an item's set. To change it, pass what Keyspace.Edit returned.
 func setOf(item *keyspace.Item) *sortedSet { return item.Value.(*sortedSet) }
 
-// find returns the item at the command's key, or nil. It answers with an error if that is not a sorted set.
-func find(c *command.Call) (item *keyspace.Item, ok bool) {
-	return c.FindKind(c.Args[1], Kind)
-}
+func scoresOf(item *keyspace.Item) *hashtable.Map[float64] { return setOf(item).Scores() }
 
 // scoreOf finds no member in a missing item.
 func scoreOf(item *keyspace.Item, member []byte) (score float64, found bool) {

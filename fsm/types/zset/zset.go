@@ -68,10 +68,23 @@ func (s *sortedSet) Score(member []byte) (score float64, found bool) {
 
 // Put adds a copy of a member or changes its score, which must not be NaN.
 func (s *sortedSet) Put(member []byte, score float64) {
+	s.put(scored{storedScore(score), string(member)})
+}
+
+// storedScore takes the sign from minus zero, as Redis's small sets do.
+func storedScore(score float64) float64 {
 	if score == 0 {
-		score = 0 // Minus zero loses its sign, as it does in Redis's small sets.
+		return 0
 	}
-	s.put(scored{score, string(member)})
+	return score
+}
+
+// Append adds a new member that goes after all others, to a set that is not recording.
+func (s *sortedSet) Append(e scored) {
+	e.Score = storedScore(e.Score)
+	s.scores.Set(e.Member, e.Score)
+	s.order.Load(e)
+	s.nameBytes += int64(len(e.Member))
 }
 
 func (s *sortedSet) put(e scored) {
@@ -100,19 +113,28 @@ func (s *sortedSet) RemoveRanks(first, count int) {
 		s.empty()
 		return
 	}
+	top := first+count == s.Len()
 	for range count {
 		if s.removed++; s.removed%hashtable.WarmNames == 0 && s.Len() > hashtable.CachedItems {
-			s.warmFrom(first)
+			s.warm(first, top)
 		}
-		e, _ := s.order.DeleteAt(first)
+		var e scored
+		if top { // The tree finds a high rank only by counting its way there.
+			e, _ = s.order.PopMax()
+		} else {
+			e, _ = s.order.DeleteAt(first)
+		}
 		s.scores.Delete(e.Member)
 		s.nameBytes -= int64(len(e.Member))
 		s.noteScore(e)
 	}
 }
 
-// warmFrom prepares for the removal of the next members, as one pop is mostly followed by another.
-func (s *sortedSet) warmFrom(rank int) {
+// warm prepares for the removal of the members from a rank up, or else at the top, as one pop is mostly followed by another.
+func (s *sortedSet) warm(rank int, top bool) {
+	if top {
+		rank = s.Len() - hashtable.WarmNames
+	}
 	names := make([]string, 0, hashtable.WarmNames)
 	for e := range s.Walk(rank, min(hashtable.WarmNames, s.Len()-rank), false) {
 		names = append(names, e.Member)
@@ -133,10 +155,13 @@ func (s *sortedSet) Walk(first, count int, reverse bool) iter.Seq[scored] {
 			left--
 			return left >= 0 && yield(e)
 		}
-		if reverse {
-			s.order.Descend(s.at(first+count-1), visit)
-		} else {
+		switch {
+		case !reverse:
 			s.order.Ascend(s.at(first), visit)
+		case first+count == s.Len():
+			s.order.Reverse(visit)
+		default:
+			s.order.Descend(s.at(first+count-1), visit)
 		}
 	}
 }
