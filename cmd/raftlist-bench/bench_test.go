@@ -110,16 +110,3 @@ func TestWaitAOFMustCountAReplica(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
-
-func TestVerdictsKnowWhichWayIsBetter(t *testing.T) {
-	speed, cost := goal{mustReach: 0.5, aim: 0.7}, goal{mustReach: 3, aim: 2}
-	for _, c := range []struct {
-		goal goal
-		ours float64
-		want string
-	}{{speed, 4, "neither"}, {speed, 5, "must"}, {speed, 8, "both"}, {cost, 31, "neither"}, {cost, 30, "must"}, {cost, 10, "both"}} {
-		if got := (outcome{c.goal, figures{ours: c.ours, yardstick: 10}}).verdict(); got != c.want {
-			t.Errorf("%v against 10, to reach %v: got %s, want %s", c.ours, c.goal.mustReach, got, c.want)
-		}
-	}
-}

@@ -16,7 +16,7 @@ func (c *goalsCommand) rates(ctx context.Context, s *servers, work throughput, l
 	if err != nil {
 		return figures{}, err
 	}
-	result := figures{yardstick: got[0].rate, ours: got[1].rate}
+	result := figures{baseline: got[0].rate, ours: got[1].rate}
 	if len(got) > 2 {
 		result.replicated = got[2].rate
 	}
@@ -68,7 +68,7 @@ func (c *goalsCommand) wake(ctx context.Context, s *servers) (figures, error) {
 	if err != nil {
 		return figures{}, err
 	}
-	result := figures{yardstick: got[0].p50}
+	result := figures{baseline: got[0].p50}
 	for _, pair := range got[1:] {
 		result.ours = max(result.ours, pair.p50)
 	}
@@ -92,7 +92,7 @@ func (c *goalsCommand) memory(ctx context.Context, s *servers) (figures, error) 
 	}
 	ours, err := s.worstNode(nodeResidentMB)
 	theirs, redisErr := residentMB(s.redis.process)
-	return figures{ours: ours, yardstick: theirs}, errors.Join(err, redisErr)
+	return figures{ours: ours, baseline: theirs}, errors.Join(err, redisErr)
 }
 
 func (c *goalsCommand) idle(ctx context.Context, s *servers) (figures, error) {
@@ -113,7 +113,7 @@ func (c *goalsCommand) idle(ctx context.Context, s *servers) (figures, error) {
 		return figures{}, err
 	}
 	percent, err := percentSince(start)
-	return figures{ours: percent, yardstick: 1}, err
+	return figures{ours: percent, baseline: 1}, err
 }
 
 // snapshotting reports whether any node is writing a snapshot.
@@ -171,5 +171,5 @@ func (c *goalsCommand) snapshot(ctx context.Context, s *servers) (figures, error
 		}
 		return err
 	})
-	return figures{ours: during.p99, yardstick: without.p99}, err
+	return figures{ours: during.p99, baseline: without.p99}, err
 }
