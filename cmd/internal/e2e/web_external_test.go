@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"regexp"
@@ -72,11 +73,15 @@ func TestAlertRulesFireAndUseMetricsThatExist(t *testing.T) {
 func TestMetricsCountSnapshots(t *testing.T) {
 	leader, followers := roles(t, startCluster(t, 3))
 	conn := dial(t, leader.Addr)
-	// This is more than the log may grow by between snapshots.
-	for range 5 {
-		expect(t, conn, "OK", "SET", "big", strings.Repeat("x", 14<<20))
+	// Each round is more than the log may grow by between snapshots. The leader keeps
+	// its log for a follower that lags, so only the second snapshot is sure to shorten it.
+	for round := 1; round <= 2; round++ {
+		for range 5 {
+			expect(t, conn, "OK", "SET", "big", strings.Repeat("x", 14<<20))
+		}
+		waitPage(t, urlOf(leader, "/metrics"), fmt.Sprintf(`^raftlist_snapshot_duration_seconds_count [%d-9]`, round), `^raftlist_snapshot_index [1-9]`)
+		waitSameState(t, leader, followers[0], followers[1])
 	}
-	waitPage(t, urlOf(leader, "/metrics"), `^raftlist_snapshot_duration_seconds_count [1-9]`, `^raftlist_snapshot_index [1-9]`)
 	must(t, followers[0].Wipe())
 	must(t, followers[0].Start())
 	waitPage(t, urlOf(followers[0], "/metrics"), `^raftlist_snapshot_install_duration_seconds_count [1-9]`, `^raftlist_ready 1`)
