@@ -115,7 +115,9 @@ func (m *Machine) run(a *answer, run entry.Run) (outcome entry.RunOutcome) {
 	sizeLimit, stepLimit := a.out.Size()+runReplyBytes, a.steps+runSteps
 	for ops := run.Ops; len(ops) > 0 && a.out.Size() < sizeLimit && a.steps < stepLimit && !a.full(); outcome.Done++ {
 		var op entry.Op
-		op, ops = m.reader.Next(ops)
+		if op, ops = m.reader.Next(ops); m.tracing.tracer != nil {
+			m.traceOp(a.member, run.Conn, op)
+		}
 		wants, steps := m.runOp(who, op, &a.out)
 		if a.steps += m.rules.turnSteps(steps, len(op.Commands)); wants != nil {
 			m.lines.Park(a.member, who, op, wants)

@@ -154,5 +154,8 @@ func (d dispatcher) Resolve(args [][]byte) *command.Row { return d.m.resolve(arg
 func (d dispatcher) ScriptRules() *script.Rules         { return &d.m.rules.script }
 
 func (d dispatcher) Dispatch(c *command.Call, row *command.Row, sent entry.Command) {
+	if tracer := d.m.tracing.tracer; tracer != nil {
+		tracer.TraceScript(sent)
+	}
 	d.m.dispatchAs(c, row, sent)
 }

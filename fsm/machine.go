@@ -48,9 +48,10 @@ type Machine struct {
 	commands *command.Table
 	decoders map[keyspace.Kind]func(*codec.Reader) keyspace.Value
 
-	env    command.Env
-	call   command.Call
-	reader entry.OpReader
+	env     command.Env
+	call    command.Call
+	reader  entry.OpReader
+	tracing tracing
 }
 
 // New returns the state before any entry.

@@ -39,7 +39,7 @@ func assemble(life context.Context, config Config, dir *store.Dir, profile entry
 	n := &parts{dir: dir, logger: config.Logger, outbox: outbox.New(self, dir.Boot(), profile), followers: write.NewFollowers()}
 	n.server = resp.NewServer(n, config.Logger)
 	n.replica = replica.New(life, replica.Config{Self: self, Boot: dir.Boot(), Dir: dir, Outbox: n.outbox, Followers: n.followers,
-		Subscribers: n.server.Subscribers(), WallClock: config.WallClock, Fatal: fatal})
+		Subscribers: n.server.Subscribers(), Monitors: n.server.Monitors(), WallClock: config.WallClock, Fatal: fatal})
 	n.reader = read.NewReader(self, n.replica)
 	n.admin = admin.New(admin.Config{Self: self, Profile: profile, Release: config.Version, Dir: dir, Replica: n.replica, Outbox: n.outbox, Logger: config.Logger})
 

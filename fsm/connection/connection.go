@@ -11,7 +11,7 @@ import (
 
 // Module returns the rows.
 func Module() command.Module {
-	return command.Module{Rows: []*command.Row{
+	return command.Module{Rows: append(watchingRows(), []*command.Row{
 		{Name: "ping", Arity: -1, Flags: command.Fast, Group: "connection", RunInScript: ping,
 			Syntax: "[message]", Summary: "Answers PONG, or the message, without asking the cluster."},
 		{Name: "echo", Arity: 2, Flags: command.Fast, Group: "connection", RunInScript: echo,
@@ -141,7 +141,7 @@ func Module() command.Module {
 				Summary: "Streams a backup as a series of replies, for `raftlist backup`."},
 			command.HelpRow("raftlist", "server"),
 		}},
-	}}
+	}...)}
 }
 
 func ping(c *command.Call) {

@@ -29,6 +29,12 @@ type Subscribers interface {
 	DisconnectSubscribers()
 }
 
+// Monitors are this node's clients that have sent MONITOR. No method waits for a client.
+type Monitors interface {
+	fsm.Tracer
+	Watched() bool
+}
+
 // effects are what an entry leaves the node to do. They point to nothing that a read can change.
 type effects struct {
 	outcomes []entry.Outcome

@@ -39,6 +39,8 @@ type Config struct {
 	Outbox      Outbox
 	Followers   Followers
 	Subscribers Subscribers
+	// Monitors may be nil.
+	Monitors Monitors
 	// WallClock is the source of Unix time. Nil is the system's clock.
 	WallClock func() time.Time
 	// Fatal is called once, when the replica cannot go on.
@@ -95,6 +97,11 @@ func (r *Replica) Apply(log *raft.Log) any {
 func (r *Replica) apply(log *raft.Log, e entry.Entry) (todo effects) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	// What a node replays after a start is no news.
+	if monitors := r.config.Monitors; monitors != nil && monitors.Watched() && r.reachedThisBoot(r.machine) {
+		r.machine.Trace(r.config.Self, monitors)
+		defer r.machine.Trace(r.config.Self, nil)
+	}
 	todo.outcomes = r.machine.Apply(log.Index, e, r.wantsOutcome)
 	r.appliedTerm = log.Term
 	r.summary.Store(summarise(r.machine))

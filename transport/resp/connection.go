@@ -25,6 +25,7 @@ type connection struct {
 	login         login
 	transaction   transaction
 	subscriptions subscriptions
+	monitoring    monitoring
 	call          commands.Call
 
 	// shrinkAt is when large buffers are released, busy or not, so that one large command does not pin them.
@@ -51,8 +52,9 @@ func newConnection(s *Server, id uint64, tcp *net.TCPConn) *connection {
 	c.login = login{required: s.node.HasPassword(), handle: h, input: &c.input, pipeline: &c.pipeline, limits: limits}
 	c.subscriptions = subscriptions{hub: s.hub, handle: h, out: out, pipeline: &c.pipeline, catchUp: limits.catchUp}
 	c.transaction = transaction{out: out, pipeline: &c.pipeline, subscriptions: &c.subscriptions, call: &c.call, limits: limits}
+	c.monitoring = monitoring{feed: s.node.Monitors, handle: h}
 	c.call = commands.Call{
-		ID: id, Out: out, Profile: &c.profile, Socket: h, Login: &c.login, Pipeline: &c.pipeline,
+		ID: id, Out: out, Monitor: &c.monitoring, Profile: &c.profile, Socket: h, Login: &c.login, Pipeline: &c.pipeline,
 		Transaction: &c.transaction, Subscriptions: &c.subscriptions, Publish: c.pipeline.publish, Self: h, Node: s.node,
 	}
 	c.publish()
@@ -69,6 +71,7 @@ func (c *connection) serve() {
 	for !h.Closing() {
 		c.step()
 	}
+	c.monitoring.Stop()
 	c.subscriptions.subscriber.RemoveAll()
 	c.pipeline.settle()
 	output.Send()
@@ -98,7 +101,9 @@ func (c *connection) step() {
 		c.advanceFailure()
 	default:
 		p.flush()
+		c.monitoring.watcher.Release()
 		c.awaitInput()
+		c.monitoring.watcher.Hold()
 	}
 	c.subscriptions.release()
 	p.flushIfFull()
@@ -112,7 +117,11 @@ func (c *connection) dispatch(args [][]byte) {
 		return
 	}
 	c.profile.Last = command
-	switch refusal := node.Refusal(command, len(args), c.login.Authenticated(), c.subscriptions.OnlyListens()); {
+	refusal := node.Refusal(command, len(args), c.login.Authenticated(), c.subscriptions.OnlyListens())
+	if refusal == "" && node.Monitors.Watched() {
+		refusal = c.show(command, args)
+	}
+	switch {
 	case refusal != "":
 		t.refuse(command, refusal)
 	case command.Has(commands.Commits):
@@ -130,6 +139,24 @@ func (c *connection) dispatch(args [][]byte) {
 			c.call.Run(command, args)
 		}
 	}
+}
+
+// show tells watchers of a command, or returns the refusal if this client is one and may not send it.
+func (c *connection) show(command *commands.Command, args [][]byte) (refusal string) {
+	if c.profile.Monitoring && command.UsesData() {
+		return commands.ErrMonitoring
+	}
+	switch q, db := &c.transaction.queue, c.profile.DB; {
+	case command.Has(commands.Commits):
+		for _, queued := range q.commands {
+			c.call.Show(queued.Command, db, queued.args)
+			db = queued.Database(queued.args, db)
+		}
+		c.call.Show(command, db, args)
+	case !q.open || command.Has(commands.Unqueued):
+		c.call.Show(command, db, args)
+	}
+	return ""
 }
 
 func cloneArguments(args [][]byte) [][]byte {

@@ -44,6 +44,11 @@ func TestRedisPublishesAlike(t *testing.T) {
 	checkPublishing(dial(t, address), dial(t, address))
 }
 
+func TestRedisMonitorsAlike(t *testing.T) {
+	address := startRedis(t)
+	checkMonitor(dial(t, address), dial(t, address))
+}
+
 func TestRedisGivesTheSameTranscript(t *testing.T) {
 	address := startRedis(t)
 	for _, name := range likeRedis {

@@ -21,6 +21,7 @@ import (
 	"raftlist/transport/resp/budget"
 	"raftlist/transport/resp/commands"
 	"raftlist/transport/resp/hub"
+	"raftlist/transport/resp/monitor"
 	"raftlist/transport/resp/sentinel"
 	"raftlist/transport/resp/session"
 )
@@ -103,6 +104,9 @@ func (s *Server) Offer(subcommand string, admin commands.Admin) {
 
 // Subscribers is where the node delivers messages.
 func (s *Server) Subscribers() *hub.Hub { return s.hub }
+
+// Monitors is where the node shows the commands that it learns of from the log.
+func (s *Server) Monitors() *monitor.Feed { return s.node.Monitors }
 
 // Expect takes the connections that a host opens next for a Sentinel client's.
 func (s *Server) Expect(client netip.Addr) { s.sentinel.Expect(client) }

@@ -23,6 +23,8 @@ const (
 	Unqueueable
 	// Unsubscribes means that no message for its topics may follow the reply.
 	Unsubscribes
+	// publishes marks the commands that send a message.
+	publishes
 	// beforeAuth commands need no password.
 	beforeAuth
 	// whileListening commands may come from a RESP2 subscriber.
@@ -38,6 +40,8 @@ type behaviour struct {
 	traits Traits
 	// database returns the database that the command would switch to, if it does.
 	database func(args [][]byte) (db int, ok bool)
+	// redact replaces the arguments that may be passwords, if there can be any.
+	redact func(args [][]byte)
 }
 
 // behaviours needs no row for a subcommand HELP.
@@ -53,8 +57,8 @@ func behaviours() map[string]behaviour {
 		"unwatch":          {traits: EndsWatch},
 		"quit":             {run: quit, traits: Unqueued | beforeAuth | whileListening},
 		"reset":            {run: reset, traits: Unqueued | beforeAuth | whileListening},
-		"hello":            {run: hello, traits: beforeAuth},
-		"auth":             {run: auth, traits: beforeAuth},
+		"hello":            {run: hello, traits: beforeAuth, redact: redactHello},
+		"auth":             {run: auth, traits: beforeAuth, redact: redactAuth},
 		"subscribe":        {run: subscribe(pubsub.ByChannel, "subscribe"), traits: whileListening},
 		"psubscribe":       {run: subscribe(pubsub.ByPattern, "psubscribe"), traits: whileListening},
 		"unsubscribe":      {run: unsubscribe(pubsub.ByChannel, "unsubscribe"), traits: whileListening | Unsubscribes},
@@ -78,7 +82,7 @@ func behaviours() map[string]behaviour {
 		"client|tracking":  {run: clientTracking},
 		"client|caching":   {run: clientCaching},
 		"config|get":       {run: configGet},
-		"config|set":       {run: configSet},
+		"config|set":       {run: configSet, redact: redactSettings},
 		"config|resetstat": {run: configResetStat},
 		"command":          {run: commandInfo},
 		"command|info":     {run: commandInfo},
@@ -90,6 +94,9 @@ func behaviours() map[string]behaviour {
 		"client|reply":    {run: clientReply, traits: Early | Unqueueable},
 		"client|no-evict": {run: clientNoEvict},
 		"client|no-touch": {run: clientNoTouch},
+		"monitor":         {run: startMonitor},
+		"publish":         {traits: publishes},
+		"spublish":        {traits: publishes},
 		"ssubscribe":      {run: subscribeToShards, traits: whileListening},
 		"sunsubscribe":    {run: unsubscribe(pubsub.ByShard, "sunsubscribe"), traits: whileListening | Unsubscribes},
 

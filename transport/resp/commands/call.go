@@ -25,6 +25,7 @@ type Call struct {
 	Pipeline      Pipeline
 	Transaction   Transaction
 	Subscriptions Subscriptions
+	Monitor       Monitor
 	// Publish brings the connection's Listing up to date, and Self has it.
 	Publish func()
 	Self    Client
@@ -37,6 +38,7 @@ type Profile struct {
 	Name, Library, LibraryVersion string
 	DB                            int
 	ReadOnly, Tracking            bool
+	Monitoring                    bool
 	NoEvict, NoTouch              bool
 	Replies                       ReplyMode
 	// Last is the latest command, or nil.
@@ -87,6 +89,13 @@ type Subscriptions interface {
 	Remove(kind pubsub.TopicKind, verb string, names []string)
 	// Clear confirms nothing. It reports false if it has answered with an error.
 	Clear() bool
+}
+
+// Monitor is the connection's watch on the node's commands.
+type Monitor interface {
+	Start()
+	// Stop does nothing if there is no watch.
+	Stop()
 }
 
 // Run answers a command that has a handler, and counts it.

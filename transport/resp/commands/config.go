@@ -207,6 +207,11 @@ func setReplicated(c *Call, numbers map[string]int64) (ok bool) {
 	return true
 }
 
+func takesNumber(name string) bool {
+	_, local := findHint(name)
+	return local || name == maxMemory || name == quota.LimitFactorSetting
+}
+
 func findHint(name string) (h hint, ok bool) {
 	i := slices.IndexFunc(hints, func(h hint) bool { return slices.Contains(h.names, name) })
 	return hints[max(i, 0)], i >= 0

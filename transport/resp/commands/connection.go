@@ -61,6 +61,7 @@ func reset(c *Call, _ [][]byte) {
 		return
 	}
 	c.Transaction.Drop()
+	c.Monitor.Stop()
 	c.Login.LogOut()
 	if c.Profile.Replies == repliesOff {
 		c.Out.Discard = false

@@ -34,9 +34,9 @@ func (l Listing) subscribed() bool { return l.Channels+l.Patterns+l.Shards > 0 }
 
 func (l Listing) line() string {
 	flags, last := "", "NULL"
-	for i, set := range []bool{l.subscribed(), l.Queued >= 0, l.Blocked, l.Tracking, l.ReadOnly, l.NoEvict, l.NoTouch} {
+	for i, set := range []bool{l.Monitoring, l.subscribed(), l.Queued >= 0, l.Blocked, l.Tracking, l.ReadOnly, l.NoEvict, l.NoTouch} {
 		if set {
-			flags += "PxbtreT"[i : i+1]
+			flags += "OPxbtreT"[i : i+1]
 		}
 	}
 	if l.Last != nil {

@@ -9,6 +9,7 @@ import (
 	"raftlist/fsm"
 	"raftlist/fsm/command"
 	"raftlist/fsm/entry"
+	"raftlist/transport/resp/monitor"
 	"raftlist/transport/resp/sentinel"
 )
 
@@ -54,6 +55,7 @@ type Clients interface {
 type Node struct {
 	*Table
 	Counters Counters
+	Monitors *monitor.Feed
 	// Versions never waits.
 	Versions func() Versions
 
@@ -70,6 +72,7 @@ type Node struct {
 // NewNode returns a node without a password, in a cluster of the newest version.
 func NewNode(cluster Cluster, clients Clients, service *sentinel.Service) *Node {
 	n := &Node{Table: NewTable(), cluster: cluster, clients: clients, sentinel: service, settings: newSettings(), started: time.Now()}
+	n.Monitors = monitor.NewFeed()
 	n.Versions = func() Versions { return Versions{Cluster: entry.Newest} }
 	_, _ = rand.Read(n.runID[:]) // It never fails.
 	return n

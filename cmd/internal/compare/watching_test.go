@@ -1,0 +1,5 @@
+//go:build external
+
+package compare
+
+var _ = register(family{notComparable: map[string]string{"monitor": describesServer}})
