@@ -47,7 +47,7 @@ func newConnection(s *Server, id uint64, tcp *net.TCPConn) *connection {
 	c.input = input{reader: frame.Reader{Limits: limits.Limits}, socket: h.Conn, memory: &c.memory, limits: limits, stopping: s.stopping}
 	c.pipeline = pipeline{
 		handle: h, round: &c.round, input: &c.input, memory: &c.memory, profile: &c.profile,
-		table: s.node.Table, publish: c.publish, stopping: s.stopping,
+		table: s.node.Table, call: &c.call, publish: c.publish, stopping: s.stopping,
 	}
 	c.login = login{required: s.node.HasPassword(), handle: h, input: &c.input, pipeline: &c.pipeline, limits: limits}
 	c.subscriptions = subscriptions{hub: s.hub, handle: h, out: out, pipeline: &c.pipeline, catchUp: limits.catchUp}

@@ -39,6 +39,7 @@ type pipeline struct {
 	memory   *memory
 	profile  *commands.Profile
 	table    *commands.Table
+	call     *commands.Call
 	stopping context.Context
 	// publish goes ahead of a write, so that a client that has a reply finds its command in CLIENT LIST.
 	publish func()
@@ -158,6 +159,11 @@ func (p *pipeline) endRound() {
 
 func (p *pipeline) deliver(result session.Result, took time.Duration) {
 	p.handle.account.Note(result)
+	if p.call.Node.IsSlow(took) {
+		if args := p.round.describe(result.Done); args != nil {
+			p.call.NoteSlow(args, took)
+		}
+	}
 	p.round.deliver(result, took)
 }
 

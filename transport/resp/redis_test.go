@@ -49,6 +49,8 @@ func TestRedisMonitorsAlike(t *testing.T) {
 	checkMonitor(dial(t, address), dial(t, address))
 }
 
+func TestRedisLogsSlowCommandsAlike(t *testing.T) { checkSlowLog(dial(t, startRedis(t))) }
+
 func TestRedisGivesTheSameTranscript(t *testing.T) {
 	address := startRedis(t)
 	for _, name := range likeRedis {

@@ -41,7 +41,7 @@ func (c *client) play(line string) {
 }
 
 // likeRedis are the transcripts that are also run against Redis.
-var likeRedis = []string{"like_redis.txt", "sharded.txt", "client_reply.txt"}
+var likeRedis = []string{"like_redis.txt", "sharded.txt", "client_reply.txt", "slowlog.txt"}
 
 func TestTranscripts(t *testing.T) {
 	for _, name := range append([]string{"own.txt"}, likeRedis...) {

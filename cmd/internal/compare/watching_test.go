@@ -2,4 +2,4 @@
 
 package compare
 
-var _ = register(family{notComparable: map[string]string{"monitor": describesServer}})
+var _ = register(family{notComparable: map[string]string{"monitor": describesServer, "slowlog": describesServer, "latency": describesServer}})

@@ -23,6 +23,8 @@ const (
 	Unqueueable
 	// Unsubscribes means that no message for its topics may follow the reply.
 	Unsubscribes
+	// streams marks a command that goes at the pace of its client.
+	streams
 	// publishes marks the commands that send a message.
 	publishes
 	// beforeAuth commands need no password.
@@ -70,7 +72,7 @@ func behaviours() map[string]behaviour {
 		"cluster":          {run: cluster},
 		"function|flush":   {run: functionFlush},
 		"raftlist|digest":  {run: digest},
-		"raftlist|backup":  {traits: Unqueueable},
+		"raftlist|backup":  {traits: Unqueueable | streams},
 		"client|id":        {run: clientID},
 		"client|setname":   {run: clientSetName},
 		"client|getname":   {run: clientGetName},
@@ -99,6 +101,14 @@ func behaviours() map[string]behaviour {
 		"spublish":        {traits: publishes},
 		"ssubscribe":      {run: subscribeToShards, traits: whileListening},
 		"sunsubscribe":    {run: unsubscribe(pubsub.ByShard, "sunsubscribe"), traits: whileListening | Unsubscribes},
+
+		"slowlog|get":       {run: slowLogGet},
+		"slowlog|len":       {run: slowLogLen},
+		"slowlog|reset":     {run: slowLogReset},
+		"latency|histogram": {run: latencyHistogram},
+		"latency|latest":    {run: latencyLatest},
+		"latency|history":   {run: latencyHistory},
+		"latency|reset":     {run: latencyReset},
 
 		"sentinel|get-master-addr-by-name": {run: sentinelAddress},
 		"sentinel|masters":                 {run: sentinelMasters},

@@ -102,6 +102,9 @@ type Monitor interface {
 func (c *Call) Run(command *Command, args [][]byte) {
 	began, start := time.Now(), len(c.Out.Bytes())
 	command.run(c, args)
-	replies := c.Out.Bytes()
-	command.Stats.Record(time.Since(began), replies[min(start, len(replies)):])
+	took, replies := time.Since(began), c.Out.Bytes()
+	command.Stats.Record(took, replies[min(start, len(replies)):])
+	if c.Node.IsSlow(took) && !command.Has(streams) {
+		c.NoteSlow(command.withoutSecrets(args), took)
+	}
 }

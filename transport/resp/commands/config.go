@@ -30,14 +30,31 @@ func settingTooNew(c *Call, name, command string) string {
 	return c.Node.tooNew(fsm.Commands().Find([]byte(command)), name)
 }
 
-// hint is one of Redis's settings that cannot change a result. It is remembered, and does nothing.
-type hint struct {
+// localSetting is a number that a node keeps until it stops.
+type localSetting struct {
 	// names are the setting's name and any older one.
 	names            []string
 	initial, minimum int64
+	// apply is nil for a hint.
+	apply func(n *Node, value int64)
 }
 
-var hints = []hint{
+func (s localSetting) maximum() int64 {
+	if s.apply == nil {
+		return math.MaxInt32
+	}
+	return math.MaxInt64
+}
+
+var localSettings = slices.Concat(hints, []localSetting{
+	// Redis's 10 ms would be mere noise here, where a duration includes the majority's sync.
+	{names: []string{"slowlog-log-slower-than"}, initial: 100_000, minimum: -1, apply: func(n *Node, value int64) { n.slowLog.thresholdMicros.Store(value) }},
+	{names: []string{"slowlog-max-len"}, initial: 128, apply: func(n *Node, value int64) { n.slowLog.setMaxLength(value) }},
+	{names: []string{"latency-monitor-threshold"}, apply: func(n *Node, value int64) { n.spikes.thresholdMillis.Store(value) }},
+})
+
+// hints are those of Redis's settings that cannot change a result. They are remembered, and do nothing.
+var hints = []localSetting{
 	{names: []string{"list-max-listpack-size", "list-max-ziplist-size"}, initial: -2, minimum: math.MinInt32},
 	{names: []string{"list-compress-depth"}},
 	{names: []string{"hash-max-listpack-entries", "hash-max-ziplist-entries"}, initial: 512},
@@ -77,25 +94,29 @@ func fixedSettings(c *Call) map[string]fixedSetting {
 	}
 }
 
-// settings are this node's values of the hints, by each of their names.
+// settings are this node's values of the local settings, by each of their names.
 type settings struct {
+	node   *Node
 	mu     sync.Mutex
 	values map[string]string
 }
 
-func newSettings() *settings {
-	s := &settings{values: map[string]string{}}
-	for _, h := range hints {
-		s.set(h, h.initial)
+func newSettings(n *Node) *settings {
+	s := &settings{node: n, values: map[string]string{}}
+	for _, setting := range localSettings {
+		s.set(setting, setting.initial)
 	}
 	return s
 }
 
-func (s *settings) set(h hint, value int64) {
+func (s *settings) set(setting localSetting, value int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, name := range h.names {
+	for _, name := range setting.names {
 		s.values[name] = strconv.FormatInt(value, 10)
+	}
+	if setting.apply != nil {
+		setting.apply(s.node, value)
 	}
 }
 
@@ -180,8 +201,8 @@ func configSet(c *Call, args [][]byte) {
 		return
 	}
 	for name, number := range numbers {
-		if h, ok := findHint(name); ok {
-			c.Node.settings.set(h, number)
+		if setting, ok := findLocal(name); ok {
+			c.Node.settings.set(setting, number)
 		}
 	}
 	c.Out.OK()
@@ -208,13 +229,13 @@ func setReplicated(c *Call, numbers map[string]int64) (ok bool) {
 }
 
 func takesNumber(name string) bool {
-	_, local := findHint(name)
+	_, local := findLocal(name)
 	return local || name == maxMemory || name == quota.LimitFactorSetting
 }
 
-func findHint(name string) (h hint, ok bool) {
-	i := slices.IndexFunc(hints, func(h hint) bool { return slices.Contains(h.names, name) })
-	return hints[max(i, 0)], i >= 0
+func findLocal(name string) (setting localSetting, ok bool) {
+	i := slices.IndexFunc(localSettings, func(s localSetting) bool { return slices.Contains(s.names, name) })
+	return localSettings[max(i, 0)], i >= 0
 }
 
 // checkSetting returns the number that a setting is to have, if it takes one, or the reason for refusing the value.
@@ -230,8 +251,8 @@ func checkSetting(c *Call, name string, value []byte) (number int64, known bool,
 		number, reason = checkInteger(value, 1, quota.MaxLimitFactor)
 		return number, true, reason
 	}
-	if h, known := findHint(name); known {
-		number, reason = checkInteger(value, h.minimum, math.MaxInt32)
+	if setting, known := findLocal(name); known {
+		number, reason = checkInteger(value, setting.minimum, setting.maximum())
 		return number, true, reason
 	}
 	fixed, known := fixedSettings(c)[name]

@@ -114,7 +114,7 @@ func (r *report) bytes(field string, n int64) {
 func (r *report) stats() {
 	var calls int64
 	for _, command := range r.node.public {
-		calls += command.Stats.calls.Load()
+		calls += command.Stats.calls()
 	}
 	r.line("total_connections_received:%d", r.node.Counters.Connections.Load())
 	r.line("total_commands_processed:%d", calls)
@@ -140,7 +140,7 @@ func (r *report) raft() {
 func (r *report) commandStats() {
 	for _, command := range r.node.public {
 		s := &command.Stats
-		if calls, rejected, micros := s.calls.Load(), s.rejected.Load(), s.nanoseconds.Load()/1000; calls+rejected > 0 {
+		if calls, rejected, micros := s.calls(), s.rejected.Load(), s.nanoseconds.Load()/1000; calls+rejected > 0 {
 			r.line("cmdstat_%s:calls=%d,usec=%d,usec_per_call=%.2f,rejected_calls=%d,failed_calls=%d",
 				command.Name, calls, micros, float64(micros)/float64(max(calls, 1)), rejected, s.failed.Load())
 		}

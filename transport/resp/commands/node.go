@@ -63,6 +63,8 @@ type Node struct {
 	clients  Clients
 	sentinel *sentinel.Service
 	settings *settings
+	slowLog  slowLog
+	spikes   spikes
 	// password is a digest, or nil if there is none.
 	password []byte
 	started  time.Time
@@ -71,8 +73,8 @@ type Node struct {
 
 // NewNode returns a node without a password, in a cluster of the newest version.
 func NewNode(cluster Cluster, clients Clients, service *sentinel.Service) *Node {
-	n := &Node{Table: NewTable(), cluster: cluster, clients: clients, sentinel: service, settings: newSettings(), started: time.Now()}
-	n.Monitors = monitor.NewFeed()
+	n := &Node{Table: NewTable(), cluster: cluster, clients: clients, sentinel: service, started: time.Now()}
+	n.Monitors, n.settings = monitor.NewFeed(), newSettings(n)
 	n.Versions = func() Versions { return Versions{Cluster: entry.Newest} }
 	_, _ = rand.Read(n.runID[:]) // It never fails.
 	return n
