@@ -24,7 +24,7 @@ func (m *Machine) fireTimers(budget int) {
 		if at >= m.now.Wall {
 			break
 		}
-		m.keys.Delete(key)
+		m.keys.Expire(key)
 	}
 	unheard := reply.Writer{Discard: true}
 	for work := 0; work < budget; work++ {

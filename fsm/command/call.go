@@ -44,6 +44,8 @@ type Env struct {
 	Random *rand.Rand
 	// Cluster is the cluster's id.
 	Cluster uint64
+	// Hits and Misses count the lookups of commands that only read. They are no part of the state, and their reader resets them.
+	Hits, Misses int64
 
 	// localSeed is not part of the state.
 	localSeed rand.PCG
@@ -101,11 +103,20 @@ func (c *Call) BorrowKey(name []byte) keyspace.Key {
 }
 
 // Find returns the item at a key, or nil.
-func (c *Call) Find(name []byte) *keyspace.Item {
+func (c *Call) Find(name []byte) (item *keyspace.Item) {
 	if c.weighKeyLookup(); c.Mode == LocalRead {
-		return c.Keys.Peek(c.BorrowKey(name), c.Now)
+		item = c.Keys.Peek(c.BorrowKey(name), c.Now)
+	} else {
+		item = c.Keys.Find(c.BorrowKey(name), c.Now)
 	}
-	return c.Keys.Find(c.BorrowKey(name), c.Now)
+	switch {
+	case c.Row == nil || !c.Row.Is(ReadOnly):
+	case item != nil:
+		c.env.Hits++
+	default:
+		c.env.Misses++
+	}
+	return item
 }
 
 // Put gives a key a value and no expiry.

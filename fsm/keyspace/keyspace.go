@@ -33,6 +33,8 @@ type Observer interface {
 type Keyspace struct {
 	// ExpiriesSet only rises. It is not part of the state, so only its change means anything.
 	ExpiriesSet int
+	// Expired counts the keys that Expire has removed. It is no part of the state either, and its reader resets it.
+	Expired int64
 
 	databases [entry.Databases]database
 	// bytes is the sum of the databases' own.
@@ -59,10 +61,16 @@ func New(observer Observer) *Keyspace {
 func (k *Keyspace) Find(key Key, now int64) *Item {
 	item := k.Stored(key)
 	if item != nil && item.Expired(now) {
-		k.Delete(item.Key)
+		k.Expire(item.Key)
 		return nil
 	}
 	return item
+}
+
+// Expire removes a key whose time has come.
+func (k *Keyspace) Expire(key Key) {
+	k.Expired++
+	k.Delete(key)
 }
 
 // Peek is Find without any change.

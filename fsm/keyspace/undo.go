@@ -25,6 +25,7 @@ type recording struct {
 	// flushed has each database as it was at its first flush.
 	flushed           map[int]database
 	expiriesSetBefore int
+	expiredBefore     int64
 }
 
 type savedItem struct {
@@ -35,7 +36,9 @@ type savedItem struct {
 }
 
 // Begin starts recording the changes to a settled keyspace. There must be no Freeze until End.
-func (k *Keyspace) Begin(log *undo.Log) { k.log, k.expiriesSetBefore = log, k.ExpiriesSet }
+func (k *Keyspace) Begin(log *undo.Log) {
+	k.log, k.expiriesSetBefore, k.expiredBefore = log, k.ExpiriesSet, k.Expired
+}
 
 func (k *Keyspace) noteCreation(item *Item) {
 	k.created = grow.Append(k.created, item)
@@ -104,7 +107,7 @@ func (k *Keyspace) End(undone bool) {
 }
 
 func (k *Keyspace) revert() {
-	k.ExpiriesSet = k.expiriesSetBefore
+	k.ExpiriesSet, k.Expired = k.expiriesSetBefore, k.expiredBefore
 	for db, was := range k.flushed {
 		k.bytes += was.bytes - k.databases[db].bytes
 		k.databases[db], k.recent = was, nil

@@ -22,6 +22,7 @@ const peekTime = 100 * time.Millisecond
 // Replica is the node's copy of the state.
 type Replica interface {
 	Summary() *replica.Summary
+	Activity() fsm.Activity
 	Lock() replica.State
 	LockWithin(context.Context) (replica.State, bool)
 	Restoring() bool

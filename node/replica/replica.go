@@ -58,6 +58,7 @@ type Replica struct {
 	summary   atomic.Pointer[Summary]
 	restoring atomic.Bool
 	effecting turns
+	activity  activity
 
 	mu          machineLock
 	machine     *fsm.Machine
@@ -104,6 +105,7 @@ func (r *Replica) apply(log *raft.Log, e entry.Entry) (todo effects) {
 	}
 	todo.outcomes = r.machine.Apply(log.Index, e, r.wantsOutcome)
 	r.appliedTerm = log.Term
+	r.activity.collect(r.machine)
 	r.summary.Store(summarise(r.machine))
 	r.clock.observe(log.Term, r.machine.Now().Cluster, time.Now())
 	if events := r.machine.Events(r.config.Self); len(events) > 0 && r.reachedThisBoot(r.machine) {

@@ -32,7 +32,10 @@ func (r *Replica) LockWithin(ctx context.Context) (_ State, ok bool) {
 }
 
 // Unlock lets entries be applied again.
-func (s State) Unlock() { s.replica.mu.Unlock() }
+func (s State) Unlock() {
+	s.replica.activity.collect(s.Machine)
+	s.replica.mu.Unlock()
+}
 
 // Now returns the time to put in an entry, or to read at.
 func (s State) Now() entry.Time {

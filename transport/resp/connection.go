@@ -34,7 +34,7 @@ type connection struct {
 
 func newConnection(s *Server, id uint64, tcp *net.TCPConn) *connection {
 	h := &handle{
-		Conn: socket.New(s.stopping, tcp, s.tls, s.limits.stall), id: id, opened: time.Now(),
+		Conn: socket.New(s.stopping, tcp, s.tls, s.limits.stall, &s.node.Counters.Traffic), id: id, opened: time.Now(),
 		viaSentinel: s.sentinel.Expects(tcp.RemoteAddr()), logger: s.logger, counters: &s.node.Counters,
 	}
 	h.CountIn(s.budget.Unsent())

@@ -78,6 +78,7 @@ func NewServer(cluster Cluster, logger *slog.Logger) *Server {
 		clients: registry{max: connectionLimit(), byID: map[uint64]*handle{}},
 	}
 	s.node = commands.NewNode(cluster, &s.clients, &s.sentinel)
+	s.node.Hub = s.hub
 	s.stopping, s.stop = context.WithCancel(context.Background())
 	return s
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"raftlist/cmd/internal/localcluster"
 	"raftlist/cmd/internal/respclient"
 )
 
@@ -45,4 +46,28 @@ func TestMonitorShowsTheWholeClustersWritesOnce(t *testing.T) {
 	expectReplies(t, far, "OK", "OK", "QUEUED", "[1]", "[empty b]")
 	expect(t, far, "1", "DEL", "q")
 	expectLines(t, watcher, `[0 lua] "rpush" "empty" "b"`, from+`"DEL" "q"`)
+}
+
+func TestInfoCountsHitsMissesAndExpiredKeys(t *testing.T) {
+	t.Parallel()
+	leader, followers := roles(t, startCluster(t, 3))
+	expectCounts := func(node *localcluster.Node, want string) {
+		t.Helper()
+		eventually(t, func() error {
+			info, err := respclient.Info(patient(t), node.Addr, "stats")
+			if got := info["keyspace_hits"] + " " + info["keyspace_misses"] + " " + info["expired_keys"]; got != want {
+				return fmt.Errorf("hits, misses and expired keys are %s, want %s: %v", got, want, err)
+			}
+			return nil
+		})
+	}
+	conn := dial(t, followers[0].Addr)
+	must(t, pipeline(conn, "SET k v", "SET brief v PX 1", "GET k", "LPOP none"))
+	expectReplies(t, conn, "OK", "OK", "v", "(nil)")
+	expectCounts(followers[1], "1 0 1")
+	expect(t, conn, "1", "EXISTS", "k", "brief", "none")
+	expectCounts(leader, "2 2 1")
+	expect(t, dial(t, leader.Addr), "OK", "CONFIG", "RESETSTAT")
+	expect(t, conn, "v", "GET", "k")
+	expectCounts(leader, "1 0 0")
 }

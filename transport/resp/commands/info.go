@@ -37,6 +37,7 @@ var sections = []section{
 	{title: "Persistence", write: func(r *report) { r.line("loading:0") }},
 	{title: "Stats", write: (*report).stats},
 	{title: "Replication", write: (*report).replication},
+	{title: "CPU", write: (*report).cpu},
 	{title: "Raft", write: (*report).raft},
 	{title: "Commandstats", write: (*report).commandStats, onRequest: true},
 	{title: "Cluster", write: func(r *report) { r.line("cluster_enabled:0") }},
@@ -98,6 +99,7 @@ func (r *report) memory() {
 	r.bytes("used_memory_peak", r.node.Counters.notePeak(r.status.Data.UsedBytes))
 	r.bytes("maxmemory", r.status.Data.MaxBytes)
 	r.line("maxmemory_policy:noeviction")
+	r.processMemory()
 }
 
 func (r *report) bytes(field string, n int64) {
@@ -119,6 +121,7 @@ func (r *report) stats() {
 	r.line("total_connections_received:%d", r.node.Counters.Connections.Load())
 	r.line("total_commands_processed:%d", calls)
 	r.line("rejected_connections:%d", r.node.Counters.RejectedConnections.Load())
+	r.activity()
 	r.line("evicted_keys:0")
 	r.line("evicted_clients:%d", r.node.Counters.EvictedClients.Load())
 }

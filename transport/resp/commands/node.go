@@ -9,6 +9,7 @@ import (
 	"raftlist/fsm"
 	"raftlist/fsm/command"
 	"raftlist/fsm/entry"
+	"raftlist/transport/resp/hub"
 	"raftlist/transport/resp/monitor"
 	"raftlist/transport/resp/sentinel"
 )
@@ -25,6 +26,9 @@ type Status struct {
 	Voters       int
 	AppliedIndex uint64
 	Data         fsm.Stats
+	Activity     fsm.Activity
+	// MemoryBytes is the memory that the node may use.
+	MemoryBytes int64
 }
 
 // Versions says how far an upgrade has come.
@@ -56,6 +60,7 @@ type Node struct {
 	*Table
 	Counters Counters
 	Monitors *monitor.Feed
+	Hub      *hub.Hub
 	// Versions never waits.
 	Versions func() Versions
 

@@ -4,11 +4,16 @@ import (
 	"math/bits"
 	"sync/atomic"
 	"time"
+
+	"raftlist/transport/resp/socket"
 )
 
 // Counters are the node's figures since it started, or since CONFIG RESETSTAT.
 type Counters struct {
 	Connections, RejectedConnections, EvictedClients atomic.Int64
+	Traffic                                          socket.Traffic
+	// uncounted is the node's activity before the last CONFIG RESETSTAT.
+	uncounted struct{ hits, misses, expiredKeys atomic.Int64 }
 	// peakBytes is the most data that INFO has seen.
 	peakBytes atomic.Int64
 }
@@ -58,6 +63,11 @@ func (s *Stats) Reject() { s.rejected.Add(1) }
 
 func (n *Node) resetStats() {
 	counters := []*atomic.Int64{&n.Counters.Connections, &n.Counters.RejectedConnections, &n.Counters.EvictedClients, &n.Counters.peakBytes}
+	counters = append(counters, &n.Counters.Traffic.In, &n.Counters.Traffic.Out)
+	activity, uncounted := n.cluster.Status().Activity, &n.Counters.uncounted
+	uncounted.hits.Store(activity.Hits)
+	uncounted.misses.Store(activity.Misses)
+	uncounted.expiredKeys.Store(activity.ExpiredKeys)
 	for _, command := range n.public {
 		counters = append(counters, &command.Stats.untimed, &command.Stats.nanoseconds, &command.Stats.rejected, &command.Stats.failed)
 		for i := range command.Stats.timed {

@@ -78,6 +78,13 @@ func (h *Hub) Deliver(events []pubsub.Event) {
 	}
 }
 
+// Topics counts the names of a kind that have subscribers on this node.
+func (h *Hub) Topics(kind pubsub.TopicKind) int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return len(h.topics[kind])
+}
+
 // DisconnectSubscribers closes the connections that listen to the cluster, for when they may have missed a message.
 func (h *Hub) DisconnectSubscribers() {
 	h.mu.Lock()

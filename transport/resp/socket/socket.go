@@ -28,10 +28,14 @@ const (
 // keepAlive finds a client that has vanished within 30 seconds. Until then, a blocked one can still be given an element.
 var keepAlive = net.KeepAliveConfig{Enable: true, Idle: 15 * time.Second, Interval: 5 * time.Second, Count: 3}
 
+// Traffic counts the bytes that connections read and write, apart from what TLS adds.
+type Traffic struct{ In, Out atomic.Int64 }
+
 // Conn is a client's connection. One goroutine serves it; others may write to it, ask about its queue, or end it.
 type Conn struct {
 	*spill.Conn
-	tcp *net.TCPConn
+	tcp     *net.TCPConn
+	traffic *Traffic
 	// tls is nil for a connection in the clear.
 	tls *encryption
 	// hasDeadline spares most reads a call that clears the deadline.
@@ -49,9 +53,9 @@ type Conn struct {
 }
 
 // New wraps a connection, in TLS unless config is nil. A client that takes no queued byte for stall is disconnected.
-func New(ctx context.Context, tcp *net.TCPConn, config *tls.Config, stall time.Duration) *Conn {
+func New(ctx context.Context, tcp *net.TCPConn, config *tls.Config, stall time.Duration, traffic *Traffic) *Conn {
 	_ = tcp.SetKeepAliveConfig(keepAlive) // It fails only if the client is gone already.
-	c := &Conn{Conn: spill.New(tcp, stall), tcp: tcp}
+	c := &Conn{Conn: spill.New(tcp, stall), tcp: tcp, traffic: traffic}
 	if config != nil {
 		c.tls = newEncryption(c.Conn, config)
 	}
@@ -94,11 +98,14 @@ func (c *Conn) HangUpMidInput() { c.closing, c.midInput = true, true }
 // Closing reports whether the connection has hung up, as it does when its Output fails to write.
 func (c *Conn) Closing() bool { return c.closing }
 
-func (c *Conn) Read(p []byte) (int, error) {
+func (c *Conn) Read(p []byte) (n int, err error) {
 	if c.tls != nil {
-		return c.tls.Read(p)
+		n, err = c.tls.Read(p)
+	} else {
+		n, err = c.Conn.Read(p)
 	}
-	return c.Conn.Read(p)
+	c.traffic.In.Add(int64(n))
+	return n, err
 }
 
 // Write never blocks, and keeps p in one piece beside other goroutines' writes.
@@ -122,6 +129,7 @@ func (c *Conn) writeWithTail(head []byte, tail reply.Tail) error {
 
 // give is write for large bytes that never change again.
 func (c *Conn) give(p []byte) (int, error) {
+	c.traffic.Out.Add(int64(len(p)))
 	if c.tls != nil {
 		return c.tls.Write(p)
 	}
@@ -129,6 +137,7 @@ func (c *Conn) give(p []byte) (int, error) {
 }
 
 func (c *Conn) write(p []byte) (int, error) {
+	c.traffic.Out.Add(int64(len(p)))
 	if c.tls != nil {
 		return c.tls.Write(p)
 	}
