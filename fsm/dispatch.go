@@ -136,7 +136,7 @@ func (m *Machine) ReadLocally(ops entry.Ops, now entry.Time, out *reply.Writer) 
 		if op, ops = reader.Next(ops); op.Transaction {
 			break
 		}
-		if row := m.resolve(op.Commands[0].Args); row == nil || !row.Is(command.ReadOnly) {
+		if row := m.resolve(op.Commands[0].Args); row == nil || !row.OnlyReads(op.Commands[0].Args) {
 			break
 		}
 		c := m.begin(command.Client{}, op.RESP3, out, command.LocalRead)

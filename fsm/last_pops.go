@@ -21,7 +21,11 @@ func PutBacks(op entry.Op, rendered []byte) (putBacks []entry.Ops) {
 	if row == nil || row.PutBack == nil {
 		return nil
 	}
-	replied := reply.Strings(rendered)
+	taken := reply.Strings
+	if row.Taken != nil {
+		taken = row.Taken
+	}
+	replied := taken(rendered)
 	if len(replied) == 0 {
 		return nil
 	}

@@ -23,6 +23,7 @@ import (
 	"raftlist/fsm/types/queue"
 	"raftlist/fsm/types/set"
 	"raftlist/fsm/types/str"
+	"raftlist/fsm/types/stream"
 	"raftlist/fsm/types/zset"
 	"raftlist/fsm/wait"
 	"raftlist/fsm/watch"
@@ -72,6 +73,7 @@ func New() *Machine {
 		hash.Module(),
 		set.Module(),
 		zset.Module(),
+		stream.Module(),
 		str.Module(),
 		keys.Module(m.queues, m.watches),
 		expiry.Module(),
@@ -111,6 +113,7 @@ func (o observer) Changed(key keyspace.Key, kind keyspace.Kind) {
 
 func (o observer) Removed(key keyspace.Key, kind keyspace.Kind) {
 	o.m.watches.Touch(key)
+	o.m.lines.TouchLog(key)
 	o.m.queues.KeyRemoved(key, kind, o.m.now.Cluster)
 }
 

@@ -33,22 +33,6 @@ const (
 	OnTrial
 )
 
-// Keys says which arguments are keys, counting the command's name as 0.
-type Keys struct {
-	// First, Last and Step give fixed positions. A negative Last counts from the end.
-	First, Last, Step int
-	// CountAt, if not 0, is the position of a number of keys that follow it.
-	CountAt int
-}
-
-// Common positions of keys.
-var (
-	OneKey            = Keys{First: 1, Last: 1, Step: 1}
-	TwoKeys           = Keys{First: 1, Last: 2, Step: 1}
-	EveryKey          = Keys{First: 1, Last: -1, Step: 1}
-	KeysBeforeTimeout = Keys{First: 1, Last: -2, Step: 1}
-)
-
 // Row describes a command in the table.
 type Row struct {
 	// Name is in lower case. A subcommand's is "parent|child".
@@ -74,6 +58,10 @@ type Row struct {
 	ArgumentCost int64
 	// PutBack, for a pop, returns the commands that put back what it took, given the strings in its reply.
 	PutBack func(args, replied [][]byte) [][][]byte
+	// Taken picks the strings for PutBack out of a rendered reply, if it cannot do with all of them.
+	Taken func(rendered []byte) [][]byte
+	// Waits reports whether arguments ask a command that is both ReadOnly and Blocking to wait.
+	Waits func(args [][]byte) bool
 	// TimeoutReply writes the reply to a wait that ended unserved, if that is not a null array.
 	TimeoutReply func(*reply.Writer)
 }
@@ -83,6 +71,11 @@ func (r *Row) Replicated() bool { return r.Run != nil }
 
 // Is reports whether the command has any of flags.
 func (r *Row) Is(flags Flags) bool { return r.Flags&flags != 0 }
+
+// OnlyReads reports whether a command can be answered without the log.
+func (r *Row) OnlyReads(args [][]byte) bool {
+	return r.Is(ReadOnly) && (r.Waits == nil || !r.Waits(args))
+}
 
 // Accepts reports whether the command takes count arguments, its name included.
 func (r *Row) Accepts(count int) bool {

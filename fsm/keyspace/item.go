@@ -15,7 +15,7 @@ type Value interface {
 	Kind() Kind
 	// TypeName is the name that TYPE gives.
 	TypeName() string
-	// Len is the number of elements, 1 for a string. A key whose value has none is removed.
+	// Len is the number of elements, 1 for a string. A key whose value has none is removed, unless that is Lasting.
 	Len() int
 	// Bytes is the memory that the value is charged for. It depends on content alone, never on layout.
 	Bytes() int64
@@ -25,6 +25,20 @@ type Value interface {
 	Encode(*codec.Writer)
 	// Record has the value add each of its changes to a log from now on, or to none if that is nil.
 	Record(*undo.Log)
+}
+
+// Lasting is a value that keeps its key when it has no elements.
+type Lasting interface {
+	Value
+	Lasts()
+}
+
+func isSpent(v Value) bool {
+	if v.Len() > 0 {
+		return false
+	}
+	_, lasts := v.(Lasting)
+	return !lasts
 }
 
 // Key names a key in a database.

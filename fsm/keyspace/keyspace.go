@@ -108,6 +108,13 @@ func (k *Keyspace) Put(key Key, value Value) *Item {
 // Edit counts a stored item as changed and returns the item to use from now
 // on. Its value may be changed or replaced until Settle.
 func (k *Keyspace) Edit(item *Item) *Item {
+	item = k.Amend(item)
+	k.observer.Changed(item.Key, item.Value.Kind())
+	return item
+}
+
+// Amend is Edit without telling the observer, for changes that break no watch.
+func (k *Keyspace) Amend(item *Item) *Item {
 	if item.generation != k.generation {
 		item = k.unshare(item.Key)
 	}
@@ -115,7 +122,6 @@ func (k *Keyspace) Edit(item *Item) *Item {
 		k.noteEdit(item)
 	}
 	k.edited = grow.Append(k.edited, item)
-	k.observer.Changed(item.Key, item.Value.Kind())
 	return item
 }
 
@@ -193,7 +199,7 @@ func (k *Keyspace) Settle() {
 	for _, item := range k.edited {
 		switch {
 		case item.Value == nil:
-		case item.Value.Len() == 0:
+		case isSpent(item.Value):
 			k.remove(item.Key)
 		default:
 			cost := item.Cost()

@@ -4,6 +4,8 @@ package number
 import (
 	"math"
 	"math/big"
+	"strconv"
+	"strings"
 
 	"raftlist/fsm/command"
 )
@@ -12,6 +14,19 @@ import (
 func LongDouble(c *command.Call, text []byte) *big.Float {
 	c.Weigh(longDoubleSteps(text))
 	return parseLongDouble(text)
+}
+
+// Unsigned is as lenient as C's strtoull, but refuses a plainly negative number.
+func Unsigned(arg []byte) (uint64, bool) {
+	if n, ok := command.ParseInt(arg); ok {
+		return uint64(n), n >= 0
+	}
+	digits, negative := command.CutSign(strings.TrimLeft(string(arg), " \t\n\v\f\r"))
+	n, err := strconv.ParseUint(digits, 10, 64)
+	if negative {
+		n = -n
+	}
+	return n, err == nil
 }
 
 // IntegerSum answers with an error if the sum overflows.

@@ -13,6 +13,7 @@ import (
 type Lines struct {
 	keys  *keyspace.Keyspace
 	byKey map[lineKey]*line
+	logs  logLines
 	// byNode has the waiters by node and connection.
 	byNode     map[uint64]map[uint64]*Waiter
 	lastTicket uint64
@@ -28,7 +29,7 @@ type Lines struct {
 
 // New returns no lines, on the keys of a keyspace.
 func New(keys *keyspace.Keyspace) *Lines {
-	return &Lines{keys: keys, byKey: map[lineKey]*line{}, byNode: map[uint64]map[uint64]*Waiter{}, isStalled: map[lineKey]bool{}}
+	return &Lines{keys: keys, byKey: map[lineKey]*line{}, logs: logLines{}, byNode: map[uint64]map[uint64]*Waiter{}, isStalled: map[lineKey]bool{}}
 }
 
 // Reset forgets every line.
@@ -41,27 +42,31 @@ func (all *Lines) join(w *Waiter) {
 	}
 	all.lastTicket++
 	w.Ticket = all.lastTicket
-	all.bytes += waiterBytes(w.Command.Args, len(w.keys))
+	all.bytes += waiterBytes(w.Command.Args, len(w.places))
 	all.byNode[w.Client.Node][w.Client.Conn] = w
-	for _, key := range w.keys {
-		l := all.byKey[key]
+	for i := range w.places {
+		p := &w.places[i]
+		l := all.byKey[p.key]
 		if l == nil {
-			l = &line{key: key}
-			all.byKey[key] = l
+			l = &line{key: p.key}
+			all.byKey[p.key] = l
+			all.logs.add(l)
 		}
 		l.length++
-		w.places = append(w.places, l.laneOf(w.member).add(w))
+		l.laneOf(w.member).add(p)
 	}
 }
 
 func (all *Lines) leave(w *Waiter) {
 	delete(all.byNode[w.Client.Node], w.Client.Conn)
-	all.bytes -= waiterBytes(w.Command.Args, len(w.keys))
-	for i, key := range w.keys {
+	all.bytes -= waiterBytes(w.Command.Args, len(w.places))
+	for i := range w.places {
+		key := w.places[i].key
 		l := all.byKey[key]
-		l.laneOf(w.member).remove(w.places[i])
+		l.laneOf(w.member).remove(&w.places[i])
 		if l.length--; l.length == 0 {
 			delete(all.byKey, key)
+			all.logs.remove(key)
 		} else if all.isStalled[key] {
 			all.touch(key) // It may have stalled at this waiter.
 		}
@@ -93,8 +98,11 @@ func (all *Lines) Holds(who command.Client) bool { return all.byNode[who.Node][w
 // HoldsNode reports whether any of a node's connections is.
 func (all *Lines) HoldsNode(node uint64) bool { return len(all.byNode[node]) > 0 }
 
-// Touch has the line on a key walked, since its value has changed.
-func (all *Lines) Touch(key keyspace.Key, kind keyspace.Kind) { all.touch(lineKey{key, kind}) }
+// Touch has the lines on a key walked, since its value has changed.
+func (all *Lines) Touch(key keyspace.Key, kind keyspace.Kind) {
+	all.touch(lineKey{Key: key, kind: kind})
+	all.TouchLog(key)
+}
 
 // TouchNode has the lines of a node's waiters walked, since it is no longer absent.
 func (all *Lines) TouchNode(node uint64) {
@@ -107,15 +115,21 @@ func (all *Lines) touch(key lineKey) {
 	if len(all.byKey) == 0 {
 		return
 	}
-	if l := all.byKey[key]; l != nil && !l.touched {
+	if l := all.byKey[key]; l != nil {
+		all.touchLine(l)
+	}
+}
+
+func (all *Lines) touchLine(l *line) {
+	if !l.touched {
 		l.touched = true
 		all.touched = append(all.touched, l)
 	}
 }
 
 func (all *Lines) touchLinesOf(w *Waiter) {
-	for _, key := range w.keys {
-		all.touch(key)
+	for i := range w.places {
+		all.touch(w.places[i].key)
 	}
 }
 
@@ -137,20 +151,20 @@ func (all *Lines) RetryStalled() {
 
 // Count counts a key's waiters, but for those of absent members.
 func (all *Lines) Count(key keyspace.Key, kind keyspace.Kind) (count int) {
-	if l := all.byKey[lineKey{key, kind}]; l != nil {
+	if l := all.byKey[lineKey{Key: key, kind: kind}]; l != nil {
 		for _, lane := range l.lanes {
 			if !lane.member.IsAbsent() {
-				count += lane.waiters.Len()
+				count += lane.places.Len()
 			}
 		}
 	}
 	return count
 }
 
-// Keys yields the key of each line, in no fixed order.
+// Keys yields the key of each line that takes elements, in no fixed order.
 func (all *Lines) Keys(yield func(keyspace.Key) bool) {
 	for key := range all.byKey {
-		if !yield(key.Key) {
+		if key.manner == command.Taking && !yield(key.Key) {
 			return
 		}
 	}

@@ -12,7 +12,11 @@ import (
 func (all *Lines) Serve(now int64, resume func(*Waiter) bool) {
 	for i := 0; i < len(all.touched); i++ {
 		l := all.touched[i]
-		all.walk(l, now, resume)
+		if l.key.manner == command.Following {
+			all.walkFollowers(l, now, resume)
+		} else {
+			all.walk(l, now, resume)
+		}
 		l.touched = false
 	}
 	clear(all.touched)
@@ -23,7 +27,7 @@ func (all *Lines) Serve(now int64, resume func(*Waiter) bool) {
 // this entry, so elements go to waiters in the same order as on a single server.
 func (all *Lines) walk(l *line, now int64, resume func(*Waiter) bool) {
 	for {
-		next := l.next(all.available(l.key, now))
+		next := l.next(all.supply(l.key, now))
 		if next == nil {
 			return
 		}
@@ -35,28 +39,18 @@ func (all *Lines) walk(l *line, now int64, resume func(*Waiter) bool) {
 	}
 }
 
-func (all *Lines) available(key lineKey, now int64) int {
-	if item := all.keys.Peek(key.Key, now); item != nil && item.Value.Kind() == key.kind {
-		return availableIn(item)
-	}
-	return 0
-}
-
-func availableIn(item *keyspace.Item) int {
-	if value, ok := item.Value.(Awaitable); ok {
-		return value.Available()
-	}
-	return 0
+func (all *Lines) supply(key lineKey, now int64) supply {
+	return key.supplyFrom(all.keys.Peek(key.Key, now))
 }
 
 // HeldForOlder implements command.Lines. A resumed waiter passes older ones that this
 // entry could serve, because Redis too lets it take from the first of its keys.
-func (all *Lines) HeldForOlder(c *command.Call, item *keyspace.Item) bool {
-	l := all.byKey[lineKey{item.Key, item.Value.Kind()}]
+func (all *Lines) HeldForOlder(c *command.Call, item *keyspace.Item, manner command.Manner, group string) bool {
+	l := all.byKey[lineKey{item.Key, item.Value.Kind(), manner, group}]
 	if l == nil {
 		return false
 	}
-	for head := range l.heads(availableIn(item)) {
+	for head := range l.heads(l.key.supplyFrom(item)) {
 		if c.Ticket == 0 || head.Ticket < c.Ticket && !head.member.CanBeServed() {
 			return true
 		}
@@ -71,9 +65,9 @@ func (all *Lines) Awaited(now int64) (nodes []uint64) {
 		if l == nil {
 			continue
 		}
-		available := all.available(key, now)
-		heads := slices.SortedFunc(l.heads(available), byTicket)
-		for _, head := range heads[:min(len(heads), max(available, 1))] {
+		s := all.supply(key, now)
+		heads := slices.SortedFunc(l.heads(s), byTicket)
+		for _, head := range heads[:min(len(heads), max(s.count, 1))] {
 			if !slices.Contains(nodes, head.Client.Node) {
 				nodes = append(nodes, head.Client.Node)
 			}

@@ -40,9 +40,23 @@ func (f Frozen) Encode(w *codec.Writer) {
 		for _, arg := range each.Command.Args {
 			w.Bytes(arg)
 		}
-		encodeLineKeys(w, each.keys)
+		w.Count(len(each.places))
+		var previous lineKey
+		for i := range each.places {
+			p := &each.places[i]
+			if p.key.encode(w, previous); p.key.manner == command.Following {
+				w.Uint(p.after.Major)
+				w.Uint(p.after.Minor)
+			}
+			previous = p.key
+		}
 	}
-	encodeLineKeys(w, f.stalled)
+	w.Count(len(f.stalled))
+	var previous lineKey
+	for _, key := range f.stalled {
+		key.encode(w, previous)
+		previous = key
+	}
 }
 
 // Decode adds the waiters that Encode wrote. memberOf returns nil for a node that is no member.
@@ -53,27 +67,48 @@ func (all *Lines) Decode(r *codec.Reader, memberOf func(node uint64) Member) {
 		for range r.Each {
 			w.Command.Args = append(w.Command.Args, bytes.Clone(r.Bytes()))
 		}
-		w.keys = decodeLineKeys(r)
+		var key lineKey
+		for range r.Each {
+			key = decodeLineKey(r, key)
+			p := place{Waiter: w, key: key}
+			if key.manner == command.Following {
+				p.after = command.Position{Major: r.Uint(), Minor: r.Uint()}
+			}
+			w.places = append(w.places, p)
+		}
 		if r.Require(w.member != nil && len(w.Command.Args) > 0, "waiter") {
 			all.join(w)
 		}
 	}
-	for _, key := range decodeLineKeys(r) {
+	var key lineKey
+	for range r.Each {
+		key = decodeLineKey(r, key)
 		all.stall(key)
 	}
 }
 
-func encodeLineKeys(w *codec.Writer, keys []lineKey) {
-	w.Count(len(keys))
-	for _, key := range keys {
-		key.Encode(w)
-		w.Uint(uint64(key.kind))
+// kinds is how many there can be. A manner is stored as a multiple of it, so that Taking adds nothing to version 1's bytes.
+const kinds = 256
+
+// encode does not repeat the group of the previous key, since one waiter can name a long one on thousands.
+func (k lineKey) encode(w *codec.Writer, previous lineKey) {
+	k.Encode(w)
+	w.Uint(uint64(k.kind) + kinds*uint64(k.manner))
+	if k.manner == command.InGroup {
+		differs := k.group != previous.group
+		if w.Bool(differs); differs {
+			w.Text(k.group)
+		}
 	}
 }
 
-func decodeLineKeys(r *codec.Reader) (keys []lineKey) {
-	for range r.Each {
-		keys = append(keys, lineKey{keyspace.DecodeKey(r), keyspace.Kind(r.Below(256))})
+func decodeLineKey(r *codec.Reader, previous lineKey) lineKey {
+	key, both := keyspace.DecodeKey(r), r.Below(kinds*int(command.Following+1))
+	k := lineKey{Key: key, kind: keyspace.Kind(both % kinds), manner: command.Manner(both / kinds)}
+	if k.manner == command.InGroup {
+		if k.group = previous.group; r.Bool() {
+			k.group = r.Text()
+		}
 	}
-	return keys
+	return k
 }

@@ -8,6 +8,25 @@ import (
 	"raftlist/fsm/number"
 )
 
+const (
+	errNegativeTimeout = "ERR timeout is negative"
+	errLongTimeout     = "ERR timeout is out of range"
+)
+
+// ParseMillis reads a time to wait in whole milliseconds, from a Unix time on, or returns the error reply.
+func ParseMillis(arg []byte, now int64) (millis int64, problem string) {
+	switch millis, ok := command.ParseInt(arg); {
+	case !ok:
+		return 0, "ERR timeout is not an integer or out of range"
+	case millis < 0:
+		return 0, errNegativeTimeout
+	case millis > math.MaxInt64-max(now, 0):
+		return 0, errLongTimeout
+	default:
+		return millis, ""
+	}
+}
+
 // Timeout reads a time to wait in seconds, rounded up to milliseconds, or answers with an error.
 func Timeout(c *command.Call, arg []byte) (millis int64, ok bool) {
 	if c.Ticket != 0 {
@@ -27,9 +46,9 @@ func Timeout(c *command.Call, arg []byte) (millis int64, ok bool) {
 	}
 	switch {
 	case millis < 0:
-		c.Out.Error("ERR timeout is negative")
+		c.Out.Error(errNegativeTimeout)
 	case millis >= math.MaxInt64-max(c.Now, 0):
-		c.Out.Error("ERR timeout is out of range")
+		c.Out.Error(errLongTimeout)
 	default:
 		return millis, true
 	}

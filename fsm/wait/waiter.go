@@ -4,7 +4,6 @@ package wait
 import (
 	"bytes"
 	"cmp"
-	"container/list"
 
 	"raftlist/fsm/command"
 	"raftlist/fsm/entry"
@@ -41,10 +40,9 @@ type Waiter struct {
 	Command entry.Command
 
 	member Member
-	keys   []lineKey
 	need   int
-	// places has the waiter's place in the line of each of keys.
-	places []*list.Element
+	// places has one for each key that the waiter names.
+	places []place
 }
 
 func waiterBytes(args [][]byte, keys int) int64 {
@@ -68,11 +66,20 @@ func (all *Lines) Refusal(c *command.Call, keys int) string {
 // one may have elements, and that line must stall or nothing would ever come back to it.
 func (all *Lines) Park(member Member, who command.Client, op entry.Op, wants *command.Wants) {
 	w := &Waiter{member: member, Client: who, RESP3: op.RESP3, need: wants.Need, Command: entry.Command{DB: op.Commands[0].DB}}
-	for _, arg := range op.Commands[0].Args {
+	args := op.Commands[0].Args
+	if wants.Args != nil {
+		args = wants.Args
+	}
+	for _, arg := range args {
 		w.Command.Args = append(w.Command.Args, bytes.Clone(arg))
 	}
-	for _, name := range wants.Names {
-		w.keys = append(w.keys, lineKey{keyspace.Key{DB: w.Command.DB, Name: string(name)}, wants.Kind})
+	group := string(wants.Group)
+	w.places = make([]place, len(wants.Names))
+	for i, name := range wants.Names {
+		w.places[i] = place{Waiter: w, key: lineKey{keyspace.Key{DB: w.Command.DB, Name: string(name)}, wants.Kind, wants.Manner, group}}
+		if wants.Manner == command.Following {
+			w.places[i].after = wants.After[i]
+		}
 	}
 	all.join(w)
 	all.touchLinesOf(w)

@@ -5,7 +5,6 @@ import (
 	"net"
 	"time"
 
-	"raftlist/fsm/command"
 	"raftlist/fsm/entry"
 	"raftlist/fsm/reply"
 	"raftlist/transport/resp/commands"
@@ -180,7 +179,7 @@ func (p *pipeline) readLocally() bool {
 // query reports false if the next op has to go through the log. A round with any write does, whole.
 func (p *pipeline) query() bool {
 	for _, s := range p.round.unanswered() {
-		if !s.command.Is(command.ReadOnly) {
+		if !s.onlyReads {
 			return false
 		}
 	}

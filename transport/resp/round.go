@@ -48,6 +48,8 @@ type slot struct {
 	watched bool
 	// muted says that the client wants no reply.
 	muted bool
+	// onlyReads says that the op can skip the log.
+	onlyReads bool
 }
 
 func (s slot) blocking() bool { return s.command.Is(command.Blocking) }
@@ -64,6 +66,7 @@ func (s slot) mayHaveTaken(rendered []byte) bool {
 func (r *round) add(op entry.Op, s slot) {
 	op.RESP3, s.muted = r.local.RESP3, r.local.Discard
 	s.start, s.after, s.watched = len(r.ops), len(r.local.Bytes()), op.Transaction && op.Watching
+	s.onlyReads = !op.Transaction && s.command.OnlyReads(op.Commands[0].Args)
 	r.ops, r.slots = r.ops.Append(op), append(r.slots, s)
 }
 

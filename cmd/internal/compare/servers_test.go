@@ -39,6 +39,7 @@ func startServers(t *testing.T) servers {
 	// would change encoding, and with it the text of some scores and, at random, the steps of a scan.
 	redis, err := localcluster.StartProcess(exec.Command("redis-server", "--bind", "127.0.0.1",
 		"--hash-max-listpack-value", "16384", "--set-max-listpack-value", "16384", "--zset-max-listpack-value", "16384",
+		"--stream-node-max-entries", "1", // Redis then trims exactly with ~ too.
 		"--port", strconv.Itoa(ports.First), "--dir", dir, "--save", "", "--hz", "500"), filepath.Join(dir, "redis.log"))
 	check(t, err)
 	t.Cleanup(redis.Kill)

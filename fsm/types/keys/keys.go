@@ -153,6 +153,7 @@ func (k handlers) flushRange(c *command.Call, first, end int) {
 	}
 	for db := first; db < end; db++ {
 		c.Weigh(flushSteps)
+		c.WakeFlushed(db)
 		k.watches.Flush(c, db)
 		c.Keys.Flush(db)
 		k.queues.Flush(c, db)

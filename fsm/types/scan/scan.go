@@ -4,9 +4,9 @@ package scan
 import (
 	"math"
 	"strconv"
-	"strings"
 
 	"raftlist/fsm/command"
+	"raftlist/fsm/number"
 )
 
 // Scope is what a scan goes through, which decides the options that it takes.
@@ -32,7 +32,7 @@ type Options struct {
 
 // Cursor reads a cursor, or answers with an error.
 func Cursor(c *command.Call, arg []byte) (uint64, bool) {
-	cursor, ok := parseCursor(arg)
+	cursor, ok := number.Unsigned(arg)
 	if !ok {
 		c.Out.Error("ERR invalid cursor")
 	}
@@ -75,19 +75,6 @@ func Parse(cursor uint64, options [][]byte, within Scope) (search Options, probl
 		}
 	}
 	return search, ""
-}
-
-// parseCursor is as lenient as C's strtoull, but refuses a plainly negative number.
-func parseCursor(arg []byte) (uint64, bool) {
-	if n, ok := command.ParseInt(arg); ok {
-		return uint64(n), n >= 0
-	}
-	digits, negative := command.CutSign(strings.TrimLeft(string(arg), " \t\n\v\f\r"))
-	cursor, err := strconv.ParseUint(digits, 10, 64)
-	if negative {
-		cursor = -cursor
-	}
-	return cursor, err == nil
 }
 
 // Spend counts the work of passing a name.

@@ -114,14 +114,14 @@ func applying(labels []label) (words []string) {
 func flagNames(row *command.Row) []string {
 	return applying([]label{
 		{"write", row.Is(command.Write)}, {"readonly", row.Is(command.ReadOnly)}, {"denyoom", row.Is(command.Grows)}, {"admin", row.Is(command.Admin)},
-		{"pubsub", row.Group == "pubsub"}, {"blocking", row.Is(command.Blocking)}, {"fast", row.Is(command.Fast)}, {"movablekeys", row.Keys.CountAt != 0},
+		{"pubsub", row.Group == "pubsub"}, {"blocking", row.Is(command.Blocking)}, {"fast", row.Is(command.Fast)}, {"movablekeys", row.Keys.Movable()},
 	})
 }
 
 func categories(row *command.Row) []string {
 	return applying([]label{
 		{"@keyspace", row.Group == "generic"}, {"@read", row.Is(command.ReadOnly)}, {"@write", row.Is(command.Write)},
-		{"@list", row.Group == "list" || row.Group == "queue"}, {"@string", row.Group == "string"}, {"@admin", row.Is(command.Admin)},
+		{"@list", row.Group == "list" || row.Group == "queue"}, {"@string", row.Group == "string"}, {"@stream", row.Group == "stream"}, {"@admin", row.Is(command.Admin)},
 		{"@fast", row.Is(command.Fast)}, {"@slow", !row.Is(command.Fast)}, {"@blocking", row.Is(command.Blocking)},
 		{"@connection", row.Group == "connection"}, {"@transaction", row.Group == "transactions"}, {"@pubsub", row.Group == "pubsub"},
 	})
@@ -129,22 +129,30 @@ func categories(row *command.Row) []string {
 
 // search is one half of a key specification.
 type search struct {
-	kind   string
-	fields []string
-	values []int
+	kind string
+	// keyword, if there is one, comes before the fields.
+	keyword string
+	fields  []string
+	values  []int
 }
 
 func writeKeySpecs(out *reply.Writer, row *command.Row) {
 	var specs [][2]search
-	from := func(index int) search { return search{"index", []string{"index"}, []int{index}} }
+	from := func(index int) search { return search{kind: "index", fields: []string{"index"}, values: []int{index}} }
+	span := func(last, step, limit int) search {
+		return search{kind: "range", fields: []string{"lastkey", "keystep", "limit"}, values: []int{last, step, limit}}
+	}
 	if keys := row.Keys; keys.First != 0 {
 		if keys.Last > 0 {
 			keys.Last -= keys.First
 		}
-		specs = append(specs, [2]search{from(keys.First), {"range", []string{"lastkey", "keystep", "limit"}, []int{keys.Last, keys.Step, 0}}})
+		specs = append(specs, [2]search{from(keys.First), span(keys.Last, keys.Step, 0)})
 	}
 	if at := row.Keys.CountAt; at != 0 {
-		specs = append(specs, [2]search{from(at), {"keynum", []string{"keynumidx", "firstkey", "keystep"}, []int{0, 1, 1}}})
+		specs = append(specs, [2]search{from(at), {kind: "keynum", fields: []string{"keynumidx", "firstkey", "keystep"}, values: []int{0, 1, 1}}})
+	}
+	if keys := row.Keys; keys.Keyword != "" {
+		specs = append(specs, [2]search{{"keyword", keys.Keyword, []string{"startfrom"}, []int{keys.KeywordFrom}}, span(-1, 1, 2)})
 	}
 	out.Set(len(specs))
 	for _, spec := range specs {
@@ -161,7 +169,12 @@ func (s search) write(out *reply.Writer, name string) {
 	out.Map(2)
 	writeField(out, "type", s.kind)
 	out.BulkString("spec")
-	out.Map(len(s.fields))
+	if s.keyword == "" {
+		out.Map(len(s.fields))
+	} else {
+		out.Map(1 + len(s.fields))
+		writeField(out, "keyword", s.keyword)
+	}
 	for i, field := range s.fields {
 		out.BulkString(field)
 		out.Int(int64(s.values[i]))
@@ -178,12 +191,12 @@ func commandGetKeys(c *Call, args [][]byte) {
 	switch found, _ := c.Node.Resolve(args); {
 	case found == nil:
 		c.Out.Error("ERR Invalid command specified")
-	case found.Keys == command.Keys{}:
+	case found.Keys.None():
 		c.Out.Error("ERR The command has no key arguments")
 	case !found.Accepts(len(args)):
 		c.Out.Error("ERR Invalid number of arguments specified for command")
 	default:
-		keys := keysOf(found.Keys, args)
+		keys := found.Keys.Of(args)
 		if len(keys) == 0 {
 			c.Out.Error("ERR Invalid arguments specified for command")
 			return
@@ -193,22 +206,4 @@ func commandGetKeys(c *Call, args [][]byte) {
 			c.Out.Bulk(key)
 		}
 	}
-}
-
-// keysOf returns the keys among a command's arguments, or none if their count is wrong.
-func keysOf(at command.Keys, args [][]byte) (keys [][]byte) {
-	if at.Last < 0 {
-		at.Last += len(args)
-	}
-	for i := at.First; i > 0 && i <= at.Last; i += at.Step {
-		keys = append(keys, args[i])
-	}
-	if at.CountAt == 0 {
-		return keys
-	}
-	counted := args[at.CountAt+1:]
-	if count, ok := parseInteger(args[at.CountAt]); ok && count > 0 && count <= int64(len(counted)) {
-		return append(keys, counted[:count]...)
-	}
-	return nil
 }
