@@ -29,7 +29,7 @@ var rulesByVersion = [entry.Newest + 1]*rules{
 		Rules: command.Rules{OpSteps: 128 << 20, TooMuchWork: "ERR the transaction has done too much work to go on; split it"},
 		script: script.Rules{
 			Evaluator:         lua.Rules{OperationSteps: 4, MatchSteps: 4, AllocatedBytes: 32},
-			Libraries:         []script.Library{script.Redis(), script.CJSON()},
+			Libraries:         []script.Library{script.BasicRedis(), script.BasicCJSON()},
 			CommandOperations: 30, ArgumentOperations: 10,
 			Bounds: script.FixedBounds(),
 		},
@@ -43,13 +43,13 @@ var rulesByVersion = [entry.Newest + 1]*rules{
 		script: script.Rules{
 			// BenchmarkRunaway times the worst loops against these costs.
 			Evaluator: lua.Rules{
-				OperationSteps: 2, MatchSteps: 1, AllocatedBytes: 16, OverheadSteps: 1, LevelBytes: 256, SmallTable: 8,
-				SkipsToLiterals: true, FreesGarbage: true, ReportsEveryLimit: true,
+				OperationSteps: 2, MatchSteps: 1, AllocatedBytes: 16, OverheadSteps: 1, LevelBytes: 256,
+				SkipsToLiterals: true, FreesGarbage: true, ReportsEveryLimit: true, HashesTables: true, Complete: true,
 			},
-			Libraries:         []script.Library{script.Redis(), script.CJSON(), script.MessagePack()},
+			Libraries:         []script.Library{script.Redis(), script.CJSON(), script.MessagePack(), script.Struct()},
 			CommandOperations: 8, ArgumentOperations: 3,
-			JSONDepth: 1000,
-			Bounds:    script.ScaledBounds(),
+			JSONDepth: 1000, ObeysShebang: true, AllReplyTypes: true, NamesUnknownCommands: true,
+			Bounds: script.ScaledBounds(),
 		},
 	},
 }

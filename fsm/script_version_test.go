@@ -71,3 +71,28 @@ func TestAScriptStopsAtTheSameStepAfterARestore(t *testing.T) {
 		}
 	}
 }
+
+func TestVersion1LacksWhatLaterScriptsHave(t *testing.T) {
+	for source, want := range map[string][2]string{
+		"return cmsgpack.pack(1)":                                         {"nonexistent global variable 'cmsgpack'", "$1\r\n\x01"},
+		"return struct.size('i')":                                         {"nonexistent global variable 'struct'", ":4"},
+		"return cjson.encode_max_depth()":                                 {"attempt to call field", ":1000"},
+		"return cjson.decode('0x10')":                                     {"Expected the end", ":16"},
+		"return cjson.encode({[2^40] = 1})":                               {"excessively sparse", `{"1099511627776":1}`},
+		"return redis.REPL_ALL":                                           {"$-1", ":3"},
+		"return redis.log()":                                              {"$-1", "requires two arguments"},
+		"return redis.pcall('x')":                                         {"from script\r\n", "from script: 'x'"},
+		"return {big_number = '1'}":                                       {"*0", "$1\r\n1"},
+		"return #{1, nil, 3, nil}":                                        {":3", ":1"},
+		"local arg = 7 return (function(...) return type(arg) end)(1, 2)": {"number", "table"},
+	} {
+		// One machine, so that the script is cached across the upgrade.
+		m := newScriptMachine(t, 1, gibibyte)
+		for i, want := range want {
+			m.apply(entry.Version(i+1), entry.Batch{})
+			if got, _ := m.eval(source); !strings.Contains(got, want) {
+				t.Errorf("version %d: %s gave %q, want %q", i+1, source, got, want)
+			}
+		}
+	}
+}

@@ -114,11 +114,29 @@ func (w *Writer) Double(text string) {
 }
 
 // Verbatim writes text meant to be shown as it is.
-func (w *Writer) Verbatim(text string) {
+func (w *Writer) Verbatim(text string) { w.VerbatimAs("txt", text) }
+
+// VerbatimAs is Verbatim in a format whose name has three bytes.
+func (w *Writer) VerbatimAs(format, text string) {
 	if w.RESP3 {
-		w.retyped('=', func() { w.BulkString("txt:" + text) })
+		w.retyped('=', func() { w.BulkString(format + ":" + text) })
 	} else {
 		w.BulkString(text)
+	}
+}
+
+// BigNumber writes an integer of any size. Line breaks become spaces.
+func (w *Writer) BigNumber(digits string) {
+	line := []byte(digits)
+	for i, b := range line {
+		if b == '\r' || b == '\n' {
+			line[i] = ' '
+		}
+	}
+	if w.RESP3 {
+		w.line('(', string(line))
+	} else {
+		w.Bulk(line)
 	}
 }
 

@@ -83,17 +83,18 @@ func (s *Scripts) cacheScript(c *command.Call, source []byte, on *shelf) *cached
 		return cached
 	}
 	cached := &cachedScript{digest: digest, source: string(source)}
-	if c.Spend(s.dispatcher.ScriptRules().CompileSteps(source)); !compile(c, cached) {
+	if c.Spend(s.dispatcher.ScriptRules().CompileSteps(source)); !s.compile(c, cached) {
 		return nil
 	}
 	s.shelve(cached, on)
 	return cached
 }
 
-func compile(c *command.Call, cached *cachedScript) (ok bool) {
+// compile compiles a script unless that was done for the version in force.
+func (s *Scripts) compile(c *command.Call, cached *cachedScript) (ok bool) {
 	var err error
-	if cached.program == nil {
-		if cached.program, err = Compile(cached.source); err != nil {
+	if rules := s.dispatcher.ScriptRules(); cached.program == nil || cached.program.rules != rules {
+		if cached.program, err = Compile(cached.source, rules); err != nil {
 			c.Out.Error("ERR " + err.Error())
 		}
 	}

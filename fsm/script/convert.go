@@ -26,8 +26,16 @@ func readReply(t *lua.Thread, rendered []byte) (value lua.Value, rest []byte) {
 		return lua.Number(item.Number), rest
 	case item.Number < 0:
 		return lua.Bool(false), rest
-	case kind == '$' || kind == '=':
+	case kind == '$':
 		return t.CopyBytes(item.Text), rest
+	case kind == '=':
+		parts := tagged(t, "string", t.CopyBytes(item.Text[len("txt:"):]))
+		t.Set(parts, lua.String("format"), t.CopyBytes(item.Text[:len("txt")]))
+		return tagged(t, "verbatim_string", parts), rest
+	case kind == '(':
+		return tagged(t, "big_number", t.CopyBytes(item.Text)), rest
+	case kind == '#':
+		return lua.Bool(item.Text[0] == 't'), rest
 	case kind == '%' || kind == '~':
 		return readPairs(t, kind, item.Number, rest)
 	}
@@ -97,6 +105,8 @@ func (r *Runner) writeTable(table *lua.Table, out *reply.Writer) (errorText stri
 	} else if n, ok := t.Get(table, lua.String("double")).(lua.Number); ok {
 		t.Spend(spellOperations)
 		out.Double(spell(n))
+	} else if r.request.Rules.AllReplyTypes && writeText(t, table, out) {
+		return ""
 	} else if pairs, ok := t.Get(table, lua.String("map")).(*lua.Table); ok {
 		out.Map(countPairs(t, pairs))
 		for key, value := t.Next(pairs, nil); key != nil; key, value = t.Next(pairs, key) {
@@ -112,6 +122,26 @@ func (r *Runner) writeTable(table *lua.Table, out *reply.Writer) (errorText stri
 		r.writeArray(table, out)
 	}
 	return errorText
+}
+
+// writeText reports whether a table was a big number or a verbatim string.
+func writeText(t *lua.Thread, table *lua.Table, out *reply.Writer) bool {
+	if digits, ok := t.Get(table, lua.String("big_number")).(lua.String); ok {
+		t.Allocate(3 * len(digits))
+		out.BigNumber(string(digits))
+		return true
+	}
+	parts, ok := t.Get(table, lua.String("verbatim_string")).(*lua.Table)
+	if !ok {
+		return false
+	}
+	format, hasFormat := t.Get(parts, lua.String("format")).(lua.String)
+	text, hasText := t.Get(parts, lua.String("string")).(lua.String)
+	if hasFormat && hasText {
+		t.Allocate(2 * len(text))
+		out.VerbatimAs((untilZero(string(format[:min(len(format), 3)])) + "   ")[:3], string(text))
+	}
+	return hasFormat && hasText
 }
 
 // writeArray stops at the first nil.

@@ -6,6 +6,7 @@ import (
 
 	"raftlist/fsm/command"
 	"raftlist/fsm/entry"
+	"raftlist/fsm/quota"
 	"raftlist/fsm/reply"
 	"raftlist/fsm/script/lua"
 )
@@ -26,16 +27,21 @@ type scriptHost struct {
 }
 
 func (s *Scripts) runScript(c *command.Call, cached *cachedScript, keyCount int) {
-	if !compile(c, cached) {
+	if !s.compile(c, cached) {
 		return
 	}
 	s.shelve(cached, cached.shelf)
 	rules := s.dispatcher.ScriptRules()
+	if rules.ObeysShebang && !admit(c, cached.program) {
+		return
+	}
 	request := Request{Program: cached.program, Keys: c.Args[3 : 3+keyCount], Args: c.Args[3+keyCount:], Rules: rules}
 	request.Limits, request.ReplySize = rules.Bounds.limits(c, s.quota)
 	host := &s.host
 	*host = scriptHost{inner: *c, dispatcher: s.dispatcher, rules: rules, limits: request.Limits, readOnly: cached.program.ReadOnly || !c.Row.Is(command.Write), stepsBefore: c.Steps}
-	host.inner.Mode = command.InScript
+	if host.inner.Mode = command.InScript; rules.ObeysShebang && cached.program.AllowsOOM {
+		host.inner.Overdraft = scriptOverdraft
+	}
 	outcome := s.runner.Run(request, host, c.Out)
 	c.Spend(outcome.Steps)
 	// A script that fails because a queue is full may have taken out the job that it could not put down.
@@ -43,6 +49,28 @@ func (s *Scripts) runScript(c *command.Call, cached *cachedScript, keyCount int)
 		c.LimitMet = outcome.Error
 	}
 	host.inner.Args, host.inner.Out = nil, nil
+}
+
+// admit answers with an error if a script's first line says that it may write, and it may not.
+func admit(c *command.Call, p *Program) bool {
+	switch {
+	case !p.HasShebang || p.ReadOnly:
+		return true
+	case !p.AllowsOOM && !c.HasRoom(0):
+		c.MeetLimit(quota.ErrOutOfMemory)
+	case !c.Row.Is(command.Write):
+		c.Out.Error("ERR Can not execute a script with write flag using *_ro command.")
+	default:
+		return true
+	}
+	return false
+}
+
+func (h *scriptHost) Resolve(args [][]byte) *command.Row {
+	if row := h.dispatcher.Resolve(args); row != nil && !row.Is(command.Internal) {
+		return row
+	}
+	return nil
 }
 
 func (h *scriptHost) Random() *rand.Rand { return h.inner.Random() }
@@ -76,9 +104,9 @@ func (h *scriptHost) Call(args [][]byte, out *reply.Writer, replyBytes, stepsSoF
 
 func (h *scriptHost) run(args [][]byte) {
 	c, out := &h.inner, h.inner.Out
-	switch row := h.dispatcher.Resolve(args); {
-	case row == nil || row.Is(command.Internal):
-		out.Error("ERR Unknown Redis command called from script")
+	switch row := h.Resolve(args); {
+	case row == nil:
+		out.Error(h.unknownCommand(args))
 	case !row.Accepts(len(args)):
 		out.Error("ERR Wrong number of args calling Redis command from script")
 	case h.readOnly && row.Is(command.Write) && !row.Is(command.NoScript):
@@ -96,4 +124,18 @@ func (h *scriptHost) run(args [][]byte) {
 			c.Overdraft = scriptOverdraft
 		}
 	}
+}
+
+// unknownCommand starts as Redis's error does. That names no command, but here one may be missing that Redis has.
+func (h *scriptHost) unknownCommand(args [][]byte) string {
+	const text, quotedBytes = "ERR Unknown Redis command called from script", 128
+	if !h.rules.NamesUnknownCommands {
+		return text
+	}
+	clip := func(word []byte) string { return untilZero(string(word[:min(len(word), quotedBytes)])) }
+	name := clip(args[0])
+	if h.Resolve(args[:1]) != nil {
+		name += " " + clip(args[1])
+	}
+	return text + ": '" + name + "'"
 }

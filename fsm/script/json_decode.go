@@ -13,6 +13,7 @@ import (
 // jsonDecoder reads JSON as cjson does: bytes that are not UTF-8 pass, and errors have its words.
 type jsonDecoder struct {
 	jsonNesting
+	*jsonCodec
 	t    *lua.Thread
 	text string
 	at   int
@@ -29,9 +30,12 @@ const (
 	stringToken, endToken  = "T_STRING", "T_END"
 )
 
-func (r *Runner) decodeJSON(t *lua.Thread, a lua.Args) {
+func (c *jsonCodec) decode(t *lua.Thread, a lua.Args) {
 	a.Require(a.Len() == 1, 0, "expected 1 argument")
-	d := jsonDecoder{t: t, text: a.Text(0), limit: r.request.Rules.JSONDepth}
+	d := jsonDecoder{t: t, text: a.Text(0), limit: c.decodeDepth, jsonCodec: c}
+	if c.complete && len(d.text) >= 2 && (d.text[0] == 0 || d.text[1] == 0) {
+		t.Fail("JSON parser does not support UTF-16 or UTF-32")
+	}
 	t.Spend(len(d.text) / 8)
 	d.scan()
 	value := d.read()
@@ -90,7 +94,7 @@ func (d *jsonDecoder) scan() {
 	d.t.Spend(3)
 	rest := strings.TrimLeft(d.text[d.at:], " \t\r\n")
 	d.start, d.value = len(d.text)-len(rest), nil
-	if d.at = d.start; rest == "" {
+	if d.at = d.start; rest == "" || rest[0] == 0 && d.complete {
 		d.kind = endToken
 	} else if i := strings.IndexByte("{}[]:,", rest[0]); i >= 0 {
 		d.kind, d.at = [...]string{objectBegin, objectEnd, arrayBegin, arrayEnd, colon, comma}[i], d.at+1
@@ -111,17 +115,10 @@ func (d *jsonDecoder) scanWord(rest string) {
 		d.kind, d.value, d.at = "T_BOOLEAN", lua.Bool(false), d.at+len("false")
 	case strings.HasPrefix(rest, "null"):
 		d.kind, d.value, d.at = "T_NULL", lua.Null{}, d.at+len("null")
+	case d.complete && d.decodesInvalid == on && isInvalidNumber(rest):
+		d.scanNumber(rest)
 	default:
 		d.kind = "invalid token"
-	}
-}
-
-func (d *jsonDecoder) scanNumber(rest string) {
-	size := len(rest) - len(strings.TrimLeft(rest, "+-.0123456789eE"))
-	if n, ok := d.t.ToNumber(lua.String(rest[:size])); ok {
-		d.kind, d.value, d.at = "T_NUMBER", n, d.at+size
-	} else {
-		d.kind = "invalid number"
 	}
 }
 

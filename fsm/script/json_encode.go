@@ -8,10 +8,6 @@ import (
 	"raftlist/fsm/script/lua"
 )
 
-func (r *Runner) jsonLibrary() *lua.Table {
-	return lua.Library(map[string]lua.Native{"encode": r.encodeJSON, "decode": r.decodeJSON}, map[string]lua.Value{"null": lua.Null{}})
-}
-
 // The bytes that have a short escape in JSON, and the letters for them.
 const escapedBytes, escapeLetters = "\"\\/\b\f\n\r\t", `"\/bfnrt`
 
@@ -33,11 +29,12 @@ func (n *jsonNesting) leave(t *lua.Thread) {
 type jsonEncoder struct {
 	lua.Builder
 	jsonNesting
+	*jsonCodec
 }
 
-func (r *Runner) encodeJSON(t *lua.Thread, a lua.Args) {
+func (c *jsonCodec) encode(t *lua.Thread, a lua.Args) {
 	a.Require(a.Len() == 1, 0, "expected 1 argument")
-	e := jsonEncoder{lua.Builder{Thread: t}, jsonNesting{limit: r.request.Rules.JSONDepth}}
+	e := jsonEncoder{lua.Builder{Thread: t}, jsonNesting{limit: c.encodeDepth}, c}
 	e.value(a.At(0))
 	t.Push(e.Value())
 }
@@ -53,10 +50,7 @@ func (e *jsonEncoder) value(value lua.Value) {
 	case lua.Bool:
 		e.Add(e.Thread.Describe(v))
 	case lua.Number:
-		if math.IsNaN(float64(v)) || math.IsInf(float64(v), 0) {
-			e.refuse(v, "must not be NaN or Inf")
-		}
-		e.Add(e.Thread.Describe(v))
+		e.Add(e.number(v))
 	case lua.String:
 		e.text(string(v))
 	case *lua.Table:
@@ -72,6 +66,18 @@ func (e *jsonEncoder) value(value lua.Value) {
 	default:
 		e.refuse(v, "type not supported")
 	}
+}
+
+func (e *jsonEncoder) number(n lua.Number) string {
+	if math.IsNaN(float64(n)) || math.IsInf(float64(n), 0) {
+		switch e.encodesInvalid {
+		case off:
+			e.refuse(n, "must not be NaN or Inf")
+		case asNull:
+			return "null"
+		}
+	}
+	return e.Thread.FormatNumber(n, e.precision)
 }
 
 func (e *jsonEncoder) text(text string) {
@@ -112,8 +118,14 @@ func indexRange(t *lua.Thread, table *lua.Table) (largest lua.Number, count int)
 // arrayLength is positive for a table that is written as an array.
 func (e *jsonEncoder) arrayLength(table *lua.Table) int {
 	largest, count := indexRange(e.Thread, table)
-	if largest > 10 && largest > lua.Number(2*count) {
-		e.refuse(table, "excessively sparse array")
+	if e.complete && largest > math.MaxInt32 {
+		return 0 // Such a key, as a time in milliseconds is, overflows cjson's count.
+	}
+	if e.sparseRatio > 0 && largest > lua.Number(e.sparseSafe) && largest > lua.Number(e.sparseRatio*count) {
+		if e.convertsSparse == off {
+			e.refuse(table, "excessively sparse array")
+		}
+		return 0
 	}
 	return int(largest)
 }
@@ -132,10 +144,7 @@ func (e *jsonEncoder) object(table *lua.Table) {
 	e.Add("{")
 	separator := ""
 	for key, value := e.Thread.Next(table, nil); key != nil; key, value = e.Thread.Next(table, key) {
-		name, ok := e.Thread.ToString(key)
-		if !ok {
-			e.refuse(key, "table key must be a number or string")
-		}
+		name := e.name(key)
 		e.Add(separator)
 		e.text(name)
 		e.Add(":")
@@ -143,4 +152,15 @@ func (e *jsonEncoder) object(table *lua.Table) {
 		separator = ","
 	}
 	e.Add("}")
+}
+
+func (e *jsonEncoder) name(key lua.Value) string {
+	if n, isNumber := key.(lua.Number); isNumber && e.complete {
+		return e.number(n)
+	}
+	name, ok := e.Thread.ToString(key)
+	if !ok {
+		e.refuse(key, "table key must be a number or string")
+	}
+	return name
 }

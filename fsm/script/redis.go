@@ -15,7 +15,7 @@ const (
 	keptReplyBytes = 1 << 20
 )
 
-func (r *Runner) redisLibrary() *lua.Table {
+func (r *Runner) basicRedisLibrary() *lua.Table {
 	return lua.Library(map[string]lua.Native{
 		"call":  func(t *lua.Thread, a lua.Args) { r.call(t, a, true) },
 		"pcall": func(t *lua.Thread, a lua.Args) { r.call(t, a, false) },
@@ -30,10 +30,8 @@ func (r *Runner) redisLibrary() *lua.Table {
 
 func (r *Runner) call(t *lua.Thread, a lua.Args, raises bool) {
 	r.replies.Reset()
-	if args, ok := r.commandArguments(t, a.Values()); !ok {
-		r.replies.Error("ERR Lua redis lib command arguments must be strings or integers")
-	} else if len(args) == 0 {
-		r.replies.Error("ERR Please specify at least one argument for this redis lib call")
+	if args, problem := r.commandArguments(t, a.Values()); problem != "" {
+		r.replies.Error(problem)
 	} else {
 		r.runCommand(t, args)
 	}
@@ -62,9 +60,12 @@ func (r *Runner) runCommand(t *lua.Thread, args [][]byte) {
 	t.Spend(rules.CommandOperations + work.Steps/rules.Evaluator.OperationSteps)
 }
 
-func (r *Runner) commandArguments(t *lua.Thread, values []lua.Value) ([][]byte, bool) {
+func (r *Runner) commandArguments(t *lua.Thread, values []lua.Value) (args [][]byte, problem string) {
+	if len(values) == 0 {
+		return nil, "ERR Please specify at least one argument for this redis lib call"
+	}
 	t.Spend(len(values) * r.request.Rules.ArgumentOperations)
-	args := slices.Grow(r.args[:0], len(values))[:len(values)]
+	args = slices.Grow(r.args[:0], len(values))[:len(values)]
 	for i, value := range values {
 		switch v := value.(type) {
 		case lua.String:
@@ -77,10 +78,10 @@ func (r *Runner) commandArguments(t *lua.Thread, values []lua.Value) ([][]byte, 
 			args[i] = []byte(spell(v))
 		default:
 			clear(args)
-			return nil, false
+			return nil, "ERR Lua redis lib command arguments must be strings or integers"
 		}
 	}
-	return args, true
+	return args, ""
 }
 
 // spell gives the shortest digits that read back as the same number, laid out as Redis does.
@@ -108,6 +109,8 @@ func tagged(t *lua.Thread, tag lua.String, value lua.Value) *lua.Table {
 	return table
 }
 
+func raiseError(t *lua.Thread, text string) { t.Raise(tagged(t, "err", lua.String(text))) }
+
 const errReplyArguments = lua.String("ERR wrong number or type of arguments")
 
 func errorReply(t *lua.Thread, a lua.Args) {
@@ -133,7 +136,7 @@ func statusReply(t *lua.Thread, a lua.Args) {
 
 func sha1Hex(t *lua.Thread, a lua.Args) {
 	if a.Len() != 1 {
-		t.Raise(tagged(t, "err", lua.String("ERR wrong number of arguments")))
+		raiseError(t, "ERR wrong number of arguments")
 	}
 	text, _ := t.ToString(a.At(0))
 	t.Spend(hashOperations + len(text)/8)
@@ -144,9 +147,9 @@ func sha1Hex(t *lua.Thread, a lua.Args) {
 func (r *Runner) setProtocol(t *lua.Thread, a lua.Args) {
 	version, _ := t.ToNumber(a.At(0))
 	if a.Len() != 1 {
-		t.Raise(tagged(t, "err", lua.String("ERR redis.setresp() requires one argument.")))
+		raiseError(t, "ERR redis.setresp() requires one argument.")
 	} else if version != 2 && version != 3 {
-		t.Raise(tagged(t, "err", lua.String("ERR RESP version must be 2 or 3.")))
+		raiseError(t, "ERR RESP version must be 2 or 3.")
 	}
 	r.replies.RESP3 = version == 3
 }

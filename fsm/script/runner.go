@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math/rand/v2"
 
+	"raftlist/fsm/command"
 	"raftlist/fsm/reply"
 	"raftlist/fsm/script/lua"
 )
@@ -13,6 +14,8 @@ type Host interface {
 	// Call runs a command and writes one reply, unless that would pass replyBytes. The script has taken stepsSoFar.
 	// It must neither change nor keep args.
 	Call(args [][]byte, out *reply.Writer, replyBytes, stepsSoFar int) Work
+	// Resolve returns the command that arguments name, or nil if a client could not send it.
+	Resolve(args [][]byte) *command.Row
 	// Random is the source of math.random.
 	Random() *rand.Rand
 	// Explain returns the error, with its code, for a limit that ended the script.
@@ -54,6 +57,8 @@ type Runner struct {
 	replies reply.Writer
 	// args is room for a command's arguments.
 	args [][]byte
+	// json has the settings of the library cjson.
+	json jsonCodec
 }
 
 // NewRunner returns a Runner.
@@ -65,7 +70,7 @@ func (r *Runner) environment(rules *Rules) *lua.Environment {
 		for _, library := range rules.Libraries {
 			libraries[library.name] = library.open(r)
 		}
-		r.environments[rules] = lua.NewEnvironment(libraries, func() float64 { return r.host.Random().Float64() })
+		r.environments[rules] = lua.NewEnvironment(&rules.Evaluator, libraries, func() float64 { return r.host.Random().Float64() })
 	}
 	return r.environments[rules]
 }
@@ -73,7 +78,7 @@ func (r *Runner) environment(rules *Rules) *lua.Environment {
 // Run runs a script and writes its one reply.
 func (r *Runner) Run(request Request, host Host, out *reply.Writer) (outcome Outcome) {
 	t, p, start := &r.thread, request.Program, out.Mark()
-	r.request, r.host, r.replies.RESP3 = request, host, false
+	r.request, r.host, r.replies.RESP3, r.json = request, host, false, newJSONCodec(request.Rules)
 	var raised *lua.Error
 	halted := t.Run(r.environment(request.Rules), &request.Rules.Evaluator, request.Limits, func() {
 		t.Define(lua.String("KEYS"), stringTable(t, request.Keys))

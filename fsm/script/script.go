@@ -1,4 +1,4 @@
-// Package script runs Lua scripts as Redis does: EVAL and its cache, the redis and cjson libraries, conversions and errors.
+// Package script runs Lua scripts as Redis does: EVAL and its cache, Redis's libraries, conversions and errors.
 package script
 
 import (
@@ -12,10 +12,11 @@ import (
 
 // Program is a compiled script. It never changes.
 type Program struct {
-	// ReadOnly is set by a first line with the flag no-writes.
-	ReadOnly bool
+	// HasShebang is set by a first line that starts with #!, and ReadOnly and AllowsOOM by its flags no-writes and allow-oom.
+	HasShebang, ReadOnly, AllowsOOM bool
 
 	digest string
+	rules  *Rules
 	main   *lua.Chunk
 }
 
@@ -25,9 +26,9 @@ func Digest(source []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// Compile compiles a script. An error's text lacks only the code ERR to be a reply.
-func Compile(source string) (*Program, error) {
-	p := &Program{digest: Digest([]byte(source))}
+// Compile compiles a script for runs under some rules. An error's text lacks only the code ERR to be a reply.
+func Compile(source string, rules *Rules) (*Program, error) {
+	p := &Program{digest: Digest([]byte(source)), rules: rules}
 	if strings.HasPrefix(source, "#!") && len(source) <= lua.MaxSourceBytes {
 		line, _, ended := strings.Cut(source, "\n")
 		if !ended {
@@ -36,10 +37,10 @@ func Compile(source string) (*Program, error) {
 		if err := p.readShebang(strings.Fields(line)); err != nil {
 			return nil, err
 		}
-		source = source[len(line):]
+		p.HasShebang, source = true, source[len(line):]
 	}
 	var err error
-	if p.main, err = lua.Compile("user_script", source); err != nil {
+	if p.main, err = lua.Compile("user_script", source, &rules.Evaluator); err != nil {
 		return nil, refusal("Error compiling script (new function): " + err.Error())
 	}
 	return p, nil
@@ -61,7 +62,9 @@ func (p *Program) readShebang(words []string) error {
 			switch flag {
 			case "no-writes":
 				p.ReadOnly = true
-			case "", "allow-oom", "allow-stale", "no-cluster", "allow-cross-slot-keys":
+			case "allow-oom":
+				p.AllowsOOM = true
+			case "", "allow-stale", "no-cluster", "allow-cross-slot-keys":
 			default:
 				return refusal("Unexpected flag in script shebang: " + flag)
 			}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"raftlist/fsm/command"
 	"raftlist/fsm/reply"
 	"raftlist/fsm/script"
 	"raftlist/fsm/script/lua"
@@ -18,6 +19,8 @@ type echoHost struct{ random *rand.Rand }
 func newHost() echoHost { return echoHost{rand.New(rand.NewPCG(1, 2))} }
 
 func (h echoHost) Random() *rand.Rand { return h.random }
+
+func (echoHost) Resolve([][]byte) *command.Row { return nil }
 
 func (echoHost) Explain(limit lua.Limit) string { return fmt.Sprint("ERR limit ", limit) }
 
@@ -36,9 +39,9 @@ func smallRequest(program *script.Program, args [][]byte) script.Request {
 }
 
 var rules = &script.Rules{
-	Evaluator: lua.Rules{OperationSteps: 2, MatchSteps: 1, AllocatedBytes: 16, OverheadSteps: 1, LevelBytes: 16, SmallTable: 8,
-		SkipsToLiterals: true, FreesGarbage: true, ReportsEveryLimit: true},
-	Libraries: []script.Library{script.Redis(), script.CJSON()}, JSONDepth: 20,
+	Evaluator: lua.Rules{OperationSteps: 2, MatchSteps: 1, AllocatedBytes: 16, OverheadSteps: 1, LevelBytes: 16,
+		SkipsToLiterals: true, FreesGarbage: true, ReportsEveryLimit: true, HashesTables: true, Complete: true},
+	Libraries: []script.Library{script.Redis(), script.CJSON(), script.MessagePack(), script.Struct()}, JSONDepth: 20, AllReplyTypes: true,
 }
 
 // FuzzScripts checks that no source faults the interpreter, and that a runner's past does not show.
@@ -56,6 +59,8 @@ func FuzzScripts(f *testing.F) {
 		"local t, u = {}, {} for i = 1, 999 do t[-i], t[9-i], u[i%9] = ('x'):rep(i), nil, tostring({}) .. i end return {next(t), u}",
 		"local o = setmetatable({}, {__concat = function(a, b) return {a, b} end, __call = pcall}) function o.x:y(...) end return o(o .. 1 .. o)",
 		"local s = ARGV[1]:rep(30) for a, b in s:gmatch('(.-)a(.)') do while #s > 9 do s = s:sub(2) end end ::a:: goto a",
+		"local s = cjson.encode{1 / 3, [9] = 1} cjson.encode_number_precision(2) return {s, cjson.new().encode_max_depth(ARGV[1]:len())}",
+		"local function f(...) return {[arg] = 1, [f] = 2, [{}] = 3, nil, #arg, unpack(arg)} end return cmsgpack.pack(f(1, nil, 3, nil))",
 		"if 0x1 then elseif [==[a]==] then do return '\\1', -1e-9 % #{}, not nil end else --[[ ]] f'x'{}:g() end",
 	} {
 		f.Add(source, `{"a":[1,"\u00e9"]}`)
@@ -65,7 +70,7 @@ func FuzzScripts(f *testing.F) {
 	used, plainRules := script.NewRunner(), *rules
 	plainRules.Evaluator.SkipsToLiterals = false
 	f.Fuzz(func(t *testing.T, source, arg string) {
-		program, err := script.Compile(source)
+		program, err := script.Compile(source, rules)
 		if err != nil {
 			if strings.HasSuffix(err.Error(), "fault in the compiler; please report it") {
 				t.Fatal(err)
@@ -95,10 +100,7 @@ func FuzzScripts(f *testing.F) {
 }
 
 func BenchmarkSmallScript(b *testing.B) {
-	program, err := script.Compile("if redis.call('get', KEYS[1])[2] == ARGV[1] then return 1 end return 0")
-	if err != nil {
-		b.Fatal(err)
-	}
+	program := mustCompile(b, "if redis.call('get', KEYS[1])[2] == ARGV[1] then return 1 end return 0")
 	runner, host, request := script.NewRunner(), newHost(), smallRequest(program, [][]byte{[]byte("lock")})
 	b.ReportAllocs()
 	for b.Loop() {

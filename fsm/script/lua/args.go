@@ -1,6 +1,9 @@
 package lua
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // Args are the arguments of a native function, counted from 0. Its methods raise Lua's errors.
 type Args struct {
@@ -83,4 +86,21 @@ func (a Args) table(i int) *Table {
 	table, ok := a.At(i).(*Table)
 	a.expect(ok, i, "table")
 	return table
+}
+
+func (a Args) callback(i int) *Function {
+	function, ok := a.At(i).(*Function)
+	a.expect(ok, i, "function")
+	return function
+}
+
+// Choice returns the place of an argument among some words.
+func (a Args) Choice(i int, words ...string) int {
+	text := a.Text(i)
+	place := slices.Index(words, text)
+	if place < 0 {
+		a.t.reserve(3 * len(text))
+		a.Require(false, i, "invalid option '"+text+"'")
+	}
+	return place
 }

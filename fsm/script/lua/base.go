@@ -11,11 +11,14 @@ import (
 type Environment struct{ globals, stringMeta *Table }
 
 // NewEnvironment returns the standard libraries and others. math.random draws from random, which gives [0, 1).
-func NewEnvironment(others map[string]Value, random func() float64) *Environment {
-	text := stringLibrary()
+func NewEnvironment(rules *Rules, others map[string]Value, random func() float64) *Environment {
+	text, tables, numbers := stringLibrary(), tableLibrary(), mathLibrary(random)
+	if rules.Complete {
+		text, tables, numbers = completeString(text), completeTable(tables), completeMath(numbers)
+	}
 	next, nextIndex := sharedFunction("next", nextPair), sharedFunction("ipairs", nextItem)
 	values := map[string]Value{"_VERSION": String("Lua 5.1"), "next": next,
-		"string": text, "table": tableLibrary(), "math": mathLibrary(random), "bit": bitLibrary()}
+		"string": text, "table": tables, "math": numbers, "bit": bitLibrary()}
 	maps.Copy(values, others)
 	globals := Library(map[string]Native{
 		"assert": assert, "error": raise, "pcall": pcall, "xpcall": xpcall, "select": selectArgs, "unpack": unpack,
@@ -30,6 +33,9 @@ func NewEnvironment(others map[string]Value, random func() float64) *Environment
 		// When garbage is collected differs between nodes, so a script has no say in it.
 		"collectgarbage": func(t *Thread, _ Args) { t.Push(Number(0)) },
 	}, values)
+	if rules.Complete {
+		globals = completeBase(globals)
+	}
 	globals.add(String("_G"), globals)
 	return &Environment{globals, Library(nil, map[string]Value{"__index": text})}
 }
@@ -115,7 +121,7 @@ func selectArgs(t *Thread, a Args) {
 
 func unpack(t *Thread, a Args) {
 	table := a.table(0)
-	first, last := a.IntOr(1, 1), a.IntOr(2, table.Len())
+	first, last := a.IntOr(1, 1), a.IntOr(2, t.tableLength(table))
 	t.LimitResults(last-first+1+a.Len(), "too many results to unpack")
 	for i := first; i <= last; i++ {
 		t.Push(t.Get(table, Number(i)))
@@ -149,11 +155,13 @@ func toString(t *Thread, a Args) {
 	}
 }
 
-func loadString(t *Thread, a Args) {
-	source, name := a.Text(0), a.textOr(1, "loadstring")
+func loadString(t *Thread, a Args) { t.load(a.Text(0), a.textOr(1, "loadstring")) }
+
+// load pushes a source as a function, or nil and an error.
+func (t *Thread) load(source, name string) {
 	t.Spend(CompileOperations(len(source)))
 	t.Allocate(len(source) * compileBytes)
-	chunk, err := Compile(strings.Clone(strings.TrimLeft(name[:min(len(name), 60)], "@=")), source)
+	chunk, err := Compile(strings.Clone(strings.TrimLeft(name[:min(len(name), 60)], "@=")), source, &t.rules)
 	if problem, _ := errors.AsType[syntaxError](err); problem.atLimit && t.rules.ReportsEveryLimit {
 		t.Halt(SourceLimit)
 	} else if err != nil {

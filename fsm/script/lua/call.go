@@ -94,11 +94,25 @@ func (t *Thread) execute(function *Function, base int) flow {
 	for _, parameter := range proto.parameters {
 		t.declare(parameter, t.stack[base+parameter.slot])
 	}
+	if proto.arg != nil {
+		t.declareArg(proto)
+	}
 	ending := proto.body(t)
 	if ending == onward {
 		t.results = len(t.stack)
 	}
 	return ending
+}
+
+func (t *Thread) declareArg(proto *prototype) {
+	if t.declare(proto.arg, nil); !proto.fillsArg {
+		return
+	}
+	count := t.varargsTo - t.varargsFrom
+	table := t.sizedTable(count, 1)
+	t.assign(proto.arg, table)
+	copy(table.array, t.held[t.varargsFrom:t.varargsTo])
+	t.Set(table, String("n"), Number(count))
 }
 
 func (t *Thread) declare(v *variable, value Value) {

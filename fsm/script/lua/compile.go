@@ -24,7 +24,10 @@ func (c *Chunk) Function() *Function { return &Function{proto: c.main} }
 type prototype struct {
 	parameters []*variable
 	variadic   bool
-	slots      int
+	// arg is the variable that Lua 5.1 declares for "...", if it is used. Its value is nil unless fillsArg.
+	arg      *variable
+	fillsArg bool
+	slots    int
 	// levels is how deep its syntax is nested.
 	levels int
 	chunk  *Chunk
@@ -39,12 +42,14 @@ type variable struct {
 	owner  *prototype
 	slot   int
 	shared bool
+	used   bool
 }
 
 // compiler turns a syntax tree into Go closures.
 type compiler struct {
 	source *string
 	chunk  *Chunk
+	rules  *Rules
 	// visible has the variables of each name, the innermost last.
 	visible map[string][]*variable
 	nesting int
@@ -57,9 +62,9 @@ type compiler struct {
 
 // scope is the function being compiled.
 type scope struct {
-	proto  *prototype
-	locals []*variable
-	inLoop bool
+	proto            *prototype
+	locals           []*variable
+	inLoop, usesDots bool
 	// outerNesting is the nesting at which it began.
 	outerNesting int
 }
@@ -72,8 +77,8 @@ type syntaxError struct {
 
 func (e syntaxError) Error() string { return e.text }
 
-// Compile compiles a source. It never panics.
-func Compile(name, source string) (*Chunk, error) {
+// Compile compiles a source for runs under some rules. It never panics.
+func Compile(name, source string, rules *Rules) (*Chunk, error) {
 	if len(source) > MaxSourceBytes {
 		return nil, syntaxError{fmt.Sprintf("%s: the source is longer than %d KiB", name, MaxSourceBytes>>10), true}
 	}
@@ -86,10 +91,10 @@ func Compile(name, source string) (*Chunk, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: syntax error", name)
 	}
-	return compileTree(name, statements, CompileOperations(len(source)))
+	return compileTree(name, statements, rules, CompileOperations(len(source)))
 }
 
-func compileTree(name string, statements []ast.Stmt, numberOperations int) (chunk *Chunk, err error) {
+func compileTree(name string, statements []ast.Stmt, rules *Rules, numberOperations int) (chunk *Chunk, err error) {
 	defer func() {
 		switch caught := recover().(type) {
 		case nil:
@@ -100,7 +105,7 @@ func compileTree(name string, statements []ast.Stmt, numberOperations int) (chun
 			err = syntaxError{name + ": the source met a fault in the compiler; please report it", true}
 		}
 	}()
-	c := compiler{source: &name, chunk: &Chunk{}, visible: map[string][]*variable{}, numberOperations: numberOperations}
+	c := compiler{source: &name, chunk: &Chunk{}, rules: rules, visible: map[string][]*variable{}, numberOperations: numberOperations}
 	c.chunk.main = c.prototype(&ast.FunctionExpr{ParList: &ast.ParList{HasVargs: true}, Stmts: statements})
 	return c.chunk, nil
 }
@@ -148,6 +153,7 @@ func (c *compiler) forget(count int) {
 // resolve returns the variable with a name, or nil for a global.
 func (c *compiler) resolve(name string) *variable {
 	if all := c.visible[name]; len(all) > 0 {
+		all[len(all)-1].used = true
 		return all[len(all)-1]
 	}
 	return nil
@@ -172,7 +178,13 @@ func (c *compiler) prototype(e *ast.FunctionExpr) *prototype {
 	outer, proto := c.scope, &prototype{variadic: e.ParList.HasVargs, chunk: c.chunk}
 	c.scope = scope{proto: proto, outerNesting: c.nesting}
 	proto.parameters = c.declare(e, e.ParList.Names...)
-	proto.body = c.block(e.Stmts)
+	var arg *variable
+	if proto.variadic && c.rules.Complete && outer.proto != nil {
+		arg = c.declare(e, "arg")[0]
+	}
+	if proto.body = c.block(e.Stmts); arg != nil && arg.used {
+		proto.arg, proto.fillsArg = arg, !c.usesDots
+	}
 	c.forget(0)
 	c.scope = outer
 	return proto

@@ -10,7 +10,7 @@ import (
 func TestAPanicInTheCompilerIsAnError(t *testing.T) {
 	// The parser makes no such tree today, but it is another project's.
 	broken := []ast.Stmt{&ast.FuncDefStmt{}}
-	if _, err := compileTree("test", broken, 0); err == nil || !strings.Contains(err.Error(), "fault in the compiler") {
+	if _, err := compileTree("test", broken, &Rules{}, 0); err == nil || !strings.Contains(err.Error(), "fault in the compiler") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -26,7 +26,7 @@ func FuzzCompile(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, start, open, middle, closing string, times uint16) {
 		count := min(int(times), MaxSourceBytes/(1+len(open)+len(closing)))
-		chunk, err := Compile("test", start+strings.Repeat(open, count)+middle+strings.Repeat(closing, count))
+		chunk, err := Compile("test", start+strings.Repeat(open, count)+middle+strings.Repeat(closing, count), &Rules{Complete: true})
 		if err == nil && chunk.main == nil || err != nil && strings.HasSuffix(err.Error(), "please report it") {
 			t.Errorf("got %v, %v", chunk, err)
 		}

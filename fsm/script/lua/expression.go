@@ -1,10 +1,6 @@
 package lua
 
-import (
-	"slices"
-
-	"github.com/yuin/gopher-lua/ast"
-)
+import "github.com/yuin/gopher-lua/ast"
 
 type (
 	// An expression gives one value.
@@ -123,7 +119,7 @@ func (t *Thread) operands(left, right expression, place Place) (a, b Value) {
 func (t *Thread) length(v Value, origin string) Number {
 	t.Overhead(boxOverhead)
 	if table, ok := v.(*Table); ok {
-		return Number(table.Len())
+		return Number(t.tableLength(table))
 	}
 	text, ok := v.(String)
 	if !ok {
@@ -211,6 +207,7 @@ func (c *compiler) multiple(node ast.Expr) pusher {
 	if !c.proto.variadic {
 		c.fail(node, "cannot use '...' outside a vararg function near '...'")
 	}
+	c.usesDots = true
 	return func(t *Thread) { t.Push(t.held[t.varargsFrom:t.varargsTo]...) }
 }
 
@@ -270,27 +267,20 @@ func (c *compiler) table(e *ast.TableExpr) expression {
 		nodes = append(nodes, f.Value)
 	}
 	push, endsKeyed := c.list(nodes), len(keyed) > 0 && keyed[len(keyed)-1]
+	shape := constructor{keyed: keyed, pairs: len(nodes) - len(keyed)}
+	if shape.items = len(keyed) - shape.pairs; shape.items > 0 && !endsKeyed && isMultiple(nodes[len(nodes)-1]) {
+		shape.items--
+	}
 	return func(t *Thread) Value {
-		at := len(t.stack)
+		at, held := len(t.stack), len(t.held)
 		if push(t); endsKeyed {
 			t.resize(at + len(nodes))
 		}
-		// The items move down over the pairs.
-		items, held := t.stack[at:at], len(t.held)
-		for i, rest := 0, t.stack[at:]; len(rest) > 0; i++ {
-			if i < len(keyed) && keyed[i] {
-				t.Hold(rest[0], rest[1])
-				rest = rest[2:]
-			} else {
-				items, rest = append(items, rest[0]), rest[1:]
-			}
-		}
-		table := t.NewTable(slices.Clone(items)...)
-		t.Hold(table)
-		for pairs := t.held[held : len(t.held)-1]; len(pairs) > 0; pairs = pairs[2:] {
-			if i := position(pairs[0]); i < 0 || i >= len(items) {
-				t.Set(table, pairs[0], pairs[1])
-			}
+		var table *Table
+		if t.rules.HashesTables {
+			table = t.constructHashed(&shape, at)
+		} else {
+			table = t.constructOrdered(keyed, at)
 		}
 		t.release(held)
 		t.stack = t.stack[:at]

@@ -40,12 +40,17 @@ func (a Args) formatOne(i int, flags, width, precision, verb string) string {
 	case "d", "i":
 		return fmt.Sprintf(spec+"d", Number(a.Float(i)).Int())
 	case "u", "o", "x", "X":
+		if a.t.rules.Complete {
+			return formatUnsigned(Number(a.Float(i)).Uint(), flags, width, precision, verb)
+		}
 		return fmt.Sprintf(spec+strings.Replace(verb, "u", "d", 1), uint64(Number(a.Float(i)).Int()))
 	case "c":
 		return pad(string([]byte{byte(a.Int(i))}), flags, width)
 	case "e", "E", "f", "g", "G":
 		f := a.Float(i)
-		if math.IsNaN(f) || math.IsInf(f, 0) {
+		if math.IsInf(f, 0) && a.t.rules.Complete {
+			return pad(formatInfinity(f, flags, verb), flags, width)
+		} else if math.IsNaN(f) || math.IsInf(f, 0) {
 			return pad(Number(f).Format(1), flags, width)
 		}
 		if precision == "" {
@@ -73,6 +78,45 @@ func (a Args) formatOne(i int, flags, width, precision, verb string) string {
 	}
 	a.t.Fail("invalid option '%" + verb + "' to 'format'")
 	return ""
+}
+
+// formatUnsigned follows C where fmt does not: there is no sign, and 0x counts in the width and is left off 0.
+func formatUnsigned(n uint64, flags, width, precision, verb string) string {
+	prefix := ""
+	if strings.Contains(flags, "#") && n != 0 && verb != "u" {
+		prefix = "0" + strings.TrimPrefix(verb, "o")
+	}
+	digits := strconv.FormatUint(n, map[string]int{"u": 10, "o": 8, "x": 16, "X": 16}[verb])
+	least := 0
+	if precision != "" {
+		least, _ = strconv.Atoi(precision[1:])
+		if verb != "o" || !strings.Contains(flags, "#") {
+			digits = strings.TrimPrefix(digits, "0")
+		}
+		if verb == "o" {
+			least -= len(prefix)
+		}
+	} else if strings.Contains(flags, "0") && !strings.Contains(flags, "-") {
+		least, _ = strconv.Atoi(width)
+		least -= len(prefix)
+	}
+	if verb == "X" {
+		digits = strings.ToUpper(digits)
+	}
+	return pad(prefix+strings.Repeat("0", max(least-len(digits), 0))+digits, flags, width)
+}
+
+func formatInfinity(f float64, flags, verb string) string {
+	text := Number(f).Format(1)
+	if f > 0 && strings.Contains(flags, "+") {
+		text = "+" + text
+	} else if f > 0 && strings.Contains(flags, " ") {
+		text = " " + text
+	}
+	if verb == "E" || verb == "G" {
+		return strings.ToUpper(text)
+	}
+	return text
 }
 
 // pad counts bytes, where fmt would count characters.

@@ -45,5 +45,5 @@ func (t *Thread) visitItem(table *Table, index int) {
 }
 
 func (table *Table) size() int {
-	return tableBytes + len(table.array)*valueBytes + len(table.fields)*fieldBytes
+	return tableBytes + len(table.array)*slotBytes + len(table.fields)*2*nodeBytes
 }

@@ -33,7 +33,7 @@ func mathLibrary(random func() float64) *Table {
 			t.Push(Number(whole), Number(fraction))
 		},
 		"random":     func(t *Thread, a Args) { t.Push(Number(scale(t.draw(random), a))) },
-		"randomseed": func(t *Thread, a Args) { t.seeded = rand.New(rand.NewPCG(uint64(a.Int(0)), 0)) },
+		"randomseed": func(t *Thread, a Args) { t.seeded = rand.New(rand.NewPCG(uint64(a.Int(0)), 0)).Float64 },
 	}, map[string]Value{"pi": Number(math.Pi), "huge": Number(math.Inf(1))})
 }
 
@@ -75,7 +75,7 @@ func remainder(t *Thread, a Args) {
 
 func (t *Thread) draw(unseeded func() float64) float64 {
 	if t.seeded != nil {
-		return t.seeded.Float64()
+		return t.seeded()
 	}
 	return unseeded()
 }

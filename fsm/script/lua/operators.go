@@ -201,8 +201,8 @@ func (t *Thread) less(a, b Value, orEqual bool) bool {
 	case handler != nil:
 		return Truthy(t.Call(handler, a, b))
 	case TypeName(a) == TypeName(b):
-		t.Fail("attempt to compare two " + TypeName(a) + " values")
+		t.failOperation("attempt to compare two " + TypeName(a) + " values")
 	}
-	t.Fail("attempt to compare " + TypeName(a) + " with " + TypeName(b))
+	t.failOperation("attempt to compare " + TypeName(a) + " with " + TypeName(b))
 	return false
 }

@@ -30,8 +30,8 @@ func (t *Thread) recountMemory() {
 	clear(t.held[len(t.held):cap(t.held)])
 	c := recount{t: t, strings: map[*byte]struct{}{}, chunks: map[*Chunk]struct{}{}, names: map[Value]int{}}
 	t.Spend(errorOperations + t.tallest/8 + len(t.names)*objectOperations)
-	c.visitSlots(t.stack)
-	c.visitSlots(t.held)
+	c.visitSlots(t.stack, valueBytes)
+	c.visitSlots(t.held, valueBytes)
 	c.visitFields(t.inputs)
 	for len(c.pending) > 0 {
 		last := len(c.pending) - 1
@@ -58,9 +58,9 @@ func objectOf(v Value) *object {
 	return nil
 }
 
-func (c *recount) visitSlots(values []Value) {
+func (c *recount) visitSlots(values []Value, bytesEach int) {
 	c.t.Spend(len(values) * visitOperations)
-	c.bytes += len(values) * valueBytes
+	c.bytes += len(values) * bytesEach
 	for _, v := range values {
 		c.visit(v)
 	}
@@ -68,11 +68,7 @@ func (c *recount) visitSlots(values []Value) {
 
 func (c *recount) visitFields(fields []field) {
 	c.t.Spend(2 * len(fields) * visitOperations)
-	if len(fields) <= c.t.rules.SmallTable {
-		c.bytes += len(fields) * smallFieldBytes
-	} else {
-		c.bytes += len(fields) * fieldBytes
-	}
+	c.bytes += len(fields) * nodeBytes
 	for _, each := range fields {
 		c.visit(each.key)
 		c.visit(each.value)
@@ -107,8 +103,7 @@ func (c *recount) lookInto(value Value) {
 	switch v := value.(type) {
 	case *Table:
 		c.bytes += tableBytes
-		c.bytes += int(v.spare) * valueBytes
-		c.visitSlots(v.array)
+		c.visitSlots(v.array, slotBytes)
 		if c.visitFields(v.fields); v.meta != nil {
 			c.visit(v.meta)
 		}
@@ -119,7 +114,7 @@ func (c *recount) lookInto(value Value) {
 			c.visit(upvalue)
 		}
 		if v.proto == nil {
-			c.bytes += matcherBytes // Only gmatch makes a native function.
+			c.bytes += matcherBytes // No native function keeps more than gmatch's.
 		} else if chunk := v.proto.chunk; chunk.loadedBytes > 0 && isNew(c, c.chunks, chunk) {
 			c.bytes += chunk.loadedBytes
 		}

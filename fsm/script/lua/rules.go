@@ -13,14 +13,16 @@ type Rules struct {
 	OverheadSteps int
 	// LevelBytes is the Go stack that a level of nested syntax takes.
 	LevelBytes int
-	// SmallTable is the number of fields up to which a table is not charged for an index.
-	SmallTable int
 	// SkipsToLiterals has a pattern pass over text at the cost of a plain search, where its next byte is known.
 	SkipsToLiterals bool
 	// FreesGarbage counts only reachable values against Limits.Bytes. Otherwise all that was allocated counts.
 	FreesGarbage bool
 	// ReportsEveryLimit also treats SourceLimit and ResultsLimit as limits. Otherwise they are ordinary errors.
 	ReportsEveryLimit bool
+	// HashesTables lays tables out as Lua 5.1 does. Otherwise they are ordered.
+	HashesTables bool
+	// Complete adds the local variable arg and the functions in complete.go, and gives Redis's results in some rare cases.
+	Complete bool
 }
 
 // These are the same in every version. To change one, move it into Rules.
@@ -40,12 +42,13 @@ const (
 	// The overhead of making a value that Go keeps on its heap, and of unwinding a level of syntax.
 	boxOverhead, unwindOverhead = 2, 8
 
-	valueBytes      = 32
-	tableBytes      = 80
-	fieldBytes      = 160
-	smallFieldBytes = 80
-	functionBytes   = 80
-	compileBytes    = 256
+	valueBytes    = 32
+	tableBytes    = 80
+	fieldBytes    = 160
+	functionBytes = 80
+	compileBytes  = 256
+	// A place in a hashed table's array and one among its fields, whether or not they are in use.
+	slotBytes, nodeBytes = 24, 64
 )
 
 // CompileOperations is the cost of compiling a source of some size.

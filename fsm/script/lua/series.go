@@ -116,3 +116,21 @@ func atan2(y, x float64) float64 {
 }
 
 func otherLeg(x float64) float64 { return math.Sqrt(math.FMA(-x, x, 1)) }
+
+func sinh(x float64) float64 {
+	if math.Abs(x) >= 1 {
+		return float64((exp(x) - exp(-x)) / 2)
+	}
+	sum := 1.0 // Near 0 that difference would lose digits.
+	for n := 19.0; n > 1; n -= 2 {
+		sum = math.FMA(sum, float64(x*x)/float64(n*(n-1)), 1)
+	}
+	return float64(sum * x)
+}
+
+func cosh(x float64) float64 { return float64((exp(x) + exp(-x)) / 2) }
+
+func tanh(x float64) float64 {
+	x = min(max(x, -20), 20)
+	return sinh(x) / cosh(x)
+}

@@ -2,7 +2,6 @@ package lua
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"strconv"
 )
 
@@ -36,8 +35,10 @@ type Thread struct {
 	// names numbers the references that were printed, in place of their addresses.
 	names    map[Value]int
 	lastName int
-	// seeded is set by math.randomseed.
-	seeded *rand.Rand
+	// lastSerial is that of the latest object to be used as a key.
+	lastSerial uint32
+	// seeded is set by math.randomseed, and gives numbers in [0, 1).
+	seeded func() float64
 }
 
 // frame is the Lua function that is running.
@@ -127,7 +128,7 @@ func (t *Thread) Outside(body func()) {
 
 // Define adds a global variable for this run.
 func (t *Thread) Define(name, value Value) {
-	t.inputs, t.pinned = append(t.inputs, field{name, value}), 0
+	t.inputs, t.pinned = append(t.inputs, field{key: name, value: value}), 0
 }
 
 // Raise raises a value as an error.
@@ -135,6 +136,14 @@ func (t *Thread) Raise(value Value) { panic(&Error{Value: value, Place: t.place}
 
 // Fail raises a message that starts with the current line.
 func (t *Thread) Fail(message string) { panic(t.failure(message)) }
+
+// failOperation is Fail for a mistake in indexing or comparing. Lua gives no line if a native function made it.
+func (t *Thread) failOperation(message string) {
+	if t.rules.Complete && t.inNative {
+		t.Raise(t.NewString(message))
+	}
+	t.Fail(message)
+}
 
 func (t *Thread) failure(message string) *Error {
 	t.Allocate(len(message) + valueBytes)

@@ -35,12 +35,20 @@ type Function struct {
 type object struct {
 	// lastRecount is the last that found it, and fetchedAt when it entered the model of the cache.
 	lastRecount, fetchedAt uint32
+	// serial stands for its address as a key. It is 0 until it is needed.
+	serial uint32
 	// shared objects belong to all runs. They never change, and count in none.
 	shared bool
 }
 
 // Native is a function written in Go. It pushes its results.
 type Native func(t *Thread, args Args)
+
+// NewFunction returns a function for this run only. What it keeps in Go's variables must be small.
+func (t *Thread) NewFunction(name string, native Native) *Function {
+	t.Allocate(functionBytes + matcherBytes)
+	return &Function{name: name, native: native}
+}
 
 // cell holds a local variable that a closure shares.
 type cell struct{ value Value }
@@ -73,6 +81,14 @@ func (n Number) Int() int64 {
 		return int64(n)
 	}
 	return math.MinInt64
+}
+
+// Uint converts to an unsigned integer as C does on x86.
+func (n Number) Uint() uint64 {
+	if n >= 1<<63 {
+		return uint64((n - 1<<63).Int()) ^ 1<<63
+	}
+	return uint64(n.Int())
 }
 
 // Bits is the number in IEEE 754. Processors disagree on a NaN's, so every NaN has those of 0/0 on x86.
@@ -145,10 +161,15 @@ func parseOperations(text string, n Number) int {
 // ToString converts a string or a number.
 func (t *Thread) ToString(v Value) (string, bool) {
 	if n, isNumber := v.(Number); isNumber {
-		t.Spend(10)
-		t.Allocate(valueBytes)
-		return n.Format(14), true
+		return t.FormatNumber(n, 14), true
 	}
 	text, ok := v.(String)
 	return string(text), ok
+}
+
+// FormatNumber is Number.Format with its cost, for up to 14 digits.
+func (t *Thread) FormatNumber(n Number, digits int) string {
+	t.Spend(10)
+	t.Allocate(valueBytes)
+	return n.Format(digits)
 }

@@ -117,3 +117,42 @@ local t = {} t[1] = t return {pcall(cjson.encode, t)}
 return #cjson.encode(cjson.decode(('[{"a":'):rep(500) .. 1 .. ('}]'):rep(500)))
 local function f(n) if n == 0 then return 0 end return 1 + f(n - 1) end return f(15000)
 local s = 'xxa"id":"ab"c"d' return {s:match('"id":"(.-)"'), s:match('"(.-)"d'), s:match('a?"(.-)z?c'), s:match('x-a(.-)b*"'), {s:find('z.-y')}, s:gsub('".-"', '')}
+
+-- The other types of reply
+return {{big_number = '123456789012345678901234567890'}, {big_number = 'a\r\nb'}, {big_number = 1}}
+return {{verbatim_string = {format = 'mkd', string = 'a\r\n\0'}}, {verbatim_string = {format = 'x', string = ''}}, {verbatim_string = {format = 'longer', string = 'a'}}}
+return {{verbatim_string = {format = 'txt'}}, {verbatim_string = 'a'}, {verbatim_string = {string = 'a'}, 1}}
+return {{map = {z = 1, y = {map = {}}, [3] = true, x = {set = {}}}}, {set = {z = 1, y = 2, x = 3, 4}}, {double = -0.5, map = {}}}
+
+-- The server
+return {redis.REPL_NONE, redis.REPL_AOF, redis.REPL_SLAVE, redis.REPL_REPLICA, redis.REPL_ALL, redis.set_repl(redis.REPL_ALL)}
+redis.set_repl()
+redis.set_repl(4)
+redis.log(redis.LOG_DEBUG)
+redis.log('x', 'x')
+redis.log(4, 'x')
+return {redis.breakpoint(), redis.replicate_commands(), redis.debug('x')}
+return {redis.acl_check_cmd('set', 'k', 1), redis.acl_check_cmd('multi')}
+redis.acl_check_cmd()
+redis.acl_check_cmd('get')
+redis.acl_check_cmd('get', {})
+redis.acl_check_cmd('nonesuch')
+return ('%d.%d.%d'):format(redis.REDIS_VERSION_NUM / 65536, redis.REDIS_VERSION_NUM / 256 % 256, redis.REDIS_VERSION_NUM % 256) == redis.REDIS_VERSION
+
+-- cmsgpack, struct and cjson's settings
+cmsgpack.pack()
+cmsgpack.unpack()
+cmsgpack.unpack_limit('')
+local t = {} t[1] = t return cmsgpack.pack(t, type, 0 / 0)
+local t = {} for i = 1, 70000 do t[i] = i end return {redis.sha1hex(cmsgpack.pack(t, ('x'):rep(70000))), #cmsgpack.unpack(cmsgpack.pack(t))}
+local t = {} for i = 1, 70000 do t['k' .. i] = i end return redis.sha1hex(cmsgpack.pack(t))
+return {pcall(function() cmsgpack.unpack(('\1'):rep(9000)) end)}
+local job = cmsgpack.unpack('\153\161p\160\161n\1\192\192\192\161k\192') return {#job, job[8], cjson.encode(job)}
+return {struct.pack('>fd', 0 / 0, 0 / 0), struct.unpack('>Hc0s', struct.pack('>Hc0s', 3, 'abc', 'de'))}
+struct.pack('ii', 1)
+struct.size('c99999999999')
+return {pcall(function() struct.unpack(('b'):rep(9000), ('b'):rep(9000)) end)}
+cjson.encode_number_precision(3) local text = cjson.encode(math.pi) return {text, cjson.encode_number_precision(14), cjson.encode(math.pi)}
+return {cjson._NAME, cjson._VERSION, cmsgpack._NAME, cmsgpack._VERSION}
+local t = redis.call('mget', 'a', 'b', 'c', 'd', 'e') t[4] = nil ARGV[2] = nil return {#t, #ARGV}
+redis.call('set', 'k', 1) redis.setresp(3) return {#redis.call('mget', 'k', 'a', 'k'), #redis.call('mget', 'k', 'k', 'a', 'k', 'a')}
