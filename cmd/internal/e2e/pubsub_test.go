@@ -44,6 +44,7 @@ func TestPubSubSpansTheNodes(t *testing.T) {
 	expectReplies(t, patterned, "[pmessage n* news a]", "[pmessage n* news b]")
 	expect(t, conn, "3", "EVAL", "return redis.call('PUBLISH', 'news', 'c')", "0")
 	expectReplies(t, far, "[message news c]")
+	expectReplies(t, patterned, "[pmessage n* news c]")
 	expect(t, patterned, "[ssubscribe news 1]", "SSUBSCRIBE", "news")
 	expect(t, dial(t, followers[0].Addr), "1", "SPUBLISH", "news", "d")
 	expectReplies(t, patterned, "[smessage news d]")
