@@ -1,15 +1,16 @@
 package zset
 
 import (
-	"bytes"
 	"math"
 	"strconv"
 	"strings"
+
+	"raftlist/fsm/number"
 )
 
 // parseScore reads a score. It refuses NaN, spaces, and a number that overflows or rounds to zero.
 func parseScore(text string) (score float64, ok bool) {
-	score, inRange, ok := parseDouble(text)
+	score, inRange, ok := number.Double(text)
 	return score, ok && inRange
 }
 
@@ -20,45 +21,8 @@ func parseScoreBound(text string) (score float64, exclusive, ok bool) {
 	if text, exclusive = strings.CutPrefix(text, "("); text == "" {
 		return 0, exclusive, true
 	}
-	score, _, ok = parseDouble(strings.TrimLeft(text, " \t\n\v\f\r"))
+	score, _, ok = number.Double(strings.TrimLeft(text, " \t\n\v\f\r"))
 	return score, exclusive, ok
-}
-
-// parseSteps is the work of reading a score or bound. Only many digits or a far exponent can need long arithmetic.
-func parseSteps(text []byte) int {
-	const exactDigits, shortBytes, usedDigits = 15, 24, 800
-	steps := 8 + len(text)
-	if at := bytes.LastIndexAny(text, "eE"); at >= 0 && len(text)-at > len("e99") {
-		steps += 5000
-	}
-	if len(text) > exactDigits {
-		steps += 64
-	}
-	if len(text) > shortBytes {
-		steps += 10 * min(len(text), usedDigits)
-	}
-	return steps
-}
-
-// parseDouble reads C's numerals. Unlike Go's, they have no underscores and a hexadecimal one needs no exponent.
-func parseDouble(text string) (x float64, inRange, ok bool) {
-	exponentMarks := "eE"
-	if strings.ContainsAny(text, "xX") {
-		if exponentMarks = "pP"; !strings.ContainsAny(text, exponentMarks) {
-			text += "p0"
-		}
-	}
-	x, err := strconv.ParseFloat(text, 64)
-	if err != nil && !math.IsInf(x, 0) || math.IsNaN(x) || strings.Contains(text, "_") {
-		return 0, false, false
-	}
-	if x != 0 {
-		return x, err == nil, true
-	}
-	if at := strings.IndexAny(text, exponentMarks); at >= 0 {
-		text = text[:at]
-	}
-	return x, strings.Trim(text, "+-0.xX") == "", true
 }
 
 // formatScore spells a score as Redis does.

@@ -6,6 +6,7 @@ import (
 
 	"raftlist/fsm/command"
 	"raftlist/fsm/keyspace"
+	"raftlist/fsm/number"
 )
 
 // rangeBasis is what the bounds of a range are compared with.
@@ -50,7 +51,7 @@ func findBoundaries(c *command.Call, args [][]byte, by rangeBasis, reverse bool)
 	if by == byName {
 		parse, refusal = nameBoundary, "ERR min or max not valid string range item"
 	} else {
-		c.Weigh(parseSteps(args[1]) + parseSteps(args[2]))
+		c.Weigh(number.DoubleSteps(args[1]) + number.DoubleSteps(args[2]))
 	}
 	from, to = parse(low, false), parse(high, true)
 	if from.Before == nil || to.Before == nil {

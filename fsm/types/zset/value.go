@@ -8,6 +8,7 @@ import (
 	"raftlist/fsm/command"
 	"raftlist/fsm/hashtable"
 	"raftlist/fsm/keyspace"
+	"raftlist/fsm/number"
 	"raftlist/fsm/types/collection"
 )
 
@@ -105,6 +106,6 @@ func writeListedScored(c *command.Call, e scored) {
 
 // readScore is parseScore, with its work counted.
 func readScore(c *command.Call, text []byte) (score float64, ok bool) {
-	c.Weigh(parseSteps(text))
+	c.Weigh(number.DoubleSteps(text))
 	return parseScore(string(text))
 }
