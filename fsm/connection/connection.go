@@ -30,6 +30,10 @@ func Module() command.Module {
 			Summary: "Lets this node answer the connection's reads from its own copy, which may be stale."},
 		{Name: "readwrite", Arity: 1, Flags: command.Fast, Group: "connection",
 			Summary: "Makes the connection's reads linearizable again."},
+		{Name: "wait", Arity: 3, Group: "generic", Since: 2, RunInScript: inScript(Wait),
+			Syntax: "numreplicas timeout", Summary: "Says at once how many voters, beside the leader, are sure to have every acknowledged write on disk."},
+		{Name: "waitaof", Arity: 4, Group: "generic", Since: 2, RunInScript: inScript(WaitAOF),
+			Syntax: "numlocal numreplicas timeout", Summary: "Gives 1, for the leader's disk, and what WAIT gives."},
 		{Name: "client", Arity: -2, Group: "connection", Summary: "Inspects and controls this node's connections.", Subcommands: []*command.Row{
 			{Name: "client|id", Arity: 2, Group: "connection",
 				Summary: "Returns the connection's id on this node."},

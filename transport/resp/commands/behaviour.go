@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"raftlist/fsm/connection"
 	"raftlist/fsm/pubsub"
 )
 
@@ -69,6 +70,8 @@ func behaviours() map[string]behaviour {
 		"readwrite":        {run: forbidLocalReads},
 		"info":             {run: info},
 		"role":             {run: role},
+		"wait":             {run: tellCopies(connection.Wait)},
+		"waitaof":          {run: tellCopies(connection.WaitAOF)},
 		"cluster":          {run: cluster},
 		"function|flush":   {run: functionFlush},
 		"raftlist|digest":  {run: digest},
