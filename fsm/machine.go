@@ -75,7 +75,7 @@ func New() *Machine {
 		zset.Module(),
 		stream.Module(),
 		str.Module(),
-		keys.Module(m.queues, m.watches),
+		keys.Module(keys.Parts{Queues: m.queues, Watches: m.watches, Lines: m.lines, Decode: m.decodeValue, NewList: list.New}),
 		expiry.Module(),
 		m.watches.Module(),
 		m.subscriptions.Module(),

@@ -103,11 +103,14 @@ func (c *Call) BorrowKey(name []byte) keyspace.Key {
 }
 
 // Find returns the item at a key, or nil.
-func (c *Call) Find(name []byte) (item *keyspace.Item) {
-	if c.weighKeyLookup(); c.Mode == LocalRead {
-		item = c.Keys.Peek(c.BorrowKey(name), c.Now)
+func (c *Call) Find(name []byte) *keyspace.Item { return c.FindKey(c.BorrowKey(name)) }
+
+// FindKey is Find in any database.
+func (c *Call) FindKey(key keyspace.Key) (item *keyspace.Item) {
+	if c.weighKeyLookup(key.DB); c.Mode == LocalRead {
+		item = c.Keys.Peek(key, c.Now)
 	} else {
-		item = c.Keys.Find(c.BorrowKey(name), c.Now)
+		item = c.Keys.Find(key, c.Now)
 	}
 	switch {
 	case c.Row == nil || !c.Row.Is(ReadOnly):
@@ -122,7 +125,7 @@ func (c *Call) Find(name []byte) (item *keyspace.Item) {
 // Put gives a key a value and no expiry.
 func (c *Call) Put(key keyspace.Key, value keyspace.Value) *keyspace.Item {
 	c.Weigh(NewKeySteps)
-	c.weighKeyLookup()
+	c.weighKeyLookup(key.DB)
 	return c.Keys.Put(key, value)
 }
 
@@ -144,8 +147,8 @@ func (c *Call) FindKind(name []byte, kind keyspace.Kind) (item *keyspace.Item, o
 	return item, true
 }
 
-func (c *Call) weighKeyLookup() {
-	keys, _ := c.Keys.Len(c.DB)
+func (c *Call) weighKeyLookup(db int) {
+	keys, _ := c.Keys.Len(db)
 	c.Weigh(2 * LookupSteps(keys))
 }
 

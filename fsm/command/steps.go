@@ -102,3 +102,8 @@ func (c *Call) MatchedAll(matcher *glob.Matcher) bool {
 	}
 	return !matcher.GaveUp()
 }
+
+// SortSteps is the work of sorting so many items, whose texts have so many bytes in all. It does not depend on how Go sorts.
+func SortSteps(count, textBytes int) int {
+	return bits.Len(uint(count)) * (count*(4+LookupSteps(count)/16) + textBytes/BytesPerStep)
+}

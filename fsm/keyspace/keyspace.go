@@ -88,7 +88,7 @@ func (k *Keyspace) Stored(key Key) *Item {
 	}
 	item, found := k.databases[key.DB].items.Get(key.Name)
 	if found {
-		k.recent = item
+		k.recent = item.foundIn(key.DB)
 	}
 	return item
 }
@@ -97,7 +97,7 @@ func (k *Keyspace) Stored(key Key) *Item {
 func (k *Keyspace) Put(key Key, value Value) *Item {
 	item := &Item{Key: key, Value: value, generation: k.generation}
 	if old, replaced := k.databases[key.DB].items.Set(key.Name, item); replaced {
-		k.release(old)
+		k.release(old.foundIn(key.DB))
 	}
 	if k.log != nil {
 		k.noteCreation(item)
@@ -160,13 +160,13 @@ func (k *Keyspace) Delete(key Key) {
 	}
 }
 
-// Rename moves a stored item's value and expiry to another name.
-func (k *Keyspace) Rename(item *Item, name string) {
+// Rename moves a stored item's value and expiry to another key.
+func (k *Keyspace) Rename(item *Item, key Key) {
 	item = k.Edit(item)
 	value, inherited := item.Value, item.place == saved
 	item.Value = nil // The value lives on, so a recording is not charged for it.
 	k.remove(item.Key)
-	renamed := k.Put(Key{item.DB, name}, value)
+	renamed := k.Put(key, value)
 	if inherited {
 		k.noteInheritance(renamed)
 	}
@@ -175,7 +175,7 @@ func (k *Keyspace) Rename(item *Item, name string) {
 
 func (k *Keyspace) remove(key Key) {
 	if old, found := k.databases[key.DB].items.Delete(key.Name); found {
-		k.release(old)
+		k.release(old.foundIn(key.DB))
 	}
 }
 
@@ -246,14 +246,20 @@ func (k *Keyspace) Scan(db int, cursor uint64, count int, now int64, visit func(
 // ScanStored visits the next count keys, from cursor on, and returns the
 // cursor to go on from, or 0 at the end. The visitor must not change the keyspace.
 func (k *Keyspace) ScanStored(db int, cursor uint64, count int, visit func(*Item)) (next uint64) {
-	return k.databases[db].items.Scan(cursor, count, func(_ string, item *Item) { visit(item) })
+	return k.databases[db].items.Scan(cursor, count, func(_ string, item *Item) { visit(item.foundIn(db)) })
+}
+
+// StoredAt returns the item at an index below a database's Len, in logarithmic time.
+func (k *Keyspace) StoredAt(db, index int) *Item {
+	_, item := k.databases[db].items.At(index)
+	return item.foundIn(db)
 }
 
 // All yields every stored item. The keyspace must not change meanwhile.
 func (k *Keyspace) All(yield func(*Item) bool) {
 	for db := range k.databases {
 		for _, item := range k.databases[db].items.All {
-			if !yield(item) {
+			if !yield(item.foundIn(db)) {
 				return
 			}
 		}

@@ -79,6 +79,18 @@ func (all *Watches) Flush(c *command.Call, db int) {
 	c.Weigh(int(all.bytes) / command.CopiedBytesPerStep)
 }
 
+// Swap breaks the watches on the names that either of two databases has.
+func (all *Watches) Swap(c *command.Call, swap keyspace.Swap) {
+	a, _ := c.Keys.Len(swap.A)
+	b, _ := c.Keys.Len(swap.B)
+	c.Weigh(len(all.byKey)*(command.ListedSteps+4*command.LookupSteps(max(a, b))) + int(all.bytes)/command.CopiedBytesPerStep)
+	for key := range all.byKey {
+		if swap.Has(key.DB) && (c.Keys.Stored(key) != nil || c.Keys.Stored(keyspace.Key{DB: swap.Of(key.DB), Name: key.Name}) != nil) {
+			all.Touch(key)
+		}
+	}
+}
+
 // spoil breaks a watch, which then needs its keys no longer.
 func (all *Watches) spoil(w *watch) {
 	if keys := w.keys; all.log != nil && !w.broken {

@@ -9,29 +9,9 @@ import (
 	"raftlist/fsm/keyspace"
 )
 
-// Queues is what lists have beside their elements. It goes or changes with their keys.
-type Queues interface {
-	// Drop forgets all that a key has there.
-	Drop(keyspace.Key)
-	// EndClaims ends the reclaim deadlines of a list that is about to be renamed or replaced.
-	EndClaims(*command.Call, keyspace.Key)
-	Flush(c *command.Call, db int)
-	BytesOf(keyspace.Key) int64
-}
-
-// Watches must hear of a flush beforehand, since the keyspace reports none of its keys.
-type Watches interface {
-	Flush(c *command.Call, db int)
-}
-
-type handlers struct {
-	queues  Queues
-	watches Watches
-}
-
 // Module returns the commands.
-func Module(queues Queues, watches Watches) command.Module {
-	k := handlers{queues, watches}
+func Module(parts Parts) command.Module {
+	k := handlers{parts}
 	return command.Module{Rows: []*command.Row{
 		{Name: "del", Arity: -2, Flags: command.Write, Keys: command.EveryKey, Group: "generic", Run: k.deleteKeys,
 			Syntax: "key [key ...]", Summary: "Removes keys and counts those that existed."},
@@ -47,6 +27,23 @@ func Module(queues Queues, watches Watches) command.Module {
 			Syntax: "key newkey", Summary: "Moves a value and its expiry to another key, replacing what was there."},
 		{Name: "renamenx", Arity: 3, Flags: command.Write | command.Fast, Keys: command.TwoKeys, Group: "generic", Run: k.renameKeyIfFree,
 			Syntax: "key newkey", Summary: "Moves a value and its expiry to another key, unless that key exists."},
+		{Name: "copy", Arity: -3, Flags: command.Write | command.Grows, Keys: command.TwoKeys, Group: "generic", Since: 2, Run: k.copyKey,
+			Syntax: "source destination [DB database] [REPLACE]", Summary: "Copies a value and its expiry to another key, unless that exists and REPLACE is not given."},
+		{Name: "move", Arity: 3, Flags: command.Write | command.Fast, Keys: command.OneKey, Group: "generic", Since: 2, Run: k.moveKey,
+			Syntax: "key database", Summary: "Moves a value and its expiry to another database, unless the key exists there."},
+		{Name: "sort", Arity: -2, Flags: command.Write | command.Grows, Keys: command.Keys{First: 1, Last: 1, Step: 1, Locate: sortKeys}, Group: "generic", Since: 2, Run: k.sort,
+			Syntax: sortSyntax + " [STORE destination]", Summary: "Sorts the elements of a list, set or sorted set, and gives them or stores them as a list."},
+		{Name: "sort_ro", Arity: -2, Flags: command.ReadOnly, Keys: command.OneKey, Group: "generic", Since: 2, Run: k.sort,
+			Syntax: sortSyntax, Summary: "SORT without STORE."},
+		{Name: "object", Arity: -2, Group: "generic", Since: 2, Summary: "Describes a value in Redis's terms.", Subcommands: []*command.Row{
+			objectRow("encoding", tellEncoding, "Names the encoding that Redis gives a new value of this type and size. It says nothing of how raftlist stores it."),
+			objectRow("refcount", tellInteger(1), "Gives 1, since no two keys share a value."),
+			objectRow("idletime", tellInteger(0), "Gives 0, since reads leave no trace."),
+			objectRow("freq", refuseFrequency, "Is refused, as in a Redis that evicts nothing."),
+			command.HelpRow("object", "generic"),
+		}},
+		{Name: "randomkey", Arity: 1, Flags: command.ReadOnly, Group: "generic", Since: 2, Run: randomKey,
+			Summary: "Names a key of the selected database at random."},
 		{Name: "keys", Arity: 2, Flags: command.ReadOnly, Group: "generic", Run: matchingKeys,
 			Syntax: "pattern", Summary: "Lists every key that matches a glob pattern."},
 		{Name: "scan", Arity: -2, Flags: command.ReadOnly, Group: "generic", Run: scanKeys,
@@ -57,6 +54,8 @@ func Module(queues Queues, watches Watches) command.Module {
 			Syntax: "[ASYNC | SYNC]", Summary: "Removes every key from the selected database."},
 		{Name: "flushall", Arity: -1, Flags: command.Write, Group: "server", Run: k.flushEveryDatabase,
 			Syntax: "[ASYNC | SYNC]", Summary: "Removes every key from every database."},
+		{Name: "swapdb", Arity: 3, Flags: command.Write | command.Fast, Group: "server", Since: 2, Run: k.swapDatabases,
+			Syntax: "database other-database", Summary: "Exchanges the keys of two databases."},
 		{Name: "memory", Arity: -2, Group: "server", Since: 2, Summary: "Tells how much memory a key takes.", Subcommands: []*command.Row{
 			{Name: "memory|usage", Arity: -3, Flags: command.ReadOnly, Keys: keyAfterSubcommand, Group: "server", Run: k.memoryUsage,
 				Syntax: "key [SAMPLES count]", Summary: "Gives the bytes that a key counts against maxmemory, with its leases and delayed elements. It needs no samples."},
@@ -74,7 +73,7 @@ func (k handlers) deleteKeys(c *command.Call) {
 			c.Keys.Delete(item.Key)
 			deleted++
 		} else {
-			k.queues.Drop(c.BorrowKey(name))
+			k.Queues.Drop(c.BorrowKey(name))
 		}
 	}
 	c.Out.Int(deleted)
@@ -100,8 +99,8 @@ func typeOfKey(c *command.Call) {
 
 func (k handlers) renameKey(c *command.Call) {
 	if item := renameSource(c); item != nil {
-		if name := string(c.Args[2]); name != item.Name {
-			k.rename(c, item, name)
+		if key := c.Key(c.Args[2]); key != item.Key {
+			k.rename(c, item, key)
 		}
 		c.Out.OK()
 	}
@@ -111,19 +110,20 @@ func (k handlers) renameKeyIfFree(c *command.Call) {
 	if item := renameSource(c); item != nil {
 		free := c.Find(c.Args[2]) == nil
 		if free {
-			k.rename(c, item, string(c.Args[2]))
+			k.rename(c, item, c.Key(c.Args[2]))
 		}
 		c.Out.Bool(free)
 	}
 }
 
-func (k handlers) rename(c *command.Call, item *keyspace.Item, name string) {
-	c.Find([]byte(name)) // If that key has expired, its leases go now and not with the new value.
-	k.queues.EndClaims(c, item.Key)
-	k.queues.EndClaims(c, keyspace.Key{DB: item.DB, Name: name})
+func (k handlers) rename(c *command.Call, item *keyspace.Item, key keyspace.Key) {
+	c.FindKey(key) // If that key has expired, its leases go now and not with the new value.
+	k.Queues.EndClaims(c, item.Key)
+	k.Queues.EndClaims(c, key)
 	_, expiring := c.Keys.Len(item.DB)
-	c.Weigh(2*command.NewKeySteps + 3*command.TreeSteps(expiring) + (len(item.Name)+len(name))/command.ArgumentBytesPerStep)
-	c.Keys.Rename(item, name)
+	_, expiringThere := c.Keys.Len(key.DB)
+	c.Weigh(2*command.NewKeySteps + 3*command.TreeSteps(max(expiring, expiringThere)) + (len(item.Name)+len(key.Name))/command.ArgumentBytesPerStep)
+	c.Keys.Rename(item, key)
 }
 
 func renameSource(c *command.Call) *keyspace.Item {
@@ -154,9 +154,9 @@ func (k handlers) flushRange(c *command.Call, first, end int) {
 	for db := first; db < end; db++ {
 		c.Weigh(flushSteps)
 		c.WakeFlushed(db)
-		k.watches.Flush(c, db)
+		k.Watches.Flush(c, db)
 		c.Keys.Flush(db)
-		k.queues.Flush(c, db)
+		k.Queues.Flush(c, db)
 	}
 	c.Out.OK()
 }

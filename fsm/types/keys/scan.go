@@ -41,3 +41,33 @@ func searchKeys(c *command.Call, search scan.Options) (names []string, next uint
 	})
 	return names, next, c.MatchedAll(matcher)
 }
+
+func randomKey(c *command.Call) {
+	if item := drawKey(c); item != nil {
+		c.Out.BulkString(item.Name)
+	} else {
+		c.Out.Null()
+	}
+}
+
+// drawKey passes over keys that have expired. If it draws nothing else, it settles for the first that has not.
+func drawKey(c *command.Call) (drawn *keyspace.Item) {
+	const draws, scanCount = 100, 100
+	keys, _ := c.Keys.Len(c.DB)
+	if keys == 0 {
+		return nil
+	}
+	for range draws {
+		c.Weigh(2*command.LookupSteps(keys) + min(keys, 512)/8)
+		if item := c.Keys.StoredAt(c.DB, c.Random().IntN(keys)); !item.Expired(c.Now) {
+			return item
+		}
+	}
+	for cursor := uint64(0); ; {
+		c.Weigh(scanCount * command.ListedSteps)
+		cursor = c.Keys.Scan(c.DB, cursor, scanCount, c.Now, func(item *keyspace.Item) { drawn = item })
+		if drawn != nil || cursor == 0 {
+			return drawn
+		}
+	}
+}

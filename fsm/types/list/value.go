@@ -24,6 +24,9 @@ func (l listValue) Clone() keyspace.Value { return listValue{l.Deque.Clone()} }
 
 func decodeList(r *codec.Reader) keyspace.Value { return listValue{deque.Decode(r)} }
 
+// New returns the value that holds some elements.
+func New(elements *deque.Deque) keyspace.Value { return listValue{elements} }
+
 // Of returns an item's list for reading. Change it only after Edit.
 func Of(item *keyspace.Item) *deque.Deque { return item.Value.(listValue).Deque }
 

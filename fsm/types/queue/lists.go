@@ -12,11 +12,15 @@ import (
 // Admits reports whether a list's max-length allows count more elements, and answers
 // with an error if not. Delayed elements count, since nothing refuses them when they are due.
 func (f *flow) Admits(c *command.Call, name []byte, item *keyspace.Item, count int) bool {
-	most := f.policies.setting(c, c.BorrowKey(name), maxLengthField)
+	return f.admitsLength(c, c.BorrowKey(name), item.Len()+count)
+}
+
+func (f *flow) admitsLength(c *command.Call, key keyspace.Key, length int) bool {
+	most := f.policies.setting(c, key, maxLengthField)
 	if most == 0 || c.Mode == command.PuttingBack {
 		return true
 	}
-	if int64(item.Len()+f.store.find(c.BorrowKey(name)).Count(delayed)+count) > most {
+	if int64(length+f.store.find(key).Count(delayed)) > most {
 		c.Refused = "QUEUEFULL the list would pass its max-length of " + strconv.FormatInt(most, 10)
 		c.Out.Error(c.Refused)
 		return false

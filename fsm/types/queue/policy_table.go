@@ -45,7 +45,7 @@ func (t *policyTable) inForce(c *command.Call, key keyspace.Key) queuePolicy {
 
 // setting is a numeric field that is 0 by default. It costs nothing while there are no policies.
 func (t *policyTable) setting(c *command.Call, key keyspace.Key, field policyField) int64 {
-	if len(t.byDB[c.DB].All) == 0 {
+	if len(t.byDB[key.DB].All) == 0 {
 		return 0
 	}
 	return t.inForce(c, key).Numbers[field]

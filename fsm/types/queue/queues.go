@@ -90,6 +90,17 @@ func (all *Queues) EndClaims(c *command.Call, key keyspace.Key) {
 	all.flow.unclaim(c, key, ids)
 }
 
+// Admits reports whether a key's max-length allows a value in place of its own, and answers with an error if not.
+func (all *Queues) Admits(c *command.Call, key keyspace.Key, value keyspace.Value) bool {
+	return value.Kind() != list.Kind || value.Len() == 0 || all.flow.admitsLength(c, key, value.Len())
+}
+
+// Swap exchanges the state of every key in two databases, but not their policies.
+func (all *Queues) Swap(c *command.Call, swap keyspace.Swap) {
+	c.WeighChange(all.store.tied.len() * (command.ListedSteps + command.TreeSteps(all.store.tied.len())))
+	all.store.swap(swap)
+}
+
 // Flush drops the state of every key in a database, but not its policies.
 func (all *Queues) Flush(c *command.Call, db int) {
 	c.Spend(all.store.tied.len())

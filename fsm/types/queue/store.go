@@ -158,6 +158,17 @@ func (s *store) flush(db int) {
 	s.tied.flush(s.log, db)
 }
 
+func (s *store) swap(swap keyspace.Swap) {
+	s.states.Swap(swap)
+	swapDerived := func() {
+		s.idle[swap.A], s.idle[swap.B] = s.idle[swap.B], s.idle[swap.A]
+		s.tied.swap(swap)
+	}
+	if swapDerived(); s.log != nil {
+		s.log.AddFunc(swapDerived, 0)
+	}
+}
+
 // disconnect notes that a node's connections from first to last are gone. Their leases end as timer work.
 func (s *store) disconnect(node, first, last uint64) {
 	for {

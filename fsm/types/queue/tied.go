@@ -56,6 +56,15 @@ func (all *tiedLeases) flush(log *undo.Log, db int) {
 	}
 }
 
+func (all *tiedLeases) swap(swap keyspace.Swap) {
+	for _, t := range all.live.Items() {
+		if swap.Has(t.key.DB) {
+			t.key.DB = swap.Of(t.key.DB)
+			all.live.Set(t)
+		}
+	}
+}
+
 // first returns the oldest lease of the lowest of a node's connections, from first to last, that has one.
 func (all *tiedLeases) first(node, first, last uint64) (t tiedLease, found bool) {
 	all.live.Ascend(tiedLease{owner: command.Client{Node: node, Conn: first}}, func(next tiedLease) bool {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"raftlist/fsm/codec"
+	"raftlist/fsm/command"
 	"raftlist/fsm/keyspace"
 	"raftlist/fsm/undo"
 )
@@ -30,6 +31,9 @@ func (s *stringValue) TypeName() string { return "string" }
 func (s *stringValue) Len() int         { return 1 }
 
 func (s *stringValue) Bytes() int64 { return int64(len(s.content)) }
+
+// Text is the content, for the commands on keys of any type. It is valid until the next change.
+func (s *stringValue) Text() string { return command.BorrowText(s.content) }
 
 func (s *stringValue) Encode(w *codec.Writer) { w.Bytes(s.content) }
 

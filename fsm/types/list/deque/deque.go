@@ -32,8 +32,8 @@ func (e End) Index(depth, length int) int {
 	return length - 1 - depth
 }
 
-// elementCost is what Bytes charges for an element beside its value.
-const elementCost = 8
+// ElementCost is what Bytes charges for an element beside its value.
+const ElementCost = 8
 
 // Deque is a list. The zero value is empty.
 type Deque struct {
@@ -51,7 +51,7 @@ type Deque struct {
 func (d *Deque) Len() int { return d.length }
 
 // Bytes is the size of the values plus a fixed cost for each.
-func (d *Deque) Bytes() int64 { return d.payload + elementCost*int64(d.length) }
+func (d *Deque) Bytes() int64 { return d.payload + ElementCost*int64(d.length) }
 
 // Clone returns a copy that shares each chunk until it has to write there. It only
 // reads d, which others may go on reading but nobody may change from now on.

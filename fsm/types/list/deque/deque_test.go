@@ -54,7 +54,7 @@ func (p pair) check(t rapid.TB) {
 		if want := p.model[walked]; index != walked || !bytes.Equal(value, want.value) || !bytes.Equal(walkedValue, value) || tag != want.tag {
 			t.Fatalf("element %d is %.9q tagged %d, want %.9q tagged %d", index, value, tag, want.value, want.tag)
 		}
-		size, walked = size+int64(len(value))+elementCost, walked+1
+		size, walked = size+int64(len(value))+ElementCost, walked+1
 	}
 	if walked != len(p.model) || p.deque.Len() != walked || p.deque.Bytes() != size {
 		t.Fatalf("walked %d, Len %d, Bytes %d; want %d elements of %d bytes", walked, p.deque.Len(), p.deque.Bytes(), len(p.model), size)
