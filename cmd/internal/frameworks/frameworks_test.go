@@ -5,6 +5,8 @@ package frameworks
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"sync"
 	"testing"
 
@@ -34,30 +36,68 @@ func celery(python string) framework {
 	}
 }
 
+func sidekiq(jobs string) framework {
+	return framework{worker: []string{"sidekiq", "--require", jobs}, producer: []string{"ruby", "sidekiq_producer.rb"}}
+}
+
+// bothRoles is a program whose last argument says which of the two it is.
+func bothRoles(program ...string) framework {
+	return framework{
+		worker:   append(slices.Clone(program), "worker"),
+		producer: append(slices.Clone(program), "producer"),
+	}
+}
+
 func TestEveryJobFinishesThoughTheLeaderIsKilled(t *testing.T) {
 	const debianPython = "/usr/bin/python3"
 	condaPython, err := exec.LookPath("python3")
 	must(t, err)
 	if sameFile(t, condaPython, debianPython) {
-		t.Fatal("python3 is Debian's: put conda-forge's, with celery and redis-py, first on PATH, as .ci/run does")
+		t.Fatal("python3 is Debian's: put conda-forge's, with celery, rq and redis-py, first on PATH, as .ci/run does")
 	}
 	binary := buildServer(t)
 
-	// They mostly wait, and t.Parallel would run only one for each core.
-	var trials sync.WaitGroup
+	trials := map[string]func(*trial){}
 	for name, programs := range map[string]framework{
-		"sidekiq": {
-			worker:   []string{"sidekiq", "--require", "./sidekiq_jobs.rb"},
-			producer: []string{"ruby", "sidekiq_producer.rb"},
-		},
+		"sidekiq":            sidekiq("./sidekiq_jobs.rb"),
+		"sidekiq-leased":     sidekiq("./sidekiq_leased_jobs.rb"),
 		"celery-debian":      celery(debianPython),
 		"celery-conda-forge": celery(condaPython),
+		"rq": {
+			worker:   []string{"rq", "worker", "--with-scheduler"},
+			producer: []string{condaPython, "rq_producer.py"},
+		},
+		"bullmq":  bothRoles("node", "bullmq_trial.js"),
+		"bull":    bothRoles("node", "bull_trial.js"),
+		"laravel": bothRoles("php", "laravel_trial.php"),
+		"asynq":   bothRoles(buildAsynq(t)),
 	} {
-		trials.Go(func() {
-			t.Run(name, func(t *testing.T) { newTrial(t, binary).run(programs) })
+		trials[name] = func(r *trial) { r.run(programs) }
+	}
+	sideBySide(t, binary, trials)
+}
+
+// sideBySide starts all trials at once. They mostly wait, and t.Parallel would run only one for each core.
+func sideBySide(t *testing.T, binary string, trials map[string]func(*trial)) {
+	var running sync.WaitGroup
+	for name, run := range trials {
+		running.Go(func() {
+			t.Run(name, func(t *testing.T) { run(newTrial(t, binary)) })
 		})
 	}
-	trials.Wait()
+	running.Wait()
+}
+
+func buildAsynq(t *testing.T) (binary string) {
+	const module = "testdata/asynq"
+	_, err := os.ReadDir(module) // for the test cache, as below
+	must(t, err)
+	binary = filepath.Join(t.TempDir(), "asynq")
+	output, err := exec.CommandContext(t.Context(), "go", "build", "-C", module, "-buildvcs=false", "-o", binary).CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	return binary
 }
 
 func buildServer(t *testing.T) (binary string) {

@@ -15,7 +15,7 @@ func TestLaravelDrainsALargeBacklogOfDueJobs(t *testing.T) {
 	const jobs, workers = 100_000, 16
 	r := newTrial(t, buildServer(t))
 	laravel := func(args ...string) *localcluster.Process {
-		return r.start(r.command(append([]string{"php", "laravel.php"}, args...)))
+		return r.start(r.command(append([]string{"php", "laravel_backlog.php"}, args...)))
 	}
 	expectSize := func(want int) {
 		size := laravel("size")

@@ -22,12 +22,17 @@ import (
 // patience only ends a failing trial. The longest takes a minute or two.
 const patience = 5 * time.Minute
 
+// harmless matches the errors that Redis gives too. By one a client learns that it has yet to send its script,
+// and by the other that this is not Redis Enterprise.
+var harmless = regexp.MustCompile(`^NOSCRIPT |^ERR unknown subcommand '(?i:maint_notifications)'`)
+
 // A trial is one framework's run on a cluster of its own, through a follower.
 type trial struct {
 	t        *testing.T
 	ctx      context.Context
 	cluster  *localcluster.Cluster
 	leader   *localcluster.Node
+	follower *localcluster.Node
 	url      string
 	finished string // the workers' own record, which does not depend on the cluster
 }
@@ -42,18 +47,18 @@ func newTrial(t *testing.T, binary string) *trial {
 	leader, err := cluster.WaitLeader(ctx)
 	must(t, err)
 
-	tap := startTap(t, cluster.Except(leader)[0].Addr)
+	follower := cluster.Except(leader)[0]
+	tap := startTap(t, follower.Addr)
 	t.Cleanup(func() {
 		for _, text := range tap.close() {
-			// NOSCRIPT is how a client learns that it has yet to send its script.
-			if !strings.HasPrefix(text, "NOSCRIPT ") {
+			if !harmless.MatchString(text) {
 				t.Errorf("the server answered: %s", text)
 			}
 		}
 	})
 	finished := filepath.Join(t.TempDir(), "finished")
 	must(t, os.WriteFile(finished, nil, 0o600))
-	return &trial{t: t, ctx: ctx, cluster: cluster, leader: leader, url: tap.url(), finished: finished}
+	return &trial{t: t, ctx: ctx, cluster: cluster, leader: leader, follower: follower, url: tap.url(), finished: finished}
 }
 
 func (r *trial) run(programs framework) {
@@ -71,8 +76,7 @@ func (r *trial) run(programs framework) {
 	rounds, err := strconv.Atoi(r.waitFor(producer, `(?m)^sent (\d+) rounds$`, worker)[1])
 	must(r.t, err)
 	r.expectSuccess(producer)
-	must(r.t, worker.Signal(syscall.SIGTERM))
-	r.expectSuccess(worker)
+	r.stop(worker)
 
 	r.checkFinished(rounds)
 	versions, _, _ := strings.Cut(producer.Output(), "\n")
@@ -82,7 +86,7 @@ func (r *trial) run(programs framework) {
 func (r *trial) command(args []string) *exec.Cmd {
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Dir = "testdata"
-	cmd.Env = append(os.Environ(), "REDIS_URL="+r.url, "FINISHED="+r.finished, "PYTHONDONTWRITEBYTECODE=1")
+	cmd.Env = append(os.Environ(), "REDIS_URL="+r.url, "RQ_REDIS_URL="+r.url, "FINISHED="+r.finished, "PYTHONDONTWRITEBYTECODE=1")
 	return cmd
 }
 
@@ -103,20 +107,32 @@ func (r *trial) start(cmd *exec.Cmd) *localcluster.Process {
 func (r *trial) waitFor(producer *localcluster.Process, pattern string, worker *localcluster.Process) []string {
 	r.t.Helper()
 	expression := regexp.MustCompile(pattern)
-	for {
+	var groups []string
+	r.await(strconv.Quote(pattern), func() bool {
 		running := producer.Running() && worker.Running()
-		if groups := expression.FindStringSubmatch(producer.Output()); groups != nil {
-			return groups
-		}
-		if !running {
+		if groups = expression.FindStringSubmatch(producer.Output()); groups == nil && !running {
 			r.t.Fatalf("a program ended before %q", pattern)
 		}
+		return groups != nil
+	})
+	return groups
+}
+
+func (r *trial) await(what string, done func() bool) {
+	r.t.Helper()
+	for !done() {
 		select {
 		case <-r.ctx.Done():
-			r.t.Fatalf("no %q within %s", pattern, patience)
+			r.t.Fatalf("waited %s for %s", patience, what)
 		case <-time.After(20 * time.Millisecond):
 		}
 	}
+}
+
+func (r *trial) stop(worker *localcluster.Process) {
+	r.t.Helper()
+	must(r.t, worker.Signal(syscall.SIGTERM))
+	r.expectSuccess(worker)
 }
 
 func (r *trial) killLeader() {
@@ -140,12 +156,16 @@ func (r *trial) expectSuccess(process *localcluster.Process) {
 	}
 }
 
-// checkFinished wants each job once, at the right attempt, and the process that ran it gone.
-func (r *trial) checkFinished(rounds int) {
+func (r *trial) record() string {
 	record, err := os.ReadFile(r.finished)
 	must(r.t, err)
+	return string(record)
+}
+
+// checkFinished wants each job once, at the right attempt, and the process that ran it gone.
+func (r *trial) checkFinished(rounds int) {
 	runs := map[string]int{}
-	for line := range strings.Lines(string(record)) {
+	for line := range strings.Lines(r.record()) {
 		cut := strings.LastIndexByte(line, ' ')
 		runs[line[:cut]]++
 		pid, err := strconv.Atoi(strings.TrimSpace(line[cut:]))

@@ -1,4 +1,3 @@
-import select
 import subprocess
 import sys
 import time
@@ -7,36 +6,22 @@ import celery
 import redis
 
 from celery_jobs import echo, immediate, retried, scheduled
-
-PATIENCE = 60
-rounds = []
+from rounds import PATIENCE, expect, send_rounds
 
 
-def expect(got, want):
-    if got != want:
-        sys.exit(f"got {got!r}, want {want!r}")
-
-
-def send_round():
-    number = len(rounds)
-    rounds.append({
+def send_round(number):
+    results = {
         "immediate": immediate.delay(number),
         "scheduled": scheduled.apply_async((number, time.time() + 2), countdown=2),
         "retried": retried.delay(number),
-    })
+    }
     # Waiting here keeps a subscription to a result open at most moments, the kill's included.
-    expect(rounds[number]["immediate"].get(PATIENCE), ["immediate", number])
+    expect(results["immediate"].get(PATIENCE), ["immediate", number])
+    return results
 
 
 print(f"Celery {celery.__version__}, redis-py {redis.__version__}")
-for _ in range(20):
-    send_round()
-print("under way", flush=True)
-while not select.select([sys.stdin], [], [], 0)[0]:
-    send_round()
-for _ in range(20):
-    send_round()
-
+rounds = send_rounds(send_round)
 for number, results in enumerate(rounds):
     for kind, result in results.items():
         expect(result.get(PATIENCE), [kind, number])

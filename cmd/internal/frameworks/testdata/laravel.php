@@ -1,40 +1,17 @@
 <?php
-// "fill N" leaves N delayed jobs of 800 bytes that are all due. "work" runs jobs until none is
-// ready, and prints the number of each. "size" prints how many the queue holds, in any state.
+// What an application's bootstrap would do. The defaults are those of its config/queue.php.
 require 'Illuminate/Queue/autoload.php';
 
 use Illuminate\Container\Container;
-use Illuminate\Queue\RedisQueue;
+use Illuminate\Queue\Capsule\Manager;
+use Illuminate\Queue\QueueManager;
 use Illuminate\Redis\RedisManager;
 
-class PrintNumber
+function queues(int $retryAfter = 90): QueueManager
 {
-    public function fire($job, $data)
-    {
-        echo "{$data['number']}\n";
-        $job->delete();
-    }
-}
-
-$app = new Container;
-$queue = new RedisQueue(new RedisManager($app, 'phpredis', ['default' => ['url' => getenv('REDIS_URL')]]), 'default', null, 3600);
-$queue->setContainer($app);
-
-switch ($argv[1]) {
-case 'fill':
-    foreach (array_chunk(range(0, $argv[2] - 1), 1000) as $numbers) {
-        $queue->getConnection()->pipeline(function () use ($queue, $numbers) {
-            foreach ($numbers as $number) {
-                $queue->later(0, 'PrintNumber', ['number' => $number, 'text' => str_repeat('x', 550)]);
-            }
-        });
-    }
-    break;
-case 'work':
-    while ($job = $queue->pop()) {
-        $job->fire();
-    }
-    break;
-case 'size':
-    echo $queue->size();
+    $app = new Container;
+    $app['redis'] = new RedisManager($app, 'phpredis', ['default' => ['url' => getenv('REDIS_URL')]]);
+    $capsule = new Manager($app);
+    $capsule->addConnection(['driver' => 'redis', 'queue' => 'default', 'retry_after' => $retryAfter]);
+    return $capsule->getQueueManager();
 }
