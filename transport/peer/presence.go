@@ -69,7 +69,7 @@ func (p *Port) Gone(ctx context.Context, node uint64, address string) bool {
 	if p.presence.connected(node) {
 		return false
 	}
-	return isRefusal(p.Probe(ctx, node, address)) && !p.presence.connected(node)
+	return IsRefusal(p.Probe(ctx, node, address)) && !p.presence.connected(node)
 }
 
 // Probe checks that a node takes Raft streams.
@@ -81,10 +81,10 @@ func (p *Port) Probe(ctx context.Context, node uint64, address string) error {
 	return s.Close()
 }
 
-// isRefusal includes a hang-up during the handshake, which is how a proxy passes a refusal on.
-// Timeouts and this machine's own failures say nothing about the other node, and
-// neither does a secret that differs: it may be this node's that is wrong.
-func isRefusal(err error) bool {
+// IsRefusal reports whether a node turned a stream or call away. That includes a hang-up during the handshake,
+// which is how a proxy passes a refusal on. Timeouts and this machine's own failures say nothing about the other node,
+// and neither does a secret that differs: it may be this node's that is wrong.
+func IsRefusal(err error) bool {
 	refusals := []error{syscall.ECONNREFUSED, syscall.ECONNRESET, syscall.EPIPE, io.EOF, errRefused}
 	return slices.ContainsFunc(refusals, func(refusal error) bool { return errors.Is(err, refusal) })
 }

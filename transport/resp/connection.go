@@ -9,6 +9,7 @@ import (
 	"raftlist/transport/resp/commands"
 	"raftlist/transport/resp/frame"
 	"raftlist/transport/resp/session"
+	"raftlist/transport/resp/shard"
 	"raftlist/transport/resp/socket"
 )
 
@@ -32,10 +33,10 @@ type connection struct {
 	shrinkAt time.Time
 }
 
-func newConnection(s *Server, id uint64, tcp *net.TCPConn) *connection {
+func newConnection(s *Server, id uint64, tcp *net.TCPConn, source shard.Source) *connection {
 	h := &handle{
 		Conn: socket.New(s.stopping, tcp, s.tls, s.limits.stall, &s.node.Counters.Traffic), id: id, opened: time.Now(),
-		viaSentinel: s.sentinel.Expects(tcp.RemoteAddr()), logger: s.logger, counters: &s.node.Counters,
+		viaSentinel: source == nil && s.sentinel.Expects(tcp.RemoteAddr()), shard: source, logger: s.logger, counters: &s.node.Counters,
 	}
 	h.CountIn(s.budget.Unsent())
 	h.account = s.budget.Open(h)
@@ -55,7 +56,7 @@ func newConnection(s *Server, id uint64, tcp *net.TCPConn) *connection {
 	c.monitoring = monitoring{feed: s.node.Monitors, handle: h}
 	c.call = commands.Call{
 		ID: id, Out: out, Monitor: &c.monitoring, Profile: &c.profile, Socket: h, Login: &c.login, Pipeline: &c.pipeline,
-		Transaction: &c.transaction, Subscriptions: &c.subscriptions, Publish: c.pipeline.publish, Self: h, Node: s.node,
+		Transaction: &c.transaction, Subscriptions: &c.subscriptions, Publish: c.pipeline.publish, Self: h, Node: s.node, Shard: source,
 	}
 	c.publish()
 	return c
@@ -118,6 +119,9 @@ func (c *connection) dispatch(args [][]byte) {
 	}
 	c.profile.Last = command
 	refusal := node.Refusal(command, len(args), c.login.Authenticated(), c.subscriptions.OnlyListens())
+	if c.call.Shard != nil && refusal == "" {
+		refusal = command.ClusterRefusal(args)
+	}
 	if refusal == "" && node.Monitors.Watched() {
 		refusal = c.show(command, args)
 	}
@@ -193,7 +197,8 @@ func (c *connection) rejectInput(err error) {
 
 func (c *connection) advanceFailure() {
 	if ending, over := c.pipeline.failure.advance(&c.input, c.pipeline.flush); over {
-		c.input.ended = c.input.ended || ending == session.NotRun && c.server.sentinel.TurnsAway()
+		turnsAway := c.server.sentinel.TurnsAway() || c.call.Shard != nil && c.server.CutOff()
+		c.input.ended = c.input.ended || ending == session.NotRun && turnsAway
 		c.transaction.queue.abort()
 	}
 }

@@ -35,14 +35,14 @@ func (f *failure) begin(in *input, ending session.Ending, partlyRun bool) {
 }
 
 // answer writes the reply to a failed op, which may be a transaction under WATCH.
-func (f *failure) answer(out *reply.Writer, watched bool) {
+func (f *failure) answer(out *reply.Writer, watched bool, notRun string) {
 	switch {
 	case f.ending == session.Uncertain:
 		out.Error(errUncertain)
 	case watched:
 		out.NullArray() // A resend would run the transaction unwatched.
 	default:
-		out.Error(errNotRun)
+		out.Error(notRun)
 	}
 }
 

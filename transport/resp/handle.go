@@ -10,6 +10,7 @@ import (
 
 	"raftlist/transport/resp/budget"
 	"raftlist/transport/resp/commands"
+	"raftlist/transport/resp/shard"
 	"raftlist/transport/resp/socket"
 )
 
@@ -21,8 +22,10 @@ type handle struct {
 	account *budget.Account
 	// viaSentinel says that the client seems to have come by way of Sentinel.
 	viaSentinel bool
-	logger      *slog.Logger
-	counters    *commands.Counters
+	// shard is nil unless the client came by the cluster port.
+	shard    shard.Source
+	logger   *slog.Logger
+	counters *commands.Counters
 
 	// wait is nil unless the connection waits in line.
 	wait atomic.Pointer[wait]

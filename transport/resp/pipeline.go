@@ -218,5 +218,5 @@ func (p *pipeline) failNext() {
 	if s.command.Has(commands.StartsWatch) && p.watch == watching {
 		p.watch = watchFailed
 	}
-	p.round.answerWith(func(out *reply.Writer) { p.failure.answer(out, s.watched) })
+	p.round.answerWith(func(out *reply.Writer) { p.failure.answer(out, s.watched, p.notRunError()) })
 }

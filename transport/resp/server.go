@@ -24,6 +24,7 @@ import (
 	"raftlist/transport/resp/monitor"
 	"raftlist/transport/resp/sentinel"
 	"raftlist/transport/resp/session"
+	"raftlist/transport/resp/shard"
 )
 
 // DefaultBufferBytes is for all connections' commands, and again for their replies.
@@ -113,8 +114,10 @@ func (s *Server) Monitors() *monitor.Feed { return s.node.Monitors }
 func (s *Server) Expect(client netip.Addr) { s.sentinel.Expect(client) }
 
 // Announce replaces the directory, and tells subscribers if the master has a new address. While
-// the node is cut off it also hangs up on Sentinel clients. One goroutine calls it.
+// the node is cut off it also hangs up on Sentinel clients, and on the cluster-mode clients that it had when that
+// began. Later ones may stay to learn of its state. One goroutine calls it.
 func (s *Server) Announce(d sentinel.Directory) {
+	wasCutOff := s.CutOff()
 	if switched := s.sentinel.Update(d); switched != "" {
 		s.hub.Publish("+switch-master", switched)
 	}
@@ -122,7 +125,7 @@ func (s *Server) Announce(d sentinel.Directory) {
 		return
 	}
 	for _, h := range s.clients.open() {
-		if h.viaSentinel {
+		if h.viaSentinel || h.shard != nil && !wasCutOff {
 			h.EndInput() // What has been read is still answered, and a wait takes nothing.
 		}
 	}
@@ -138,7 +141,14 @@ func (s *Server) Clients() (connected, blocked int) { return s.clients.Count() }
 func (s *Server) Stopping() bool { return s.stopping.Err() != nil }
 
 // Serve accepts clients from a TCP listener. After Shutdown it closes the listener and returns nil.
-func (s *Server) Serve(listener net.Listener) error {
+func (s *Server) Serve(listener net.Listener) error { return s.accept(listener, nil) }
+
+// ServeCluster is Serve for cluster-mode clients, to which source describes the cluster.
+func (s *Server) ServeCluster(listener net.Listener, source shard.Source) error {
+	return s.accept(listener, source)
+}
+
+func (s *Server) accept(listener net.Listener, source shard.Source) error {
 	s.mu.Lock()
 	s.listeners = append(s.listeners, listener)
 	s.mu.Unlock()
@@ -151,7 +161,7 @@ func (s *Server) Serve(listener net.Listener) error {
 		switch tcp, isTCP := conn.(*net.TCPConn); {
 		case isTCP:
 			delay = 0
-			s.admit(tcp)
+			s.admit(tcp, source)
 		case err == nil:
 			return errors.Join(fmt.Errorf("accept clients: %T is not a TCP connection", conn), conn.Close())
 		case s.Stopping():
@@ -166,7 +176,7 @@ func (s *Server) Serve(listener net.Listener) error {
 	return nil
 }
 
-func (s *Server) admit(tcp *net.TCPConn) {
+func (s *Server) admit(tcp *net.TCPConn, source shard.Source) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
@@ -180,7 +190,7 @@ func (s *Server) admit(tcp *net.TCPConn) {
 	default:
 		s.node.Counters.Connections.Add(1)
 		s.lastID++
-		c := newConnection(s, s.lastID, tcp)
+		c := newConnection(s, s.lastID, tcp, source)
 		s.clients.add(c.handle)
 		s.running.Go(func() {
 			defer s.clients.remove(c.handle)

@@ -64,7 +64,7 @@ func hello(c *Call, args [][]byte) {
 	writeField(c.Out, "version", redisVersion)
 	number("proto", int64(protocol(c.Out.RESP3)))
 	number("id", int64(c.ID))
-	writeField(c.Out, "mode", "standalone")
+	writeField(c.Out, "mode", modeOf(c).name)
 	writeField(c.Out, "role", "master")
 	c.Out.BulkString("modules")
 	c.Out.Array(0)

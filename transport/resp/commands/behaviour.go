@@ -73,6 +73,7 @@ func behaviours() map[string]behaviour {
 		"wait":             {run: tellCopies(connection.Wait)},
 		"waitaof":          {run: tellCopies(connection.WaitAOF)},
 		"cluster":          {run: cluster},
+		"asking":           {run: asking, traits: Early},
 		"function|flush":   {run: functionFlush},
 		"raftlist|digest":  {run: digest},
 		"raftlist|backup":  {traits: Unqueueable | streams},

@@ -11,6 +11,7 @@ import (
 
 	"raftlist/fsm/pubsub"
 	"raftlist/fsm/reply"
+	"raftlist/transport/resp/shard"
 )
 
 // Call is all that a handler may touch: its connection, part by part, and the node. A connection keeps one for all its commands.
@@ -31,6 +32,8 @@ type Call struct {
 	Self    Client
 
 	Node *Node
+	// Shard is nil unless the client came by the cluster port.
+	Shard shard.Source
 }
 
 // Profile is what a client has set for its connection.

@@ -11,7 +11,6 @@ import (
 
 	"raftlist/fsm"
 	"raftlist/fsm/command"
-	"raftlist/fsm/entry"
 	"raftlist/fsm/glob"
 	"raftlist/fsm/quota"
 	"raftlist/fsm/reply"
@@ -86,8 +85,8 @@ func fixedSettings(c *Call) map[string]fixedSetting {
 		"maxmemory-policy":       {"noeviction", "nothing is ever evicted"},
 		"notify-keyspace-events": {"", "keyspace notifications are not supported"},
 		"timeout":                {"0", "idle connections are never closed"},
-		"cluster-enabled":        {"no", immutable},
-		"databases":              {strconv.Itoa(entry.Databases), immutable},
+		"cluster-enabled":        {modeOf(c).setting, immutable},
+		"databases":              {strconv.Itoa(modeOf(c).databases), immutable},
 		"maxclients":             {strconv.Itoa(c.Node.clients.Max()), immutable},
 		"port":                   {strconv.Itoa(localPort(c)), immutable},
 		"proto-max-bulk-len":     {strconv.Itoa(command.MaxElementBytes), immutable},

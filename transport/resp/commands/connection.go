@@ -9,6 +9,8 @@ import (
 	"raftlist/transport/resp/hub"
 )
 
+const errNoSuchDatabase = "ERR DB index is out of range"
+
 func ping(c *Call, args [][]byte) {
 	switch {
 	case len(args) > 2:
@@ -45,7 +47,7 @@ func parseDatabase(arg []byte) (db int, problem string) {
 	case n < math.MinInt32 || n > math.MaxInt32:
 		return 0, "ERR value is out of range, value must between -2147483648 and 2147483647"
 	case n < 0 || n >= entry.Databases:
-		return 0, "ERR DB index is out of range"
+		return 0, errNoSuchDatabase
 	default:
 		return int(n), ""
 	}
@@ -71,8 +73,10 @@ func reset(c *Call, _ [][]byte) {
 	c.Out.Status("RESET")
 }
 
+// allowLocalReads changes nothing on the cluster port. Clients send READONLY there
+// unasked, and also to the master, whose reads they count on to be current.
 func allowLocalReads(c *Call, _ [][]byte) {
-	c.Profile.ReadOnly = true
+	c.Profile.ReadOnly = c.Shard == nil
 	c.Out.OK()
 }
 

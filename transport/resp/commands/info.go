@@ -21,6 +21,7 @@ type report struct {
 	node   *Node
 	status Status
 	port   int
+	mode   mode
 }
 
 type section struct {
@@ -40,7 +41,7 @@ var sections = []section{
 	{title: "CPU", write: (*report).cpu},
 	{title: "Raft", write: (*report).raft},
 	{title: "Commandstats", write: (*report).commandStats, onRequest: true},
-	{title: "Cluster", write: func(r *report) { r.line("cluster_enabled:0") }},
+	{title: "Cluster", write: func(r *report) { r.line("cluster_enabled:%d", r.mode.enabled) }},
 	{title: "Keyspace", write: (*report).keyspace},
 }
 
@@ -49,7 +50,7 @@ func info(c *Call, args [][]byte) {
 		return slices.ContainsFunc(args[1:], func(arg []byte) bool { return keyword(arg) == word })
 	}
 	all, usual := named("all") || named("everything"), len(args) == 1 || named("default")
-	r := report{node: c.Node, status: c.Node.cluster.Status(), port: localPort(c)}
+	r := report{node: c.Node, status: c.Node.cluster.Status(), port: localPort(c), mode: modeOf(c)}
 	for _, s := range sections {
 		if all || usual && !s.onRequest || named(strings.ToLower(s.title)) {
 			if r.Len() > 0 {
@@ -77,7 +78,7 @@ func (r *report) serverSection() {
 	r.line("raftlist_supported_version:%d", entry.Newest)
 	r.line("raftlist_to_upgrade:%s", strings.Join(versions.Outdated, ","))
 	r.line("raftlist_name:%s", r.status.Name)
-	r.line("redis_mode:standalone")
+	r.line("redis_mode:%s", r.mode.name)
 	r.line("os:%s %s", runtime.GOOS, runtime.GOARCH)
 	r.line("arch_bits:%d", strconv.IntSize)
 	r.line("process_id:%d", os.Getpid())

@@ -62,17 +62,18 @@ func writeMaster(d *sentinel.Directory, out *reply.Writer) {
 func writeSentinels(d *sentinel.Directory, out *reply.Writer) {
 	out.Array(len(d.Others))
 	for _, other := range d.Others {
-		writeEndpoint(other, out, runID(other), "sentinel")
+		writeEndpoint(other, out, redisID(other.Node), "sentinel")
 	}
 }
 
 // writeReplicas lists none: clients expect a replica to say so in ROLE, and every node says master.
 func writeReplicas(_ *sentinel.Directory, out *reply.Writer) { out.Array(0) }
 
-func runID(e sentinel.Endpoint) string { return fmt.Sprintf("%040x", e.Node) }
+// redisID gives one of our ids the length that Redis's have.
+func redisID(id uint64) string { return fmt.Sprintf("%040x", id) }
 
 func writeEndpoint(e sentinel.Endpoint, out *reply.Writer, name, flags string, more ...string) {
-	fields := append([]string{"name", name, "ip", e.Host, "port", e.Port, "runid", runID(e), "flags", flags}, more...)
+	fields := append([]string{"name", name, "ip", e.Host, "port", e.Port, "runid", redisID(e.Node), "flags", flags}, more...)
 	out.Map(len(fields) / 2)
 	for field := range slices.Chunk(fields, 2) {
 		writeField(out, field[0], field[1])

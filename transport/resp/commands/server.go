@@ -15,8 +15,6 @@ func role(c *Call, _ [][]byte) {
 	c.Out.Array(0)
 }
 
-func cluster(c *Call, _ [][]byte) { c.Out.Error("ERR This instance has cluster support disabled") }
-
 // functionFlush has nothing to do, as no function can be loaded.
 func functionFlush(c *Call, args [][]byte) {
 	switch {

@@ -82,7 +82,11 @@ func (t *Table) Resolve(args [][]byte) (command *Command, problem string) {
 	if sub := command.subcommands[keyword(args[1])]; sub != nil {
 		return sub, ""
 	}
-	return nil, fmt.Sprintf("ERR unknown subcommand '%s'. Try %s HELP.", clip(args[1], quotedBytes), strings.ToUpper(command.Name))
+	return nil, unknownSubcommand(command.Name, args[1])
+}
+
+func unknownSubcommand(parent string, name []byte) string {
+	return fmt.Sprintf("ERR unknown subcommand '%s'. Try %s HELP.", clip(name, quotedBytes), strings.ToUpper(parent))
 }
 
 func unknownCommand(args [][]byte) string {
