@@ -29,6 +29,10 @@ type Config struct {
 	Listen string
 	// Advertise is the address at which clients reach the node, if that is not Listen.
 	Advertise string
+	// ClusterListen is the address for cluster-mode clients. Empty is none.
+	ClusterListen string
+	// ClusterAdvertise is the address at which those reach the node, if that is not ClusterListen.
+	ClusterAdvertise string
 	// HTTP is the address for health checks, metrics and the status page. Empty is none.
 	HTTP string
 	// Password, if set, is required of clients.
@@ -71,7 +75,9 @@ func (c Config) check() error {
 	if c.Secret == "" {
 		missing = append(missing, "a secret that all nodes share (--secret-file or RAFTLIST_SECRET)")
 	}
-	for _, l := range []struct{ flag, address string }{{"--listen", c.Listen}, {"--peer-listen", c.PeerListen}, {"--http", c.HTTP}} {
+	for _, l := range []struct{ flag, address string }{
+		{"--listen", c.Listen}, {"--cluster-listen", c.ClusterListen}, {"--peer-listen", c.PeerListen}, {"--http", c.HTTP},
+	} {
 		if len(missing) == 0 || l.address == "" {
 			continue
 		}
@@ -86,6 +92,11 @@ func (c Config) check() error {
 	}
 	if isWildcard(c.Advertise) {
 		return refusal.Mark(fmt.Errorf("clients cannot connect to %s: give --advertise this machine's name or address", c.Advertise))
+	}
+	if c.ClusterAdvertise != "" {
+		if _, err := c.clusterAddress(0); err != nil {
+			return err
+		}
 	}
 	// The host name is no default here: the address has to be spelled as in --peers.
 	for _, address := range append([]string{c.peerAddress()}, c.Peers...) {
@@ -111,16 +122,24 @@ func (c Config) clientAddress(port int) (address string, err error) {
 	if c.Advertise != "" {
 		return c.Advertise, nil
 	}
-	host := hostOf(c.Listen)
-	if isWildcard(c.Listen) {
-		host = hostOf(c.peerAddress())
-		if host == "localhost" || net.ParseIP(host).IsLoopback() {
-			if host, err = os.Hostname(); err != nil {
-				return "", fmt.Errorf("%w: give --advertise this machine's name or address", err)
-			}
+	host, err := c.reachableHost(c.Listen)
+	return net.JoinHostPort(host, strconv.Itoa(port)), err
+}
+
+// reachableHost is the host of an address that the node listens on or, for a wildcard, the best known name of the machine.
+func (c Config) reachableHost(listen string) (host string, err error) {
+	switch {
+	case !isWildcard(listen):
+		return hostOf(listen), nil
+	case c.Advertise != "":
+		return hostOf(c.Advertise), nil
+	}
+	if host = hostOf(c.peerAddress()); host == "localhost" || net.ParseIP(host).IsLoopback() {
+		if host, err = os.Hostname(); err != nil {
+			return "", fmt.Errorf("%w: give --advertise this machine's name or address", err)
 		}
 	}
-	return net.JoinHostPort(host, strconv.Itoa(port)), nil
+	return host, nil
 }
 
 func hostOf(address string) string {

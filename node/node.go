@@ -48,6 +48,11 @@ func Run(stop context.Context, config Config) error {
 		return err
 	}
 	defer stopWeb()
+	roster, stopClusterPort, err := n.serveClusterPort(config, fail)
+	if err != nil {
+		return err
+	}
+	defer stopClusterPort()
 	memory.Govern(life, profile.MemoryBytes, func() int64 { return n.replica.Summary().Stats.UsedBytes })
 	go func() {
 		if err := n.server.Serve(clients); err != nil {
@@ -59,13 +64,19 @@ func Run(stop context.Context, config Config) error {
 	running, cancel := context.WithCancel(life)
 	defer cancel()
 	defer context.AfterFunc(stop, cancel)()
-	module, err := consensus.Start(running, consensus.Config{Dir: dir, Listener: peers, Peers: config.Peers, Address: config.peerAddress(),
-		Secret: config.Secret, Password: config.Password, FSM: n.replica, Logger: config.Logger, Fatal: fail})
+	membership := consensus.Config{Dir: dir, Listener: peers, Peers: config.Peers, Address: config.peerAddress(),
+		Secret: config.Secret, Password: config.Password, FSM: n.replica, Logger: config.Logger, Fatal: fail}
+	if roster != nil {
+		membership.ClusterPort = roster.Port
+	}
+	module, err := consensus.Start(running, membership)
 	if err == nil {
 		err = rebuild.GuardAgainstOtherClusters(life, module, dir.Identity(), config.Peers, config.Logger)
 	}
 	if err == nil {
-		n.start(life, module)
+		if n.start(life, module); roster != nil {
+			go roster.Run(life, module)
+		}
 		<-running.Done()
 	} else if running.Err() == nil {
 		fail(err)

@@ -18,7 +18,7 @@ const (
 
 type devCommand struct {
 	Nodes int    `default:"3" help:"Number of nodes."`
-	Port  int    `default:"6379" help:"Client port of the first node; the others follow it. Peer ports are 1000 higher, and status pages 2000."`
+	Port  int    `default:"6379" help:"Client port of the first node; the others follow it. Peer ports are 1000 higher, ports for cluster-mode clients 1500, and status pages 2000."`
 	Data  string `placeholder:"DIR" help:"Folder to keep data and logs in (default: a temporary one, removed at exit)."`
 }
 
@@ -46,8 +46,10 @@ func (c *devCommand) Run(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	exits := make(chan localcluster.Exit)
+	// Few need the cluster ports, so dev does without them if one is taken.
+	noClusterPorts := localcluster.CheckClusterPorts(c.Port, c.Nodes)
 	cluster, err := localcluster.Start(localcluster.Config{
-		Binary: binary, Dir: dir, Nodes: c.Nodes, Port: c.Port,
+		Binary: binary, Dir: dir, Nodes: c.Nodes, Port: c.Port, ClusterPorts: noClusterPorts == nil,
 		OnExit: func(exit localcluster.Exit) {
 			select {
 			case exits <- exit:
@@ -70,7 +72,7 @@ func (c *devCommand) Run(ctx context.Context) error {
 		return err
 	}
 	console := &devConsole{cluster: cluster}
-	console.greet(ctx, c.Port, dir, c.Data == "")
+	console.greet(ctx, c.Port, dir, c.Data == "", noClusterPorts)
 	console.run(ctx, exits, typedLines(os.Stdin))
 	return nil
 }

@@ -28,13 +28,17 @@ type devConsole struct {
 	leader  *localcluster.Node // the last one announced
 }
 
-func (c *devConsole) greet(ctx context.Context, port int, dir string, temporary bool) {
+func (c *devConsole) greet(ctx context.Context, port int, dir string, temporary bool, noClusterPorts error) {
 	fmt.Printf("raftlist dev (pid %d) is ready.\n\n", os.Getpid())
 	c.printStatus(ctx)
 	if temporary {
 		dir += " (removed at exit)"
 	}
-	fmt.Printf("\nData and logs: %s\nTry any node:  redis-cli -p %d RPUSH jobs hello\n\n%s\n", dir, port, devHelp)
+	clusterMode := fmt.Sprintf("redis-cli -c -p %d CLUSTER NODES", port+localcluster.ClusterPortOffset)
+	if noClusterPorts != nil {
+		clusterMode = fmt.Sprintf("off (%v); free that port, or choose another --port", noClusterPorts)
+	}
+	fmt.Printf("\nData and logs: %s\nTry any node:  redis-cli -p %d RPUSH jobs hello\nCluster mode:  %s\n\n%s\n", dir, port, clusterMode, devHelp)
 }
 
 func (c *devConsole) run(ctx context.Context, exits <-chan localcluster.Exit, lines <-chan string) {

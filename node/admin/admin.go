@@ -1,5 +1,5 @@
 // Package admin is what a node does for operators and tools, beside running commands:
-// status, membership changes, backups, upgrades, the facts for Sentinel clients, and metrics.
+// status, membership changes, backups, upgrades, the facts for Sentinel and cluster-mode clients, and metrics.
 package admin
 
 import (
@@ -12,6 +12,7 @@ import (
 	"raftlist/fsm/entry"
 	"raftlist/node/consensus"
 	"raftlist/node/replica"
+	"raftlist/node/store"
 	"raftlist/node/write/outbox"
 	"raftlist/transport/resp"
 )
@@ -31,6 +32,7 @@ type Replica interface {
 
 // Dir is the node's data directory.
 type Dir interface {
+	Identity() store.Identity
 	Boot() uint64
 	SnapshotIndex() uint64
 	Version() entry.Version

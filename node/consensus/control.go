@@ -44,6 +44,15 @@ type status struct {
 	// Version is the cluster's, and Supports the newest that the node can run.
 	Version  entry.Version `json:"version"`
 	Supports entry.Version `json:"supports"`
+	// ClusterPort is absent if the node has none. Nodes that know nothing of such ports ignore it.
+	ClusterPort ClusterPort `json:"cluster_port,omitzero"`
+}
+
+// ClusterPort is where a node takes cluster-mode clients, and whether it can run their commands just now.
+type ClusterPort struct {
+	Host    string `json:"host"`
+	Port    uint16 `json:"port"`
+	Serving bool   `json:"serving"`
 }
 
 // controlHandler answers control calls, from before the node has a cluster.
@@ -74,7 +83,7 @@ func (h *controlHandler) answer(ctx context.Context, caller peer.Caller, body js
 		answer := status{
 			Node: identity.Node, Cluster: identity.Cluster, Founders: identity.Founders,
 			Address: h.config.Address, Peers: h.config.Peers, Running: membership != nil,
-			Version: identity.Version, Supports: entry.Newest,
+			Version: identity.Version, Supports: entry.Newest, ClusterPort: h.config.ClusterPort(),
 		}
 		if membership != nil {
 			leader, _ := membership.raft.LeaderWithID()

@@ -17,6 +17,7 @@ func TestControlCallsKeepTheirNamesOnTheWire(t *testing.T) {
 		`{"removal":{"node":1}}`:                                                request{Removal: &removal{1}},
 		`{"sightings":{"1":[{"boot":2,"term":3,"index":4}]}}`:                   request{Stamps: &memberStamps{1: {{Boot: 2, Term: 3, Index: 4}}}},
 		`{"referred":"127.0.0.1"}`:                                              request{Client: netip.MustParseAddr("127.0.0.1")},
+		`{"host":"a","port":1,"serving":true}`:                                  ClusterPort{"a", 1, true},
 		`{"standing":"nonvoter","commit":1}`:                                    changeReply{roleNonvoter, 1},
 		`{"lost":true,"term":1,"log":{"term":2,"index":3}}`:                     pollReply{true, 1, hraft.Position{Term: 2, Index: 3}},
 	} {

@@ -27,6 +27,8 @@ type MemberStatus struct {
 	Applied     uint64
 	// Supports is the newest version that the member can run.
 	Supports entry.Version
+	// ClusterPort is zero for this node itself, and for a member that has none.
+	ClusterPort ClusterPort
 }
 
 func askMembers(ctx context.Context, r *hraft.Instance, port *peer.Port, self uint64) []MemberStatus {
@@ -53,6 +55,7 @@ func askMembers(ctx context.Context, r *hraft.Instance, port *peer.Port, self ui
 			member.Unreachable = errors.New("it is still starting")
 		default:
 			member.Leading, member.Applied, member.Supports = answer.Leading, answer.Applied, answer.Supports
+			member.ClusterPort = answer.ClusterPort
 		}
 	}
 	members := append(own, others...)

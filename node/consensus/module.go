@@ -42,6 +42,8 @@ type Config struct {
 	Logger   *slog.Logger
 	// Timeout is Raft's heartbeat timeout, election timeout and leader's lease. 0 is the default.
 	Timeout time.Duration
+	// ClusterPort, if set, is told to the members that ask. It must not wait.
+	ClusterPort func() ClusterPort
 	// Fatal is called when the node cannot go on, as with ErrRemoved. It must
 	// not wait for Close.
 	Fatal func(error)
@@ -69,6 +71,9 @@ func Start(ctx context.Context, config Config) (*Module, error) {
 		return nil, errors.Join(err, config.Listener.Close())
 	}
 	config.Timeout = cmp.Or(config.Timeout, heartbeatTimeout)
+	if config.ClusterPort == nil {
+		config.ClusterPort = func() ClusterPort { return ClusterPort{} }
+	}
 	identity := config.Dir.Identity()
 	if identity.Removed {
 		return nil, errors.Join(ErrRemoved, config.Listener.Close())

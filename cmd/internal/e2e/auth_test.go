@@ -68,6 +68,7 @@ func TestAuthIsRequiredBeyondLoopback(t *testing.T) {
 		{"--peer-listen=[::]:0", []string{password}, "so set a secret"},
 		{"--http=:0", []string{secret}, "so set a password"},
 		{"--advertise=0.0.0.0:6379", nil, "give --advertise"},
+		{"--cluster-listen=0.0.0.0:0", nil, "--cluster-listen 0.0.0.0:0 is open to other machines"},
 		{"--peer-listen=:0", []string{password, secret}, "give --peer-advertise"},
 	} {
 		cmd := serveOn(t, port, "--http=off", c.flag)

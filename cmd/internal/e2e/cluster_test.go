@@ -61,7 +61,14 @@ func startClusterWith(t *testing.T, config localcluster.Config) *localcluster.Cl
 // startProxiedCluster returns a ready cluster of three, into which faults can be injected.
 func startProxiedCluster(t *testing.T, options faults.Options) *faults.Cluster {
 	t.Helper()
-	cluster, err := faults.Start(localcluster.Config{Binary: binary, Dir: t.TempDir(), Nodes: 3}, options)
+	return startProxiedClusterWith(t, localcluster.Config{Nodes: 3}, options)
+}
+
+// startProxiedClusterWith fills in the binary and folder.
+func startProxiedClusterWith(t *testing.T, config localcluster.Config, options faults.Options) *faults.Cluster {
+	t.Helper()
+	config.Binary, config.Dir = binary, t.TempDir()
+	cluster, err := faults.Start(config, options)
 	if errors.Is(err, faults.ErrUnsupported) {
 		t.Skip(err)
 	}

@@ -90,14 +90,15 @@ func TestServeNamesTheFixForADirectoryInUse(t *testing.T) {
 func TestUsageErrorsExitWithTwo(t *testing.T) {
 	t.Parallel()
 	for args, want := range map[string]string{
-		"":                     "serve",
-		"sevre":                `did you mean "serve"`,
-		"serve --listen 6379":  "HOST:PORT",
-		"serve --peers a:1,b":  `"b" is not an address`,
-		"serve --data=":        "cannot be empty",
-		"dev --nodes 0":        "--nodes must be",
-		"dev --port 65000":     "--port must be",
-		"version --frobnicate": "unknown flag",
+		"":                              "serve",
+		"sevre":                         `did you mean "serve"`,
+		"serve --listen 6379":           "HOST:PORT",
+		"serve --peers a:1,b":           `"b" is not an address`,
+		"serve --data=":                 "cannot be empty",
+		"serve --cluster-advertise a:1": "needs --cluster-listen",
+		"dev --nodes 0":                 "--nodes must be",
+		"dev --port 65000":              "--port must be",
+		"version --frobnicate":          "unknown flag",
 	} {
 		start(t, raftlist(t, strings.Fields(args)...)).expectExit(2, want)
 	}

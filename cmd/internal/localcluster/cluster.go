@@ -21,6 +21,8 @@ type Config struct {
 	Port   int      // the first client port; 0 picks free ports
 	Env    []string // more NAME=value pairs for the nodes
 
+	ClusterPorts bool // gives each node a port for cluster-mode clients
+
 	Password string // required of clients, and given by the cluster's own probes
 	Secret   string // for the peer ports
 
@@ -115,6 +117,9 @@ func (c *Cluster) addNode(name string, port int) (err error) {
 		DataDir:    filepath.Join(c.config.Dir, name),
 		LogPath:    filepath.Join(c.config.Dir, name+".log"),
 		cluster:    c,
+	}
+	if c.config.ClusterPorts {
+		node.ClusterAddr = Loopback(port + ClusterPortOffset)
 	}
 	c.Nodes = append(c.Nodes, node)
 	node.PeerAdvertise = node.PeerListen

@@ -23,6 +23,7 @@ const terminateGrace = 10 * time.Second
 type Node struct {
 	Name          string
 	Addr          string // for clients
+	ClusterAddr   string // for cluster-mode clients, at the next Start; empty for none
 	Password      string // what its probes give
 	HTTP          string
 	PeerListen    string
@@ -49,6 +50,9 @@ func (n *Node) Start() error {
 		"--name="+n.Name, "--data="+n.DataDir, "--listen="+n.Addr, "--peer-listen="+n.PeerListen,
 		"--peer-advertise="+n.PeerAdvertise, "--peers="+strings.Join(n.Peers, ","))
 	settings := []string{"RAFTLIST_HTTP=" + n.HTTP}
+	if n.ClusterAddr != "" {
+		settings = append(settings, "RAFTLIST_CLUSTER_LISTEN="+n.ClusterAddr)
+	}
 	if config.Password != "" {
 		settings = append(settings, "RAFTLIST_PASSWORD="+config.Password)
 	}

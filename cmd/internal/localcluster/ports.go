@@ -1,6 +1,7 @@
 package localcluster
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -11,7 +12,9 @@ import (
 // How far a node's other ports lie above its client port.
 const (
 	PeerPortOffset = 1000
-	HTTPPortOffset = 2000
+	// ClusterPortOffset lies between the others, and is unlikely to be the distance between two clusters.
+	ClusterPortOffset = 1500
+	HTTPPortOffset    = 2000
 )
 
 // Free ports are picked below the ranges that Linux (32768 up) and macOS (49152
@@ -21,7 +24,7 @@ const (
 	lastFreePort  = 32767
 )
 
-// Ports is a claim on the client, peer and HTTP ports of a cluster. It holds the UDP
+// Ports is a claim on the client, peer, cluster and HTTP ports of a cluster. It holds the UDP
 // ports of the same numbers: a lock that every process on the machine sees,
 // that ends with its owner, and that leaves the TCP ports to the nodes.
 type Ports struct {
@@ -35,7 +38,7 @@ func ReservePorts(nodes int) (*Ports, error) {
 	for range 200 {
 		ports := &Ports{First: firstFreePort + rand.IntN(lastFreePort-firstFreePort-HTTPPortOffset-nodes)}
 		if err = ports.lock(nodes); err == nil {
-			if err = CheckPorts(ports.First, nodes); err == nil {
+			if err = errors.Join(CheckPorts(ports.First, nodes), CheckClusterPorts(ports.First, nodes)); err == nil {
 				return ports, nil
 			}
 		}
@@ -45,7 +48,7 @@ func ReservePorts(nodes int) (*Ports, error) {
 }
 
 func (p *Ports) lock(nodes int) error {
-	for _, addr := range clusterAddrs(p.First, nodes) {
+	for _, addr := range addrsAt(p.First, nodes, 0, PeerPortOffset, ClusterPortOffset, HTTPPortOffset) {
 		lock, err := net.ListenPacket("udp", addr)
 		if err != nil {
 			return err
@@ -64,9 +67,18 @@ func (p *Ports) Release() {
 }
 
 // CheckPorts fails if a cluster whose first client port is first could not
-// listen on all of its ports.
+// listen on the ports that every node has.
 func CheckPorts(first, nodes int) error {
-	for _, addr := range clusterAddrs(first, nodes) {
+	return checkFree(addrsAt(first, nodes, 0, PeerPortOffset, HTTPPortOffset))
+}
+
+// CheckClusterPorts is CheckPorts for the ports of cluster-mode clients.
+func CheckClusterPorts(first, nodes int) error {
+	return checkFree(addrsAt(first, nodes, ClusterPortOffset))
+}
+
+func checkFree(addrs []string) error {
+	for _, addr := range addrs {
 		listener, err := net.Listen("tcp", addr)
 		if err != nil {
 			return err
@@ -76,10 +88,12 @@ func CheckPorts(first, nodes int) error {
 	return nil
 }
 
-func clusterAddrs(first, nodes int) []string {
+func addrsAt(first, nodes int, offsets ...int) []string {
 	var addrs []string
 	for port := first; port < first+nodes; port++ {
-		addrs = append(addrs, Loopback(port), Loopback(port+PeerPortOffset), Loopback(port+HTTPPortOffset))
+		for _, offset := range offsets {
+			addrs = append(addrs, Loopback(port+offset))
+		}
 	}
 	return addrs
 }
