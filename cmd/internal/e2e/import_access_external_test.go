@@ -31,11 +31,12 @@ func TestImportNeedsExactlyTheDocumentedRights(t *testing.T) {
 	for _, write := range []string{"RPUSH", "HSET", "SADD", "ZADD"} {
 		replyTo(t, source, append([]string{write, write}, numbered("0.", 2000)...)...)
 	}
+	runLines(t, source, "XADD stream * f v", "XGROUP CREATE stream g 0", "XREADGROUP GROUP g c STREAMS stream >")
 	importWith := func(rights []string) *program {
 		replyTo(t, source, append([]string{"ACL", "SETUSER", "import", "reset", "on", ">sesame"}, rights...)...)
 		return runImport(t, "redis://import:sesame@"+from, node.Addr, "--replace")
 	}
-	importWith(rights).expectExit(0, "keys copied: 5,")
+	importWith(rights).expectExit(0, "keys copied: 6,")
 	expectLine(t, source, "[]", "ACL LOG")
 	for i := range rights {
 		importWith(slices.Delete(slices.Clone(rights), i, i+1)).expectExit(1, "needs these rights: "+strings.Join(rights, " "))

@@ -55,14 +55,14 @@ func TestImportCopiesOnceAndSaysWhatItSkipped(t *testing.T) {
 		append([]string{"MSET"}, numbered("k", 3000)...), append([]string{"RPUSH", "long"}, long...),
 		append([]string{"RPUSH", "one piece"}, long[:512]...), {"RPUSH", "heavy", large, "", large},
 		{"SET", "bin\x00\r\n", ""}, {"SET", "expiring", "v", "EX", "1000"}, {"EXPIRE", "long", "1000"},
-		{"RPUSH", "taken", "theirs"}, {"XADD", "stream", "*", "f", "v"},
+		{"RPUSH", "taken", "theirs"}, {"ARSET", "array", "0", "v"},
 		{"SELECT", "16"}, {"SET", "beyond", "v"}, {"SELECT", "3"}, {"RPUSH", "third", "a", "b"},
 		{"SET", "huge", strings.Repeat("x", 16<<20+1)},
 	} {
 		replyTo(t, source, command...)
 	}
 	expectLine(t, target, "OK", "SET taken ours")
-	skipped := []string{"something else under this name", "type stream", `db16 "beyond"`, "over 16 MiB", `db3 "huge"`, "4 of the keys"}
+	skipped := []string{"something else under this name", "type array", `db16 "beyond"`, "over 16 MiB", `db3 "huge"`, "4 of the keys"}
 	for _, copied := range []string{"keys copied: 1506, skipped: 4", "keys copied: 0, skipped: 4, there already: 1506"} {
 		start(t, raftlist(t, "import", "--from", from, "--addr", node.Addr)).expectExit(1, append(skipped, copied)...)
 		expectList(t, node, "long", long)

@@ -35,7 +35,7 @@ func TestImportFailsForEachGapUnlessThatIsAllowed(t *testing.T) {
 		path     string
 		cause    string
 	}{
-		"other-types":     {commands: [][]string{{"XADD", "s", "*", "f", "v"}}, cause: "the type stream"},
+		"other-types":     {commands: [][]string{{"ARSET", "a", "0", "v"}}, cause: "the type array"},
 		"oversized":       {commands: [][]string{{"RPUSH", "big", "a", strings.Repeat("x", 16<<20+1)}}, cause: "over 16 MiB"},
 		"existing":        {commands: [][]string{{"SET", "taken", "theirs"}}, cause: "--replace"},
 		"field-expiries":  {commands: [][]string{{"HSET", "h", "f", "v"}, {"HEXPIRE", "h", "1000", "FIELDS", "1", "f"}}, cause: "fields that expire"},

@@ -21,18 +21,31 @@ type probe struct {
 	passes  func(respclient.Reply) bool
 }
 
-func (c *comparison) take(p piece) {
-	for _, probe := range c.probes(c.key, p) {
-		c.im.target.addRisky(func(reply respclient.Reply) error {
-			if isError(reply) && !isWrongType(reply) {
-				return c.im.target.refusal(probe.command[0], reply)
-			}
-			c.different = c.different || isError(reply) || !probe.passes(reply)
-			return nil
-		}, probe.command...)
+// send queues the probe, and calls fails if the target has something else.
+func (p probe) send(target *pipeline, fails func()) {
+	target.addRisky(func(reply respclient.Reply) error {
+		if isError(reply) && !isAbsent(reply) {
+			return target.refusal(p.command[0], reply)
+		}
+		if isError(reply) || !p.passes(reply) {
+			fails()
+		}
+		return nil
+	}, p.command...)
+}
+
+func (c *comparison) take(p part) {
+	for _, probe := range p.probes(c.key) {
+		probe.send(c.im.target, c.noteDifference)
 	}
 	c.im.target.awaitedBytes += p.bytes()
 }
+
+func (c *comparison) require(whole func(key string) probe) {
+	whole(c.key).send(c.im.target, c.noteDifference)
+}
+
+func (c *comparison) noteDifference() { c.different = true }
 
 func (c *comparison) settled() bool { return c.different }
 

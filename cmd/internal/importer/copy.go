@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -15,9 +16,21 @@ const (
 	largeSamples = "200000"
 )
 
+// part is some of a value.
+type part interface {
+	// commands add it to a key, unless it is more than the target takes.
+	commands(key string) (commands [][]string, fits bool)
+	// probes find out whether a key of the target has it.
+	probes(key string) []probe
+	// bytes is about the size of the replies to the probes.
+	bytes() int
+}
+
 // destination takes one key's value from the source. Its commands go to the target in the order of the calls.
 type destination interface {
-	take(piece)
+	take(part)
+	// require follows the parts, with a test of the whole value.
+	require(func(key string) probe)
 	// settled reports that further pieces would make no difference.
 	settled() bool
 	// finish follows the pieces, with what the source said of the key when it was asked. It counts the key in the report.
@@ -41,7 +54,7 @@ func (im *importer) copyValues(items []item) error {
 	var large []item
 	inFlight := 0
 	for _, it := range items {
-		if it.replyBytes() > im.source.flightBytes() {
+		if it.isStream() || it.replyBytes() > im.source.flightBytes() {
 			large = append(large, it)
 			continue
 		}
@@ -82,7 +95,7 @@ func (im *importer) copyIfSmall(it item, isLarge func()) {
 			isLarge() // Reading it in pieces also tells one error from another.
 		default:
 			to := im.destinationOf(it)
-			to.take(piece{whole, args})
+			to.take(piece{it.kind, whole, args})
 			if err := to.finish(length.Int, ttl.Int, asked); err != nil {
 				return err
 			}
@@ -105,8 +118,13 @@ func (im *importer) copyLarge(it item) error {
 	}
 	to := im.destinationOf(it)
 	fits := it.length != "STRLEN" || length.Int <= maxElementBytes
-	if fits && !isError(length) {
-		if err := im.copyPieces(it, newPace(int(length.Int), int(stored.Int), im.pieceBytes()), to); err != nil {
+	copyParts, steady := im.copyPieces, !isError(length)
+	if it.isStream() {
+		copyParts = im.copyStream
+	}
+	if fits && steady {
+		err := copyParts(it, newPace(int(length.Int), int(stored.Int), im.pieceBytes()), to)
+		if steady = !errors.Is(err, errStreamChanged); steady && err != nil {
 			return err
 		}
 	}
@@ -119,7 +137,7 @@ func (im *importer) copyLarge(it item) error {
 		return err
 	case ttl.Int == missingTTL:
 		im.report.gone++
-	case !unchanged || isError(length):
+	case !unchanged || !steady:
 		im.skip(it.key, changed)
 	case !fits:
 		im.skip(it.key, tooLarge)
@@ -142,7 +160,7 @@ func (im *importer) copyPieces(it item, pace pace, to destination) error {
 		case isError(reply):
 			return im.source.refusal("a read", reply)
 		}
-		p := piece{span: span{cursor, count}}
+		p := piece{kind: it.kind, span: span{cursor, count}}
 		p.args, cursor = it.parse(reply, p.span)
 		to.take(p)
 		if err := im.target.flushIfFull(); err != nil || cursor == ends || to.settled() {
@@ -150,19 +168,22 @@ func (im *importer) copyPieces(it item, pace pace, to destination) error {
 		}
 		pace.advance(count, len(p.args)/it.width, p.bytes(), im.pieceBytes())
 		elements += len(p.args) / it.width
-		im.Progress(fmt.Sprintf("%s, and %d elements of %.60q", im.position(), elements, it.key))
+		im.progressWithin(it.key, elements)
 	}
 }
 
-func (p piece) bytes() (sum int) {
-	for _, arg := range p.args {
-		sum += len(arg)
-	}
-	return sum
+func (im *importer) progressWithin(key string, elements int) {
+	im.Progress(fmt.Sprintf("%s, and %d elements of %.60q", im.position(), elements, key))
 }
 
 func isError(reply respclient.Reply) bool { return reply.Kind == respclient.Error }
 
 func isWrongType(reply respclient.Reply) bool {
 	return isError(reply) && strings.Contains(string(reply.Text), "WRONGTYPE")
+}
+
+// isAbsent reports an error which says that a key is not what a command takes it for, or lacks a group.
+func isAbsent(reply respclient.Reply) bool {
+	text := string(reply.Text)
+	return isWrongType(reply) || isError(reply) && (strings.Contains(text, "NOGROUP") || strings.Contains(text, "no such key"))
 }

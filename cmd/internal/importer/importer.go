@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"raftlist/cmd/internal/respclient"
 )
@@ -64,12 +65,16 @@ func (job Job) Run(ctx context.Context) (*Report, error) {
 
 func (im *importer) run() error {
 	for name, kind := range kinds {
-		im.target.add(func(reply respclient.Reply) error {
-			if len(reply.Items) == 2 && reply.Items[0].Kind != respclient.Null && reply.Items[1].Kind != respclient.Null {
+		// COMMAND INFO would also list what the cluster's version does not allow yet.
+		im.target.addRisky(func(reply respclient.Reply) error {
+			switch text := string(reply.Text); {
+			case !isError(reply):
 				im.supported[name] = kind
+			case !strings.Contains(text, "unknown command") && !strings.Contains(text, "needs cluster version"):
+				return im.target.refusal(kind.length, reply)
 			}
 			return nil
-		}, "COMMAND", "INFO", kind.write, kind.length)
+		}, kind.length, im.scratch)
 	}
 	if err := im.target.flush(); err != nil {
 		return err

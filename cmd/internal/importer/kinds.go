@@ -21,17 +21,20 @@ const (
 
 // kind is how to copy one of Redis's types.
 type kind struct {
-	// write adds elements, of width arguments each. The type is copied if the target has this command.
+	// write adds elements, of width arguments each.
 	write string
 	width int
-	// length measures a value on either side.
+	// length measures a value on either side. The type is copied if the target has this command.
 	length string
-	read   func(key string, at span) []string
+	// The rest is unset for a stream, which has more than elements.
+	read func(key string, at span) []string
 	// parse returns a piece as arguments for write, and the next cursor.
 	parse func(reply respclient.Reply, at span) (args []string, next string)
-	// probes find out whether the target has the same piece.
-	probes func(key string, p piece) []probe
+	// probe finds out whether the target has the same piece.
+	probe func(key string, p piece) []probe
 }
+
+func (k kind) isStream() bool { return k.write == "XADD" }
 
 // span is where a piece begins, and about how many elements it has.
 type span struct {
@@ -41,8 +44,26 @@ type span struct {
 
 // piece is part of a value, as arguments for write.
 type piece struct {
+	kind
 	span
 	args []string
+}
+
+func (p piece) commands(key string) (commands [][]string, fits bool) {
+	runs, fits := p.split(p.args)
+	for _, run := range runs {
+		commands = append(commands, append([]string{p.write, key}, run...))
+	}
+	return commands, fits
+}
+
+func (p piece) probes(key string) []probe { return p.probe(key, p) }
+
+func (p piece) bytes() (sum int) {
+	for _, arg := range p.args {
+		sum += len(arg)
+	}
+	return sum
 }
 
 // kinds is keyed by what TYPE replies.
@@ -52,6 +73,7 @@ var kinds = map[string]kind{
 	"hash":   {"HSET", 2, "HLEN", readScan("HSCAN"), parseScan, probeFields},
 	"set":    {"SADD", 1, "SCARD", readScan("SSCAN"), parseScan, probeMembers},
 	"zset":   {"ZADD", 2, "ZCARD", readScan("ZSCAN"), parseScores, probeScores},
+	"stream": {write: "XADD", length: "XLEN"},
 }
 
 func readString(key string, at span) []string {
@@ -110,12 +132,11 @@ func parseScores(reply respclient.Reply, at span) ([]string, string) {
 func (k kind) split(args []string) (runs [][]string, ok bool) {
 	first, runBytes := 0, 0
 	for i := 0; i+k.width <= len(args); i += k.width {
-		bytes := 0
-		for _, arg := range args[i : i+k.width] {
-			if bytes += len(arg) + argumentBytes; len(arg) > maxElementBytes || bytes > maxCommandBytes-pipelineBytes {
-				return nil, false
-			}
+		element := args[i : i+k.width]
+		if isOversized(element) {
+			return nil, false
 		}
+		bytes := commandBytes(element)
 		if runBytes += bytes; runBytes > pipelineBytes && i > first {
 			runs, first, runBytes = append(runs, args[first:i]), i, bytes
 		}
@@ -124,4 +145,24 @@ func (k kind) split(args []string) (runs [][]string, ok bool) {
 		runs = append(runs, args[first:])
 	}
 	return runs, true
+}
+
+func commandBytes(args []string) (sum int) {
+	for _, arg := range args {
+		sum += len(arg) + argumentBytes
+	}
+	return sum
+}
+
+// isOversized reports whether arguments that must go together are more than the target takes.
+func isOversized(args []string) bool {
+	return commandBytes(args) > maxCommandBytes-pipelineBytes || slices.ContainsFunc(args, func(arg string) bool { return len(arg) > maxElementBytes })
+}
+
+// fitting returns the commands if the target takes each of them.
+func fitting(commands [][]string) ([][]string, bool) {
+	if slices.ContainsFunc(commands, isOversized) {
+		return nil, false
+	}
+	return commands, true
 }

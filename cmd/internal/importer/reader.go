@@ -20,15 +20,19 @@ const (
 
 // measuringScript runs a read, and gives only the size of a reply that is over a limit. No command tells
 // an element's size without sending it, and Redis never evicts for what a script frees before it ends.
-const measuringScript = `local function size(reply)
-  if type(reply) ~= 'table' then return #reply + 16 end
+// A reply with an integer that Lua would round also counts as over the limit.
+const measuringScript = `local exact = true
+local function size(reply)
+  if type(reply) == 'number' and reply >= 2^53 then exact = false end
+  if type(reply) == 'string' then return #reply + 16 end
+  if type(reply) ~= 'table' then return 16 end
   local bytes = 0
   for _, item in ipairs(reply) do bytes = bytes + size(item) end
   return bytes
 end
 local reply = redis.call(unpack(ARGV, 2))
 local bytes = size(reply)
-if bytes <= tonumber(ARGV[1]) then return reply end
+if exact and bytes <= tonumber(ARGV[1]) then return reply end
 reply = nil
 collectgarbage()
 return bytes`

@@ -19,7 +19,7 @@ const (
 	dialTimeout = 10 * time.Second
 	// rights is what an import needs, as rules for ACL SETUSER.
 	rights = "%R~* +info +select +scan +type +pttl +memory|usage +multi +exec +watch +eval_ro " +
-		"+strlen +getrange +llen +lrange +hlen +hscan +scard +sscan +zcard +zscan"
+		"+strlen +getrange +llen +lrange +hlen +hscan +scard +sscan +zcard +zscan +xlen +xrange +xpending +xinfo|stream"
 )
 
 // Source is a Redis and the way into it.

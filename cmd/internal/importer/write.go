@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -16,48 +17,60 @@ const scratchMillis = "600000"
 type writing struct {
 	im *importer
 	item
-	// held is the last write. It goes with the renaming, so a small key takes one transaction.
-	held    [][]string
-	problem shortfall
+	// held is the last writes. A single one goes with the renaming, so a small key takes one transaction.
+	held      [][]string
+	heldBytes int
+	problem   shortfall
 	// inPieces says that the scratch key outlasts a transaction.
 	inPieces bool
 }
 
-func (w *writing) take(p piece) {
-	runs, ok := w.split(p.args)
-	if !ok {
-		w.problem = tooLarge
+func (w *writing) take(p part) {
+	commands, fits := p.commands(w.im.scratch)
+	if !fits {
+		w.fail(tooLarge)
 	}
-	for _, run := range runs {
-		w.sendHeld()
-		w.held = [][]string{append([]string{w.write, w.im.scratch}, run...)}
+	for _, command := range commands {
+		bytes := commandBytes(command)
+		if w.heldBytes+bytes > pipelineBytes || len(w.held) == pieceElements {
+			w.sendHeld()
+		}
+		w.held, w.heldBytes = append(w.held, command), w.heldBytes+bytes
 	}
 }
+
+func (w *writing) require(whole func(key string) probe) {
+	w.sendHeld()
+	whole(w.im.scratch).send(w.im.target, func() { w.fail(shortfall{text: "raftlist's copy did not come out the same; import again"}) })
+}
+
+// fail keeps the first problem, from which the others follow.
+func (w *writing) fail(problem shortfall) { w.problem = cmp.Or(w.problem, problem) }
 
 func (w *writing) sendHeld() {
 	if w.held == nil {
 		return
 	}
 	w.im.target.addTransaction(func(replies []respclient.Reply) error {
-		if isError(replies[0]) {
-			w.problem = refusedWith(replies[0])
+		if failed := slices.IndexFunc(replies, isError); failed >= 0 {
+			w.fail(refusedWith(replies[failed]))
 		}
 		return nil
-	}, w.held[0], []string{"PEXPIRE", w.im.scratch, scratchMillis})
-	w.held, w.inPieces = nil, true
+	}, append(w.held, []string{"PEXPIRE", w.im.scratch, scratchMillis})...)
+	w.held, w.heldBytes, w.inPieces = nil, 0, true
 }
 
 func (w *writing) settled() bool { return w.problem != shortfall{} }
 
 func (w *writing) finish(length, ttlMillis int64, asked time.Time) error {
-	if w.inPieces {
+	if w.inPieces || len(w.held) > 1 {
 		w.sendHeld()
 		built, err := w.im.target.do(w.length, w.im.scratch)
 		if err != nil {
 			return err
 		}
-		if !w.settled() && built.Int != length {
-			w.problem = shortfall{text: fmt.Sprintf("its %s is not the same in raftlist as in Redis; import again", w.length)}
+		if built.Int != length {
+			w.fail(shortfall{text: fmt.Sprintf("its %s is not the same in raftlist as in Redis; import again", w.length)})
 		}
 	}
 	if w.settled() {
