@@ -29,5 +29,5 @@ func (c Call) String() string {
 }
 
 // History is every call on a few keys that start empty and that no other call touches.
-// A connection's calls are in the order sent. The last call began after all others, and read all the keys.
+// A connection's calls are in the order sent. The last call began after all others, and read all the keys in a Transaction.
 type History []Call

@@ -30,10 +30,9 @@ func (h History) Account() Account {
 			mayBeLost += call.Op.takes
 		}
 	}
-	for _, list := range h[len(h)-1].Reply.Items {
-		for _, id := range list.Strings() {
-			found[id]++
-		}
+	last := h[len(h)-1]
+	for _, id := range last.Op.shows(last.Reply) {
+		found[id]++
 	}
 
 	var account Account

@@ -132,7 +132,7 @@ func (w *modelState) run(index int, call Call) bool {
 	}
 	right := call.Op.apply(w.data)
 	if call.Ending == OK {
-		return right.Kind == call.Reply.Kind && right.String() == call.Reply.String()
+		return fits(right, call.Reply)
 	}
 	if call.Op.putBack == nil {
 		return true

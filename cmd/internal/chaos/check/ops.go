@@ -1,6 +1,7 @@
 package check
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,8 +26,23 @@ type Op struct {
 	taken func(reply) []string
 	// putBack, if set, returns an id that no client received.
 	putBack func(d data, id string)
-	// uncached, if set, is sent after NOSCRIPT.
-	uncached *Op
+	// shows, if set, finds the ids that a read found left in the data.
+	shows  func(reply) []string
+	remedy *remedy
+}
+
+// remedy is what a client sends after one particular error.
+type remedy struct {
+	failure string
+	op      Op
+}
+
+// FollowUp returns what a client sends next on getting this reply, such as EVAL after NOSCRIPT. As a rule that is nothing.
+func (o Op) FollowUp(r reply) []Op {
+	if o.remedy == nil || r.String() != o.remedy.failure {
+		return nil
+	}
+	return []Op{o.remedy.op}
 }
 
 func (o Op) String() string {
@@ -41,6 +57,7 @@ func one(args ...string) [][]string { return [][]string{args} }
 func null() reply                   { return reply{Kind: respclient.Null} }
 func integer(n int) reply           { return reply{Kind: respclient.Integer, Int: int64(n)} }
 func bulk(text string) reply        { return reply{Kind: respclient.Bulk, Text: []byte(text)} }
+func failure(text string) reply     { return reply{Kind: respclient.Error, Text: []byte(text)} }
 func array(items ...reply) reply    { return reply{Kind: respclient.Array, Items: items} }
 
 func list(ids ...string) reply {
@@ -49,6 +66,18 @@ func list(ids ...string) reply {
 		items[i] = bulk(id)
 	}
 	return array(items...)
+}
+
+// fits reports whether a reply is the right one.
+func fits(right, got reply) bool {
+	switch right.Kind {
+	case anyInteger:
+		return got.Kind == respclient.Integer
+	case respclient.Array:
+		return got.Kind == right.Kind && slices.EqualFunc(right.Items, got.Items, fits)
+	default:
+		return got.Kind == right.Kind && got.String() == right.String()
+	}
 }
 
 func (e End) initial() string { return string(e[:1]) }
@@ -118,7 +147,7 @@ func BlockingMove(source, destination string, from, to End, timeout string) Op {
 
 // Range reads a whole list.
 func Range(key string) Op {
-	return Op{Commands: one("LRANGE", key, "0", "-1"), readOnly: true, apply: func(d data) reply { return list(d.lists[key]...) }}
+	return Op{Commands: one("LRANGE", key, "0", "-1"), readOnly: true, shows: reply.Strings, apply: func(d data) reply { return list(d.lists[key]...) }}
 }
 
 // Length is LLEN.
@@ -165,6 +194,14 @@ func Transaction(ops ...Op) Op {
 		for i, op := range ops[:min(len(ops), len(r.Items))] {
 			if op.takes > 0 {
 				ids = append(ids, op.taken(r.Items[i])...)
+			}
+		}
+		return ids
+	}
+	all.shows = func(r reply) (ids []string) {
+		for i, op := range ops[:min(len(ops), len(r.Items))] {
+			if op.shows != nil {
+				ids = append(ids, op.shows(r.Items[i])...)
 			}
 		}
 		return ids

@@ -116,5 +116,5 @@ func BlockingSortedPop(key, timeout string) Op {
 
 // SortedRange reads the ids of a whole sorted set.
 func SortedRange(key string) Op {
-	return Op{Commands: one("ZRANGE", key, "0", "-1"), readOnly: true, apply: func(d data) reply { return list(d.ranked(key)...) }}
+	return Op{Commands: one("ZRANGE", key, "0", "-1"), readOnly: true, shows: reply.Strings, apply: func(d data) reply { return list(d.ranked(key)...) }}
 }

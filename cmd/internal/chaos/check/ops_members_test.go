@@ -4,14 +4,34 @@ import (
 	"strconv"
 	"testing"
 	"time"
-
-	"raftlist/cmd/internal/respclient"
 )
 
+func says(op Op, r reply) Call { return Call{Op: op, Reply: r} }
+func unanswered(op Op) Call    { return Call{Op: op, Ending: Unknown} }
+
+// ending is a history whose last call must be accepted with the right reply, and rejected with the wrong one.
+type ending struct {
+	before       History
+	last         Op
+	right, wrong reply
+}
+
+// expectEndings puts each call of a history on a connection of its own, after the one before it.
+func expectEndings(t *testing.T, endings map[string]ending) {
+	for name, c := range endings {
+		for sound, r := range map[bool]reply{true: c.right, false: c.wrong} {
+			history := append(c.before, says(c.last, r))
+			for i := range history {
+				history[i].Conn, history[i].Start, history[i].End = strconv.Itoa(i), time.Duration(2*i), time.Duration(2*i+1)
+			}
+			if anomaly, err := history.Linearize(time.Minute); err != nil || (anomaly == nil) != sound {
+				t.Errorf("%s, ending in %s: got %v, %v", name, r, anomaly, err)
+			}
+		}
+	}
+}
+
 func TestHistoriesOfMembersAndScripts(t *testing.T) {
-	// Each call of a history is on a connection of its own, after the one before it.
-	says := func(op Op, r reply) Call { return Call{Op: op, Reply: r} }
-	unanswered := func(op Op) Call { return Call{Op: op, Ending: Unknown} }
 	low, high := "x", "y"
 	if scoreOf(low) > scoreOf(high) {
 		low, high = high, low
@@ -20,19 +40,14 @@ func TestHistoriesOfMembersAndScripts(t *testing.T) {
 		yes, no        = integer(1), integer(0)
 		score          = strconv.Itoa(scoreOf(low))
 		script         = Promotion{Sorted: "z", List: "q", Hash: "h", Field: "f"}
-		uncached       = reply{Kind: respclient.Error, Text: []byte(noScript)}
+		uncached       = failure(noScript)
 		get, has       = HashGet("h", "f"), SetHas("s", "m")
 		ranks, wait    = SortedRange("z"), BlockingSortedPop("z", "1")
 		set, add       = says(HashSet("h", "f", 7), yes), says(SetAdd("s", "m"), yes)
 		first, second  = says(SortedAdd("z", low), yes), says(SortedAdd("z", high), yes)
 		idle, promoted = says(script.Eval(), null()), says(script.Eval(), bulk(low))
 	)
-	// The last call must be accepted with the right reply, and rejected with the wrong one.
-	for name, c := range map[string]struct {
-		before       History
-		last         Op
-		right, wrong reply
-	}{
+	expectEndings(t, map[string]ending{
 		"stale field":               {History{set}, get, bulk("7"), null()},
 		"field new twice":           {History{set}, set.Op, no, yes},
 		"deleted field returns":     {History{set, says(HashDelete("h", "f"), yes)}, get, null(), bulk("7")},
@@ -52,17 +67,7 @@ func TestHistoriesOfMembersAndScripts(t *testing.T) {
 		"script forgotten":          {History{idle, first}, script.EvalSHA(), bulk(low), uncached},
 		"script never sent":         {History{first}, script.EvalSHA(), uncached, bulk(low)},
 		"NOSCRIPT took effect":      {History{first, says(script.EvalSHA(), uncached)}, ranks, list(low), list()},
-	} {
-		for sound, r := range map[bool]reply{true: c.right, false: c.wrong} {
-			history := append(c.before, says(c.last, r))
-			for i := range history {
-				history[i].Conn, history[i].Start, history[i].End = strconv.Itoa(i), time.Duration(2*i), time.Duration(2*i+1)
-			}
-			if anomaly, err := history.Linearize(time.Minute); err != nil || (anomaly == nil) != sound {
-				t.Errorf("%s, ending in %s: got %v, %v", name, r, anomaly, err)
-			}
-		}
-	}
+	})
 }
 
 func TestSortedIDsAreAccountedFor(t *testing.T) {

@@ -3,8 +3,6 @@ package check
 import (
 	"crypto/sha1"
 	"fmt"
-
-	"raftlist/cmd/internal/respclient"
 )
 
 const (
@@ -44,18 +42,10 @@ func (p Promotion) Eval() Op {
 // EvalSHA is EVALSHA. A history is too short for its script to be evicted.
 func (p Promotion) EvalSHA() Op {
 	eval := p.Eval()
-	return Op{Commands: p.command("EVALSHA", fmt.Sprintf("%x", sha1.Sum([]byte(p.source())))), uncached: &eval, apply: func(d data) reply {
+	return Op{Commands: p.command("EVALSHA", fmt.Sprintf("%x", sha1.Sum([]byte(p.source())))), remedy: &remedy{noScript, eval}, apply: func(d data) reply {
 		if !d.cached[p.Sorted] {
-			return reply{Kind: respclient.Error, Text: []byte(noScript)}
+			return failure(noScript)
 		}
 		return eval.apply(d)
 	}}
-}
-
-// FollowUp returns what a client sends next on getting this reply: EVAL after NOSCRIPT, or else nothing.
-func (o Op) FollowUp(r reply) []Op {
-	if o.uncached == nil || r.String() != noScript {
-		return nil
-	}
-	return []Op{*o.uncached}
 }

@@ -21,14 +21,17 @@ type data struct {
 	// members has the values of a hash's fields, the scores of a sorted set, and zeros for a set.
 	members map[string]map[string]int
 	cached  map[string]bool // scripts
+	streams map[string]streamState
 }
 
 func newData() data {
-	return data{lists: map[string][]string{}, counters: map[string]int{}, members: map[string]map[string]int{}, cached: map[string]bool{}}
+	return data{lists: map[string][]string{}, counters: map[string]int{}, members: map[string]map[string]int{}, cached: map[string]bool{},
+		streams: map[string]streamState{}}
 }
 
 func (d data) clone() data {
-	return data{lists: maps.Clone(d.lists), counters: maps.Clone(d.counters), members: maps.Clone(d.members), cached: maps.Clone(d.cached)}
+	return data{lists: maps.Clone(d.lists), counters: maps.Clone(d.counters), members: maps.Clone(d.members), cached: maps.Clone(d.cached),
+		streams: maps.Clone(d.streams)}
 }
 
 func (d data) put(key, member string, value int) (added bool) {

@@ -61,6 +61,10 @@ func (w *consumers) setPolicies(ctx context.Context, c *client) error {
 }
 
 func (w *consumers) Run(ctx context.Context, env Env) {
+	var version clusterVersion
+	if version.ask(ctx, env.Addrs); version.atLeast(streamsVersion) {
+		w.queues = append(w.queues, newStreamQueue("stream"))
+	}
 	if w.policyErr = w.setPolicies(ctx, newClient(env, 0)); w.policyErr != nil {
 		return
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"sync"
+	"time"
 
 	"raftlist/cmd/internal/chaos/check"
 )
@@ -11,11 +12,19 @@ import (
 // callsPerGroup keeps each history short, since the search for an order can take exponential time.
 const callsPerGroup = 48
 
+// subject is the types that a group's calls are on. Calls spread over all types would seldom meet.
+type subject int
+
+const (
+	onLists subject = iota
+	onMembers
+	onStream
+)
+
 // group is a few keys with a history of their own.
 type group struct {
-	name string
-	// listsOnly is true of every other group. Calls spread over all types would seldom meet on a list.
-	listsOnly bool
+	name      string
+	subject   subject
 	calls     []record
 	loneReads []record
 }
@@ -33,7 +42,9 @@ func (g *group) hash() string     { return g.name + ":h" }
 func (g *group) set() string      { return g.name + ":s" }
 func (g *group) sorted() string   { return g.name + ":z" }
 
-// The fields of a group's hash, and the members of its set.
+func (g *group) stream() check.Stream { return check.Stream{Key: g.name + ":x", Group: "g"} }
+
+// The fields of a group's hash, the members of its set, and the consumers of its stream.
 const firstName, secondName = "x", "y"
 
 func (g *group) promotion() check.Promotion {
@@ -42,8 +53,11 @@ func (g *group) promotion() check.Promotion {
 
 // reads together show all that the group's calls can change.
 func (g *group) reads() []check.Op {
-	if g.listsOnly {
+	switch g.subject {
+	case onLists:
 		return []check.Op{check.Range(g.lists()[0]), check.Range(g.lists()[1]), check.Count(g.counter())}
+	case onStream:
+		return []check.Op{g.stream().Range(), g.stream().Pending()}
 	}
 	return []check.Op{check.Range(g.lists()[0]), check.SortedRange(g.sorted()),
 		check.HashGet(g.hash(), firstName), check.HashGet(g.hash(), secondName),
@@ -54,7 +68,10 @@ func (g *group) readOut() check.Op { return check.Transaction(g.reads()...) }
 
 // team is a few clients that share one group at a time.
 type team struct {
-	name string
+	name    string
+	version *clusterVersion
+	// offset makes teams start on different subjects.
+	offset int
 
 	mu     sync.Mutex
 	groups []*group
@@ -65,7 +82,11 @@ func (t *team) current() *group {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.open == nil {
-		t.open = &group{name: fmt.Sprintf("%s%d", t.name, len(t.groups)), listsOnly: len(t.groups)%2 == 1}
+		subjects := []subject{onMembers, onLists}
+		if t.version.atLeast(streamsVersion) {
+			subjects = append(subjects, onStream)
+		}
+		t.open = &group{name: fmt.Sprintf("%s%d", t.name, len(t.groups)), subject: subjects[(t.offset+len(t.groups))%len(subjects)]}
 		t.groups = append(t.groups, t.open)
 	}
 	return t.open
@@ -112,14 +133,39 @@ func (c *chooser) read(g *group) check.Op {
 
 // plain is an operation that a transaction can hold.
 func (c *chooser) plain(g *group) check.Op {
-	if g.listsOnly {
+	switch g.subject {
+	case onLists:
 		return c.onLists(g)
+	case onStream:
+		return c.onStream(g)
+	default:
+		return c.onMembers(g)
 	}
-	return c.onMembers(g)
+}
+
+func (c *chooser) anyName() string { return []string{firstName, secondName}[c.random.IntN(2)] }
+
+// onStream reads more often than it adds, so blocked readers often have to wait.
+func (c *chooser) onStream(g *group) check.Op {
+	s, entry := g.stream(), c.random.IntN(callsPerGroup/8)
+	switch n := c.random.IntN(20); {
+	case n < 6:
+		return s.Add(c.newID())
+	case n < 10:
+		return s.ReadGroup(c.anyName())
+	case n < 14:
+		return s.Acknowledge(entry)
+	case n < 16:
+		return s.ClaimAll(c.anyName())
+	case n < 17:
+		return s.Delete(entry)
+	default:
+		return c.read(g)
+	}
 }
 
 func (c *chooser) onMembers(g *group) check.Op {
-	name := []string{firstName, secondName}[c.random.IntN(2)]
+	name := c.anyName()
 	switch n := c.random.IntN(20); {
 	case n < 6:
 		return check.SortedAdd(g.sorted(), c.newID())
@@ -164,11 +210,14 @@ func (c *chooser) onLists(g *group) check.Op {
 
 func (c *chooser) single(g *group) check.Op {
 	// The short wait races with pushes. The long one is usually served, by a push through another node.
-	timeout := []string{"0.02", "0.2"}[c.random.IntN(2)]
+	wait := []time.Duration{20 * time.Millisecond, 200 * time.Millisecond}[c.random.IntN(2)]
+	timeout := fmt.Sprint(wait.Seconds())
 	switch n := c.random.IntN(20); {
-	case n < 2 && !g.listsOnly:
+	case n < 3 && g.subject == onStream:
+		return g.stream().BlockingReadGroup(c.anyName(), millis(wait))
+	case n < 2 && g.subject == onMembers:
 		return check.BlockingSortedPop(g.sorted(), timeout)
-	case n < 4 && !g.listsOnly:
+	case n < 4 && g.subject == onMembers:
 		return g.promotion().EvalSHA()
 	case n < 2:
 		return check.BlockingPop(c.list(g), c.end(), timeout)

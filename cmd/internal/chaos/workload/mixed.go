@@ -22,6 +22,7 @@ const (
 
 type mixed struct {
 	began         time.Time
+	version       clusterVersion
 	teams         []*team
 	fedLists      [][]check.FedList // by node
 	unpredictable unpredictableLog
@@ -36,11 +37,14 @@ func MixedWithinLimits() Workload { return &mixed{unpredictable: unpredictableLo
 func (w *mixed) Run(ctx context.Context, env Env) {
 	w.began = time.Now()
 	var clients sync.WaitGroup
+	w.version.ask(ctx, env.Addrs)
+	w.unpredictable.version = &w.version
+	clients.Go(func() { w.version.follow(ctx, env.Addrs) })
 	// Only the teams' main clients are timed, so that reads cannot hide a pause in writes.
 	untimed := env
 	untimed.Observe = nil
 	for i := range teamCount {
-		t := &team{name: string(rune('p' + i))}
+		t := &team{name: string(rune('p' + i)), version: &w.version, offset: i}
 		w.teams = append(w.teams, t)
 		for n := i * clientsPerTeam; n < (i+1)*clientsPerTeam; n++ {
 			choose := &chooser{random: env.random(n), name: fmt.Sprintf("c%d", n)}
@@ -122,12 +126,16 @@ func (w *mixed) Check(ctx context.Context, env Env) (Verdict, error) {
 		verdict.Checks = append(verdict.Checks, unpredictable)
 	}
 	reads := make([]int, len(env.Addrs))
+	streams := 0
 	for _, g := range w.groups() {
 		for _, r := range g.loneReads {
 			reads[r.Node]++
 		}
+		if g.subject == onStream {
+			streams++
+		}
 	}
-	verdict.Checks[0].Detail += fmt.Sprintf("; lone reads by node: %v", reads)
+	verdict.Checks[0].Detail += fmt.Sprintf(", %d with a stream; lone reads by node: %v", streams, reads)
 	return verdict.conclude(errors.Join(doubt, err, requireAtLeast(minLoneReads, slices.Min(reads), "lone reads were answered by one node")))
 }
 

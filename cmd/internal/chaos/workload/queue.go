@@ -70,23 +70,30 @@ func (q *queue) policy() []string {
 	return []string{q.key + ":worker*", "reclaim-after", millis(shortLease)}
 }
 
+// shift is a worker's attempt at one job. Held names the worker.
+type shift func(ctx context.Context, c *client, held string, f crashPoint) (alive bool)
+
 func (q *queue) run(ctx context.Context, env Env, index int) {
+	q.runClients(ctx, env, index, func(job string) request { return command("RPUSH", q.key, job) }, q.work)
+}
+
+func (q *queue) runClients(ctx context.Context, env Env, index int, push func(job string) request, work shift) {
 	var clients sync.WaitGroup
-	clients.Go(func() { q.produce(ctx, newClient(env, index)) })
+	clients.Go(func() { q.produce(ctx, newClient(env, index), push) })
 	if q.pattern.reap != nil {
 		clients.Go(func() { q.keepReaping(ctx, newClient(env, index+1)) })
 	}
 	for node := range env.Addrs {
-		clients.Go(func() { q.keepWorking(ctx, newClient(env, node), env.random(index*len(env.Addrs)+node)) })
+		clients.Go(func() { q.keepWorking(ctx, newClient(env, node), env.random(index*len(env.Addrs)+node), work) })
 	}
 	clients.Wait()
 }
 
-func (q *queue) produce(ctx context.Context, c *client) {
+func (q *queue) produce(ctx context.Context, c *client, push func(job string) request) {
 	defer c.close()
 	for n := 0; pause.For(ctx, jobInterval); n++ {
 		id := fmt.Sprintf("%s-%d", q.key, n)
-		pushed := c.do(ctx, command("RPUSH", q.key, id))
+		pushed := c.do(ctx, push(id))
 		q.note(id, func(job *check.Job) { job.Pushed, job.Push = true, pushed.Ending })
 	}
 }
@@ -100,11 +107,11 @@ func (q *queue) newWorker() (held string) {
 }
 
 // keepWorking replaces each worker that dies.
-func (q *queue) keepWorking(ctx context.Context, c *client, random *rand.Rand) {
+func (q *queue) keepWorking(ctx context.Context, c *client, random *rand.Rand, work shift) {
 	for ctx.Err() == nil {
 		held := q.newWorker()
 		for alive := true; alive; {
-			alive = q.work(ctx, c, held, drawCrashPoint(random))
+			alive = work(ctx, c, held, drawCrashPoint(random))
 		}
 		c.close()
 		q.locked(func() { q.unreaped = append(q.unreaped, held) })
@@ -115,10 +122,7 @@ func (q *queue) keepWorking(ctx context.Context, c *client, random *rand.Rand) {
 // work takes at most one job. A worker whose call fails gives up, as if it had died.
 func (q *queue) work(ctx context.Context, c *client, held string, f crashPoint) (alive bool) {
 	taken := c.do(ctx, q.pattern.take(q.key, held))
-	if taken.Ending == Unknown {
-		q.locked(func() { q.ledger.UnknownTakes++ })
-	}
-	if taken.Ending != OK || taken.reply.Kind == respclient.Null {
+	if q.noteTake(taken); taken.Ending != OK || taken.reply.Kind == respclient.Null {
 		return taken.Ending == OK
 	}
 	id := taken.reply.String()
@@ -126,24 +130,35 @@ func (q *queue) work(ctx context.Context, c *client, held string, f crashPoint) 
 		id = items[len(items)-1]
 	}
 	overran := false
-	if alive = f == survives; !alive {
-		q.locked(func() { q.kills++ })
-	} else if q.pattern.confirm != nil {
+	if alive = f == survives; alive && q.pattern.confirm != nil {
 		confirmed := c.do(ctx, q.pattern.confirm(held, id))
 		alive = confirmed.Ending == OK
 		// A job that was reclaimed before its time has no such excuse for coming again.
 		overran = q.pattern.risks.Reclaims && confirmed.reply.Int == 0 && confirmed.End.Sub(taken.Start) >= shortLease
 	}
+	q.noteDelivery(id, f, !alive || overran)
+	return alive
+}
+
+func (q *queue) noteTake(taken result) {
+	if taken.Ending == Unknown {
+		q.locked(func() { q.ledger.UnknownTakes++ })
+	}
+}
+
+func (q *queue) noteDelivery(id string, f crashPoint, dropped bool) {
 	q.note(id, func(job *check.Job) {
 		job.Deliveries++
+		if f != survives {
+			q.kills++
+		}
 		if f != diesBeforeWork {
 			job.Finishes++
 		}
-		if !alive || overran {
+		if dropped {
 			job.Drops++
 		}
 	})
-	return alive
 }
 
 func (q *queue) keepReaping(ctx context.Context, c *client) {

@@ -27,6 +27,8 @@ type unpredictableCall struct {
 	failure string
 	// costly ones are sent less often, since every restart replays them.
 	costly bool
+	// since is the cluster version that it needs.
+	since int
 }
 
 // unpredictableCalls returns them all. The mark keeps one round's members apart from another's.
@@ -44,6 +46,21 @@ func unpredictableCalls(mark string) []unpredictableCall {
 			{"SADD", "hazard:set", mark + "a", mark + "b", mark + "c", mark + "d"}, {"SPOP", "hazard:set"}, {"SPOP", "hazard:set", "2"}, {"EXEC"}}},
 		{name: "SPOP and SMEMBERS in a script", request: script("redis.call('SADD', KEYS[2], ARGV[1] .. 'x', ARGV[1] .. 'y') " +
 			"keep(redis.call('SPOP', KEYS[2])) return keep(redis.sha1hex(table.concat(redis.call('SMEMBERS', KEYS[2]))))")},
+		{name: "random members in a script", since: streamsVersion, request: script(
+			"for i = 1, 5 do redis.call('SADD', KEYS[2], ARGV[1] .. i) end " +
+				"keep(redis.call('SRANDMEMBER', KEYS[2])) keep(table.concat(redis.call('SRANDMEMBER', KEYS[2], -4))) " +
+				"keep(table.concat(redis.call('SRANDMEMBER', KEYS[2], 3))) return redis.call('SPOP', KEYS[2], 5)")},
+		{name: "random fields and ranks in a script", since: streamsVersion, request: script(
+			"local h, z = KEYS[2] .. ':h', KEYS[2] .. ':z' " +
+				"for i = 1, 9 do redis.call('HSET', h, ARGV[1] .. i, i) redis.call('ZADD', z, i % 3, ARGV[1] .. i) end " +
+				"for _, n in ipairs({3, -4}) do keep(table.concat(redis.call('HRANDFIELD', h, n)) .. table.concat(redis.call('ZRANDMEMBER', z, n))) end " +
+				"return redis.call('DEL', h, z)")},
+		{name: "RANDOMKEY in a script", since: streamsVersion, request: script(progress + "return keep(redis.call('RANDOMKEY'))")},
+		{name: "stream ids and idle times", since: streamsVersion, request: script(
+			"local s = KEYS[2] .. ':x' redis.pcall('XGROUP', 'CREATE', s, 'g', '0', 'MKSTREAM') " +
+				"for i = 1, 30 do redis.call('XADD', s, 'MAXLEN', '~', 150, '*', 'v', ARGV[1]) end " +
+				"redis.call('XREADGROUP', 'GROUP', 'g', 'c', 'COUNT', 1, 'STREAMS', s, '>') " +
+				"keep(redis.call('XLEN', s)) return keep(cjson.encode(redis.call('XPENDING', s, 'g', '-', '+', 1)))")},
 		{name: "math.random", request: script("keep(math.random()) math.randomseed(7) return keep(math.random(1000000))")},
 		{name: "TIME", request: script("local now = redis.call('TIME') return keep(now[1] .. '.' .. now[2])")},
 		{name: "pairs", request: script(table + "t[{}] = 'table' t[keep] = 'function' local s = '' for _, v in pairs(t) do s = s .. tostring(v) .. ' ' end return keep(s)")},
@@ -61,6 +78,7 @@ func unpredictableCalls(mark string) []unpredictableCall {
 // unpredictableLog notes whether the calls ran as meant. One that fails early would store nothing.
 type unpredictableLog struct {
 	withinLimits bool // leaves out those that are meant to fail
+	version      *clusterVersion
 
 	mu       sync.Mutex
 	answered int
@@ -68,7 +86,9 @@ type unpredictableLog struct {
 }
 
 func (l *unpredictableLog) unpredictable(mark string) []unpredictableCall {
-	return slices.DeleteFunc(unpredictableCalls(mark), func(h unpredictableCall) bool { return l.withinLimits && h.failure != "" })
+	return slices.DeleteFunc(unpredictableCalls(mark), func(h unpredictableCall) bool {
+		return l.withinLimits && h.failure != "" || !l.version.atLeast(h.since)
+	})
 }
 
 func (l *unpredictableLog) note(h unpredictableCall, r result) {
