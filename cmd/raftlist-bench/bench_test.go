@@ -70,6 +70,8 @@ func TestWrongRepliesFailTheRun(t *testing.T) {
 		{"job", map[string]string{"RPUSH": ":1\r\n", "LMOVE": "$1\r\nx\r\n"}, `LREM: unexpected reply "0"`},
 		{"lease-job", map[string]string{"RPUSH": ":1\r\n", "Q.TAKE": "*0\r\n"}, "Q.TAKE: unexpected reply"},
 		{"lease-job", map[string]string{"RPUSH": ":1\r\n", "Q.TAKE": "*1\r\n*4\r\n+k\r\n+r\r\n$1\r\nx\r\n:1\r\n"}, `Q.ACK: unexpected reply "0"`},
+		{"stream-job", map[string]string{"XADD": "$3\r\n1-0\r\n", "XREADGROUP": "*-1\r\n"}, `XREADGROUP: unexpected reply "(nil)"`},
+		{"stream-job", map[string]string{"XADD": "$3\r\n1-0\r\n", "XREADGROUP": "*1\r\n*2\r\n+k\r\n*1\r\n*2\r\n+1-0\r\n*2\r\n+job\r\n$1\r\nx\r\n"}, `XACK: unexpected reply "0"`},
 		{"llen", nil, `LLEN: unexpected reply "0"`},
 		{"wake", map[string]string{"BLPOP": "*-1\r\n"}, "BLPOP: unexpected reply"},
 		{"wake", map[string]string{"BLPOP": "", "RPUSH": "-OOM full\r\n"}, "OOM full"},
@@ -108,5 +110,23 @@ func TestWaitAOFMustCountAReplica(t *testing.T) {
 	_, err := push().measure(t.Context(), route{addrs: []string{addr}, waitAOF: true}, standardLoad(time.Millisecond).shaped(1, 2))
 	if err == nil || !strings.Contains(err.Error(), "WAITAOF: unexpected reply") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestRowsAreChosenByCommand(t *testing.T) {
+	c := typesCommand{Only: []string{"hash", "set", "stream"}, Rows: []string{"hdel", " XCLAIM"}}
+	families, err := c.chosen()
+	var got []string
+	for _, f := range families {
+		for _, p := range f.probes {
+			got = append(got, p.name)
+		}
+	}
+	if want := "HSET + HDEL, XACK + XCLAIM"; err != nil || len(families) != 2 || strings.Join(got, ", ") != want {
+		t.Errorf("got %q of %d types and %v, want %s", got, len(families), err, want)
+	}
+	c.Rows = []string{"ZSCORE"}
+	if _, err := c.chosen(); err == nil {
+		t.Error("a command of another type was accepted")
 	}
 }

@@ -29,7 +29,7 @@ func spanning(name, key string, first, end int, each func(n int) []string) []str
 func justMember(n int) []string { return []string{member(n)} }
 
 func typeFamilies() []family {
-	return []family{hashes(), sets(), sortedSets(), bitfields(), scripts()}
+	return []family{hashes(), sets(), sortedSets(), streams(), bitfields(), scripts()}
 }
 
 func hashes() family {

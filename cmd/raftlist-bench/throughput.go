@@ -22,9 +22,21 @@ type throughput struct {
 	minLength int    // elements that the list must always hold
 	// list is the shared list, for a caller that has leases out on it. By default it is a new key.
 	list string
+	// stream says that the shared key is a stream with a group, and no list.
+	stream bool
 }
 
-func (t throughput) usesLeases() bool { return slices.ContainsFunc(t.steps, step.needsReceipt) }
+func (t throughput) usesLeases() bool {
+	return !t.stream && slices.ContainsFunc(t.steps, step.needsReceipt)
+}
+
+// receiptIn finds a lease's receipt, or an entry's id, in a reply that has been accepted.
+func (t throughput) receiptIn(taken *respclient.Reply) []byte {
+	if t.stream {
+		return taken.Items[0].Items[1].Items[0].Items[0].Text
+	}
+	return taken.Items[0].Items[1].Text
+}
 
 type step struct {
 	command []string
@@ -155,14 +167,21 @@ func (r *throughputRun) lap(ctx context.Context, pipelines int, timeLeft time.Du
 	r.elapsed += time.Since(start)
 
 	want := int64(filled) + int64(r.growth)*(r.operations.Load()-before)
-	length, err := r.do(ctx, "LLEN", r.list)
+	kind, count := "list", "LLEN"
+	if r.stream {
+		kind, count = "stream", "XLEN"
+	}
+	length, err := r.do(ctx, count, r.list)
 	if err == nil && length.Int != want {
-		return fmt.Errorf("the list holds %s elements, but the replies add up to %d", length, want)
+		return fmt.Errorf("the %s holds %s elements, but the replies add up to %d", kind, length, want)
 	}
 	return err
 }
 
 func (r *throughputRun) refill(ctx context.Context, elements int) error {
+	if r.stream {
+		return r.renewStream(ctx, r.list)
+	}
 	// Unlike DEL, this leaves the leases that are out.
 	if _, err := r.do(ctx, "LTRIM", r.list, "1", "0"); err != nil {
 		return err
@@ -182,8 +201,8 @@ func (r *throughputRun) drive(ctx context.Context, client loadClient, left *atom
 			pipeline := client.pipelines[i]
 			if step.needsReceipt() {
 				withReceipts = withReceipts[:0]
-				for _, taken := range replies {
-					withReceipts = appendBulk(append(withReceipts, pipeline...), taken.Items[0].Items[1].Text)
+				for i := range replies {
+					withReceipts = appendBulk(append(withReceipts, pipeline...), r.receiptIn(&replies[i]))
 				}
 				pipeline = withReceipts
 			}

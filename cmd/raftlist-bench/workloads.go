@@ -46,6 +46,7 @@ func workloads() []workload {
 		}}},
 		{"job", "RPUSH, LMOVE to the client's own list, LREM; three round trips make one job", movedJob()},
 		{"lease-job", "RPUSH, Q.TAKE, Q.ACK; three round trips make one job; Redis, which has no leases, runs job", leasedJob()},
+		{"stream-job", "XADD, XREADGROUP, XACK; three round trips make one job", streamJob()},
 		{"llen", "LLEN of one list", listLength()},
 		{"wake", "from sending RPUSH to the reply of a blocked BLPOP, one at a time (producer > consumer)", wakeUp{}},
 	}

@@ -34,7 +34,7 @@ func TestBenchLeavesGivenServersAsItFoundThem(t *testing.T) {
 	conn := dial(t, addrs[0])
 	expect(t, conn, "1", "RPUSH", "jobs", "mine")
 	runBench(t, []string{"--addr", strings.Join(addrs, ",")},
-		"push:", "pop:", "job:", "llen:", `spread +[1-9]`, addrs[1]+" > "+addrs[0]+` +\d`)
+		"push:", "pop:", "job:", "stream-job:", "llen:", `spread +[1-9]`, addrs[1]+" > "+addrs[0]+` +\d`)
 	expect(t, conn, "[jobs]", "KEYS", "*")
 	expect(t, conn, "[mine]", "LRANGE", "jobs", "0", "-1")
 }
