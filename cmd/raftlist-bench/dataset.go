@@ -33,7 +33,9 @@ type dataset struct {
 	family
 	key, payload string
 	size         int
-	serial       atomic.Int64
+	// db is for a family that needs a database to itself. The others use database 0.
+	db     int
+	serial atomic.Int64
 }
 
 func newDataset(f family, size int, payload string) *dataset {

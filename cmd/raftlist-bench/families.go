@@ -28,8 +28,23 @@ func spanning(name, key string, first, end int, each func(n int) []string) []str
 
 func justMember(n int) []string { return []string{member(n)} }
 
+// few names a second key, which has the dataset's first members.
+func (d *dataset) few() string { return d.key + ":few" }
+
+func (d *dataset) fewSize() int { return min(3, d.size) }
+
+// fillWithFew adds members to the dataset's key, and makes the one with few.
+func fillWithFew(name string, each func(n int) []string) func(b *batch, d *dataset, first, end int) {
+	return func(b *batch, d *dataset, first, end int) {
+		b.add(integer(end-first), spanning(name, d.key, first, end, each)...)
+		if first == 0 {
+			b.add(integer(d.fewSize()), spanning(name, d.few(), 0, d.fewSize(), each)...)
+		}
+	}
+}
+
 func typeFamilies() []family {
-	return []family{hashes(), sets(), sortedSets(), streams(), bitfields(), scripts()}
+	return []family{hashes(), sets(), sortedSets(), sortedNames(), streams(), bitfields(), scripts(), databases()}
 }
 
 func hashes() family {
@@ -43,26 +58,52 @@ func hashes() family {
 			b.add(integer(1), "HDEL", d.key, field)
 		}},
 		{"HGET", func(b *batch, d *dataset, n int) { b.add(bulk(numeral(n)), "HGET", d.key, member(n)) }},
+		{"HSTRLEN", func(b *batch, d *dataset, n int) { b.add(integer(len(numeral(n))), "HSTRLEN", d.key, member(n)) }},
+		{"HRANDFIELD", func(b *batch, d *dataset, _ int) { b.add(some(respclient.Bulk), "HRANDFIELD", d.key) }},
+		{"MEMORY USAGE", func(b *batch, d *dataset, _ int) { b.add(some(respclient.Integer), "MEMORY", "USAGE", d.key) }},
+		{"MOVE and back", func(b *batch, d *dataset, _ int) {
+			b.add(status("OK"), "MULTI")
+			for _, db := range []string{"1", "0"} {
+				b.add(status("QUEUED"), "MOVE", d.key, db)
+				b.add(status("QUEUED"), "SELECT", db)
+			}
+			b.add(array(4, "1"), "EXEC")
+		}},
 	}}
 }
 
 func sets() family {
-	fill := func(b *batch, d *dataset, first, end int) {
-		b.add(integer(end-first), spanning("SADD", d.key, first, end, justMember)...)
-	}
-	return family{"set", fill, "SCARD", []probe{
+	return family{"set", fillWithFew("SADD", justMember), "SCARD", []probe{
 		{"SADD + SREM", func(b *batch, d *dataset, n int) {
 			added := member(n) + member(d.next())
 			b.add(integer(1), "SADD", d.key, added)
 			b.add(integer(1), "SREM", d.key, added)
 		}},
 		{"SISMEMBER", func(b *batch, d *dataset, n int) { b.add(integer(1), "SISMEMBER", d.key, member(n)) }},
+		{"SMISMEMBER", func(b *batch, d *dataset, n int) { b.add(array(2, "1"), "SMISMEMBER", d.key, member(n), member(n/2)) }},
+		{"SRANDMEMBER", func(b *batch, d *dataset, _ int) { b.add(some(respclient.Bulk), "SRANDMEMBER", d.key) }},
+		// Another client may be moving the same member.
+		{"SMOVE and back", func(b *batch, d *dataset, n int) {
+			b.add(some(respclient.Integer), "SMOVE", d.key, d.key+":moved", member(n))
+			b.add(some(respclient.Integer), "SMOVE", d.key+":moved", d.key, member(n))
+		}},
+		{"SINTER", func(b *batch, d *dataset, _ int) { b.add(array(d.fewSize(), ""), "SINTER", d.key, d.few()) }},
+		{"SINTERSTORE", func(b *batch, d *dataset, _ int) {
+			b.add(integer(d.fewSize()), "SINTERSTORE", d.key+":out", d.key, d.few())
+		}},
+		{"SINTERCARD LIMIT", func(b *batch, d *dataset, _ int) {
+			b.add(integer(min(rangeLength, d.size)), "SINTERCARD", "2", d.key, d.key, "LIMIT", strconv.Itoa(rangeLength))
+		}},
+		{"SDIFF", func(b *batch, d *dataset, _ int) { b.add(array(0, ""), "SDIFF", d.few(), d.key) }},
 	}}
 }
 
 func sortedSets() family {
-	fill := func(b *batch, d *dataset, first, end int) {
-		b.add(integer(end-first), spanning("ZADD", d.key, first, end, func(n int) []string { return []string{numeral(n), member(n)} })...)
+	fill := fillWithFew("ZADD", func(n int) []string { return []string{numeral(n), member(n)} })
+	// As in a schedule, new scores lie a random way ahead.
+	schedule := func(b *batch, d *dataset, n int) {
+		now := d.next()
+		b.add(integer(1), "ZADD", d.key, numeral(now+n), member(now))
 	}
 	return family{"zset", fill, "ZCARD", []probe{
 		{"ZADD + ZREM", func(b *batch, d *dataset, n int) {
@@ -75,11 +116,61 @@ func sortedSets() family {
 		{"ZRANGEBYSCORE LIMIT", func(b *batch, d *dataset, n int) {
 			b.add(array(min(rangeLength, d.size-n), member(n)), "ZRANGEBYSCORE", d.key, numeral(n), "+inf", "LIMIT", "0", strconv.Itoa(rangeLength))
 		}},
-		// Last, since it replaces the members. As in a schedule, new scores lie a random way ahead.
+		{"ZMSCORE", func(b *batch, d *dataset, n int) {
+			b.add(array(2, numeral(n)), "ZMSCORE", d.key, member(n), member(n/2))
+		}},
+		{"ZREVRANK", func(b *batch, d *dataset, n int) { b.add(integer(d.size-1-n), "ZREVRANK", d.key, member(n)) }},
+		{"ZRANDMEMBER", func(b *batch, d *dataset, _ int) { b.add(some(respclient.Bulk), "ZRANDMEMBER", d.key) }},
+		{"ZRANGESTORE LIMIT", func(b *batch, d *dataset, n int) {
+			b.add(integer(min(rangeLength, d.size-n)), "ZRANGESTORE", d.key+":out", d.key, numeral(n), "+inf", "BYSCORE", "LIMIT", "0", strconv.Itoa(rangeLength))
+		}},
+		{"ZINTER", func(b *batch, d *dataset, _ int) { b.add(array(d.fewSize(), member(0)), "ZINTER", "2", d.key, d.few()) }},
+		{"ZDIFF", func(b *batch, d *dataset, _ int) { b.add(array(0, ""), "ZDIFF", "2", d.few(), d.key) }},
+		// Last, since they replace the members.
+		{"ZADD + ZPOPMAX", func(b *batch, d *dataset, n int) {
+			schedule(b, d, n)
+			b.add(array(2, ""), "ZPOPMAX", d.key)
+		}},
 		{"ZADD + ZPOPMIN", func(b *batch, d *dataset, n int) {
-			now := d.next()
-			b.add(integer(1), "ZADD", d.key, numeral(now+n), member(now))
+			schedule(b, d, n)
 			b.add(array(2, ""), "ZPOPMIN", d.key)
+		}},
+		{"ZADD + ZMPOP", func(b *batch, d *dataset, n int) {
+			schedule(b, d, n)
+			b.add(array(2, d.key), "ZMPOP", "1", d.key, "MIN")
+		}},
+	}}
+}
+
+// sortedNames are sorted sets whose scores are all equal.
+func sortedNames() family {
+	fill := func(b *batch, d *dataset, first, end int) {
+		b.add(integer(end-first), spanning("ZADD", d.key, first, end, func(n int) []string { return []string{"0", member(n)} })...)
+	}
+	return family{"lex", fill, "ZCARD", []probe{
+		{"ZLEXCOUNT", func(b *batch, d *dataset, n int) { b.add(integer(d.size-n), "ZLEXCOUNT", d.key, "["+member(n), "+") }},
+		{"ZRANGEBYLEX LIMIT", func(b *batch, d *dataset, n int) {
+			b.add(array(min(rangeLength, d.size-n), member(n)), "ZRANGEBYLEX", d.key, "["+member(n), "+", "LIMIT", "0", strconv.Itoa(rangeLength))
+		}},
+	}}
+}
+
+// databases have a key for each member.
+func databases() family {
+	enter := func(b *batch, d *dataset) { b.add(status("OK"), "SELECT", strconv.Itoa(d.db)) }
+	fill := func(b *batch, d *dataset, first, end int) {
+		enter(b, d)
+		plainKeys().fill(b, d, first, end)
+	}
+	return family{"keys", fill, "", []probe{
+		{"SELECT + RANDOMKEY", func(b *batch, d *dataset, _ int) {
+			enter(b, d)
+			b.add(some(respclient.Bulk), "RANDOMKEY")
+		}},
+		{"SWAPDB and back", func(b *batch, d *dataset, _ int) {
+			for range 2 {
+				b.add(status("OK"), "SWAPDB", strconv.Itoa(d.db), "15")
+			}
 		}},
 	}}
 }

@@ -18,7 +18,7 @@ type commands struct {
 	Failover  failoverCommand  `cmd:"" help:"Measure how long clients pause when the leader is lost."`
 	Soak      soakCommand      `cmd:"" help:"Count elections under full load with snapshots and 16 MiB elements."`
 	Leases    leasesCommand    `cmd:"" help:"Measure what many leases cost: to take, when they end at once, and to plain lists."`
-	Types     typesCommand     `cmd:"" help:"Measure how the cost of hashes, sets, sorted sets, streams, BITFIELD and EVALSHA grows with their size."`
+	Types     typesCommand     `cmd:"" help:"Measure how the cost of hashes, sets, sorted sets, streams, databases, BITFIELD and EVALSHA grows with their size."`
 	Goals     goalsCommand     `cmd:"" help:"Measure the main speed and memory figures, each against a baseline."`
 	Sweep     sweepCommand     `cmd:"" help:"Vary one thing at a time in short measurements beside Redis."`
 	Lifecycle lifecycleCommand `cmd:"" help:"Time restart, catch-up, backup, restore and import; watch disk and memory."`

@@ -9,7 +9,7 @@ import (
 )
 
 type typesCommand struct {
-	Only    []string `default:"hash,set,zset,stream,bitfield,script" help:"Types to measure."`
+	Only    []string `default:"hash,set,zset,lex,stream,bitfield,script,keys" help:"Types to measure."`
 	Rows    []string `placeholder:"COMMAND" help:"Measure only the rows that name one of these commands (default: all)."`
 	Few     int      `default:"100" help:"The small size."`
 	Members int      `default:"1000000" help:"The large size."`
@@ -70,6 +70,7 @@ func (c *typesCommand) measure(ctx context.Context, s *servers, f family) error 
 	}
 	sides, load := append(s.baseline(), leader), standardLoad(c.Pace.Duration)
 	small, large := newDataset(f, c.Few, ""), newDataset(f, c.Members, "")
+	large.db = 1
 	if err := errors.Join(small.create(ctx, sides...), large.create(ctx, sides...)); err != nil {
 		return err
 	}
