@@ -146,3 +146,6 @@ func (m *Machine) Stats() Stats {
 
 // Queues returns a view for a survey of the queues.
 func (m *Machine) Queues() queue.View { return m.queues.View(m.now.Wall) }
+
+// Streams returns a view for a survey of the streams.
+func (m *Machine) Streams() stream.View { return stream.View{Keys: m.keys, Now: m.now.Wall} }

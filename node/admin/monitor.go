@@ -8,12 +8,13 @@ import (
 	"raftlist/fsm"
 	"raftlist/fsm/entry"
 	"raftlist/fsm/types/queue"
+	"raftlist/fsm/types/stream"
 	"raftlist/node/consensus/hraft"
 	"raftlist/transport/web"
 )
 
 const (
-	// surveySteps bounds the search for deep queues in one overview. The next goes on where it stopped.
+	// surveySteps bounds the search for deep queues and long streams in one overview. The next goes on where it stopped.
 	surveySteps = 10
 	// A node with more committed entries than this still to apply is catching up.
 	maxReadyBacklog = 256
@@ -28,15 +29,21 @@ type Clients interface {
 }
 
 // Monitor returns what the HTTP server shows.
-func (a *Admin) Monitor(clients Clients) web.Node { return &monitor{admin: a, clients: clients} }
+func (a *Admin) Monitor(clients Clients) web.Node {
+	m := &monitor{admin: a, clients: clients, streamSurvey: stream.Survey{MaxStreams: web.MaxStreams, MaxGroups: web.MaxGroups}}
+	m.queueSurvey.Others = m.streamSurvey.Note
+	return m
+}
 
 // monitor is the node as HTTP clients see it.
 type monitor struct {
-	admin   *Admin
-	clients Clients
-	survey  queue.Survey
-	// surveyed stands in while a slow command holds the machine.
-	surveyed []web.Queue
+	admin        *Admin
+	clients      Clients
+	queueSurvey  queue.Survey
+	streamSurvey stream.Survey
+	// queues and streams are from the last survey that got the machine, which a slow command can hold.
+	queues  []web.Queue
+	streams []web.Stream
 }
 
 // Obstacles implements web.Node.
@@ -90,7 +97,8 @@ func (m *monitor) Overview(ctx context.Context) web.Overview {
 		o.Members = append(o.Members, web.Member{Name: member.Name, Address: member.ClientAddress, PeerAddress: member.PeerAddress,
 			Role: member.Role, Up: member.Reachable, Lag: member.Lag, Supports: member.Supports})
 	}
-	o.Queues, o.UnixMilli = m.queues(), c.Replica.WallClock().UnixMilli()
+	m.survey()
+	o.Queues, o.Streams, o.UnixMilli = m.queues, m.streams, c.Replica.WallClock().UnixMilli()
 	o.Obstacles, o.SnapshotIndex = m.Obstacles(), c.Dir.SnapshotIndex()
 	o.Clients, o.BlockedClients = m.clients.Clients()
 	shown := c.Replica.Summary()
@@ -106,20 +114,27 @@ func (m *monitor) Overview(ctx context.Context) web.Overview {
 	return o
 }
 
-func (m *monitor) queues() []web.Queue {
+func (m *monitor) survey() {
 	r := m.admin.config.Replica
 	var deepest []queue.Stats
 	for step, finished := 0, false; step < surveySteps && !finished; step++ {
-		if !peek(r, func(machine *fsm.Machine) { deepest, finished = m.survey.Step(machine.Queues(), web.MaxQueues) }) {
-			return m.surveyed
+		if !peek(r, func(machine *fsm.Machine) { deepest, finished = m.queueSurvey.Step(machine.Queues(), web.MaxQueues) }) {
+			return
 		}
 		runtime.Gosched() // Lets a waiting apply have the lock.
 	}
-	if peek(r, func(machine *fsm.Machine) { deepest = append(deepest, m.survey.Failing(machine.Queues())...) }) {
-		m.surveyed = nil
-		for _, stats := range deepest {
-			m.surveyed = append(m.surveyed, web.NewQueue(stats))
-		}
+	var longest []stream.Stats
+	if !peek(r, func(machine *fsm.Machine) {
+		deepest = append(deepest, m.queueSurvey.Failing(machine.Queues())...)
+		longest = m.streamSurvey.Figures(machine.Streams())
+	}) {
+		return
 	}
-	return m.surveyed
+	m.queues, m.streams = nil, nil
+	for _, stats := range deepest {
+		m.queues = append(m.queues, web.NewQueue(stats))
+	}
+	for _, stats := range longest {
+		m.streams = append(m.streams, web.NewStream(stats))
+	}
 }

@@ -62,6 +62,17 @@ func (c overviewCollector) Collect(out chan<- prometheus.Metric) {
 	for _, q := range o.Queues {
 		series{out, prometheus.Labels{"db": strconv.Itoa(q.DB), "queue": q.Name}}.queue(q)
 	}
+	for _, stream := range o.Streams {
+		db := strconv.Itoa(stream.DB)
+		series{out, prometheus.Labels{"db": db, "stream": stream.Name}}.gauge("stream_length", "Entries in the stream.", float64(stream.Length))
+		for _, group := range stream.Groups {
+			s := series{out, prometheus.Labels{"db": db, "stream": stream.Name, "group": group.Name}}
+			s.gauge("stream_group_pending", "Entries that were delivered to the group and not acknowledged.", float64(group.Pending))
+			if group.LagKnown {
+				s.gauge("stream_group_lag", "Entries that the group has yet to read.", float64(group.Lag))
+			}
+		}
+	}
 }
 
 // series writes metrics that share labels.

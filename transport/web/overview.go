@@ -4,17 +4,22 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
 
 	"raftlist/fsm/entry"
 	"raftlist/fsm/types/queue"
+	"raftlist/fsm/types/stream"
 )
 
 const (
 	// MaxQueues bounds the deepest queues on the page and in the metrics, and again the failing ones.
 	MaxQueues = 100
+	// MaxStreams bounds the streams in the metrics, and MaxGroups all their groups.
+	MaxStreams = 100
+	MaxGroups  = 500
 	// An overview is reused for this long, so that many readers cost no more than one.
 	overviewLife    = 500 * time.Millisecond
 	overviewTimeout = time.Second
@@ -36,6 +41,8 @@ type Overview struct {
 	Clients, BlockedClients          int
 	Members                          []Member
 	Queues                           []Queue
+	// Streams are only in the metrics.
+	Streams []Stream `json:"-"`
 }
 
 // Member is one member of the cluster. Lag is in entries. It and Supports, the newest version, are known only if the member is up.
@@ -53,15 +60,30 @@ type Queue struct {
 	Name string
 }
 
-// NewQueue names a queue in printable text of bounded length. No two keys get the same name.
-func NewQueue(stats queue.Stats) Queue {
-	quoted := strconv.Quote(stats.Name[:min(len(stats.Name), maxNameBytes)])
-	name := quoted[1 : len(quoted)-1]
-	if len(stats.Name) > maxNameBytes {
-		// Quote never writes this escape.
-		name += fmt.Sprintf(`\…%.16x`, sha256.Sum256([]byte(stats.Name)))
+// NewQueue names a queue.
+func NewQueue(stats queue.Stats) Queue { return Queue{stats, printable(stats.Name)} }
+
+// Stream is a stream whose name, and whose groups' names, are fit to show.
+type Stream stream.Stats
+
+// NewStream names a stream and its groups.
+func NewStream(stats stream.Stats) Stream {
+	stats.Name, stats.Groups = printable(stats.Name), slices.Clone(stats.Groups)
+	for i, group := range stats.Groups {
+		stats.Groups[i].Name = printable(group.Name)
 	}
-	return Queue{stats, name}
+	return Stream(stats)
+}
+
+// printable gives a name as printable text of bounded length. No two names give the same text.
+func printable(raw string) string {
+	quoted := strconv.Quote(raw[:min(len(raw), maxNameBytes)])
+	name := quoted[1 : len(quoted)-1]
+	if len(raw) > maxNameBytes {
+		// Quote never writes this escape.
+		name += fmt.Sprintf(`\…%.16x`, sha256.Sum256([]byte(raw)))
+	}
+	return name
 }
 
 type recentOverview struct {

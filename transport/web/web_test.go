@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"raftlist/fsm/types/queue"
+	"raftlist/fsm/types/stream"
 )
 
 type nodeWithKeys []string
@@ -19,6 +20,11 @@ func (nodeWithKeys) Obstacles() []string { return nil }
 func (keys nodeWithKeys) Overview(context.Context) (o Overview) {
 	for _, key := range keys {
 		o.Queues = append(o.Queues, NewQueue(queue.Stats{Name: key}))
+		stats := stream.Stats{Name: key}
+		for _, group := range keys {
+			stats.Groups = append(stats.Groups, stream.GroupStats{Name: group, LagKnown: true})
+		}
+		o.Streams = append(o.Streams, NewStream(stats))
 	}
 	return o
 }
@@ -56,8 +62,10 @@ func TestOddKeysGetShortDistinctNames(t *testing.T) {
 	keys = append(keys, NewQueue(queue.Stats{Name: long + "a"}).Name)
 
 	metrics := ask(keys, "", "http://localhost/metrics", "")
-	if got := strings.Count(metrics.Body.String(), "\nraftlist_queue_depth{"); got != len(keys) {
-		t.Errorf("%d series for %d keys:\n%s", got, len(keys), metrics.Body)
+	for name, want := range map[string]int{"queue_depth": len(keys), "stream_length": len(keys), "stream_group_lag": len(keys) * len(keys)} {
+		if got := strings.Count(metrics.Body.String(), "\nraftlist_"+name+"{"); got != want {
+			t.Errorf("%d series of %s for %d keys:\n%s", got, name, len(keys), metrics.Body)
+		}
 	}
 	var shown Overview
 	if err := json.NewDecoder(ask(keys, "", "http://localhost/overview.json", "").Body).Decode(&shown); err != nil {

@@ -19,6 +19,9 @@ const (
 // Survey finds the deepest queues in steps of bounded work, between which entries may
 // be applied. It remembers what it found, so it can go round the keys for ever.
 type Survey struct {
+	// Others, if set, is shown each key that is not a list, so that another survey needs no scan of its own.
+	Others func(*keyspace.Item)
+
 	lists, states scanPosition
 	deepest       []keyspace.Key
 	failures      failures
@@ -38,8 +41,11 @@ func (s *Survey) Step(v View, limit int) (queues []Stats, finished bool) {
 	})
 	s.failures.keepLatest(limit)
 	s.lists.advance(v.lists, v.now, func(item *keyspace.Item) {
+		switch isList := item.Value.Kind() == list.Kind; {
+		case !isList && s.Others != nil:
+			s.Others(item)
 		// A list that has more than its elements is offered with the states.
-		if item.Value.Kind() == list.Kind && best.admits(rank{item.Key, item.Value.Len(), 0}) {
+		case isList && best.admits(rank{item.Key, item.Value.Len(), 0}):
 			best.offer(item.Key)
 		}
 	})
