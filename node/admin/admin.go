@@ -86,7 +86,7 @@ func (a *Admin) Offer(server *resp.Server) {
 	server.Offer("status", a.replyWithStatus)
 	server.Offer("member", a.changeMembership)
 	server.Offer("backup", newBackups(a.config.Self, a.config.Outbox, a.config.Replica).stream)
-	server.FollowVersions(a.upgrade.versions)
+	server.FollowVersions(a.versions)
 	server.Announce(a.announcer().directory(0, nil, 0))
 }
 

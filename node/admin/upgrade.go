@@ -41,9 +41,10 @@ func (u *upgrade) run(ctx context.Context, module *consensus.Module, name func(c
 }
 
 // versions never waits.
-func (u *upgrade) versions() commands.Versions {
-	versions := commands.Versions{Cluster: u.dir.Version()}
-	if names := u.outdated.Load(); names != nil && versions.Cluster < entry.Newest {
+func (a *Admin) versions() commands.Versions {
+	unknown := a.cluster.Load() == nil // First, since finding the cluster records its version.
+	versions := commands.Versions{Cluster: a.config.Dir.Version(), Unknown: unknown}
+	if names := a.upgrade.outdated.Load(); names != nil && versions.Cluster < entry.Newest {
 		versions.Outdated = *names
 	}
 	return versions

@@ -45,3 +45,16 @@ func TestTheLastMemberToUpgradeRaisesTheVersion(t *testing.T) {
 	waitVersions(t, addr, entry.Newest, "")
 	expectLine(t, dial(t, addr), "OK", "CONFIG SET script-limit-factor 3")
 }
+
+func TestANodeWithoutAClusterDoesNotTakeItForOld(t *testing.T) {
+	t.Parallel()
+	cluster := startCluster(t, 3)
+	killAll(cluster.Nodes...)
+	node := cluster.Nodes[0]
+	wipeAll(t, node)
+	startAll(t, node)
+	waitVersions(t, node.Addr, entry.Oldest, "")
+	if _, err := dial(t, node.Addr).Do("XLEN", "jobs"); respclient.ErrorCode(err) != "CLUSTERDOWN" {
+		t.Errorf("got %v", err)
+	}
+}

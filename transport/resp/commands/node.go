@@ -36,6 +36,8 @@ type Versions struct {
 	Cluster entry.Version
 	// Outdated names the members that have not shown that they support entry.Newest.
 	Outdated []string
+	// Unknown says that the node has not found its cluster yet, whose version may be higher.
+	Unknown bool
 }
 
 // Cluster is what commands ask of the rest of the node.
@@ -105,7 +107,8 @@ func (n *Node) tooNew(command *command.Row, name string) string {
 		return ""
 	}
 	versions := n.Versions()
-	if command.Since <= versions.Cluster {
+	// Without a cluster, the command waits for one like any other. The state machine refuses it if need be.
+	if command.Since <= versions.Cluster || versions.Unknown {
 		return ""
 	}
 	remedy := "it rises once every member runs a newer raftlist"
