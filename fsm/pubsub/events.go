@@ -29,13 +29,13 @@ const (
 // Event is a step of pub/sub. A node that follows them in order knows which of its connections each message is for.
 type Event struct {
 	Kind EventKind
-	// Topics is what a message was published to, which is never ByPattern, or what the Names are.
-	Topics TopicKind
 	// Channel and Message are what was Published.
 	Channel, Message string
-	// The rest says which connection has Subscribed or Unsubscribed, and to what.
+	// Node and Conn say which connection has Subscribed or Unsubscribed.
 	Node, Conn uint64
-	Names      []string
+	// Topics is the kind of the Channel, or of the Names to which that connection did so.
+	Topics TopicKind
+	Names  []string
 }
 
 // effects are what the last entry leaves for the nodes to do. They are no part of the state.
