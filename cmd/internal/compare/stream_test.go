@@ -36,6 +36,7 @@ var _ = register(family{
 		"xinfo": "<STREAM key|STREAM key FULL|STREAM key FULL COUNT integer|GROUPS key|GROUPS key|CONSUMERS key group>",
 	},
 	values: map[string]func(*rand.Rand) []string{
+		"~":          oneOf("~"),
 		"group":      oneOf("g", "g", "g", "g", "g\x00\r\n"),
 		"consumer":   oneOf("c", "c", "d", ""),
 		"idletime":   oneOf("0", "0", "0", "3600000", "-1000000"),
@@ -196,9 +197,12 @@ func (e *episode) waitForEntries() {
 			e.observer.do(command{"MULTI"}, add(key), add(key), command{"EXEC"})
 		}
 		e.collectServed()
+		e.observer.do(e.expand("XPENDING key group"))
 	}
 	for e.collectServed() > 0 {
 		key := pick(e.Rand, keys)
 		e.observer.do(command{"DEL", key}, add(key))
 	}
+	// After a RENAME, Redis adds a blocked reader to the new group at once, and raftlist when it is served.
+	e.observer.do(command{"FLUSHALL"})
 }
