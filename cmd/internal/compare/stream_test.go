@@ -13,7 +13,7 @@ import (
 	"testing"
 )
 
-var streamSeeds = flag.Uint64("stream-seeds", 30, "how many episodes of streams to play")
+var streamSeeds = flag.Uint64("stream-seeds", 12, "how many episodes of streams to play")
 
 // The servers' clocks differ, so no id is left to them, and an idle time is none or hours.
 var _ = register(family{

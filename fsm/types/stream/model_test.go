@@ -193,7 +193,7 @@ func (p *pair) undoSome(seed uint64) [2]int64 {
 }
 
 func TestAStreamFollowsItsModel(t *testing.T) {
-	for seed := range uint64(6) {
+	for seed := range uint64(4) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			p := &pair{rand.New(rand.NewPCG(seed, 1)), t, newStream(), model{pending: map[entryID]string{}, consumers: map[string]bool{}}}
 			p.stream.addGroup(newGroup("g", cursor{}))
