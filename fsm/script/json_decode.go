@@ -123,6 +123,7 @@ func (d *jsonDecoder) scanWord(rest string) {
 }
 
 func (d *jsonDecoder) scanString() {
+	d.t.Overhead(6)
 	text := lua.Builder{Thread: d.t}
 	for d.at++; ; {
 		plain := strings.IndexAny(d.text[d.at:], "\"\\\x00")

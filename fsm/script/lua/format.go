@@ -28,6 +28,7 @@ func format(t *Thread, a Args) {
 		t.Overhead(formatOperations)
 		a.Require(i < a.Len(), i, "no value")
 		parts := directive.FindStringSubmatch(rest[:min(len(rest), 16)])
+		t.Overhead(6 * len(parts[0]))
 		result.Add(a.formatOne(i, parts[1], parts[2], parts[3], parts[4]))
 		template, i = rest[len(parts[0]):], i+1
 	}
@@ -86,8 +87,14 @@ func formatUnsigned(n uint64, flags, width, precision, verb string) string {
 	if strings.Contains(flags, "#") && n != 0 && verb != "u" {
 		prefix = "0" + strings.TrimPrefix(verb, "o")
 	}
-	digits := strconv.FormatUint(n, map[string]int{"u": 10, "o": 8, "x": 16, "X": 16}[verb])
-	least := 0
+	base := 16
+	switch verb {
+	case "u":
+		base = 10
+	case "o":
+		base = 8
+	}
+	digits, least := strconv.FormatUint(n, base), 0
 	if precision != "" {
 		least, _ = strconv.Atoi(precision[1:])
 		if verb != "o" || !strings.Contains(flags, "#") {
