@@ -22,7 +22,7 @@ func init() {
 			"SMISMEMBER s {m#~*50}", "SMOVE s t m#", "SRANDMEMBER s -1000", "SRANDMEMBER s 1000", "SRANDMEMBER s 400000", "ZRANDMEMBER z -1000", "ZMSCORE z {m#~*50}", "ZREVRANK z m#", "ZPOPMAX z", "BZPOPMAX z 0", "ZMPOP 1 z MAX COUNT 100",
 			"SUNION s t", "SINTERCARD 2 s t", "SINTERSTORE out s", "SDIFFSTORE out s t", "ZINTERCARD 2 z s", "ZINTER 1 s", "ZINTERSTORE out 2 z s", "ZDIFF 2 z t", "ZDIFFSTORE out 2 s t", "ZRANGESTORE out z 0 -1",
 		}},
-		{"equal scores", 500_000, "", "ZADD z 0 m#", []string{"ZLEXCOUNT z [m# [m#", "ZRANGEBYLEX z [m# + LIMIT 0 1", "ZREVRANGEBYLEX z [m# - LIMIT 0 1", "ZREMRANGEBYLEX z [m#1 [m#", "ZREVRANK z m#"}},
+		{"equal scores", 500_000, "", "ZADD z 0 m#", []string{"ZLEXCOUNT z [m# [m#", "ZRANGEBYLEX z [m# + LIMIT 0 1", "ZREVRANGEBYLEX z [m# - LIMIT 0 1", "ZREMRANGEBYLEX z [m3 (m4", "ZREVRANK z m#"}},
 		{"long operands", 1000, "", "SADD s {m*50000}#; ZADD z 0 {m*50000}#", []string{"SUNIONSTORE out s s", "ZINTERCARD 2 s z", "ZUNIONSTORE out 2 s z", "ZDIFF 2 s z", "ZRANGESTORE out z 0 -1"}},
 	}...)
 }

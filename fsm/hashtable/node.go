@@ -141,7 +141,7 @@ func (n *node[V]) at(index int) slot[V] {
 		s, _ := n.crowd.GetAt(index)
 		return s
 	}
-	return n.page.at(index)
+	return n.page.at(index, n.count)
 }
 
 // ascend yields the items from a hash on, which is 0 or has the node's prefix.

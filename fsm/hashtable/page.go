@@ -115,10 +115,14 @@ func (p *page[V]) delete(k key) (old slot[V], found bool) {
 	return old, true
 }
 
-func (p *page[V]) at(index int) slot[V] {
-	i := -1
+// at counts from the nearer end of a page of count items.
+func (p *page[V]) at(index, count int) slot[V] {
+	i, step := -1, 1
+	if index > count/2 {
+		i, step, index = len(p.slots), -1, count-1-index
+	}
 	for index >= 0 {
-		i++
+		i += step
 		index -= int(p.slots[i].hash & 1) // Counts a used slot without a branch to mispredict.
 	}
 	return p.slots[i]

@@ -142,7 +142,8 @@ func (e *episode) useNameRanges() {
 	e.observer.do(commands...)
 }
 
+// waitAtBothEnds has no other types. Redis 8.8 leaves a client waiting when a sorted set is stored over one.
 func (e *episode) waitAtBothEnds() {
 	e.serveSortedSetWaiters("<BZPOPMAX key key 0|BZPOPMIN key 0|BZMPOP 0 countedkeys MIN|BZMPOP 0 countedkeys MAX COUNT 2>",
-		"<ZADD key 1 zmember 2 zmember 3 zmember|SADD key zmember|ZUNIONSTORE key countedkeys|ZRANGESTORE key key 0 -1|DEL key|DEL key>")
+		"<ZADD key 1 zmember 2 zmember 3 zmember|ZUNIONSTORE key countedkeys|ZRANGESTORE key key 0 -1|DEL key|DEL key>")
 }

@@ -43,20 +43,28 @@ func gatherSteps(member string, among int) int {
 	return 2*command.ListedSteps + probeSteps(member, among)
 }
 
+// unite needs no table for the largest operand, since it comes last.
 func unite(c *command.Call, operands []Operand, aggregate Aggregate) (members []Scored, ok bool) {
 	sortBySize(c, operands)
-	places := map[string]int{}
-	for _, operand := range operands {
+	last := len(operands) - 1
+	var places map[string]int
+	if members = make([]Scored, 0, operands[last].size); last > 0 {
+		places = make(map[string]int, operands[last-1].size)
+	}
+	for i, operand := range operands {
 		for e := range operand.source.AllScored {
-			if !c.Afford(gatherSteps(e.Member, len(members))) {
+			if !c.Afford(gatherSteps(e.Member, len(places))) {
 				return nil, false
 			}
 			e.Score = numberOrZero(operand.weighted(e.Score))
 			if at, seen := places[e.Member]; seen {
 				members[at].Score = aggregate.merge(members[at].Score, e.Score)
-			} else {
-				places[e.Member], members = len(members), grow.Append(members, e)
+				continue
 			}
+			if i < last {
+				places[e.Member] = len(members)
+			}
+			members = grow.Append(members, e)
 		}
 	}
 	return members, true

@@ -39,6 +39,8 @@ func (missing) AllScored(func(Scored) bool)    {}
 
 // FindOperands answers with an error if one of the keys holds anything but an S.
 func FindOperands[S Source](c *command.Call, names [][]byte) (operands []Operand, ok bool) {
+	const setupSteps = 48
+	c.Weigh(setupSteps + len(names)*command.ListedSteps)
 	operands = make([]Operand, len(names))
 	for i, name := range names {
 		var source Source = missing{}

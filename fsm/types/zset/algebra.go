@@ -2,7 +2,6 @@ package zset
 
 import (
 	"cmp"
-	"math/bits"
 	"slices"
 	"strings"
 
@@ -116,9 +115,7 @@ func (q *combination) readAggregate(c *command.Call, word []byte) (ok bool) {
 
 // sortByRank answers with an error if that is too much work.
 func sortByRank(c *command.Call, members []collection.Scored) (ok bool) {
-	const comparisonSteps = 3
-	roundSteps := len(members)*comparisonSteps + collection.NameBytes(members)/(4*command.BytesPerStep)
-	if ok = c.Afford(bits.Len(uint(len(members))) * roundSteps); ok {
+	if ok = c.Afford(command.SortSteps(len(members), collection.NameBytes(members))); ok {
 		slices.SortFunc(members, func(a, b collection.Scored) int {
 			if a.Score != b.Score {
 				return cmp.Compare(a.Score, b.Score)

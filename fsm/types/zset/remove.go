@@ -39,6 +39,9 @@ func removeRanks(c *command.Call, span rankRange) {
 		if span.count < set.Len() {
 			c.WeighChange(span.count * command.LookupSteps(set.Len()) / 2)
 		}
+		if span.first > 0 && span.first+span.count < set.Len() { // The tree counts its way to each of these.
+			c.Weigh(span.count * command.TreeSteps(set.Len()))
+		}
 		set.RemoveRanks(span.first, span.count)
 		c.Spend(span.count*memberSteps + int((before-set.Bytes())/command.BytesPerStep))
 	}
