@@ -15,12 +15,20 @@ const (
 	errSameKey        = "ERR source and destination objects are the same"
 )
 
-// What a copy weighs. The bytes that a value is charged for stand for its elements too.
-const (
-	copySteps          = 128
-	copiedBytesPerStep = 2
-	swapSteps          = 64
-)
+const swapSteps = 64
+
+// copySteps goes by the bytes that a value is charged for, which stand for its elements too.
+// Only of a string or list is it known how many of them are plain text, which is quicker.
+func copySteps(value keyspace.Value) int {
+	const baseSteps, elementBytes = 256, 16
+	bytes := int(value.Bytes())
+	slowBytes := bytes
+	switch value.(type) {
+	case stringValue, listValue:
+		slowBytes = min(bytes, value.Len()*elementBytes)
+	}
+	return baseSteps + bytes/4 + slowBytes
+}
 
 func isDatabase(db int64) bool { return 0 <= db && db < entry.Databases }
 
@@ -92,7 +100,7 @@ func (k handlers) copyKey(c *command.Call) {
 		return
 	}
 	value, bytes := source.Value, source.Value.Bytes()
-	if k.Queues.Admits(c, key, value) && fitsInPlaceOf(c, old, bytes) && c.Afford(copySteps+int(bytes/copiedBytesPerStep)) {
+	if k.Queues.Admits(c, key, value) && fitsInPlaceOf(c, old, bytes) && c.Afford(copySteps(value)) {
 		copied := codec.Copy(bytes, value.Encode, func(r *codec.Reader) keyspace.Value { return k.Decode(value.Kind(), r) })
 		c.SetExpiry(k.replace(c, key, copied), source.ExpiresAt())
 		c.Out.Int(1)
