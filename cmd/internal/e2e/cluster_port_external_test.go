@@ -101,6 +101,26 @@ func redisCLIOutlivesItsNode(t *testing.T) {
 	cli.waitFor(`^2\nbefore\nafter\n`)
 	waitOffered(t, survivors...)
 	check(survivors[0], 1)
+
+	// With no majority anywhere, there is nowhere to send a client.
+	survivors[1].Kill()
+	waitPage(t, urlOf(survivors[0], "/readyz"), `\A503`)
+	cli.press("CLUSTER SLOTS\nLLEN jobs\n")
+	cli.waitFor(`(?s)^CLUSTERDOWN .*offers no slots.*\nCLUSTERDOWN .*did not run`)
+}
+
+func TestClusterPortWorksBesideAReleasedNode(t *testing.T) {
+	t.Parallel()
+	cluster, err := localcluster.Start(localcluster.Config{Binary: releasedBinary(t), Dir: t.TempDir(), Nodes: 3, ClusterPorts: true})
+	must(t, err)
+	supervise(t, cluster, cluster.Close)
+	_, upgraded := roles(t, cluster)
+	for _, node := range upgraded {
+		restartOn(t, node, binary)
+	}
+	client := clusterClient(t, waitOffered(t, upgraded...))
+	must(t, client.RPush(patient(t), "jobs", "a").Err())
+	expectLine(t, dial(t, cluster.Except(upgraded...)[0].Addr), "a", "LPOP jobs")
 }
 
 func redisCLILeavesANodeThatIsCutOff(t *testing.T) {

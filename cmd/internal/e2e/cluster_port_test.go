@@ -85,7 +85,7 @@ func TestClusterPort(t *testing.T) {
 }
 
 func goRedisClusterOutlivesItsNode(t *testing.T) {
-	cluster, master := startShard(t)
+	_, master := startShard(t)
 	ctx, client := patient(t), clusterClient(t, master)
 	must(t, client.RPush(ctx, "{q}:ready", "before").Err())
 	master.Kill()
@@ -98,21 +98,6 @@ func goRedisClusterOutlivesItsNode(t *testing.T) {
 	if got := fmt.Sprint(client.LRange(ctx, "{q}:working", 0, -1).Val(), client.LRange(ctx, "{q}:ready", 0, -1).Val()); got != "[before] [after]" {
 		t.Errorf("got %s", got)
 	}
-
-	// With no majority anywhere there is nowhere to send a client.
-	survivors := cluster.Except(master)
-	waitOffered(t, survivors...).Kill()
-	last := survivors[slices.IndexFunc(survivors, (*localcluster.Node).Running)]
-	eventually(t, func() error {
-		if addrs, err := offeredBy(t, last); respclient.ErrorCode(err) != "CLUSTERDOWN" {
-			return fmt.Errorf("without a majority it offers %q, %v", addrs, err)
-		}
-		return nil
-	})
-	conn := dial(t, last.ClusterAddr)
-	expect(t, conn, "OK", "AUTH", clusterPassword)
-	must(t, pipeline(conn, "LLEN q"))
-	expectNoMajority(t, conn)
 }
 
 func goRedisClusterMovesToTheMajority(t *testing.T) {
