@@ -123,6 +123,7 @@ var notComparable = map[string]string{
 	"command":   describesServer,
 	"config":    describesServer,
 	"client":    describesServer,
+	"asking":    describesServer,
 	"cluster":   describesServer,
 	"function":  describesServer,
 	"sentinel":  describesServer,

@@ -105,6 +105,7 @@ func redisCLIOutlivesItsNode(t *testing.T) {
 	// With no majority anywhere, there is nowhere to send a client.
 	survivors[1].Kill()
 	waitPage(t, urlOf(survivors[0], "/readyz"), `\A503`)
+	cli = redisCLI(t, survivors[0], "-c", "-p", clusterPortOf(survivors[0])) // The node has hung up on the first.
 	cli.press("CLUSTER SLOTS\nLLEN jobs\n")
 	cli.waitFor(`(?s)^CLUSTERDOWN .*offers no slots.*\nCLUSTERDOWN .*did not run`)
 }
