@@ -37,7 +37,7 @@ var rulesByVersion = [entry.Newest + 1]*rules{
 	2: {
 		version: 2, undoes: true, ordinarySteps: 512, timerSteps: 2048, lastPopBytes: 64 << 20,
 		Rules: command.Rules{
-			WeighsAllWork: true, OpSteps: 500_000_000,
+			WeighsAllWork: true, OpSteps: 500_000_000, PagesLongMembers: true,
 			TooMuchWork: "ERR too much work for one transaction, script or command; split it, or raise " + quota.LimitFactorSetting,
 		},
 		script: script.Rules{

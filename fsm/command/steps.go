@@ -13,7 +13,12 @@ type Rules struct {
 	// OpSteps bounds the work of a transaction or script, before the limit factor. TooMuchWork is the error for that.
 	OpSteps     int
 	TooMuchWork string
+	// PagesLongMembers says that a scan of a small value heeds COUNT if a member is long.
+	PagesLongMembers bool
 }
+
+// PagesLongMembers gives the rule of that name.
+func (c *Call) PagesLongMembers() bool { return c.rules.PagesLongMembers }
 
 // What work weighs, in steps of at most about 8 ns. BenchmarkStep times each command's worst input
 // against these. They change results, so changing one means a new entry.Version.

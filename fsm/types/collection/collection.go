@@ -87,8 +87,23 @@ func Fits(c *command.Call, item *keyspace.Item, stride int, costEach int64, has 
 	return growth <= keyspace.ItemCost || c.Fits(growth)
 }
 
-// wholeScanMembers is the size up to which a value is scanned in one step, as in Redis.
-const wholeScanMembers = 128
+// As in Redis, a value is scanned in one step if it has up to wholeScanMembers and none is longer than shortBytes.
+// BullMQ's pages of a job's children count on more steps otherwise. Up to fewMembers are never worth a second step.
+const (
+	wholeScanMembers = 128
+	shortBytes       = 64
+	fewMembers       = 32
+)
+
+func hasLongMember[V any](c *command.Call, members *hashtable.Map[V], scope scan.Scope, valueText func(V) string) bool {
+	c.Weigh(members.Len() * command.ListedSteps)
+	for name, value := range members.All {
+		if len(name) > shortBytes || scope == scan.Fields && len(valueText(value)) > shortBytes {
+			return true
+		}
+	}
+	return false
+}
 
 // Scan is all of HSCAN, SSCAN or ZSCAN. valueText is nil where members have no value.
 func Scan[V any](c *command.Call, kind keyspace.Kind, scope scan.Scope, membersOf func(*keyspace.Item) *hashtable.Map[V], valueText func(V) string) {
@@ -110,8 +125,11 @@ func Scan[V any](c *command.Call, kind keyspace.Kind, scope scan.Scope, membersO
 		c.Out.Error(problem)
 		return
 	}
-	if item.Value.Len() <= wholeScanMembers {
-		search.Count = wholeScanMembers
+	if size := item.Value.Len(); size <= wholeScanMembers {
+		search.Count = max(search.Count, fewMembers)
+		if size > search.Count && (!c.PagesLongMembers() || !hasLongMember(c, membersOf(item), scope, valueText)) {
+			search.Count = wholeScanMembers
+		}
 	}
 	var texts []string
 	matcher := c.Matcher(search.Pattern)
