@@ -74,7 +74,7 @@ func (s fetchTrial) checkQuietAndShutdown() {
 	gate := s.closedGate()
 	short, endless := s.push("short", 1, gate), s.push("endless", 2, s.closedGate())
 	queued := s.do("LRANGE", "queue:endless", "0", "-1")
-	worker := s.work("--concurrency=5", "--timeout=1", "--queue=short", "--queue=endless", "--queue=late")
+	worker := s.work("--concurrency=5", "--timeout=3", "--queue=short", "--queue=endless", "--queue=late")
 	s.await("three running jobs", func() bool { return len(s.jobs("started", "short", "endless")) == 3 })
 
 	must(s.t, worker.Signal(syscall.SIGTSTP))
@@ -116,7 +116,7 @@ func (s fetchTrial) checkKilledWorkersLoseNothing() {
 func (s fetchTrial) checkOnlyRunningJobsStayLeased() {
 	gate := s.closedGate()
 	long := s.push("default", 1, gate)
-	worker := s.work("--timeout=1")
+	worker := s.work("--timeout=3")
 	s.await("the long job", func() bool { return len(s.jobs("started", "default")) > 0 })
 	s.killLeader()
 
