@@ -274,6 +274,7 @@ func (m *matcher) cutClass(pattern string) (class, rest string) {
 			}
 		}
 		m.try(size / 4)
+		m.t.Overhead(2)
 		if size++; size > len(pattern) {
 			m.t.Fail("malformed pattern (missing ']')")
 		}
