@@ -81,6 +81,7 @@ func (all *Lines) Park(member Member, who command.Client, op entry.Op, wants *co
 			w.places[i].after = wants.After[i]
 		}
 	}
-	all.join(w)
-	all.touchLinesOf(w)
+	if all.join(w); wants.Manner != command.Following { // A follower never yields, and a walk would pass all the others.
+		all.touchLinesOf(w)
+	}
 }
