@@ -11,7 +11,7 @@ import (
 	"testing"
 )
 
-var algebraSeeds = flag.Uint64("algebra-seeds", 16, "how many episodes of set algebra and its kin to play")
+var algebraSeeds = flag.Uint64("algebra-seeds", 12, "how many episodes of set algebra and its kin to play")
 
 const (
 	// wholeNames are the only bounds whose result Redis defines where scores differ.

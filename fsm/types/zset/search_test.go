@@ -1,10 +1,12 @@
 package zset
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 )
 
@@ -26,10 +28,40 @@ func TestSearchIsRightAndShortHoweverScoresAreSpread(t *testing.T) {
 		}
 		for rank := range size {
 			sought, looks := s.at(rank), 0
-			got := s.Search(boundary{func(e scored) bool { looks++; return !e.before(sought) }, sought.Score})
+			got := s.Search(boundary{Score: sought.Score, Before: func(e scored) bool { looks++; return !e.before(sought) }})
 			if got != rank || looks > 2+guesses+13 {
 				t.Fatalf("%s: rank %d was found at %d, in %d looks", name, rank, got, looks)
 			}
+		}
+	}
+}
+
+func TestSearchByNameIsRightAndShort(t *testing.T) {
+	const size, halvings, stride = 1 << 15, 15, 7
+	random := rand.New(rand.NewPCG(1, 2))
+	for kind, c := range map[string]struct {
+		name      func(int) string
+		meanLooks int
+	}{
+		"decimal":     {func(i int) string { return fmt.Sprintf("job:%06d", i) }, halvings - 4},
+		"uneven":      {func(i int) string { return fmt.Sprint("job:", i) }, halvings - 4},
+		"hexadecimal": {func(int) string { return fmt.Sprintf("%016x", random.Uint64()) }, halvings - 4},
+		"skewed":      {func(i int) string { return strings.Repeat("\xff", i%128) + strings.Repeat("\x00", i/128) }, guesses + halvings},
+	} {
+		s, looks := newSortedSet(), 0
+		for i := range size {
+			s.Put([]byte(c.name(i)), 0)
+		}
+		for rank := 0; rank < size; rank += stride {
+			cut := nameBoundary("["+s.at(rank).Member, false)
+			before := cut.Before
+			cut.Before = func(e scored) bool { looks++; return before(e) }
+			if got := s.Search(cut); got != rank {
+				t.Fatalf("%s: rank %d was found at %d", kind, rank, got)
+			}
+		}
+		if mean := looks*stride/size - 2; mean > c.meanLooks { // Each search looks at both ends first.
+			t.Errorf("%s: a search took %d looks", kind, mean)
 		}
 	}
 }

@@ -103,5 +103,5 @@ func nameBoundary(bound string, upper bool) boundary {
 		return boundary{}
 	}
 	name, exclusive := bound[1:], bound[0] == '('
-	return boundary{Score: math.NaN(), Before: func(e scored) bool { return e.Member > name || e.Member == name && exclusive == upper }}
+	return boundary{Score: math.NaN(), Name: name, Before: func(e scored) bool { return e.Member > name || e.Member == name && exclusive == upper }}
 }
