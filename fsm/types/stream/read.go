@@ -27,7 +27,8 @@ func onlyInGroups(option string) string {
 // parseRead returns the first problem. It reads on past a bad value, so that the keys are still found.
 func parseRead(args [][]byte, now int64) (r readRequest, problem string) {
 	r.most, r.grouped = math.MaxInt, command.IsWord(args[0], "xreadgroup")
-	used, named := 0, false
+	var used int
+	named := false
 	for args = args[1:]; len(args) > 0; args = args[used:] {
 		var wrong string
 		switch used = 2; {
