@@ -78,7 +78,7 @@ func (s fetchTrial) checkQuietAndShutdown() {
 	s.await("three running jobs", func() bool { return len(s.jobs("started", "short", "endless")) == 3 })
 
 	must(s.t, worker.Signal(syscall.SIGTSTP))
-	s.await("quiet", func() bool { return strings.Contains(s.record(), "quiet worker") })
+	s.await("quiet", func() bool { return strings.Contains(s.record(), fmt.Sprintln("quiet", worker.Pid())) })
 	s.push("late", 2, openGate) // for the idle threads, which are still blocked
 	s.open(gate)
 	s.await("the short job", func() bool { return slices.Equal(s.jobs("finished", "short"), short) })

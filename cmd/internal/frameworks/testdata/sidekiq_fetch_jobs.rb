@@ -8,7 +8,7 @@ end
 
 def record(event, name) = File.write(ENV.fetch("FINISHED"), "#{event} #{name}\n", mode: "a")
 
-Sidekiq.configure_server { |config| config.on(:quiet) { record "quiet", "worker" } }
+Sidekiq.configure_server { |config| config.on(:quiet) { record "quiet", Process.pid } }
 
 # Runs until the file called gate exists.
 class Gated
