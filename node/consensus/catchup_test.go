@@ -28,6 +28,8 @@ func joinerInMidInstall(t *testing.T) (a, b, joiner *testNode, installs *atomic.
 	a, b, joiner = newCluster(t)
 	a.compactKeeping(1)
 	b.compactKeeping(1)
+	// A leader keeps its log for a follower that lags, and the joiner would then need no snapshot.
+	rafttest.Eventually(t, "the first entry is gone", func() bool { return min(a.firstIndex(), b.firstIndex()) > 1 })
 	joiner.wipe()
 	entered, release := stallRestore(t, joiner)
 	installs, stall := new(atomic.Int32), joiner.onRestore
