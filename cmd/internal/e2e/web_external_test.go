@@ -53,7 +53,8 @@ func TestAlertRulesFireAndUseMetricsThatExist(t *testing.T) {
 
 	node := startCluster(t, 1).Nodes[0]
 	expectLine(t, dial(t, node.Addr), "1", "RPUSH jobs a")
-	served := strings.TrimPrefix(waitPage(t, urlOf(node, "/metrics"), "^raftlist_queue_depth"), "200\n")
+	expectLine(t, dial(t, node.Addr), "OK", "XGROUP CREATE events workers $ MKSTREAM")
+	served := strings.TrimPrefix(waitPage(t, urlOf(node, "/metrics"), "^raftlist_queue_depth", "^raftlist_stream_length"), "200\n")
 	promtool(t, served, "check", "metrics")
 	for _, path := range []string{rulesPath, "../../../docs/monitoring.md"} {
 		text, err := os.ReadFile(path)
