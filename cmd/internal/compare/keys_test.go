@@ -2,7 +2,10 @@
 
 package compare
 
-import "strconv"
+import (
+	"strconv"
+	"strings"
+)
 
 const comparedInTestSort = "TestSort compares it, on data whose order Redis defines"
 
@@ -26,9 +29,10 @@ var _ = register(family{
 		"randomkey": func(_ command, a, b reply) bool {
 			return a.body != "" && b.body != ""
 		},
-		// In Redis an encoding depends on the value's past, and idle time passes.
-		"object": func(_ command, a, b reply) bool {
-			return a.body != "" && b.body != "" || a.header[0] == ':' && b.header == ":0\r\n"
+		// In Redis an encoding depends on the value's past, idle time passes, and an open transaction holds references.
+		"object": func(c command, a, b reply) bool {
+			ours := map[string]string{"idletime": ":0\r\n", "refcount": ":1\r\n"}[strings.ToLower(c[min(1, len(c)-1)])]
+			return a.body != "" && b.body != "" || a.header[0] == ':' && b.header == ours
 		},
 		// This Redis has no append-only file.
 		"waitaof": func(_ command, a, b reply) bool {
