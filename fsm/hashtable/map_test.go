@@ -3,7 +3,6 @@ package hashtable_test
 import (
 	"maps"
 	"strconv"
-	"strings"
 	"testing"
 
 	"raftlist/fsm/hashtable"
@@ -64,14 +63,5 @@ func TestOrderDependsOnContentAlone(t *testing.T) {
 			t.Fatalf("item %d is %q, not %q", index, got, want)
 		}
 		index++
-	}
-}
-
-func TestWarmLeavesLongNamesAlone(t *testing.T) {
-	m, long := hashtable.New[int](), strings.Repeat("n", 1000)
-	m.Set(long, 1)
-	m.Set("short", 2)
-	if m.Warm([]string{long}) != 0 || m.Warm([]string{long, "short"}) == 0 {
-		t.Error("only the short name should be read")
 	}
 }

@@ -48,7 +48,6 @@ func expectContent(t *testing.T, m *Map[int], want model) {
 	if m.Len() != len(want) || !slices.Equal(scanned, names) {
 		t.Fatalf("%d items, of which a scan saw %d, differ from the model's %d", m.Len(), len(scanned), len(want))
 	}
-	m.Warm(names[:min(len(names), WarmNames)])
 	if slots := slotsOf(t, &m.root); slots > 3*len(want)+16 {
 		t.Fatalf("%d items have %d slots", len(want), slots)
 	}

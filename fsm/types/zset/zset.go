@@ -37,9 +37,7 @@ type sortedSet struct {
 	scores    *hashtable.Map[float64]
 	order     *btree.BTreeG[scored]
 	nameBytes int64
-	// removed counts the members that were removed by rank. It only paces warming.
-	removed int
-	log     *undo.Log
+	log       *undo.Log
 }
 
 // newSortedSet returns an empty set.
@@ -115,9 +113,6 @@ func (s *sortedSet) RemoveRanks(first, count int) {
 	}
 	top := first+count == s.Len()
 	for range count {
-		if s.removed++; s.removed%hashtable.WarmNames == 0 && s.Len() > hashtable.CachedItems {
-			s.warm(first, top)
-		}
 		var e scored
 		if top { // The tree finds a high rank only by counting its way there.
 			e, _ = s.order.PopMax()
@@ -128,18 +123,6 @@ func (s *sortedSet) RemoveRanks(first, count int) {
 		s.nameBytes -= int64(len(e.Member))
 		s.noteScore(e)
 	}
-}
-
-// warm prepares for the removal of the members from a rank up, or else at the top, as one pop is mostly followed by another.
-func (s *sortedSet) warm(rank int, top bool) {
-	if top {
-		rank = s.Len() - hashtable.WarmNames
-	}
-	names := make([]string, 0, hashtable.WarmNames)
-	for e := range s.Walk(rank, min(hashtable.WarmNames, s.Len()-rank), false) {
-		names = append(names, e.Member)
-	}
-	s.scores.Warm(names)
 }
 
 func (s *sortedSet) at(rank int) scored {
