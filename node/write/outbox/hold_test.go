@@ -79,34 +79,26 @@ func TestWhenHeldClientsGetErrors(t *testing.T) {
 	}
 }
 
-// A link that loses large packets falls silent behind the batch, closes, and is back within milliseconds.
-func TestALinkThatBreaksNowAndThenDoesNotRenewTheStallTime(t *testing.T) {
-	w := newWorld(t)
-	n := w.nodes[0]
-	h := w.holdClients(n)
-	const between = 5 * time.Second
-	for range outbox.StallTime/between + 1 {
-		n.spend(outbox.HasQuorum, between)
-		n.spend(outbox.NoQuorum, outbox.TickInterval)
+func TestAnInterruptionNowAndThenDoesNotRenewTheStallTime(t *testing.T) {
+	for name, interruption := range map[string]outbox.Health{
+		// A link that loses large packets falls silent behind the batch, closes, and is back within milliseconds.
+		"a broken link": outbox.NoQuorum,
+		// Other nodes' slow commands keep this machine busy too, and say nothing of its own batch.
+		"a slow command": outbox.Busy,
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			n := w.nodes[0]
+			h := w.holdClients(n)
+			const between = 5 * time.Second
+			for range outbox.StallTime/between + 1 {
+				n.spend(outbox.HasQuorum, between)
+				n.spend(interruption, outbox.TickInterval)
+			}
+			if len(h.sent.Results()) == 0 {
+				t.Fatal("the client still waits")
+			}
+			w.expectEnding(h.sent, session.Uncertain)
+		})
 	}
-	if len(h.sent.Results()) == 0 {
-		t.Fatal("the client still waits")
-	}
-	w.expectEnding(h.sent, session.Uncertain)
-}
-
-// Other nodes' slow commands keep this machine busy too, and say nothing of its own batch.
-func TestASlowCommandNowAndThenDoesNotRenewTheStallTime(t *testing.T) {
-	w := newWorld(t)
-	n := w.nodes[0]
-	h := w.holdClients(n)
-	const between = 5 * time.Second
-	for range outbox.StallTime/between + 1 {
-		n.spend(outbox.HasQuorum, between)
-		n.spend(outbox.Busy, outbox.TickInterval)
-	}
-	if len(h.sent.Results()) == 0 {
-		t.Fatal("the client still waits")
-	}
-	w.expectEnding(h.sent, session.Uncertain)
 }
