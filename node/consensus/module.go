@@ -151,14 +151,6 @@ func (m *Module) View() hraft.View { return m.Raft.View() }
 // Voters returns how many members have a vote.
 func (m *Module) Voters() int { return len(votersOf(m.Raft)) }
 
-// IsMajority reports whether most voters are among the nodes.
-func (m *Module) IsMajority(nodes []uint64) bool { return m.Raft.IsMajority(nodes) }
-
-// WriterPause returns how long a leader should wait before its next entry. See [hraft.Instance.WriterPause].
-func (m *Module) WriterPause(entryBytes int, took time.Duration, stateBytes int64) time.Duration {
-	return m.Raft.WriterPause(entryBytes, took, stateBytes)
-}
-
 // LostLeader returns the node that this one replaced in the given term because
 // most voters had lost it, or else 0.
 func (m *Module) LostLeader(term uint64) uint64 {

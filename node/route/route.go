@@ -46,7 +46,7 @@ type Router struct {
 
 // New returns a router that does nothing until Run.
 func New(config Config) *Router {
-	reads := read.NewLeader(config.Self, config.Consensus.Raft, config.Consensus, config.Followers, config.Replica)
+	reads := read.NewLeader(config.Self, config.Consensus.Raft, config.Consensus.Raft, config.Followers, config.Replica)
 	return &Router{config: config, leader: leaderEnd{config.Followers, reads, config.Logger}}
 }
 
@@ -101,7 +101,7 @@ func (r *Router) logChange(before, now hraft.View) {
 func (r *Router) lead(ctx context.Context, term, previousLeader uint64, proposed chan struct{}) {
 	c := &r.config
 	proposer := write.Proposer{Self: c.Self, Log: c.Consensus.Raft, Replica: c.Replica, Outbox: c.Outbox, Followers: c.Followers,
-		Version: c.Version, Throttle: c.Consensus.WriterPause, PreviousLeader: previousLeader, LostLeader: c.Consensus.LostLeader(term)}
+		Version: c.Version, Throttle: c.Consensus.Raft.WriterPause, PreviousLeader: previousLeader, LostLeader: c.Consensus.LostLeader(term)}
 	defer r.leader.reads.Resign()
 	defer r.serveReads(ctx, r.leader.reads.Lead(term))()
 	go func() {
