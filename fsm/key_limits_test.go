@@ -44,7 +44,7 @@ func TestChangesAcrossDatabasesAreUndone(t *testing.T) {
 				}
 				// What is derived from the state is made anew, so the next round finds any that went wrong in the other.
 				var err error
-				if w.spared, err = fsm.Restore(bytes.NewReader(state)); err != nil {
+				if w.spared, err = fsm.Restore(bytes.NewReader(state), nil, nil); err != nil {
 					t.Fatal(err)
 				}
 			}

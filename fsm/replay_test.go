@@ -194,7 +194,7 @@ func replay(t *testing.T, l *logMaker) {
 		}
 		held, heldBytes = silent.Snapshot(), encoded(t, restored.Snapshot())
 		var err error
-		if restored, err = fsm.Restore(bytes.NewReader(heldBytes)); err != nil {
+		if restored, err = fsm.Restore(bytes.NewReader(heldBytes), nil, nil); err != nil {
 			t.Fatal(err)
 		}
 		if restored.Stats() != plain.Stats() || restored.NextTimers() != plain.NextTimers() || !slices.Equal(restored.Awaited(), plain.Awaited()) {
@@ -221,10 +221,10 @@ func TestDamagedSnapshotsAreRefused(t *testing.T) {
 	for i := range whole {
 		flipped := bytes.Clone(whole)
 		flipped[i] ^= 1 << (i % 8)
-		if _, err := fsm.Restore(bytes.NewReader(flipped)); err == nil {
+		if _, err := fsm.Restore(bytes.NewReader(flipped), nil, nil); err == nil {
 			t.Errorf("a flipped bit in byte %d went unnoticed", i)
 		}
-		if _, err := fsm.Restore(bytes.NewReader(whole[:i])); !errors.Is(err, codec.ErrDamaged) {
+		if _, err := fsm.Restore(bytes.NewReader(whole[:i]), nil, nil); !errors.Is(err, codec.ErrDamaged) {
 			t.Errorf("the first %d bytes gave %v", i, err)
 		}
 	}
@@ -233,7 +233,7 @@ func TestDamagedSnapshotsAreRefused(t *testing.T) {
 func TestANewerSnapshotAsksForAnUpgrade(t *testing.T) {
 	newer := encoded(t, fsm.New().Snapshot())
 	newer[1+len("raftlist snapshot")] = byte(entry.Newest + 1)
-	if _, err := fsm.Restore(bytes.NewReader(newer)); err == nil || !strings.Contains(err.Error(), "upgrade this node") {
+	if _, err := fsm.Restore(bytes.NewReader(newer), nil, nil); err == nil || !strings.Contains(err.Error(), "upgrade this node") {
 		t.Fatalf("got %v", err)
 	}
 }
@@ -251,12 +251,12 @@ func FuzzRestore(f *testing.F) {
 		if _, err := w.Finish(); err != nil {
 			t.Fatal(err)
 		}
-		m, err := fsm.Restore(&stream)
+		m, err := fsm.Restore(&stream, nil, nil)
 		if err != nil {
 			return
 		}
 		applyEncoded(t, m, newLogMaker(0).entry(), true)
-		if _, err := fsm.Restore(bytes.NewReader(encoded(t, m.Snapshot()))); err != nil {
+		if _, err := fsm.Restore(bytes.NewReader(encoded(t, m.Snapshot())), nil, nil); err != nil {
 			t.Fatalf("the machine cannot read its own snapshot: %v", err)
 		}
 	})
@@ -275,7 +275,7 @@ func FuzzApply(f *testing.F) {
 		if _, err := entry.Decode(data); err != nil {
 			return
 		}
-		m, err := fsm.Restore(bytes.NewReader(state))
+		m, err := fsm.Restore(bytes.NewReader(state), nil, nil)
 		if err != nil {
 			t.Fatal(err)
 		}

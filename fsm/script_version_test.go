@@ -29,7 +29,7 @@ func (m *scriptMachine) restore() {
 	var stored bytes.Buffer
 	_, err := m.Snapshot().Encode(&stored)
 	if err == nil {
-		m.Machine, err = Restore(&stored)
+		m.Machine, err = Restore(&stored, nil, nil)
 	}
 	if err != nil {
 		m.tb.Fatal(err)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 
+	"raftlist/fsm/block"
 	"raftlist/fsm/codec"
 	"raftlist/fsm/entry"
 	"raftlist/fsm/keyspace"
@@ -49,7 +50,10 @@ func (m *Machine) Snapshot() *Snapshot {
 // Encode writes the snapshot and returns its checksum. Equal states give
 // equal bytes, so the checksum is also a digest by which to compare nodes.
 func (s *Snapshot) Encode(sink io.Writer) (digest uint64, err error) {
-	w := codec.NewWriter(sink)
+	return s.encode(codec.NewWriter(sink))
+}
+
+func (s *Snapshot) encode(w *codec.Writer) (checksum uint64, err error) {
 	w.Text(snapshotMagic)
 	w.Uint(uint64(s.version))
 	w.Uint(s.Index)
@@ -67,12 +71,14 @@ func (s *Snapshot) Encode(sink io.Writer) (digest uint64, err error) {
 }
 
 func (s *Snapshot) encodeData(w *codec.Writer) {
+	w.Version = s.version
 	s.keys.Encode(w)
 	s.queues.Encode(w)
 }
 
-// Restore builds a new machine from what Snapshot.Encode wrote.
-func Restore(source io.Reader) (*Machine, error) {
+// Restore builds a new machine from what Snapshot.Encode wrote, or EncodeLocal with a table
+// of the same blocks. The machine seals into the store, unless that is nil.
+func Restore(source io.Reader, store block.Store, table []block.Ref) (*Machine, error) {
 	r := codec.NewReader(source)
 	r.Require(r.Text() == snapshotMagic, "header")
 	version := entry.Version(r.Uint())
@@ -80,8 +86,9 @@ func Restore(source io.Reader) (*Machine, error) {
 		return nil, fmt.Errorf("the snapshot has format version %d and this raftlist reads up to %d: upgrade this node", version, entry.Newest)
 	}
 	m := New()
+	m.useBlocks(r, store, table)
 	if r.Require(version >= entry.Oldest, "version") {
-		m.rules = rulesByVersion[version]
+		m.rules, r.Version = rulesByVersion[version], version
 	}
 	m.index, m.now = r.Uint(), entry.Time{Wall: r.Int(), Cluster: r.Int()}
 	m.quota.Decode(r, version)

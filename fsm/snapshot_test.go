@@ -12,7 +12,7 @@ import (
 func expectRestorable(t *testing.T, m *fsm.Machine) {
 	t.Helper()
 	saved := encoded(t, m.Snapshot())
-	restored, err := fsm.Restore(bytes.NewReader(saved))
+	restored, err := fsm.Restore(bytes.NewReader(saved), nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -22,7 +22,7 @@ type streamCluster struct {
 func (c *streamCluster) send(node, conn uint64, line string, absent ...uint64) string {
 	c.t.Helper()
 	var err error
-	if c.Machine, err = fsm.Restore(bytes.NewReader(encoded(c.t, c.Snapshot()))); err != nil {
+	if c.Machine, err = fsm.Restore(bytes.NewReader(encoded(c.t, c.Snapshot())), nil, nil); err != nil {
 		c.t.Fatal(err)
 	}
 	batch := entry.Batch{ID: entry.BatchID{Node: node, Boot: 1, Seq: c.Index() + 1}}

@@ -162,7 +162,7 @@ func (p *transcriptPlayer) restart() uint64 {
 	var stored bytes.Buffer
 	digest, err := p.machine.Snapshot().Encode(&stored)
 	p.check(err)
-	p.machine, err = fsm.Restore(&stored)
+	p.machine, err = fsm.Restore(&stored, nil, nil)
 	p.check(err)
 	return digest
 }

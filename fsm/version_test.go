@@ -39,7 +39,7 @@ func TestASnapshotHasTheFormatOfTheClustersVersion(t *testing.T) {
 		if format := entry.Version(saved[1+len("raftlist snapshot")]); format != version {
 			t.Errorf("the snapshot of version %d has format %d", version, format)
 		}
-		restored, err := fsm.Restore(bytes.NewReader(saved))
+		restored, err := fsm.Restore(bytes.NewReader(saved), nil, nil)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -10,6 +10,9 @@ import (
 	"math"
 
 	"github.com/cespare/xxhash/v2"
+
+	"raftlist/fsm/block"
+	"raftlist/fsm/entry"
 )
 
 const (
@@ -23,15 +26,19 @@ var ErrDamaged = errors.New("the data is damaged or cut short")
 
 // Writer encodes a stream. Its first error is kept for Finish.
 type Writer struct {
+	// Version is the format's, for values whose encoding differs between versions.
+	Version entry.Version
+
 	sink   io.Writer
 	buffer *bufio.Writer
 	hash   *xxhash.Digest
+	place  func(block.Block) int
 }
 
 // NewWriter starts a stream.
 func NewWriter(sink io.Writer) *Writer {
 	hash := xxhash.New()
-	return &Writer{sink, bufio.NewWriterSize(io.MultiWriter(sink, hash), bufferBytes), hash}
+	return &Writer{Version: entry.Newest, sink: sink, buffer: bufio.NewWriterSize(io.MultiWriter(sink, hash), bufferBytes), hash: hash}
 }
 
 // Uint writes an unsigned varint.
@@ -79,16 +86,21 @@ func (w *Writer) Finish() (checksum uint64, err error) {
 
 // Reader decodes a stream. After its first error every read gives zero.
 type Reader struct {
+	// Version is the writer's.
+	Version entry.Version
+
 	buffer  *bufio.Reader
 	hash    *trailerHash
 	scratch []byte
 	err     error
+	table   []block.Block
+	store   block.Store
 }
 
 // NewReader reads a stream that ends where source ends.
 func NewReader(source io.Reader) *Reader {
 	hash := &trailerHash{hash: xxhash.New()}
-	return &Reader{buffer: bufio.NewReaderSize(io.TeeReader(source, hash), bufferBytes), hash: hash}
+	return &Reader{Version: entry.Newest, buffer: bufio.NewReaderSize(io.TeeReader(source, hash), bufferBytes), hash: hash}
 }
 
 // Err returns the first error.

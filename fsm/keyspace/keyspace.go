@@ -2,6 +2,7 @@
 package keyspace
 
 import (
+	"raftlist/fsm/block"
 	"raftlist/fsm/entry"
 	"raftlist/fsm/grow"
 	"raftlist/fsm/hashtable"
@@ -40,6 +41,7 @@ type Keyspace struct {
 	// bytes is the sum of the databases' own.
 	bytes    int64
 	observer Observer
+	store    block.Store
 	// Items of an earlier generation may belong to a snapshot.
 	generation uint32
 	edited     []*Item
@@ -205,6 +207,7 @@ func (k *Keyspace) Settle() {
 			cost := item.Cost()
 			k.charge(item, cost)
 			item.charged = cost
+			k.seal(item)
 		}
 	}
 	clear(k.edited)

@@ -58,7 +58,7 @@ func (s *Survivor) loadSnapshot(watcher io.Writer) error {
 		return err
 	}
 	s.Index, s.Term = meta.Index, meta.Term
-	s.machine, err = fsm.Restore(io.TeeReader(data, watcher))
+	s.machine, err = fsm.Restore(io.TeeReader(data, watcher), nil, nil)
 	return errors.Join(err, data.Close())
 }
 

@@ -39,7 +39,7 @@ func Restore(backupPath, dataPath string, progress Progress) (Summary, error) {
 		return Summary{}, fmt.Errorf("cannot restore %s: %w", backupPath, err)
 	}
 	return backup.Summary, store.Create(dataPath, func(dir *store.Dir) error {
-		machine, err := fsm.Restore(io.TeeReader(backup.snapshot, progress("loading")))
+		machine, err := fsm.Restore(io.TeeReader(backup.snapshot, progress("loading")), nil, nil)
 		if err != nil {
 			return fmt.Errorf("cannot restore %s: %w", backupPath, err)
 		}

@@ -156,7 +156,7 @@ func (r *Replica) Snapshot() (raft.FSMSnapshot, error) {
 func (r *Replica) Restore(source io.ReadCloser) error {
 	r.restoring.Store(true)
 	defer r.restoring.Store(false)
-	restored, err := fsm.Restore(source)
+	restored, err := fsm.Restore(source, nil, nil)
 	if err != nil {
 		if errors.Is(err, codec.ErrDamaged) {
 			err = r.config.Dir.SnapshotDamage(err)

@@ -119,7 +119,7 @@ func (w *queueWalk) step() {
 		var saved bytes.Buffer
 		_, err := w.m.Snapshot().Encode(&saved)
 		if err == nil {
-			w.m, err = fsm.Restore(&saved)
+			w.m, err = fsm.Restore(&saved, nil, nil)
 		}
 		if err != nil {
 			w.t.Fatal(err)

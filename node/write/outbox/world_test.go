@@ -105,7 +105,7 @@ func (w *world) install(n *simNode) {
 	var snapshot bytes.Buffer
 	_, err := w.leader.Snapshot().Encode(&snapshot)
 	if err == nil {
-		n.machine, err = fsm.Restore(&snapshot)
+		n.machine, err = fsm.Restore(&snapshot, nil, nil)
 	}
 	if err != nil {
 		w.t.Fatal(err)
