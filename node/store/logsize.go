@@ -4,7 +4,8 @@ import (
 	"slices"
 
 	"github.com/hashicorp/raft"
-	"golang.org/x/sys/unix"
+
+	"raftlist/node/store/disk"
 )
 
 const (
@@ -48,8 +49,4 @@ func (l *Log) Bytes(from, to uint64) (bytes int64) {
 }
 
 // FreeBytes returns the room that is left on the log's disk.
-func (l *Log) FreeBytes() (int64, error) {
-	var stat unix.Statfs_t
-	err := unix.Statfs(l.guard.dir, &stat)
-	return int64(stat.Bavail * uint64(stat.Bsize)), err
-}
+func (l *Log) FreeBytes() (int64, error) { return disk.FreeBytes(l.guard.dir) }

@@ -1,0 +1,128 @@
+package blocks
+
+import (
+	"sync/atomic"
+	"time"
+
+	"raftlist/node/store/disk"
+)
+
+const (
+	// A table that is at most this live is cheap to rewrite. One that is nearly all live is never worth it.
+	cheapShare, dearShare = 0.15, 0.92
+	// quietTime is how long after a sweep the reclaimer stops hoping that the next will empty more tables.
+	quietTime = 10 * time.Second
+)
+
+// reclaimer gives back the space of swept blocks. It drops the tables that have no live block, and rewrites others
+// without their garbage. It puts rewrites off within a budget, since the blocks of a queue mostly die soon after their
+// neighbours.
+type reclaimer struct {
+	database   *database
+	tables     *tables
+	tableBytes int64
+	// slackBytes is the garbage that is allowed while sweeps keep coming, on top of a fifth of the live bytes.
+	slackBytes     int64
+	swept          chan struct{}
+	rewrittenBytes atomic.Int64
+}
+
+func newReclaimer(database *database, tables *tables, tableBytes, slackBytes int64) *reclaimer {
+	return &reclaimer{database: database, tables: tables, tableBytes: tableBytes, slackBytes: slackBytes, swept: make(chan struct{}, 1)}
+}
+
+func (r *reclaimer) wake() {
+	select {
+	case r.swept <- struct{}{}:
+	default:
+	}
+}
+
+// run ends at the first error, which has stopped the node.
+func (r *reclaimer) run(stop <-chan struct{}) {
+	for {
+		quiet := false
+		select {
+		case <-stop:
+			return
+		case <-r.swept:
+		case <-time.After(quietTime):
+			quiet = true
+		}
+		for more := true; more && len(r.swept) == 0; {
+			began := time.Now()
+			var err error
+			if more, err = r.step(quiet); err != nil {
+				return
+			}
+			// Raft's log and the writer get the disk for at least half of the time.
+			select {
+			case <-stop:
+				return
+			case <-time.After(time.Since(began)):
+			}
+		}
+	}
+}
+
+func (r *reclaimer) step(quiet bool) (more bool, err error) {
+	err = r.dropUnused(func(first, last uint64) error {
+		return r.database.guard(func() error { return r.database.drop(first, last) })
+	})
+	if err != nil {
+		return false, err
+	}
+	live := r.tables.liveBytes.Load()
+	limit, budget := cheapShare, live/5+r.slackBytes
+	if quiet {
+		budget = live / 10
+	}
+	if r.tables.fileBytes.Load()-live > budget {
+		limit = dearShare
+	}
+	chosen, ok := r.tables.sparsest(limit, r.tableBytes)
+	if !ok || len(chosen.live) == 0 || !r.hasRoomFor(chosen) {
+		return false, nil
+	}
+	return true, r.rewrite(chosen)
+}
+
+func (r *reclaimer) dropUnused(drop func(first, last uint64) error) error {
+	for _, unused := range r.tables.unused() {
+		if err := drop(unused.first, unused.last); err != nil {
+			return err
+		}
+		r.tables.replace(unused.first, unused.last, nil)
+	}
+	return nil
+}
+
+// hasRoomFor keeps a rewrite, which can wait, from being what fills the disk.
+func (r *reclaimer) hasRoomFor(chosen run) bool {
+	needed := r.tableBytes
+	for _, ref := range chosen.live {
+		needed += int64(ref.Bytes)
+	}
+	free, err := disk.FreeBytes(r.database.path)
+	return err == nil && free >= needed
+}
+
+func (r *reclaimer) rewrite(chosen run) error {
+	blocks := make([]sealed, len(chosen.live))
+	for i, ref := range chosen.live {
+		content, err := r.database.get(ref)
+		if err != nil {
+			r.database.unreadable(ref, err)
+			return err
+		}
+		blocks[i] = sealed{ref, content}
+	}
+	return r.database.guard(func() error {
+		rewritten, err := r.database.put(rewrittenTableFile, chosen.first, chosen.last, blocks)
+		if err == nil {
+			r.rewrittenBytes.Add(rewritten.fileBytes)
+			r.tables.replace(chosen.first, chosen.last, rewritten)
+		}
+		return err
+	})
+}

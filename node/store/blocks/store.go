@@ -1,0 +1,167 @@
+// Package blocks keeps a node's sealed blocks on disk, in Pebble.
+//
+// Blocks never change and their IDs rise, so they are handed to Pebble as finished tables that do not overlap. It then
+// needs no log, memtable or compaction, writes each block once, and frees a table without needing space to do so.
+package blocks
+
+import (
+	"errors"
+	"hash/crc32"
+	"os"
+	"sync"
+
+	"raftlist/fsm/block"
+)
+
+var (
+	errClosed  = errors.New("the block store is closed")
+	castagnoli = crc32.MakeTable(crc32.Castagnoli)
+)
+
+// Options says what a Store may use, and how it stops the node.
+type Options struct {
+	// Guard runs an operation on the disk, and stops the node if that fails or hangs. It returns the failure.
+	Guard func(operation func() error) error
+	// Damaged stops the node because a block cannot be read.
+	Damaged func(cause error)
+	// CapacityBytes is the size of the disk. A small one gets small files. 0 stands for a large one.
+	CapacityBytes int64
+	// CacheBytes bounds the blocks that are kept after a read, or read ahead. The default is 8 MiB.
+	CacheBytes int64
+}
+
+// Store has the Write, Read and Expect of a block.Store. It is safe for concurrent use.
+type Store struct {
+	database  *database
+	tables    *tables
+	writer    *writer
+	reader    *reader
+	reclaimer *reclaimer
+
+	stop      chan struct{}
+	running   sync.WaitGroup
+	closeOnce sync.Once
+	closeErr  error
+}
+
+// Open opens the store in the folder at path, which is made only when the first blocks are written. Named has the
+// blocks of the kept snapshot, by rising ID. All others are left over from a crash, and go. An error says that a named
+// block is missing, or that the folder cannot be used.
+func Open(path string, named []block.Ref, options Options) (*Store, error) {
+	if options.CapacityBytes == 0 {
+		options.CapacityBytes = 1 << 40
+	}
+	if options.CacheBytes == 0 {
+		options.CacheBytes = 8 << 20
+	}
+	s := &Store{database: &database{path: path, guard: options.Guard, damaged: options.Damaged}, tables: &tables{}, stop: make(chan struct{})}
+	// Rewriting a table takes room for a second one.
+	tableBytes := min(options.CapacityBytes/256, 4<<20)
+	s.reclaimer = newReclaimer(s.database, s.tables, tableBytes, min(options.CapacityBytes/64, 128<<20))
+	nextID, err := s.recover(named)
+	if err != nil {
+		return nil, errors.Join(err, s.database.close())
+	}
+	s.writer = newWriter(s.database, s.tables, tableBytes, nextID)
+	s.reader = newReader(s.database, options.CacheBytes)
+	s.running.Go(s.writer.run)
+	s.running.Go(func() { s.reclaimer.run(s.stop) })
+	for range readAheadWorkers {
+		s.running.Go(func() { s.reader.readAhead(s.stop) })
+	}
+	return s, nil
+}
+
+// recover returns an ID above all that are on disk. An earlier run may have used it, but for a block that nothing names.
+func (s *Store) recover(named []block.Ref) (nextID uint64, err error) {
+	if len(named) == 0 {
+		// This also covers a creation that stopped half way.
+		return 1, os.RemoveAll(s.database.path)
+	}
+	found, err := s.database.openExisting()
+	if err != nil {
+		return 0, err
+	}
+	if err := s.tables.load(found, named); err != nil {
+		return 0, err
+	}
+	nextID = found[len(found)-1].last + 1
+	// The replay of the log is about to need this space again.
+	return nextID, s.reclaimer.dropUnused(s.database.drop)
+}
+
+// Write stores the pieces as one block. It copies them, and waits only while the disk is several tables behind.
+func (s *Store) Write(pieces [][]byte) block.Ref { return s.writer.write(pieces) }
+
+// NextID returns the ID of the next block to be written.
+func (s *Store) NextID() uint64 { return s.writer.nextID.Load() }
+
+// Sync returns once all blocks written so far are durable.
+func (s *Store) Sync() error { return s.writer.sync() }
+
+// Read returns a block, which nobody may change. If it cannot, it stops the node and never returns.
+func (s *Store) Read(ref block.Ref) []byte {
+	if content, ok := s.writer.unwritten(ref); ok {
+		return content
+	}
+	content, err := s.reader.read(ref)
+	if err != nil {
+		s.database.unreadable(ref, err)
+		select {}
+	}
+	return content
+}
+
+// Expect starts to read a block that will soon be needed, unless too many are being read. It never waits.
+func (s *Store) Expect(ref block.Ref) {
+	if ref.ID < s.writer.durableBelow.Load() {
+		s.reader.expect(ref)
+	}
+}
+
+// Sweep deletes each durable block that keep rejects. The space comes back in the background. Keep must not call the Store.
+func (s *Store) Sweep(keep func(id uint64) bool) {
+	s.tables.sweep(keep)
+	s.reclaimer.wake()
+}
+
+// Stats describes a Store. The totals count from Open.
+type Stats struct {
+	// Blocks and StoredBytes cover what was written and not swept.
+	Blocks, StoredBytes int64
+	// DiskBytes is the size of the tables, which also hold swept blocks until that is worth a rewrite.
+	DiskBytes int64
+	// WrittenBytes is the total size of the tables written. RewrittenBytes is the part that was written to free space.
+	WrittenBytes, RewrittenBytes int64
+	// ReadBytes is the total read from tables.
+	ReadBytes int64
+	// ReadWaits counts the calls of Read that waited for the disk, and WriteWaits those of Write.
+	ReadWaits, WriteWaits int64
+}
+
+// Stats never waits for the disk.
+func (s *Store) Stats() Stats {
+	blocks, bytes := s.writer.backlog()
+	rewritten := s.reclaimer.rewrittenBytes.Load()
+	return Stats{
+		Blocks:         blocks + s.tables.blocks.Load(),
+		StoredBytes:    bytes + s.tables.liveBytes.Load(),
+		DiskBytes:      s.tables.fileBytes.Load(),
+		WrittenBytes:   s.writer.writtenBytes.Load() + rewritten,
+		RewrittenBytes: rewritten,
+		ReadBytes:      s.database.readBytes.Load(),
+		ReadWaits:      s.reader.waits.Load(),
+		WriteWaits:     s.writer.waits.Load(),
+	}
+}
+
+// Close drops the blocks that are not durable yet.
+func (s *Store) Close() error {
+	s.closeOnce.Do(func() {
+		close(s.stop)
+		s.writer.fail(errClosed)
+		s.running.Wait()
+		s.closeErr = s.database.close()
+	})
+	return s.closeErr
+}
