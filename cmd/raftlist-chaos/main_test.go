@@ -86,6 +86,7 @@ func TestAViolationFailsAndKeepsTheLogs(t *testing.T) {
 func TestUsageErrors(t *testing.T) {
 	expectTool(t, []string{"flood"}, 2, "raftlist-chaos list")
 	expectTool(t, []string{"--runs=0"}, 2, "must be positive")
+	expectTool(t, []string{"--distance=2s"}, 2, "at most 20ms")
 	expectTool(t, []string{"upgrade"}, 2, "name its raftlist binary with --from")
 	expectTool(t, []string{"wipe", "--from=old"}, 2, "only for the upgrade scenario")
 }

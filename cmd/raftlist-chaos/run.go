@@ -29,14 +29,19 @@ type runCommand struct {
 	Binary    string        `placeholder:"FILE" help:"The raftlist binary (default: the one next to this tool, or built from the checkout)."`
 	From      string        `placeholder:"FILE" help:"The older raftlist binary on which the upgrade scenario starts."`
 	BallastMB int           `name:"ballast-mb" placeholder:"N" help:"Load so many MB of keys and lists before the faults, and check them after."`
+	Distance  time.Duration `placeholder:"TIME" help:"Delay all traffic between nodes by so much each way, such as 2ms."`
+	SlowSync  time.Duration `placeholder:"TIME" help:"Add so much to each sync of a node, such as 1ms (Linux)."`
 }
 
 func (c *runCommand) Validate() error {
 	if c.Duration <= 0 || c.Runs < 1 || c.Parallel < 1 {
 		return errors.New("--duration, --runs and --parallel must be positive")
 	}
-	if c.BallastMB < 0 {
-		return errors.New("--ballast-mb must not be negative")
+	if c.BallastMB < 0 || c.Distance < 0 || c.SlowSync < 0 {
+		return errors.New("--ballast-mb, --distance and --slow-sync must not be negative")
+	}
+	if max(c.Distance, c.SlowSync) > chaos.LongestHandicap {
+		return fmt.Errorf("--distance and --slow-sync can be at most %v, or the clients' own timeouts decide the run", chaos.LongestHandicap)
 	}
 	scenarios, err := chaos.Find(c.Scenarios, c.From != "")
 	if err == nil && c.From != "" && !slices.ContainsFunc(scenarios, func(s chaos.Scenario) bool { return s.Upgrades }) {
@@ -55,7 +60,7 @@ func (c *runCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer remove()
-	runner := chaos.Runner{Foreign: c.Binary != "", Duration: c.Duration, BallastBytes: c.BallastMB * 1e6}
+	runner := chaos.Runner{Foreign: c.Binary != "", Duration: c.Duration, BallastBytes: c.BallastMB * 1e6, Distance: c.Distance, SlowSync: c.SlowSync}
 	if runner.Binary, err = localcluster.Locate(ctx, c.Binary, buildDir); err != nil {
 		return err
 	}
@@ -136,6 +141,12 @@ func (c *runCommand) repeat(scenario chaos.Scenario, seed uint64) string {
 	}
 	if c.BallastMB > 0 {
 		command += fmt.Sprint(" --ballast-mb ", c.BallastMB)
+	}
+	if c.Distance > 0 {
+		command += fmt.Sprint(" --distance ", c.Distance)
+	}
+	if c.SlowSync > 0 {
+		command += fmt.Sprint(" --slow-sync ", c.SlowSync)
 	}
 	return command
 }

@@ -13,6 +13,9 @@ import (
 	"raftlist/cmd/internal/localcluster"
 )
 
+// LongestHandicap bounds Runner.Distance and Runner.SlowSync.
+const LongestHandicap = 20 * time.Millisecond
+
 // Runner runs scenarios, each on a cluster of its own. It may run several at once.
 type Runner struct {
 	Binary string
@@ -24,6 +27,8 @@ type Runner struct {
 	Duration time.Duration
 	// BallastBytes is how much data the cluster holds beside the workload's.
 	BallastBytes int
+	// Distance delays all traffic between nodes each way, and SlowSync each sync, for the whole run.
+	Distance, SlowSync time.Duration
 	// Progress, if set, gets a line after each fault and before the checks.
 	Progress func(line string)
 }
@@ -81,7 +86,8 @@ func (t *trial) leaveOut(why string, impossible func(faults.Options) bool) {
 	}
 }
 
-func (t *trial) needs() (options faults.Options) {
+func (t *trial) needs() faults.Options {
+	options := faults.Options{Distance: t.Distance, SlowSync: t.SlowSync}
 	for _, step := range t.steps {
 		options.Disks = options.Disks || step.fault.needs.Disks
 		options.Clocks = options.Clocks || step.fault.needs.Clocks

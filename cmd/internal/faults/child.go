@@ -11,6 +11,7 @@ import (
 const (
 	clockChild = "--node-with-faulty-clock"
 	diskChild  = "--node-with-faulty-disk"
+	syncChild  = "--program-with-slow-sync"
 )
 
 // RunIfChild belongs at the top of main or TestMain. If Start ran this process
@@ -23,8 +24,8 @@ func RunIfChild() {
 	switch os.Args[1] {
 	case clockChild:
 		err = serveWithClock(os.Args[2:])
-	case diskChild:
-		err = execWithDisk(os.Args[2:])
+	case diskChild, syncChild:
+		err = execSupervised(os.Args[1], os.Args[2:])
 	default:
 		return
 	}
@@ -35,6 +36,6 @@ func RunIfChild() {
 	os.Exit(0)
 }
 
-func (c *Cluster) runAsChild(cmd *exec.Cmd, role string, args []string) {
-	cmd.Path, cmd.Args = c.program, append([]string{c.program, role}, args...)
+func runAsChild(cmd *exec.Cmd, program, role string, args []string) {
+	cmd.Path, cmd.Args = program, append([]string{program, role}, args...)
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"time"
 
 	"raftlist/cmd/internal/localcluster"
 )
@@ -15,14 +16,18 @@ import (
 // ErrUnsupported reports a kind of fault that this system cannot stage.
 var ErrUnsupported = errors.New("not supported here")
 
-// Options turns on the faults that change how nodes are started. With either,
-// the program must call RunIfChild first.
+// Options turns on the faults that change how nodes are started. With any but
+// Distance, the program must call RunIfChild first.
 type Options struct {
 	// Disks allows FillDisk, HangDisk, RepairDisk and CutPower. It slows down writes.
 	Disks bool
 	// Clocks allows SetClock. The nodes then run the server's code as compiled
 	// into this program, with default settings, instead of the configured binary.
 	Clocks bool
+	// Distance delays all traffic between nodes, each way.
+	Distance time.Duration
+	// SlowSync is added to each sync that a node makes. Like Disks, it needs Linux.
+	SlowSync time.Duration
 }
 
 // Cluster is a local cluster whose peer traffic runs through a Network.
@@ -30,20 +35,32 @@ type Cluster struct {
 	*localcluster.Cluster
 	*Network
 
-	options Options
-	program string // this one
-	disks   map[*localcluster.Node]*disk
+	options  Options
+	program  string // this one
+	disks    map[*localcluster.Node]*disk
+	slowSync *SlowSync // nil with Disks, since a process can have only one supervisor
 }
 
 // Start starts every node. It does not wait until they are ready. It sets the
-// Advertise and Wrap of config.
+// Advertise of config, and adds to its Wrap.
 func Start(config localcluster.Config, options Options) (*Cluster, error) {
 	program, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{Network: newNetwork(), options: options, program: program, disks: map[*localcluster.Node]*disk{}}
-	config.Advertise, config.Wrap = c.prepare, c.wrap
+	c := &Cluster{Network: newNetwork(options.Distance), options: options, program: program, disks: map[*localcluster.Node]*disk{}}
+	if options.SlowSync > 0 && !options.Disks {
+		if c.slowSync, err = NewSlowSync(options.SlowSync); err != nil {
+			return nil, err
+		}
+	}
+	given := config.Wrap
+	config.Advertise, config.Wrap = c.prepare, func(node *localcluster.Node, cmd *exec.Cmd) {
+		if given != nil {
+			given(node, cmd)
+		}
+		c.wrap(node, cmd)
+	}
 	if c.Cluster, err = localcluster.Start(config); err != nil {
 		c.release()
 		return nil, err
@@ -54,7 +71,7 @@ func Start(config localcluster.Config, options Options) (*Cluster, error) {
 // prepare sets up a node's faults and returns the address of its proxy.
 func (c *Cluster) prepare(node *localcluster.Node) (string, error) {
 	if c.options.Disks {
-		disk, err := newDisk(node.DataDir)
+		disk, err := newDisk(node.DataDir, c.options.SlowSync)
 		if err != nil {
 			return "", fmt.Errorf("disk faults: %w", err)
 		}
@@ -70,11 +87,13 @@ func (c *Cluster) prepare(node *localcluster.Node) (string, error) {
 
 func (c *Cluster) wrap(node *localcluster.Node, cmd *exec.Cmd) {
 	if c.options.Clocks {
-		c.runAsChild(cmd, clockChild, clockArgs(node))
+		runAsChild(cmd, c.program, clockChild, clockArgs(node))
 	}
 	if c.options.Disks {
-		c.runAsChild(cmd, diskChild, append([]string{cmd.Path}, cmd.Args[1:]...))
 		c.disks[node].attach(cmd)
+	}
+	if c.slowSync != nil {
+		c.slowSync.Wrap(cmd)
 	}
 }
 
@@ -88,5 +107,8 @@ func (c *Cluster) release() {
 	c.closeProxies()
 	for _, disk := range c.disks {
 		disk.close()
+	}
+	if c.slowSync != nil {
+		c.slowSync.Close()
 	}
 }

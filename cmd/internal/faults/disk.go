@@ -20,10 +20,10 @@ var errNoDisks = errors.New("the cluster was started without Options.Disks")
 // device", as a full copy-on-write file system does, until RepairDisk.
 func (c *Cluster) FillDisk(node *localcluster.Node) error { return c.setDisk(node, diskFull) }
 
-// HangDisk makes every write and sync in a node's data directory wait until RepairDisk.
+// HangDisk makes every write, sync, renaming and deletion in a node's data directory wait until RepairDisk.
 func (c *Cluster) HangDisk(node *localcluster.Node) error { return c.setDisk(node, diskHung) }
 
-// RepairDisk ends FillDisk or HangDisk. The node may have exited meanwhile.
+// RepairDisk ends FillDisk, HangDisk or HoldCleanUp. The node may have exited meanwhile.
 func (c *Cluster) RepairDisk(node *localcluster.Node) error { return c.setDisk(node, diskWorking) }
 
 func (c *Cluster) setDisk(node *localcluster.Node, state diskState) error {
@@ -34,9 +34,9 @@ func (c *Cluster) setDisk(node *localcluster.Node, state diskState) error {
 	return nil
 }
 
-// CutPower kills the nodes at one instant and undoes every write that no sync
-// of its file has followed. It returns how many writes were lost. Creating,
-// renaming and deleting files count as durable at once.
+// CutPower kills the nodes at one instant. It undoes every write that no sync of its file has
+// followed, and every change of a name that no sync of its folder or its file has. It returns
+// how many changes were lost.
 func (c *Cluster) CutPower(nodes ...*localcluster.Node) (lost int, err error) {
 	if !c.options.Disks {
 		return 0, errNoDisks

@@ -7,34 +7,27 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-// disk rules on the writes and syncs of one node's processes in its data directory.
+// disk rules on the calls with which one node's processes change its data directory.
 type disk struct {
-	dir      string
-	handover *os.File // the children's end
-	running  sync.WaitGroup
+	dir        string
+	supervisor *supervisor
 
 	mu       sync.Mutex
 	state    diskState
 	hung     []request
 	unsynced undoLog // outlives a process, as the page cache does
-	failure  error   // why unsynced is incomplete
+	names    *durableNames
+	failure  error // why unsynced or names is incomplete
+	cleanUp  *cleanUpHold
 }
 
-type request struct {
-	listener listener
-	call     call
-}
-
-func newDisk(dataDir string) (*disk, error) {
-	if err := checkSeccomp(); err != nil {
-		return nil, err
-	}
+func newDisk(dataDir string, syncDelay time.Duration) (*disk, error) {
 	// The kernel reports real paths.
 	parent, err := filepath.Abs(filepath.Dir(dataDir))
 	if err == nil {
@@ -43,44 +36,43 @@ func newDisk(dataDir string) (*disk, error) {
 	if err != nil {
 		return nil, err
 	}
-	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return nil, err
-	}
-	d := &disk{dir: filepath.Join(parent, filepath.Base(dataDir)), handover: os.NewFile(uintptr(ends[1]), "handover"), unsynced: undoLog{}}
-	d.running.Go(func() {
-		// A node has one process at a time.
-		for l, ok := receiveListener(ends[0]); ok; l, ok = receiveListener(ends[0]) {
-			d.supervise(l)
-		}
-		_ = unix.Close(ends[0])
-	})
-	return d, nil
+	dir := filepath.Join(parent, filepath.Base(dataDir))
+	d := &disk{dir: dir, unsynced: undoLog{}, names: newDurableNames(dir)}
+	d.supervisor, err = newSupervisor(diskChild, syncDelay, d.receive, d.forgetCalls)
+	return d, err
 }
 
-func (d *disk) attach(cmd *exec.Cmd) { cmd.ExtraFiles = []*os.File{d.handover} }
+// attach is for each start. The names that it finds count as durable, since the tool may have changed them.
+func (d *disk) attach(cmd *exec.Cmd) {
+	d.supervisor.attach(cmd)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.failure = cmp.Or(d.failure, d.names.syncAll())
+}
 
-func (d *disk) supervise(l listener) {
-	for c, ok := l.next(); ok; c, ok = l.next() {
-		if path, _ := os.Readlink(c.procPath("fd")); !strings.HasPrefix(path+"/", d.dir+"/") {
-			l.allow(c)
-			continue
+func (d *disk) receive(r request) {
+	if !r.call.isOnName() {
+		if r.path, _ = os.Readlink(r.call.procPath("fd")); !within(d.dir, r.path) {
+			r.listener.allow(r.call)
+			return
 		}
-		d.mu.Lock()
-		d.rule(request{l, c})
-		d.mu.Unlock()
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.hung = nil
-	_ = unix.Close(int(l))
+	d.rule(r)
+}
+
+func (d *disk) forgetCalls(ended listener) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.hung = slices.DeleteFunc(d.hung, func(r request) bool { return r.listener == ended })
 }
 
 func (d *disk) rule(r request) {
 	switch {
-	case d.state == diskHung:
+	case d.state == diskHung, d.cleanUp != nil && d.cleanUp.holds(d.dir, r.path, r.call.isSync()):
 		d.hung = append(slices.DeleteFunc(d.hung, request.abandoned), r)
-	case d.state == diskFull && !r.call.isSync():
+	case d.state == diskFull && r.call.takesSpace():
 		r.listener.fail(r.call, unix.ENOSPC)
 	default:
 		if err := d.note(r); err != nil && !r.abandoned() {
@@ -90,12 +82,16 @@ func (d *disk) rule(r request) {
 	}
 }
 
-func (r request) abandoned() bool { return !r.listener.waiting(r.call) }
-
 // note records a call that is about to run.
 func (d *disk) note(r request) error {
+	if !r.call.isSync() && !r.call.isWrite() {
+		return nil
+	}
 	path := r.call.procPath("fd")
 	info, err := os.Stat(path)
+	if err == nil && r.call.isSync() {
+		err = d.names.sync(r.path, info)
+	}
 	if err != nil || !info.Mode().IsRegular() {
 		return err
 	}
@@ -119,26 +115,33 @@ func (d *disk) set(state diskState) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	hung := d.hung
-	d.state, d.hung = state, nil
+	d.state, d.hung, d.cleanUp = state, nil, nil
 	for _, r := range hung {
 		d.rule(r)
 	}
 }
 
+func (d *disk) holdCleanUp(hold *cleanUpHold) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.cleanUp = hold
+}
+
 func (d *disk) loseUnsynced() (lost int, err error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	lost, err = d.unsynced.rollBack()
-	return lost, errors.Join(d.failure, err)
+	writes, writesErr := d.unsynced.rollBack()
+	names, namesErr := d.names.rollBack()
+	return writes + names, errors.Join(d.failure, writesErr, namesErr)
 }
 
 // close is for when the node's last process has ended.
 func (d *disk) close() {
-	_ = d.handover.Close()
-	d.running.Wait()
+	d.supervisor.close()
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for id := range d.unsynced {
 		d.unsynced.forget(id)
 	}
+	_ = d.names.clear() // What stays goes with the cluster's folder.
 }

@@ -5,18 +5,23 @@ package faults
 import (
 	"fmt"
 	"os/exec"
+	"time"
 )
 
-// disk is never made here: catching a process's writes without root takes Linux's seccomp.
-type disk struct{}
+// Neither of these is ever made here: catching a process's calls without root takes Linux's seccomp.
+type (
+	supervisor struct{}
+	disk       struct{ supervisor }
+)
 
-func newDisk(string) (*disk, error) {
-	return nil, fmt.Errorf("%w: they need Linux", ErrUnsupported)
-}
+var errNotLinux = fmt.Errorf("%w: they need Linux", ErrUnsupported)
 
-func execWithDisk([]string) error { return ErrUnsupported }
+func newDisk(string, time.Duration) (*disk, error)         { return nil, errNotLinux }
+func newSyncSupervisor(time.Duration) (*supervisor, error) { return nil, errNotLinux }
+func execSupervised(string, []string) error                { return ErrUnsupported }
 
-func (*disk) attach(*exec.Cmd)           {}
+func (*supervisor) attach(*exec.Cmd)     {}
+func (*supervisor) close()               {}
 func (*disk) set(diskState)              {}
+func (*disk) holdCleanUp(*cleanUpHold)   {}
 func (*disk) loseUnsynced() (int, error) { return 0, ErrUnsupported }
-func (*disk) close()                     {}

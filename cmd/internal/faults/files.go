@@ -26,6 +26,9 @@ const (
 	Snapshot File = "snapshot"
 )
 
+// Folders in a data directory.
+const snapshotsFolder, blocksFolder = "snapshots", "blocks"
+
 // ErrNoSnapshot reports a node that has not finished a snapshot yet.
 var ErrNoSnapshot = errors.New("the node has no snapshot")
 
@@ -76,7 +79,7 @@ func placeInLog(dataDir string, random *rand.Rand) (path string, offset int64, e
 }
 
 func placeInSnapshot(dataDir string, random *rand.Rand) (path string, offset int64, err error) {
-	folder := filepath.Join(dataDir, "snapshots")
+	folder := filepath.Join(dataDir, snapshotsFolder)
 	entries, err := os.ReadDir(folder)
 	if err != nil {
 		return "", 0, err

@@ -14,7 +14,8 @@ import (
 // Network carries the traffic between nodes, through a proxy in front of each
 // peer port. Clients are not affected. Its methods are safe for concurrent use.
 type Network struct {
-	running sync.WaitGroup
+	running  sync.WaitGroup
+	distance time.Duration // a delay that is never healed
 
 	mu        sync.Mutex
 	listeners []net.Listener
@@ -38,8 +39,8 @@ type direction struct{ from, to *localcluster.Node }
 
 func (d direction) reverse() direction { return direction{d.to, d.from} }
 
-func newNetwork() *Network {
-	n := &Network{nodes: map[string]*localcluster.Node{}, cuts: map[direction]chan struct{}{}, streams: map[*stream]struct{}{}}
+func newNetwork(distance time.Duration) *Network {
+	n := &Network{distance: distance, nodes: map[string]*localcluster.Node{}, cuts: map[direction]chan struct{}{}, streams: map[*stream]struct{}{}}
 	n.ctx, n.stop = context.WithCancel(context.Background())
 	return n
 }
@@ -151,7 +152,7 @@ func (n *Network) ResetConnections(nodes ...*localcluster.Node) {
 func (n *Network) arrival(s *stream, d direction) time.Time {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	delay := n.delay + rand.N(n.jitter+1)
+	delay := n.distance + n.delay + rand.N(n.jitter+1)
 	if d.to == n.lagging && !s.forwarding {
 		delay += n.lag
 	}

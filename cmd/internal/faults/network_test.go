@@ -36,7 +36,7 @@ type pair struct {
 func newPair(t *testing.T) pair {
 	listener, err := net.Listen("tcp", localcluster.Loopback(0))
 	must(t, err)
-	p := pair{newNetwork(), t, &localcluster.Node{}, &localcluster.Node{PeerListen: listener.Addr().String()}, listener}
+	p := pair{newNetwork(0), t, &localcluster.Node{}, &localcluster.Node{PeerListen: listener.Addr().String()}, listener}
 	for _, node := range []*localcluster.Node{p.a, p.b} {
 		node.PeerAdvertise, err = p.addProxy(node)
 		must(t, err)

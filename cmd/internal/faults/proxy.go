@@ -35,6 +35,16 @@ type chunk struct {
 }
 
 func (n *Network) addProxy(node *localcluster.Node) (address string, err error) {
+	address, err = n.listen(func(caller net.Conn) { n.carry(caller, node) })
+	if err == nil {
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		n.nodes[address] = node
+	}
+	return address, err
+}
+
+func (n *Network) listen(serve func(caller net.Conn)) (address string, err error) {
 	listener, err := net.Listen("tcp", localcluster.Loopback(0))
 	if err != nil {
 		return "", err
@@ -42,14 +52,13 @@ func (n *Network) addProxy(node *localcluster.Node) (address string, err error) 
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.listeners = append(n.listeners, listener)
-	n.nodes[listener.Addr().String()] = node
 	n.running.Go(func() {
 		for {
 			caller, err := listener.Accept()
 			if err != nil {
 				return
 			}
-			n.running.Go(func() { n.carry(caller, node) })
+			n.running.Go(func() { serve(caller) })
 		}
 	})
 	return listener.Addr().String(), nil
@@ -76,18 +85,22 @@ func (n *Network) carry(caller net.Conn, to *localcluster.Node) {
 	}
 	s := &stream{forwarding: opening.Kind == "link", reset: reset}
 	defer n.track(s, opening.From, to)()
+	n.splice(ctx, s, caller, io.MultiReader(bytes.NewReader(line), reader), to.PeerListen)
+}
 
+// splice connects a caller, whose bytes come from sent, to the target, until both have ended.
+func (n *Network) splice(ctx context.Context, s *stream, caller net.Conn, sent io.Reader, target string) {
 	if !n.waitOpen(ctx, s.dialed) {
 		return
 	}
-	callee, err := new(net.Dialer).DialContext(ctx, "tcp", to.PeerListen)
+	callee, err := new(net.Dialer).DialContext(ctx, "tcp", target)
 	if err != nil {
 		n.waitOpen(ctx, s.dialed.reverse()) // a refusal has to travel back too
 		return
 	}
 	resetWhenDone(ctx, callee)
 	var pumps sync.WaitGroup
-	pumps.Go(func() { n.pump(ctx, s, s.dialed, io.MultiReader(bytes.NewReader(line), reader), callee) })
+	pumps.Go(func() { n.pump(ctx, s, s.dialed, sent, callee) })
 	n.pump(ctx, s, s.dialed.reverse(), callee, caller)
 	pumps.Wait()
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -42,15 +44,27 @@ func checkSeccomp() error {
 	return nil
 }
 
-// execWithDisk makes this process's writes and syncs wait for its parent, and
-// becomes the given command, which inherits that.
-func execWithDisk(command []string) error {
+// The calls that a supervisor rules on, by what they do.
+var (
+	syncCalls  = []int32{unix.SYS_FSYNC, unix.SYS_FDATASYNC}
+	writeCalls = []int32{unix.SYS_FTRUNCATE, unix.SYS_FALLOCATE, unix.SYS_WRITE, unix.SYS_WRITEV, unix.SYS_PWRITE64, unix.SYS_PWRITEV}
+	// nameCalls take paths. A node makes them only in its data directory.
+	nameCalls = []int32{unix.SYS_RENAMEAT, unix.SYS_RENAMEAT2, unix.SYS_LINKAT, unix.SYS_UNLINKAT, unix.SYS_MKDIRAT}
+	// sync_file_range waits for the disk, but makes nothing durable.
+	diskCalls = slices.Concat(syncCalls, writeCalls, nameCalls, []int32{unix.SYS_SYNC_FILE_RANGE})
+)
+
+// execSupervised makes the calls that the role is about wait for this process's
+// parent, and becomes the given command, which inherits that.
+func execSupervised(role string, command []string) error {
 	runtime.LockOSThread() // the filter is this thread's, and only this thread survives exec
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return err
 	}
-	filter := notifyOn(unix.SYS_FSYNC, unix.SYS_FDATASYNC, unix.SYS_FTRUNCATE, unix.SYS_FALLOCATE,
-		unix.SYS_WRITE, unix.SYS_WRITEV, unix.SYS_PWRITE64, unix.SYS_PWRITEV)
+	filter := notifyOn(diskCalls)
+	if role == syncChild {
+		filter = notifyOn(syncCalls)
+	}
 	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
 	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER,
 		unix.SECCOMP_FILTER_FLAG_NEW_LISTENER, uintptr(unsafe.Pointer(&program)))
@@ -66,10 +80,10 @@ func execWithDisk(command []string) error {
 	return unix.Exec(command[0], command, os.Environ())
 }
 
-func notifyOn(numbers ...uint32) []unix.SockFilter {
+func notifyOn(numbers []int32) []unix.SockFilter {
 	filter := []unix.SockFilter{{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS}} // the call's number
 	for i, number := range numbers {
-		filter = append(filter, unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: number, Jt: uint8(len(numbers) - i)})
+		filter = append(filter, unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: uint32(number), Jt: uint8(len(numbers) - i)})
 	}
 	return append(filter,
 		unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ALLOW},
@@ -96,22 +110,24 @@ func receiveListener(socket int) (listener, bool) {
 	return listener(fds[0]), true
 }
 
-// next reports false once the process has ended.
-func (l listener) next() (call, bool) {
-	for {
-		polled := []unix.PollFd{{Fd: int32(l), Events: unix.POLLIN}}
-		if _, err := unix.Poll(polled, -1); err == unix.EINTR {
-			continue
-		}
-		if polled[0].Revents&unix.POLLHUP != 0 {
-			return call{}, false
-		}
-		// A call that a signal has interrupted is gone, and will be made again.
-		var c call
-		if l.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&c)) {
-			return c, true
-		}
+// next waits for a call, until the deadline if that is set. It gives nil for none, and false once the process has ended.
+func (l listener) next(deadline time.Time) (*call, bool) {
+	var timeout *unix.Timespec
+	if !deadline.IsZero() {
+		timeout = new(unix.NsecToTimespec(int64(max(time.Until(deadline), 0))))
 	}
+	polled := []unix.PollFd{{Fd: int32(l), Events: unix.POLLIN}}
+	if ready, err := unix.Ppoll(polled, timeout, nil); err != nil || ready == 0 {
+		return nil, true
+	}
+	if polled[0].Revents&unix.POLLHUP != 0 {
+		return nil, false
+	}
+	// A call that a signal has interrupted is gone, and will be made again.
+	if c := new(call); l.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(c)) {
+		return c, true
+	}
+	return nil, true
 }
 
 // waiting reports whether the caller still waits, and so whether its thread id is still its own.
@@ -140,7 +156,13 @@ func (c call) procPath(folder string) string {
 	return fmt.Sprintf("/proc/%d/%s/%d", c.thread, folder, int32(c.args[0]))
 }
 
-func (c call) isSync() bool { return c.number == unix.SYS_FSYNC || c.number == unix.SYS_FDATASYNC }
+func (c call) isSync() bool   { return slices.Contains(syncCalls, c.number) }
+func (c call) isWrite() bool  { return slices.Contains(writeCalls, c.number) }
+func (c call) isOnName() bool { return slices.Contains(nameCalls, c.number) }
+
+func (c call) takesSpace() bool {
+	return c.isWrite() || c.number == unix.SYS_LINKAT || c.number == unix.SYS_MKDIRAT
+}
 
 // reach is the part of its file that a call may change. It may be too large.
 func (c call) reach(fileSize int64) (offset, length int64, err error) {
