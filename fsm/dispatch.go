@@ -120,6 +120,7 @@ func (m *Machine) closeTrial(c *command.Call, start reply.Mark) {
 		return
 	}
 	m.trial.Undo()
+	m.keys.Settle()
 	if c.Out.Rewind(start); c.Mode == command.InTransaction {
 		c.Out.Error(errAborted + c.LimitMet)
 	} else {

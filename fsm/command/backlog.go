@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"raftlist/fsm/block"
+	"raftlist/fsm/keyspace"
 	"raftlist/fsm/quota"
 )
 
@@ -17,8 +18,31 @@ const (
 )
 
 // WeighSeek counts one access in the middle of a value of so many sealable bytes.
-func (c *Call) WeighSeek(valueBytes int64) {
-	c.Weigh(int(min(block.Backlog(valueBytes)/64, largestBlockBytes) / backlogBytesPerStep))
+func (c *Call) WeighSeek(valueBytes int64) { c.Weigh(seekSteps(valueBytes)) }
+
+// seekSteps is less for a shorter value, which has smaller blocks and is more likely to be in the cache.
+func seekSteps(valueBytes int64) int {
+	return int(min(block.Backlog(valueBytes)/64, largestBlockBytes) / backlogBytesPerStep)
+}
+
+// seek is a place in a value that the op has been to.
+type seek struct {
+	key   keyspace.Key
+	index int
+}
+
+// SeekSteps is the work of getting to one of a value's elements. That is little near an end
+// or near the op's last seek, so a script can go through a long list index by index.
+func (c *Call) SeekSteps(key keyspace.Key, index, length int, valueBytes int64) int {
+	if valueBytes <= block.Allowance {
+		return 0
+	}
+	distance := min(index, length-index)
+	if last := c.lastSeek; last.key == key {
+		distance = min(distance, max(index-last.index, last.index-index))
+	}
+	c.lastSeek = seek{key, index}
+	return min(seekSteps(valueBytes), distance*int(valueBytes/int64(length))/backlogBytesPerStep)
 }
 
 // WeighBacklog counts reading a run of so many bytes of a value.

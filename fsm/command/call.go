@@ -83,8 +83,9 @@ type Call struct {
 	// Wants is set by a handler that waits.
 	Wants *Wants
 
-	env   *Env
-	rules *Rules
+	env      *Env
+	rules    *Rules
+	lastSeek seek
 }
 
 // Begin prepares a call for an op. It reuses the call's memory, so that an op allocates nothing.

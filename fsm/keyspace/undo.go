@@ -97,7 +97,7 @@ func (k *Keyspace) forgetCreation(item *Item) {
 }
 
 // End ends a recording. If undone, it brings back every key and expiry, without telling the observer.
-// Reverting the log afterwards brings back what their values held.
+// Reverting the log afterwards brings back what their values held, and a Settle after that seals it again.
 func (k *Keyspace) End(undone bool) {
 	if k.stopRecording(); undone {
 		k.revert()
@@ -120,7 +120,9 @@ func (k *Keyspace) revert() {
 	}
 	for i := range k.saved {
 		if was := k.saved[i].was; was.Value != nil {
-			k.restore(&was)
+			if k.restore(&was); k.saved[i].item != nil {
+				k.edited = grow.Append(k.edited, &was)
+			}
 		}
 	}
 	k.forget()

@@ -50,6 +50,7 @@ type (
 	stringValue interface{ Text() string }
 	listValue   interface {
 		Walk(from deque.End, skip, count int) iter.Seq2[int, []byte]
+		ValueBytes(index, count int) int64
 	}
 	hashValue interface {
 		Get(field string) (value string, found bool)

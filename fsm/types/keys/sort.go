@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"raftlist/fsm/block"
 	"raftlist/fsm/command"
 	"raftlist/fsm/keyspace"
 	"raftlist/fsm/number"
@@ -61,6 +62,9 @@ func (s *sorter) arrange(value keyspace.Value) (elements iter.Seq[string], count
 		return nil, 0, false
 	}
 	skip, count := s.limit(value.Len())
+	if list, is := value.(listValue); is && !s.holds(s.coveredBytes(list, value.Len(), skip, count)) {
+		return nil, 0, false
+	}
 	if s.unsorted {
 		return s.walk(value, skip, count, s.descending), count, true
 	}
@@ -72,6 +76,26 @@ func (s *sorter) arrange(value keyspace.Value) (elements iter.Seq[string], count
 			}
 		}
 	}, count, ok
+}
+
+// coveredBytes is the size of the elements that are read from a list.
+func (s *sorter) coveredBytes(list listValue, length, skip, count int) int64 {
+	switch {
+	case !s.unsorted:
+		skip, count = 0, length
+	case s.descending:
+		skip = length - skip - count
+	}
+	return list.ValueBytes(skip, count)
+}
+
+// holds answers with an error unless so many bytes may be in memory at once, as those of a reply would. A list can be far larger.
+func (s *sorter) holds(bytes int64) bool {
+	if s.WeighBacklog(bytes); bytes <= block.Allowance || bytes <= int64(s.ReplyRoom()) {
+		return true
+	}
+	s.MeetLimit("ERR the list is too large to sort in memory")
+	return false
 }
 
 // walk yields count elements in the value's own order, after passing over skip. A set has no reverse.
@@ -222,7 +246,7 @@ func (k handlers) storeSorted(s *sorter, elements iter.Seq[string]) {
 		bytes += deque.ElementCost + int64(len(text))
 	}
 	key, old := s.Key(s.destination), s.Find(s.destination)
-	if !fitsInPlaceOf(s.Call, old, bytes) || !s.Afford(int(bytes/command.ArgumentBytesPerStep)) {
+	if !fitsInPlaceOf(s.Call, old, bytes) || !s.holds(bytes) || !s.Afford(int(bytes/command.ArgumentBytesPerStep)) {
 		return
 	}
 	stored := &deque.Deque{}

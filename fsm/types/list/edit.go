@@ -32,6 +32,9 @@ func (h *handlers) insert(c *command.Call) {
 		c.Out.Int(0)
 		return
 	}
+	if !(reach{deque.Left, c.Args[3], 1, item.Len()}).allows(c, item) {
+		return
+	}
 	index, found := search(c, item, deque.Left, c.Args[3])
 	if !found {
 		c.Out.Int(-1)
@@ -53,7 +56,7 @@ func search(c *command.Call, item *keyspace.Item, from deque.End, value []byte) 
 		passed = from.Index(index, passed)
 	}
 	c.Estimate(passed)
-	c.Weigh(sought.Steps)
+	weighSearch(c, &sought)
 	return index, found
 }
 
@@ -87,7 +90,9 @@ func (h *handlers) trim(c *command.Call) {
 	}
 	if span.item != nil {
 		h.removeElements(c, span.item, func(list *deque.Deque, untag func(uint64)) {
+			c.Weigh(c.SeekSteps(span.item.Key, span.first, list.Len(), list.Bytes()))
 			list.Trim(deque.Left, span.first, untag)
+			c.Weigh(c.SeekSteps(span.item.Key, span.count, list.Len(), list.Bytes()))
 			list.Trim(deque.Right, list.Len()-span.count, untag)
 		})
 	}
@@ -100,7 +105,7 @@ func (h *handlers) remove(c *command.Call) {
 		return
 	}
 	item, ok := Find(c, c.Args[1])
-	if !ok {
+	if !ok || !(reach{from, c.Args[3], zeroMeansAll(limit), item.Len()}).allows(c, item) {
 		return
 	}
 	removed := 0
@@ -114,7 +119,8 @@ func (h *handlers) remove(c *command.Call) {
 			h.removeElements(c, item, func(list *deque.Deque, untag func(uint64)) {
 				removed = list.RemoveEqual(from, index, &sought, zeroMeansAll(limit), untag)
 			})
-			c.Weigh(sought.Steps + removed*command.ListedSteps)
+			weighSearch(c, &sought)
+			c.Weigh(removed * command.ListedSteps)
 		}
 	}
 	c.Out.Int(int64(removed))

@@ -9,7 +9,7 @@ import (
 	"raftlist/fsm/wait"
 )
 
-// carryOut is what LMOVE or one of its kin asks for.
+// move is what LMOVE or one of its kin asks for.
 type move struct {
 	from, to deque.End
 	// It moves as many as it can up to most, but none unless there are least.

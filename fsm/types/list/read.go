@@ -2,6 +2,7 @@ package list
 
 import (
 	"iter"
+	"math"
 
 	"raftlist/fsm/command"
 	"raftlist/fsm/grow"
@@ -32,7 +33,7 @@ func getIndex(c *command.Call) {
 		c.Out.Null()
 		return
 	}
-	c.Weigh(command.LookupSteps(item.Len()))
+	c.Weigh(command.LookupSteps(item.Len()) + c.SeekSteps(item.Key, int(index), item.Len(), Of(item).Bytes()))
 	value, _ := Of(item).At(int(index))
 	c.Out.Bulk(value)
 }
@@ -42,18 +43,24 @@ func getRange(c *command.Call) {
 	if !ok {
 		return
 	}
-	if c.Out.Array(span.count); span.count == 0 {
+	if span.count == 0 {
+		c.Out.Array(0)
 		return
 	}
-	c.Weigh(command.LookupSteps(span.item.Len()) + 2*span.count)
-	for _, value := range Of(span.item).Walk(deque.Left, span.first, span.count) {
+	list := Of(span.item)
+	if !spanFits(c, list, span.first, span.count, 0) {
+		return
+	}
+	c.Out.Array(span.count)
+	c.Weigh(command.LookupSteps(list.Len()) + 2*span.count + c.SeekSteps(span.item.Key, span.first, list.Len(), list.Bytes()))
+	for _, value := range list.Walk(deque.Left, span.first, span.count) {
 		if c.Out.Bulk(value); c.ReplyFull() {
 			return
 		}
 	}
 }
 
-// readPositionQuery is what LPOS asks. A count or maxLength of 0 is no limit.
+// positionQuery is what LPOS asks. A count or maxLength of 0 is no limit.
 type positionQuery struct {
 	value                  []byte
 	from                   deque.End
@@ -87,6 +94,10 @@ func readPositionQuery(c *command.Call) (q positionQuery, ok bool) {
 	return q, true
 }
 
+func (q positionQuery) reach() reach {
+	return reach{q.from, q.value, q.rank - 1 + min(zeroMeansAll(q.count), math.MaxInt-q.rank+1), zeroMeansAll(q.maxLength)}
+}
+
 // matches yields the indexes that the query asks for. The item may be nil.
 func (q positionQuery) matches(c *command.Call, item *keyspace.Item) iter.Seq[int] {
 	return func(yield func(int) bool) {
@@ -94,7 +105,7 @@ func (q positionQuery) matches(c *command.Call, item *keyspace.Item) iter.Seq[in
 			return
 		}
 		seen, sought := 0, deque.Sought{Value: q.value}
-		defer func() { c.Weigh(sought.Steps) }()
+		defer weighSearch(c, &sought)
 		for index, value := range Of(item).Walk(q.from, 0, zeroMeansAll(q.maxLength)) {
 			if c.Estimate(1); !sought.Equals(value) {
 				continue
@@ -112,7 +123,7 @@ func findPositions(c *command.Call) {
 		return
 	}
 	item, ok := Find(c, c.Args[1])
-	if !ok {
+	if !ok || !q.reach().allows(c, item) {
 		return
 	}
 	// An array's length goes before its items, so they are first written only to be counted against the limit.

@@ -20,6 +20,9 @@ func (listValue) TypeName() string { return "list" }
 // Available implements wait.Awaitable.
 func (l listValue) Available() int { return l.Len() }
 
+// SealableBytes implements keyspace.Sealable.
+func (l listValue) SealableBytes() int64 { return l.Deque.Bytes() }
+
 func (l listValue) Clone() keyspace.Value { return listValue{l.Deque.Clone()} }
 
 func decodeList(r *codec.Reader) keyspace.Value { return listValue{deque.Decode(r)} }
@@ -62,30 +65,4 @@ func (h *handlers) removeElements(c *command.Call, item *keyspace.Item, removal 
 // trimElements removes count elements at an end.
 func (h *handlers) trimElements(c *command.Call, item *keyspace.Item, end deque.End, count int) {
 	h.removeElements(c, item, func(list *deque.Deque, untag func(uint64)) { list.Trim(end, count, untag) })
-}
-
-// ReplyHolds reports whether the reply has room for count elements at an end, and answers with an error
-// if not. Dispatch cannot withdraw the reply to a write, so a write that takes many asks first.
-func ReplyHolds(c *command.Call, list *deque.Deque, end deque.End, count, extraBytesEach int) bool {
-	const framingBytes = 16
-	room := int64(c.ReplyRoom()) - int64(framingBytes+extraBytesEach)*int64(count)
-	if count <= 1 || list.Bytes() <= room {
-		return true
-	}
-	for _, value := range list.Walk(end, 0, count) {
-		if room -= int64(len(value)); room < 0 {
-			c.RefuseReply()
-			return false
-		}
-	}
-	return true
-}
-
-// WeighEdit counts a change at an index of a list, which moves the rest of a chunk.
-// One that adds or takes so many bytes that chunks split or vanish also moves those up to the nearer end.
-func WeighEdit(c *command.Call, item *keyspace.Item, index, changedBytes int) {
-	const chunkElements, chunkBytes = 8192, 4096
-	length := item.Len()
-	chunks := min(index, length-index, int(item.Value.Bytes()/chunkBytes))
-	c.Weigh(min(length, chunkElements)/8 + int(min(item.Value.Bytes(), 2*chunkBytes))/64 + 2*chunks*min(changedBytes, chunkBytes)/chunkBytes)
 }

@@ -101,8 +101,7 @@ func (f *flow) enter(c *command.Call, key keyspace.Key, name string, h hold, mos
 // returnDepth places a returning element behind those that were first delivered before it and are already back.
 func returnDepth(elements *deque.Deque, end deque.End, past history) int {
 	staysAhead := func(depth int) bool {
-		_, tag := elements.At(end.Index(depth, elements.Len()))
-		return historyOf(tag).Before(past)
+		return historyOf(elements.Tag(end.Index(depth, elements.Len()))).Before(past)
 	}
 	if past == 0 || elements.Len() == 0 || !staysAhead(0) {
 		return 0

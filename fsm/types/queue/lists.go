@@ -52,7 +52,7 @@ func (f *flow) Claim(c *command.Call, source, destination *keyspace.Item, from d
 	elements, origin := list.Of(source), []byte(source.Name)
 	f.store.change(c, destination.Key, func(q *queueState) {
 		for depth := range count {
-			_, tag := elements.At(from.Index(depth, elements.Len()))
+			tag := elements.Tag(from.Index(depth, elements.Len()))
 			id := f.store.newID()
 			q.Add(&hold{ID: id, State: claimed, Due: c.Clock + millis, Element: origin, End: from, History: historyOf(tag).Delivered(id, from)})
 			tags = append(tags, claimTag(id))
@@ -108,5 +108,5 @@ func (f *flow) reclaim(c *command.Call, key keyspace.Key, claim *hold) {
 		return
 	}
 	value, _ := list.Of(c.Keys.Edit(item)).Remove(index)
-	f.giveBack(c, keyspace.Key{DB: key.DB, Name: string(claim.Element)}, hold{Element: deque.Keep(value), History: claim.History, End: claim.End}, 0)
+	f.giveBack(c, keyspace.Key{DB: key.DB, Name: string(claim.Element)}, hold{Element: value, History: claim.History, End: claim.End}, 0)
 }

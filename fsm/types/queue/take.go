@@ -100,8 +100,8 @@ func (h *handlers) leaseOut(c *command.Call, item *keyspace.Item, t takeRequest,
 	c.Out.Array(count)
 	h.store.change(c, item.Key, func(q *queueState) {
 		q.Totals.Taken += int64(count)
-		for depth := range count {
-			value, tag := elements.At(t.end.Index(depth, elements.Len()))
+		for index, value := range elements.Walk(t.end, 0, count) {
+			tag := elements.Tag(index)
 			id := h.store.newID()
 			lease := &hold{ID: id, Due: c.Clock + t.leaseMillis, History: historyOf(tag).Delivered(id, t.end), Owner: owner, Element: deque.Keep(value), End: t.end}
 			h.store.addHold(item.Key, q, lease)

@@ -20,7 +20,7 @@ const (
 // count, so none changes when the records move in memory or an end is removed.
 type offset uint16
 
-// mark is the tag of the record at start.
+// mark is the tag of the record at start. In a sealed chunk, start is the slot.
 type mark struct {
 	start offset
 	tag   uint64
@@ -31,6 +31,8 @@ type chunk struct {
 	// records has each value after its length as a varint, which is also how snapshots store it.
 	records window[byte]
 	starts  window[offset]
+	// sealed, if set, stands in for those two. Such a chunk counts as shared.
+	sealed *sealed
 	// marks are in the order of their records.
 	marks []mark
 	// position less that of the first chunk is the index of slot 0 in the deque.
@@ -50,7 +52,22 @@ func chunkOf(value []byte, tag uint64) (c chunk) {
 	return c
 }
 
-func (c *chunk) len() int { return c.starts.len() }
+func (c *chunk) len() int {
+	if c.sealed != nil {
+		return c.sealed.count
+	}
+	return c.starts.len()
+}
+
+// bytes is the chunk's part of Deque.Bytes.
+func (c *chunk) bytes() int64 { return int64(c.payload) + ElementCost*int64(c.len()) }
+
+func (c *chunk) sealedBytes() int64 {
+	if c.sealed == nil {
+		return 0
+	}
+	return c.bytes()
+}
 
 // edge is the slot past which a push at end goes.
 func (c *chunk) edge(end End) int {
@@ -68,6 +85,27 @@ func (c *chunk) byteAt(slot int) int {
 	return c.records.len()
 }
 
+// reader gives a chunk's values, and reads its block only once.
+type reader struct {
+	*chunk
+	block opened
+}
+
+func (c *chunk) reader() reader {
+	if c.sealed != nil {
+		return reader{c, c.sealed.open()}
+	}
+	return reader{chunk: c}
+}
+
+func (r *reader) read(slot int) []byte {
+	if r.sealed != nil {
+		return r.block.value(slot)
+	}
+	return r.value(slot)
+}
+
+// value is for a chunk in memory.
 func (c *chunk) value(slot int) []byte {
 	from, to := c.byteAt(slot), c.byteAt(slot+1)
 	record := c.records.items()[from:to:to]
@@ -83,25 +121,31 @@ func (c *chunk) marksBefore(slot int) int {
 	if len(c.marks) == 0 {
 		return 0
 	}
-	origin, limit := c.starts.items()[0], c.byteAt(slot)
+	origin, limit := offset(0), slot
+	if c.sealed == nil {
+		origin, limit = c.starts.items()[0], c.byteAt(slot)
+	}
 	return sort.Search(len(c.marks), func(i int) bool { return int(c.marks[i].start-origin) >= limit })
 }
 
 func (c *chunk) tag(slot int) uint64 {
-	if i := c.marksBefore(slot); i < len(c.marks) && c.marks[i].start == c.starts.items()[slot] {
+	if i := c.marksBefore(slot); i < c.marksBefore(slot+1) {
 		return c.marks[i].tag
 	}
 	return 0
 }
 
 func (c *chunk) slotOf(m mark) int {
+	if c.sealed != nil {
+		return int(m.start)
+	}
 	starts := c.starts.items()
 	return sort.Search(len(starts), func(i int) bool { return starts[i]-starts[0] >= m.start-starts[0] })
 }
 
 // accepts reports whether value may join the chunk without taking it past limit bytes.
 func (c *chunk) accepts(value []byte, limit int) bool {
-	return !isLarge(value) && !c.holdsLarge() && c.records.len()+recordBytes(value) <= limit
+	return c.sealed == nil && !isLarge(value) && !c.holdsLarge() && c.records.len()+recordBytes(value) <= limit
 }
 
 func (c *chunk) holdsLarge() bool { return c.len() == 1 && c.payload >= largeBytes }
@@ -171,6 +215,10 @@ func (c *chunk) shift(slot, firstMark int, by offset) {
 
 // removeSlots takes out slots, given in rising order, in one pass.
 func (c *chunk) removeSlots(slots []int) {
+	if c.sealed != nil {
+		*c = c.sealedWithout(slots)
+		return
+	}
 	if first, last := slots[0], slots[len(slots)-1]; last-first < len(slots) {
 		c.remove(first, last+1)
 		return

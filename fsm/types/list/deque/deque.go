@@ -1,4 +1,5 @@
 // Package deque stores a list of byte strings in packed chunks that copies can share.
+// Those in the middle of a long list can be sealed into blocks, which shows in no result.
 //
 // An element may carry a tag, a number other than 0 that every removal gives back. Values going
 // in are copied, and must not be the deque's own memory (see Keep). Values coming out are its own
@@ -41,6 +42,8 @@ type Deque struct {
 	chunks  window[chunk]
 	length  int
 	payload int64
+	// sealedBytes is the sealed chunks' part of Bytes.
+	sealedBytes int64
 	// The memory of the last chunk to run empty serves for the next, so a flowing queue allocates nothing.
 	spareRecords []byte
 	spareStarts  []offset
@@ -56,16 +59,16 @@ func (d *Deque) Bytes() int64 { return d.payload + ElementCost*int64(d.length) }
 // Clone returns a copy that shares each chunk until it has to write there. It only
 // reads d, which others may go on reading but nobody may change from now on.
 func (d *Deque) Clone() *Deque {
-	clone := &Deque{chunks: windowOf(d.chunks.items()), length: d.length, payload: d.payload}
+	clone := &Deque{chunks: windowOf(d.chunks.items()), length: d.length, payload: d.payload, sealedBytes: d.sealedBytes}
 	for i := range clone.chunks.len() {
 		clone.chunk(i).shared = true
 	}
 	return clone
 }
 
-// Keep makes a value that came out of a deque valid for ever. Large ones need no copy.
+// Keep makes a value that came out of a deque valid for ever. One that is most of its chunk or block needs no copy.
 func Keep(value []byte) []byte {
-	if isLarge(value) {
+	if len(value) >= maxBlockBytes/2 {
 		return value
 	}
 	return bytes.Clone(value)
@@ -74,7 +77,33 @@ func Keep(value []byte) []byte {
 // At returns the element at an index.
 func (d *Deque) At(index int) (value []byte, tag uint64) {
 	i, slot := d.locate(index)
-	return d.chunk(i).value(slot), d.chunk(i).tag(slot)
+	r := d.chunk(i).reader()
+	return r.read(slot), r.tag(slot)
+}
+
+// Tag is At without the value, so it reads no block.
+func (d *Deque) Tag(index int) uint64 {
+	i, slot := d.locate(index)
+	return d.chunk(i).tag(slot)
+}
+
+// ValueBytes is the size of count values from an index on. It reads at most two blocks.
+func (d *Deque) ValueBytes(index, count int) (bytes int64) {
+	if count == 0 {
+		return 0
+	}
+	for i, slot := d.locate(index); count > 0; i, slot = i+1, 0 {
+		c := d.chunk(i)
+		n := min(count, c.len()-slot)
+		if count -= n; n == c.len() {
+			bytes += int64(c.payload)
+			continue
+		}
+		for r := c.reader(); n > 0; n-- {
+			bytes += int64(len(r.read(slot + n - 1)))
+		}
+	}
+	return bytes
 }
 
 // Walk yields up to count values and their indexes, moving away from an end after passing over skip elements there.
@@ -86,13 +115,15 @@ func (d *Deque) Walk(from End, skip, count int) iter.Seq2[int, []byte] {
 		}
 		index, step := from.Index(skip, d.length), from.step()
 		i, slot := d.locate(index)
-		for c := d.chunk(i); left > 0; index, slot, left = index+step, slot+step, left-1 {
-			if slot < 0 || slot == c.len() {
-				i += step
-				c = d.chunk(i)
-				slot = from.Index(0, c.len())
+		for r := d.chunk(i).reader(); left > 0; index, slot, left = index+step, slot+step, left-1 {
+			if slot < 0 || slot == r.len() {
+				if i += step; d.chunk(i).sealed != nil && left > d.chunk(i).len() {
+					d.readAhead(from, i+step)
+				}
+				r = d.chunk(i).reader()
+				slot = from.Index(0, r.len())
 			}
-			if !yield(index, c.value(slot)) {
+			if !yield(index, r.read(slot)) {
 				return
 			}
 		}

@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"raftlist/fsm/block/blocktest"
 	"raftlist/fsm/codec"
 )
 
@@ -67,6 +68,11 @@ type trial struct {
 	frozen  []pair
 	lastTag uint64
 	sizes   *rapid.Generator[int]
+	store   *blocktest.Store
+}
+
+func newTrial(sizes []int) *trial {
+	return &trial{deque: &Deque{}, sizes: rapid.SampledFrom(sizes), store: blocktest.Never()}
 }
 
 func drawEnd(t *rapid.T) End { return End(rapid.IntRange(0, 1).Draw(t, "end")) }
@@ -192,12 +198,37 @@ func (s *trial) Clone(*rapid.T) {
 	s.pair = pair{s.deque.Clone(), slices.Clone(s.model)}
 }
 
+// Seal also checks how much stays in memory.
+func (s *trial) Seal(t *rapid.T) {
+	blockBytes := 1 << rapid.IntRange(0, 15).Draw(t, "block size")
+	s.deque.Seal(s.store, blockBytes)
+	var resident int64
+	for i := range s.deque.chunks.len() {
+		resident += s.deque.chunk(i).bytes() - s.deque.chunk(i).sealedBytes()
+	}
+	if resident > residentBlocks*int64(blockBytes) || resident != s.deque.Bytes()-s.deque.sealedBytes {
+		t.Fatalf("%d bytes stay in memory beside blocks of %d; %d of %d count as sealed", resident, blockBytes, s.deque.sealedBytes, s.deque.Bytes())
+	}
+}
+
+func (s *trial) Measure(t *rapid.T) {
+	first := s.drawIndex(t)
+	var want int64
+	span := s.model[first:][:drawUpTo(t, len(s.model)-first)]
+	for _, e := range span {
+		want += int64(len(e.value))
+	}
+	if got := s.deque.ValueBytes(first, len(span)); got != want {
+		t.Fatalf("measured %d bytes, want %d", got, want)
+	}
+}
+
 func (s *trial) Check(t *rapid.T) { s.check(t) }
 
 func TestBehavesLikeASlice(t *testing.T) {
 	mixes := [][]int{{0, 1, 2}, {20, 100, 127, 128}, {3, 100, 900, 3000}, {0, 60, 200, largeBytes - 1, largeBytes, chunkBytes - 2, 70_000}}
 	rapid.Check(t, func(t *rapid.T) {
-		s := &trial{deque: &Deque{}, sizes: rapid.SampledFrom(rapid.SampledFrom(mixes).Draw(t, "sizes"))}
+		s := newTrial(rapid.SampledFrom(mixes).Draw(t, "sizes"))
 		t.Repeat(rapid.StateMachineActions(s))
 		for _, p := range append(s.frozen, s.pair) {
 			p.check(t)
@@ -215,6 +246,7 @@ func TestBehavesLikeASlice(t *testing.T) {
 			t.Fatal(err)
 		}
 		pair{decoded, s.model}.check(t)
+		pair{codec.Copy(0, s.deque.Encode, Decode), s.model}.check(t)
 	})
 }
 

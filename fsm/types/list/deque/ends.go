@@ -39,7 +39,7 @@ func (d *Deque) extend(end End, outer *chunk, value []byte, tag uint64) *chunk {
 		c = chunkOf(value, tag)
 	} else {
 		if d.spareRecords == nil {
-			d.spareRecords, d.spareStarts = make([]byte, chunkBytes), make([]offset, outer.len()+outer.len()/8)
+			d.spareRecords, d.spareStarts = make([]byte, chunkBytes), make([]offset, outer.starts.len()+outer.starts.len()/8)
 		}
 		c.records, c.starts = emptyWindow(d.spareRecords, end), emptyWindow(d.spareStarts, end)
 		d.spareRecords, d.spareStarts = nil, nil
@@ -64,7 +64,8 @@ func (d *Deque) Pop(end End) (value []byte, tag uint64) {
 
 // Trim removes count elements, at most Len, at an end, and reports their tags to untag.
 func (d *Deque) Trim(end End, count int, untag func(tag uint64)) {
-	if d.log != nil {
+	wasSealed := d.sealedBytes
+	if d.thawAcross(end, count); d.log != nil {
 		d.noteTrim(end, count)
 	}
 	for count > 0 {
@@ -77,6 +78,7 @@ func (d *Deque) Trim(end End, count int, untag func(tag uint64)) {
 		}
 		count, d.length, d.payload = count-n, d.length-n, d.payload-int64(c.payload)
 		if n == c.len() {
+			d.sealedBytes -= c.sealedBytes()
 			d.recycle(c)
 			d.dropChunks(i, 1)
 			continue
@@ -87,7 +89,20 @@ func (d *Deque) Trim(end End, count int, untag func(tag uint64)) {
 			c.position += n
 		}
 	}
+	if d.sealedBytes < wasSealed && d.sealedBytes > 0 {
+		d.readAhead(end, end.Index(0, d.chunks.len()))
+	}
 	d.shrinkIfSmall()
+}
+
+// adopt adds a whole chunk at an end. It records nothing.
+func (d *Deque) adopt(end End, c chunk) {
+	if d.length > 0 {
+		outer := d.chunk(end.Index(0, d.chunks.len()))
+		c.position = outer.position + outer.edge(end) - c.len() + c.edge(end)
+	}
+	d.addChunk(int(end)*d.chunks.len(), c)
+	d.length, d.payload, d.sealedBytes = d.length+c.len(), d.payload+int64(c.payload), d.sealedBytes+c.sealedBytes()
 }
 
 func (d *Deque) recycle(c *chunk) {

@@ -20,6 +20,7 @@ func (d *Deque) Insert(end End, depth int, value []byte, tag uint64) {
 	if d.log != nil {
 		d.noteInsertion(index)
 	}
+	d.thawAcross(Left, index)
 	i, slot := d.locate(index)
 	if c := d.chunk(i); c.accepts(value, maxChunkBytes) {
 		c.insert(slot, value, tag)
@@ -36,13 +37,14 @@ func (d *Deque) Insert(end End, depth int, value []byte, tag uint64) {
 
 // Set replaces the element at an index with an untagged one, and returns the old tag.
 func (d *Deque) Set(index int, value []byte) (tag uint64) {
-	if d.log != nil {
+	if d.thawElement(index); d.log != nil {
 		d.noteElement((*replacement)(d), index)
 	}
 	return d.replace(index, value, 0)
 }
 
 func (d *Deque) replace(index int, value []byte, newTag uint64) (tag uint64) {
+	d.thawElement(index)
 	old, tag := d.At(index)
 	d.payload += int64(len(value) - len(old))
 	i, slot := d.locate(index)
@@ -62,7 +64,7 @@ func (d *Deque) replace(index int, value []byte, newTag uint64) (tag uint64) {
 
 // Remove takes out the element at an index.
 func (d *Deque) Remove(index int) (value []byte, tag uint64) {
-	if d.log != nil {
+	if d.thawElement(index); d.log != nil {
 		d.noteElement((*removal)(d), index)
 	}
 	value, tag = d.At(index)
@@ -76,17 +78,22 @@ func (d *Deque) Remove(index int) (value []byte, tag uint64) {
 // RemoveEqual removes up to limit elements that are sought, moving away from an end and
 // starting at an index. It reports their tags to untag and returns how many there were.
 func (d *Deque) RemoveEqual(from End, index int, sought *Sought, limit int, untag func(tag uint64)) (removed int) {
+	// The next removal will probably be near this one. Further blocks are rewritten, since there may be too many to thaw.
+	d.thawElement(index)
 	first, start := d.locate(index)
 	last, step := first, from.step()
 	slots, places, origin := make([]int, 0, 16), make([]place, 0, 4), d.chunk(0).position
 	for i := first; i >= 0 && i < d.chunks.len() && removed < limit; i += step {
-		c := d.chunk(i)
+		if d.chunk(i).sealed != nil {
+			d.readAhead(from, i+step)
+		}
+		c := d.chunk(i).reader()
 		if i != first {
 			start = from.Index(0, c.len())
 		}
 		slots = slots[:0]
 		for slot := start; slot >= 0 && slot < c.len() && removed < limit; slot += step {
-			if sought.Equals(c.value(slot)) {
+			if sought.Equals(c.read(slot)) {
 				slots, removed = append(slots, slot), removed+1
 				tag := c.tag(slot)
 				if tag != 0 {
@@ -113,9 +120,9 @@ func (d *Deque) RemoveEqual(from End, index int, sought *Sought, limit int, unta
 // removeSlots leaves the chunks to be renumbered.
 func (d *Deque) removeSlots(i int, slots []int) {
 	c := d.chunk(i)
-	d.payload -= int64(c.payload)
+	d.payload, d.sealedBytes = d.payload-int64(c.payload), d.sealedBytes-c.sealedBytes()
 	c.removeSlots(slots)
-	d.payload += int64(c.payload)
+	d.payload, d.sealedBytes = d.payload+int64(c.payload), d.sealedBytes+c.sealedBytes()
 	d.length -= len(slots)
 	if i > 0 && i < d.chunks.len()-1 { // The outer chunks may yet fill again.
 		c.shrinkIfSparse()

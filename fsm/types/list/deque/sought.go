@@ -14,12 +14,15 @@ type Sought struct {
 	Value []byte
 	// Steps is the work of the comparisons so far, which depends on the values alone.
 	Steps int
+	// Bytes is the size of the elements compared so far, as Deque.Bytes counts it.
+	Bytes int64
 }
 
 // Equals reports whether an element is the value.
 func (s *Sought) Equals(element []byte) bool {
 	// Longer elements lie further apart, up to a wait for memory each.
 	s.Steps += 1 + min(len(element), 1024)/48
+	s.Bytes += ElementCost + int64(len(element))
 	return len(element) == len(s.Value) && s.compare(element)
 }
 

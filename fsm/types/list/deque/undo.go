@@ -1,9 +1,9 @@
 package deque
 
 import (
-	"encoding/binary"
 	"slices"
 
+	"raftlist/fsm/block"
 	"raftlist/fsm/undo"
 )
 
@@ -52,24 +52,42 @@ func (d *Deque) noteTrim(end End, count int) {
 	if left == 0 {
 		return
 	}
-	d.log.Bytes += undo.ChangeCost
-	d.log.Steps += trimSteps + left*pushSteps
-	before := d.log.Bytes
+	d.thawAcross(end, skip)
+	d.thawAcross(end, skip+left)
+	var recordBytes int64
+	var tagged int
 	i, slot := d.locate(end.Index(skip, d.length))
-	for c := d.chunk(i); ; c = d.chunk(i) {
-		from, to := slot, min(slot+left, c.len())
+	for count := left; ; slot = end.Index(0, d.chunk(i).len()) {
+		c := d.chunk(i)
+		from, to := slot, min(slot+count, c.len())
 		if end == Right {
-			from, to = max(slot+1-left, 0), slot+1
+			from, to = max(slot+1-count, 0), slot+1
 		}
-		d.noteSlots(end, c, from, to)
-		if left -= to - from; left == 0 {
-			d.log.Steps += int(d.log.Bytes-before) / copiedBytesPerStep
-			return
+		if tagged += c.marksBefore(to) - c.marksBefore(from); c.sealed != nil {
+			d.log.AddUncharged(undo.Change{Target: &lostChunk{d, *c}, Index: int(end)})
+			recordBytes += int64(c.sealed.recordBytes())
+		} else {
+			d.noteSlots(end, c, from, to)
+			recordBytes += int64(c.byteAt(to) - c.byteAt(from))
+		}
+		if count -= to - from; count == 0 {
+			break
 		}
 		i += end.step()
-		slot = end.Index(0, d.chunk(i).len())
 	}
+	// What lies in blocks costs only its index to keep and to put back.
+	kept := block.Resident(recordBytes) + 2*undo.ChangeCost*int64(tagged)
+	d.log.Bytes += undo.ChangeCost + kept
+	d.log.Steps += trimSteps + min(left, block.Allowance/ElementCost)*pushSteps + int(kept/copiedBytesPerStep)
 }
+
+// lostChunk is a sealed chunk that was trimmed.
+type lostChunk struct {
+	from *Deque
+	chunk
+}
+
+func (l *lostChunk) Revert(change *undo.Change) { l.from.adopt(End(change.Index), l.chunk) }
 
 // noteSlots notes slots of a chunk, the nearest to an end first. A tagged element is a run by itself.
 func (d *Deque) noteSlots(end End, c *chunk, from, to int) {
@@ -85,7 +103,6 @@ func (d *Deque) noteSlots(end End, c *chunk, from, to int) {
 			to = slot
 		}
 		d.noteRun(end, c, slot, slot+1, m.tag)
-		d.log.Bytes += 2 * undo.ChangeCost
 	}
 	d.noteRun(end, c, from, to, 0)
 }
@@ -102,7 +119,6 @@ func (d *Deque) noteRun(end End, c *chunk, from, to int, tag uint64) {
 		change.Text = d.log.Copy(records)
 	}
 	d.log.AddUncharged(change)
-	d.log.Bytes += int64(len(records))
 }
 
 type trim Deque
@@ -110,8 +126,8 @@ type trim Deque
 func (t *trim) Revert(change *undo.Change) {
 	values := make([][]byte, 0, 64)
 	for records := undo.Read(change.Text); len(records) > 0; {
-		size, header := binary.Uvarint(records)
-		values, records = append(values, records[header:][:size]), records[header:][size:]
+		value, rest := nextRecord(records)
+		values, records = append(values, value), rest
 	}
 	end := End(change.Index)
 	if end == Left {
@@ -200,14 +216,16 @@ func (d *Deque) insertAll(value []byte, places []place) {
 	for i := range old {
 		c := &old[i]
 		if fill(); len(places) == 0 || places[0].index >= d.length+c.len() {
-			c.position = d.length
-			d.addChunk(d.chunks.len(), *c)
-			d.length, d.payload = d.length+c.len(), d.payload+int64(c.payload)
+			d.adopt(Right, *c)
 			continue
 		}
+		r := c.reader()
 		for slot := range c.len() {
 			fill()
-			d.Push(Right, c.value(slot), c.tag(slot))
+			d.Push(Right, r.read(slot), c.tag(slot))
+		}
+		if c.sealed != nil {
+			d.Seal(c.sealed.Store, maxBlockBytes)
 		}
 	}
 	fill()

@@ -10,7 +10,7 @@ import (
 )
 
 func (s *trial) change(t *rapid.T) {
-	changes := []func(*rapid.T){s.Push, s.Insert, s.Rotate, s.Trim, s.Set, s.Remove, s.RemoveEqual}
+	changes := []func(*rapid.T){s.Push, s.Insert, s.Rotate, s.Trim, s.Set, s.Remove, s.RemoveEqual, s.Seal, s.Seal}
 	if len(s.model) == 0 {
 		changes = changes[:1]
 	}
@@ -20,7 +20,7 @@ func (s *trial) change(t *rapid.T) {
 func TestRevertingBringsBackEveryElementAndTag(t *testing.T) {
 	mixes := [][]int{{0, 1, 2}, {3, 100, 900, 3000}, {0, 60, largeBytes - 1, largeBytes, 70_000}}
 	rapid.Check(t, func(t *rapid.T) {
-		s := &trial{deque: &Deque{}, sizes: rapid.SampledFrom(rapid.SampledFrom(mixes).Draw(t, "sizes"))}
+		s := newTrial(rapid.SampledFrom(mixes).Draw(t, "sizes"))
 		var log undo.Log
 		for range 4 {
 			s.Push(t)
@@ -46,7 +46,7 @@ func TestRevertingBringsBackEveryElementAndTag(t *testing.T) {
 
 func TestTheLogsChargeDoesNotDependOnLayout(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		s := &trial{deque: &Deque{}, sizes: rapid.SampledFrom([]int{3, 100, 900, largeBytes})}
+		s := newTrial([]int{3, 100, 900, largeBytes})
 		for range 3 {
 			s.change(t)
 			s.Push(t)
@@ -65,8 +65,8 @@ func TestTheLogsChargeDoesNotDependOnLayout(t *testing.T) {
 			d.RemoveEqual(Left, 0, &Sought{Value: value}, 40, func(uint64) {})
 			d.Record(nil)
 		}
-		if logs[0].Bytes != logs[1].Bytes {
-			t.Fatalf("charged %d bytes, but %d after a restore", logs[0].Bytes, logs[1].Bytes)
+		if logs[0].Bytes != logs[1].Bytes || logs[0].Steps != logs[1].Steps {
+			t.Fatalf("charged %d bytes and %d steps, but %d and %d after a restore", logs[0].Bytes, logs[0].Steps, logs[1].Bytes, logs[1].Steps)
 		}
 	})
 }
