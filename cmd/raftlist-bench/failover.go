@@ -11,6 +11,8 @@ import (
 
 	"raftlist/cmd/internal/faults"
 	"raftlist/cmd/internal/localcluster"
+	"raftlist/cmd/raftlist-bench/internal/rig"
+	"raftlist/cmd/raftlist-bench/internal/traffic"
 )
 
 // warmUp is the least time that clients run before a fault. As much again is
@@ -18,10 +20,10 @@ import (
 const warmUp = 100 * time.Millisecond
 
 type failoverCommand struct {
-	Faults []string `default:"kill,freeze,cut,term" enum:"kill,freeze,cut,term" help:"What to do to the leader."`
-	Runs   int      `default:"10" help:"Times to do each."`
-	Nodes  int      `default:"3" help:"Nodes in the cluster."`
-	Setup  setup    `embed:""`
+	Faults []string  `default:"kill,freeze,cut,term" enum:"kill,freeze,cut,term" help:"What to do to the leader."`
+	Runs   int       `default:"10" help:"Times to do each."`
+	Nodes  int       `default:"3" help:"Nodes in the cluster."`
+	Setup  rig.Setup `embed:""`
 }
 
 func (c *failoverCommand) Validate() error {
@@ -39,14 +41,14 @@ func (c *failoverCommand) Run(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
-		fmt.Printf("  %-8s%14.1f%14.1f\n", name, median(pauses), slices.Max(pauses))
+		fmt.Printf("  %-8s%14.1f%14.1f\n", name, traffic.Median(pauses), slices.Max(pauses))
 	}
 	return nil
 }
 
 // measure returns each run's longest pause in milliseconds.
 func (c *failoverCommand) measure(ctx context.Context, name string) (pauses []float64, err error) {
-	dir, binary, remove, err := c.Setup.prepare(ctx)
+	dir, binary, remove, err := c.Setup.Prepare(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +104,7 @@ func startFaulty(name string, config localcluster.Config) (*faultyCluster, error
 }
 
 func (s *faultyCluster) run(ctx context.Context) (time.Duration, error) {
-	ctx, cancel := context.WithTimeout(ctx, replyTimeout)
+	ctx, cancel := context.WithTimeout(ctx, rig.ReplyTimeout)
 	defer cancel()
 	if err := s.cluster.WaitReady(ctx); err != nil {
 		return 0, err
@@ -124,7 +126,7 @@ func (s *faultyCluster) run(ctx context.Context) (time.Duration, error) {
 		if err := s.inject(leader); err != nil {
 			return err
 		}
-		return poll(ctx, func() bool {
+		return rig.Poll(ctx, func() bool {
 			after, err := survivors[0].Status(ctx)
 			return err == nil && after.Term > before.Term
 		})
@@ -133,11 +135,4 @@ func (s *faultyCluster) run(ctx context.Context) (time.Duration, error) {
 		return 0, err
 	}
 	return pause, s.repair(leader)
-}
-
-func poll(ctx context.Context, holds func() bool) error {
-	for ctx.Err() == nil && !holds() {
-		time.Sleep(10 * time.Millisecond)
-	}
-	return context.Cause(ctx)
 }

@@ -6,16 +6,20 @@ import (
 	"fmt"
 	"os"
 	"time"
+
+	"raftlist/cmd/raftlist-bench/internal/report"
+	"raftlist/cmd/raftlist-bench/internal/rig"
+	"raftlist/cmd/raftlist-bench/internal/traffic"
 )
 
 type goalsCommand struct {
 	Rows        []string      `default:"push,job,push-50x1,push-1x1,follower,spread,wake,llen,memory,snapshot,idle" help:"Rows to measure."`
 	Plot        string        `placeholder:"FILE" help:"Write an SVG bar chart of the ratios."`
-	Pace        pace          `embed:"" set:"duration=1s"`
+	Pace        traffic.Pace  `embed:"" set:"duration=1s"`
 	Elements    int           `default:"5000000" help:"Elements for the memory row."`
 	SnapshotMiB int           `name:"snapshot-mib" default:"1024" help:"MiB of elements for the snapshot row."`
 	Settle      time.Duration `default:"5s" help:"Quiet time before memory is read; idle CPU is watched for twice as long."`
-	Setup       setup         `embed:""`
+	Setup       rig.Setup     `embed:""`
 }
 
 const higher, lower = "higher", "lower"
@@ -25,7 +29,7 @@ type goal struct {
 	name, work, against string
 	format              string // of both figures
 	better              string // higher or lower
-	measure             func(context.Context, *servers) (figures, error)
+	measure             func(context.Context, *rig.Servers) (figures, error)
 }
 
 type figures struct {
@@ -40,17 +44,17 @@ type outcome struct {
 
 func (c *goalsCommand) chosen() ([]goal, error) {
 	const rate, millis = "%.0f/s", "%.3f ms"
-	load := standardLoad(c.Pace.Duration)
-	return choose("--rows", c.Rows, []goal{
-		{"push", "push, 50 x 16", "Redis", rate, higher, c.againstRedis(push(), load)},
-		{"job", "whole job, 50 x 16", "Redis", rate, higher, c.againstRedis(movedJob(), load)},
-		{"push-50x1", "push, 50 x 1", "Redis", rate, higher, c.againstRedis(push(), load.shaped(50, 1))},
-		{"push-1x1", "push, 1 x 1", "Redis", rate, higher, c.againstRedis(push(), load.shaped(1, 1))},
+	load := traffic.StandardLoad(c.Pace.Duration)
+	return report.Choose("--rows", c.Rows, []goal{
+		{"push", "push, 50 x 16", "Redis", rate, higher, c.againstRedis(traffic.Push(), load)},
+		{"job", "whole job, 50 x 16", "Redis", rate, higher, c.againstRedis(traffic.MovedJob(), load)},
+		{"push-50x1", "push, 50 x 1", "Redis", rate, higher, c.againstRedis(traffic.Push(), load.Shaped(50, 1))},
+		{"push-1x1", "push, 1 x 1", "Redis", rate, higher, c.againstRedis(traffic.Push(), load.Shaped(1, 1))},
 		{"follower", "push through a follower, 50 x 16", "the leader", rate, higher, c.againstLeader(false)},
 		{"spread", "push spread over all nodes, 50 x 16", "the leader", rate, higher, c.againstLeader(true)},
 		{"wake", "wake-up, worst pair of nodes", "a lone push", millis, lower, c.wake},
 		{"llen", "LLEN, 50 x 1", "Redis with no disk", rate, higher, c.reads},
-		{"memory", fmt.Sprintf("resident memory, %d elements", c.Elements), "Redis", "%.0f MB", lower, c.memory},
+		{"memory", fmt.Sprintf("resident memory, %d elements in short lists", c.Elements), "Redis", "%.0f MB", lower, c.memory},
 		{"snapshot", fmt.Sprintf("p99 while snapshotting %d MiB", c.SnapshotMiB), "no snapshot", millis, lower, c.snapshot},
 		{"idle", "idle CPU, busiest node", "a hundredth of a core", "%.2f%%", lower, c.idle},
 	}, func(g goal) string { return g.name })
@@ -61,7 +65,7 @@ func (c *goalsCommand) Validate() error {
 		return errors.New("--elements, --snapshot-mib and --settle must be positive")
 	}
 	_, err := c.chosen()
-	return errors.Join(err, c.Pace.check())
+	return errors.Join(err, c.Pace.Check())
 }
 
 // Run gives each row new servers, so that a row measures the same alone as among the others.
@@ -70,19 +74,19 @@ func (c *goalsCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	_, binary, remove, err := c.Setup.prepare(ctx)
+	_, binary, remove, err := c.Setup.Prepare(ctx)
 	if err != nil {
 		return err
 	}
 	defer remove()
-	return c.measureAll(ctx, chosen, setup{Binary: binary, Dir: c.Setup.Dir})
+	return c.measureAll(ctx, chosen, rig.Setup{Binary: binary, Dir: c.Setup.Dir})
 }
 
-func (c *goalsCommand) measureAll(ctx context.Context, chosen []goal, setup setup) error {
+func (c *goalsCommand) measureAll(ctx context.Context, chosen []goal, setup rig.Setup) error {
 	var outcomes []outcome
 	var failures error
 	for i, goal := range chosen {
-		err := withServers(ctx, setup, true, func(s *servers) error {
+		err := rig.WithServers(ctx, setup, true, func(s *rig.Servers) error {
 			if i == 0 {
 				fmt.Printf("%s; medians of %d rounds of %v\n\n", s, c.Pace.Rounds, c.Pace.Duration)
 				fmt.Println("| work (clients x depth) | raftlist | baseline | ratio | Redis, two replicas, WAITAOF |\n|---|---|---|---|---|")

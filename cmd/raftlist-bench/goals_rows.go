@@ -7,118 +7,104 @@ import (
 	"strings"
 	"time"
 
-	"raftlist/cmd/internal/localcluster"
+	"raftlist/cmd/raftlist-bench/internal/rig"
+	"raftlist/cmd/raftlist-bench/internal/traffic"
 )
 
 // rates compares the second route with the first. A third is Redis with replicas.
-func (c *goalsCommand) rates(ctx context.Context, s *servers, work throughput, load load, routes ...route) (figures, error) {
-	got, err := s.inTurns(ctx, c.Pace.Rounds, through(work.measure, load, routes...))
+func (c *goalsCommand) rates(ctx context.Context, s *rig.Servers, work traffic.Throughput, load traffic.Load, routes ...rig.Route) (figures, error) {
+	got, err := traffic.InTurns(ctx, s, c.Pace.Rounds, traffic.Through(work.Measure, load, routes...))
 	if err != nil {
 		return figures{}, err
 	}
-	result := figures{baseline: got[0].rate, ours: got[1].rate}
+	result := figures{baseline: got[0].Rate, ours: got[1].Rate}
 	if len(got) > 2 {
-		result.replicated = got[2].rate
+		result.replicated = got[2].Rate
 	}
 	return result, nil
 }
 
-func (c *goalsCommand) againstRedis(work throughput, load load) func(context.Context, *servers) (figures, error) {
-	return func(ctx context.Context, s *servers) (figures, error) {
-		replicated, startErr := s.startReplicatedRedis(ctx)
-		leader, _, _, err := s.routes(ctx)
+func (c *goalsCommand) againstRedis(work traffic.Throughput, load traffic.Load) func(context.Context, *rig.Servers) (figures, error) {
+	return func(ctx context.Context, s *rig.Servers) (figures, error) {
+		replicated, startErr := s.StartReplicatedRedis(ctx)
+		leader, _, _, err := s.Routes(ctx)
 		if err := errors.Join(startErr, err); err != nil {
 			return figures{}, err
 		}
-		return c.rates(ctx, s, work, load, s.redis.route(redisRoute), leader, replicated)
+		return c.rates(ctx, s, work, load, s.Redis.Route(rig.RedisRoute), leader, replicated)
 	}
 }
 
-func (c *goalsCommand) againstLeader(allNodes bool) func(context.Context, *servers) (figures, error) {
-	return func(ctx context.Context, s *servers) (figures, error) {
-		leader, other, spread, err := s.routes(ctx)
+func (c *goalsCommand) againstLeader(allNodes bool) func(context.Context, *rig.Servers) (figures, error) {
+	return func(ctx context.Context, s *rig.Servers) (figures, error) {
+		leader, other, spread, err := s.Routes(ctx)
 		if err != nil {
 			return figures{}, err
 		}
 		if allNodes {
 			other = spread
 		}
-		return c.rates(ctx, s, push(), standardLoad(c.Pace.Duration), leader, other)
+		return c.rates(ctx, s, traffic.Push(), traffic.StandardLoad(c.Pace.Duration), leader, other)
 	}
 }
 
-func (c *goalsCommand) reads(ctx context.Context, s *servers) (figures, error) {
-	redis, startErr := s.startRedis(ctx, noDisk)
-	leader, _, _, err := s.routes(ctx)
+func (c *goalsCommand) reads(ctx context.Context, s *rig.Servers) (figures, error) {
+	redis, startErr := s.StartRedis(ctx, rig.NoDisk)
+	leader, _, _, err := s.Routes(ctx)
 	if err := errors.Join(startErr, err); err != nil {
 		return figures{}, err
 	}
-	return c.rates(ctx, s, listLength(), standardLoad(c.Pace.Duration).shaped(50, 1), redis.route(redisRoute), leader)
+	return c.rates(ctx, s, traffic.ListLength(), traffic.StandardLoad(c.Pace.Duration).Shaped(50, 1), redis.Route(rig.RedisRoute), leader)
 }
 
-func (c *goalsCommand) wake(ctx context.Context, s *servers) (figures, error) {
-	nodes, err := s.nodes(ctx)
+func (c *goalsCommand) wake(ctx context.Context, s *rig.Servers) (figures, error) {
+	nodes, err := s.Nodes(ctx)
 	if err != nil {
 		return figures{}, err
 	}
 	// There are nine pairs, so each gets less time.
-	load := standardLoad(c.Pace.Duration/3).shaped(1, 1)
-	turns := append(through(push().measure, load, push().routes(nodes)[0]), through(wakeUp{}.measure, load, wakeUp{}.routes(nodes)...)...)
-	got, err := s.inTurns(ctx, c.Pace.Rounds, turns)
+	load := traffic.StandardLoad(c.Pace.Duration/3).Shaped(1, 1)
+	turns := append(traffic.Through(traffic.Push().Measure, load, traffic.Push().Routes(nodes)[0]), traffic.Through(traffic.WakeUp{}.Measure, load, traffic.WakeUp{}.Routes(nodes)...)...)
+	got, err := traffic.InTurns(ctx, s, c.Pace.Rounds, turns)
 	if err != nil {
 		return figures{}, err
 	}
-	result := figures{baseline: got[0].p50}
+	result := figures{baseline: got[0].P50}
 	for _, pair := range got[1:] {
-		result.ours = max(result.ours, pair.p50)
+		result.ours = max(result.ours, pair.P50)
 	}
 	return result, nil
 }
 
-// newBacklog is a list of 100-byte elements.
-func newBacklog(elements int) *dataset {
-	return newDataset(backlogs(), elements, strings.Repeat("x", backlogElementBytes))
+// residentData is 100-byte elements that stay in memory.
+func residentData(elements int) *traffic.Dataset {
+	return traffic.NewDataset(traffic.ShortLists(), elements, strings.Repeat("x", residentElementBytes))
 }
 
-const backlogElementBytes = 100
+const residentElementBytes = 100
 
-func (c *goalsCommand) memory(ctx context.Context, s *servers) (figures, error) {
-	leader, _, _, err := s.routes(ctx)
+func (c *goalsCommand) memory(ctx context.Context, s *rig.Servers) (figures, error) {
+	leader, _, _, err := s.Routes(ctx)
 	if err != nil {
 		return figures{}, err
 	}
-	if err := errors.Join(newBacklog(c.Elements).create(ctx, s.redis.route(redisRoute), leader), sleep(ctx, c.Settle)); err != nil {
+	if err := errors.Join(residentData(c.Elements).Create(ctx, s.Redis.Route(rig.RedisRoute), leader), rig.Sleep(ctx, c.Settle)); err != nil {
 		return figures{}, err
 	}
-	ours, err := s.worstNode(nodeResidentMB)
-	theirs, redisErr := residentMB(s.redis.process)
+	ours, err := s.WorstNode(rig.NodeResidentMB)
+	theirs, redisErr := rig.ResidentMB(s.Redis.Process)
 	return figures{ours: ours, baseline: theirs}, errors.Join(err, redisErr)
 }
 
-func (c *goalsCommand) idle(ctx context.Context, s *servers) (figures, error) {
-	before := map[*localcluster.Node]float64{}
-	percentSince := func(start time.Time) (float64, error) {
-		return s.worstNode(func(node *localcluster.Node) (float64, error) {
-			stat, err := processStat(node.Process())
-			used := stat.CPUTime() - before[node]
-			before[node] = stat.CPUTime()
-			return 100 * used / time.Since(start).Seconds(), err
-		})
-	}
-	start := time.Now()
-	if _, err := percentSince(start); err != nil {
-		return figures{}, err
-	}
-	if err := sleep(ctx, 2*c.Settle); err != nil {
-		return figures{}, err
-	}
-	percent, err := percentSince(start)
-	return figures{ours: percent, baseline: 1}, err
+func (c *goalsCommand) idle(ctx context.Context, s *rig.Servers) (figures, error) {
+	watched := 2 * c.Settle
+	used, err := rig.MostUsed(s.Processes(), func() error { return rig.Sleep(ctx, watched) })
+	return figures{ours: 100 * used.CPUSeconds / watched.Seconds(), baseline: 1}, err
 }
 
 // snapshotting reports whether any node is writing a snapshot.
-func (s *servers) snapshotting() bool {
-	for _, node := range s.cluster.Nodes {
+func snapshotting(s *rig.Servers) bool {
+	for _, node := range s.Cluster.Nodes {
 		if _, writing := node.Snapshots(); writing {
 			return true
 		}
@@ -126,50 +112,50 @@ func (s *servers) snapshotting() bool {
 	return false
 }
 
-func (s *servers) waitSnapshotsDone(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, longStepTimeout)
+func waitSnapshotsDone(ctx context.Context, s *rig.Servers) error {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
 	defer cancel()
-	return poll(ctx, func() bool { return !s.snapshotting() })
+	return rig.Poll(ctx, func() bool { return !snapshotting(s) })
 }
 
 // provokeSnapshot overwrites one key, which grows the log and not the data, until a snapshot starts.
-func (s *servers) provokeSnapshot(ctx context.Context, leader route, mostMiB int) error {
-	writer := newScratch(leader, load{Size: 1 << 20})
+func provokeSnapshot(ctx context.Context, s *rig.Servers, leader rig.Route, mostMiB int) error {
+	writer := traffic.NewScratch(leader, traffic.Load{Size: 1 << 20})
 	for range mostMiB {
-		if _, err := writer.do(ctx, "SET", "filler", writer.payload); err != nil || s.snapshotting() {
+		if _, err := writer.Do(ctx, "SET", "filler", writer.Payload); err != nil || snapshotting(s) {
 			return err
 		}
 	}
 	return fmt.Errorf("saw no snapshot while writing %d MiB; if they are too short to see, raise --snapshot-mib", mostMiB)
 }
 
-func (c *goalsCommand) snapshot(ctx context.Context, s *servers) (figures, error) {
-	leader, _, _, err := s.routes(ctx)
+func (c *goalsCommand) snapshot(ctx context.Context, s *rig.Servers) (figures, error) {
+	leader, _, _, err := s.Routes(ctx)
 	if err != nil {
 		return figures{}, err
 	}
-	data, load := newBacklog(c.SnapshotMiB<<20/backlogElementBytes), standardLoad(c.Pace.Duration)
-	if err := errors.Join(data.create(ctx, leader), s.waitSnapshotsDone(ctx)); err != nil {
+	data, load := residentData(c.SnapshotMiB<<20/residentElementBytes), traffic.StandardLoad(c.Pace.Duration)
+	if err := errors.Join(data.Create(ctx, leader), waitSnapshotsDone(ctx, s)); err != nil {
 		return figures{}, err
 	}
-	if err := s.provokeSnapshot(ctx, leader, 2*c.SnapshotMiB+256); err != nil {
+	if err := provokeSnapshot(ctx, s, leader, 2*c.SnapshotMiB+256); err != nil {
 		return figures{}, err
 	}
-	during, err := data.measureDuring(ctx, data.probes[0], leader, load, s.waitSnapshotsDone)
+	during, err := data.MeasureDuring(ctx, data.Probes[0], leader, load, func(ctx context.Context) error { return waitSnapshotsDone(ctx, s) })
 	if err != nil {
 		return figures{}, err
 	}
 	// The nodes shorten their logs next, which must not count as normal.
-	if err := sleep(ctx, c.Settle); err != nil {
+	if err := rig.Sleep(ctx, c.Settle); err != nil {
 		return figures{}, err
 	}
-	without, err := data.measureDuring(ctx, data.probes[0], leader, load, func(ctx context.Context) error {
+	without, err := data.MeasureDuring(ctx, data.Probes[0], leader, load, func(ctx context.Context) error {
 		end, seen := time.Now().Add(time.Duration(c.Pace.Rounds)*load.Duration), false
-		err := poll(ctx, func() bool { seen = seen || s.snapshotting(); return seen || time.Now().After(end) })
+		err := rig.Poll(ctx, func() bool { seen = seen || snapshotting(s); return seen || time.Now().After(end) })
 		if seen {
 			return errors.New("a snapshot began in the measurement without one; raise --snapshot-mib or lower --duration")
 		}
 		return err
 	})
-	return figures{ours: during.p99, baseline: without.p99}, err
+	return figures{ours: during.P99, baseline: without.P99}, err
 }

@@ -8,19 +8,20 @@ import (
 	"time"
 
 	"raftlist/cmd/internal/respclient"
+	"raftlist/cmd/raftlist-bench/internal/rig"
+	"raftlist/cmd/raftlist-bench/internal/traffic"
 )
 
 const (
-	leaseRounds    = 5
-	leasesPerTake  = 5000
-	endingLeases   = 100_000
-	plainElements  = 100_000
-	outlastsTheRun = "86400000" // milliseconds
+	leaseRounds   = 5
+	leasesPerTake = 5000
+	endingLeases  = 100_000
+	plainElements = 100_000
 )
 
 type leasesCommand struct {
 	Duration time.Duration `default:"1s" help:"Length of one measurement."`
-	Setup    setup         `embed:""`
+	Setup    rig.Setup     `embed:""`
 }
 
 func (c *leasesCommand) Validate() error {
@@ -33,11 +34,11 @@ func (c *leasesCommand) Validate() error {
 // Run starts a second cluster with next to no leases, to measure in turns with the first.
 func (c *leasesCommand) Run(ctx context.Context) error {
 	return c.withCluster(ctx, c.Setup, func(r *leasesRun) error {
-		fmt.Printf("%s\n%s\n", r.servers, r.load.describe(leaseRounds))
+		fmt.Printf("%s\n%s\n", r.servers, r.load.Describe(leaseRounds))
 		if err := r.endAtOnce(ctx); err != nil {
 			return err
 		}
-		return c.withCluster(ctx, setup{Binary: r.servers.binary, Dir: c.Setup.Dir}, func(control *leasesRun) error {
+		return c.withCluster(ctx, rig.Setup{Binary: r.servers.Binary, Dir: c.Setup.Dir}, func(control *leasesRun) error {
 			if err := r.jobsBesideLeases(ctx, control); err != nil {
 				return err
 			}
@@ -48,26 +49,26 @@ func (c *leasesCommand) Run(ctx context.Context) error {
 
 // leasesRun has a cluster to itself, so it need not delete its keys.
 type leasesRun struct {
-	*scratch
-	servers *servers
-	leader  route
-	load    load
+	*traffic.Scratch
+	servers *rig.Servers
+	leader  rig.Route
+	load    traffic.Load
 	// queue is the key that has so many leases out.
 	queue string
 	out   int
 }
 
-func (c *leasesCommand) withCluster(ctx context.Context, setup setup, run func(*leasesRun) error) error {
-	return withServers(ctx, setup, false, func(s *servers) error {
-		leader, _, _, err := s.routes(ctx)
+func (c *leasesCommand) withCluster(ctx context.Context, setup rig.Setup, run func(*leasesRun) error) error {
+	return rig.WithServers(ctx, setup, false, func(s *rig.Servers) error {
+		leader, _, _, err := s.Routes(ctx)
 		if err != nil {
 			return err
 		}
-		r := &leasesRun{servers: s, leader: leader, load: standardLoad(c.Duration)}
-		r.scratch = newScratch(leader, r.load)
-		r.queue = r.newKey()
-		term := newestTerm(ctx, s.cluster)
-		if err = run(r); err == nil && newestTerm(ctx, s.cluster) > term {
+		r := &leasesRun{servers: s, leader: leader, load: traffic.StandardLoad(c.Duration)}
+		r.Scratch = traffic.NewScratch(leader, r.load)
+		r.queue = r.NewKey()
+		term := rig.NewestTerm(ctx, s.Cluster)
+		if err = run(r); err == nil && rig.NewestTerm(ctx, s.Cluster) > term {
 			return errors.New("a healthy cluster held an election")
 		}
 		return err
@@ -81,19 +82,19 @@ func (r *leasesRun) jobsBesideLeases(ctx context.Context, control *leasesRun) er
 		if err := errors.Join(r.keepOut(ctx, leases), control.keepOut(ctx, few)); err != nil {
 			return err
 		}
-		got, err := r.servers.inTurns(ctx, leaseRounds, []turn{r.jobs(), control.jobs()})
+		got, err := traffic.InTurns(ctx, r.servers, leaseRounds, []traffic.Turn{r.jobs(), control.jobs()})
 		if err := errors.Join(err, r.checkOut(ctx), control.checkOut(ctx)); err != nil {
 			return err
 		}
-		fmt.Printf("  %-20d%18.0f%18.0f%12.2f\n", leases, got[0].rate, got[1].rate, got[0].rate/got[1].rate)
+		fmt.Printf("  %-20d%18.0f%18.0f%12.2f\n", leases, got[0].Rate, got[1].Rate, got[0].Rate/got[1].Rate)
 	}
 	return nil
 }
 
-func (r *leasesRun) jobs() turn {
-	job := leasedJob()
-	job.list = r.queue
-	return turn{job.measure, r.leader, r.load}
+func (r *leasesRun) jobs() traffic.Turn {
+	job := traffic.LeasedJob()
+	job.List = r.queue
+	return traffic.Turn{Measure: job.Measure, Route: r.leader, Load: r.load}
 }
 
 func (r *leasesRun) keepOut(ctx context.Context, leases int) error {
@@ -105,7 +106,7 @@ func (r *leasesRun) keepOut(ctx context.Context, leases int) error {
 }
 
 func (r *leasesRun) checkOut(ctx context.Context) error {
-	info, err := r.do(ctx, "Q.INFO", r.queue)
+	info, err := r.Do(ctx, "Q.INFO", r.queue)
 	if err == nil && (len(info.Items) < 4 || string(info.Items[2].Text) != "leased" || info.Items[3].Int != int64(r.out)) {
 		return fmt.Errorf("%d leases should be out, but Q.INFO gives %s", r.out, info)
 	}
@@ -113,15 +114,15 @@ func (r *leasesRun) checkOut(ctx context.Context) error {
 }
 
 func (r *leasesRun) plainListBesideLeases(ctx context.Context, control *leasesRun) error {
-	for _, pattern := range []string{r.queue, r.prefix + "other:*"} {
-		if _, err := r.do(ctx, "Q.POLICY", "SET", pattern, "max-length", "1000", "reclaim-after", outlastsTheRun); err != nil {
+	for _, pattern := range []string{r.queue, r.Prefix + "other:*"} {
+		if _, err := r.Do(ctx, "Q.POLICY", "SET", pattern, "max-length", "1000", "reclaim-after", traffic.OutlastsTheRun); err != nil {
 			return err
 		}
 	}
-	if _, err := control.do(ctx, "DEL", control.queue); err != nil {
+	if _, err := control.Do(ctx, "DEL", control.queue); err != nil {
 		return err
 	}
-	got, err := r.servers.inTurns(ctx, leaseRounds, through(push().measure, r.load, control.leader, r.leader))
+	got, err := traffic.InTurns(ctx, r.servers, leaseRounds, traffic.Through(traffic.Push().Measure, r.load, control.leader, r.leader))
 	if err != nil {
 		return err
 	}
@@ -131,7 +132,7 @@ func (r *leasesRun) plainListBesideLeases(ctx context.Context, control *leasesRu
 		if err != nil {
 			return err
 		}
-		fmt.Printf("  %-20s%18.2f%18.0f\n", []string{"nothing", "leases and policies"}[i], bytes, got[i].rate)
+		fmt.Printf("  %-20s%18.2f%18.0f\n", []string{"nothing", "leases and policies"}[i], bytes, got[i].Rate)
 	}
 	return nil
 }
@@ -139,15 +140,15 @@ func (r *leasesRun) plainListBesideLeases(ctx context.Context, control *leasesRu
 // elementBytes is the memory charged for each element of a new list.
 func (r *leasesRun) elementBytes(ctx context.Context) (float64, error) {
 	before, beforeErr := r.usedMemory(ctx)
-	fillErr := r.fill(ctx, r.newKey(), plainElements)
+	fillErr := r.Fill(ctx, r.NewKey(), plainElements)
 	after, err := r.usedMemory(ctx)
 	return (after - before) / plainElements, errors.Join(beforeErr, fillErr, err)
 }
 
 func (r *leasesRun) usedMemory(ctx context.Context) (float64, error) {
-	ctx, cancel := context.WithTimeout(ctx, replyTimeout)
+	ctx, cancel := context.WithTimeout(ctx, rig.ReplyTimeout)
 	defer cancel()
-	info, err := respclient.Info(ctx, r.addr, "memory")
+	info, err := respclient.Info(ctx, r.Addr, "memory")
 	if err != nil {
 		return 0, err
 	}
@@ -156,15 +157,15 @@ func (r *leasesRun) usedMemory(ctx context.Context) (float64, error) {
 
 // leaseOut pushes so many elements and takes them, on the connection that it returns.
 func (r *leasesRun) leaseOut(ctx context.Context, list string, leases int, options ...string) (*respclient.Conn, error) {
-	conn, err := r.dial(ctx, r.addr)
+	conn, err := r.Dial(ctx, r.Addr)
 	if err != nil {
 		return nil, err
 	}
 	var reply respclient.Reply
 	for ; leases > 0; leases -= leasesPerTake {
 		count := min(leases, leasesPerTake)
-		take := append([]string{"Q.TAKE", "1", list, "COUNT", strconv.Itoa(count), "LEASE", outlastsTheRun}, options...)
-		if err := errors.Join(r.fill(ctx, list, count), conn.SetDeadline(time.Now().Add(replyTimeout))); err != nil {
+		take := append([]string{"Q.TAKE", "1", list, "COUNT", strconv.Itoa(count), "LEASE", traffic.OutlastsTheRun}, options...)
+		if err := errors.Join(r.Fill(ctx, list, count), conn.SetDeadline(time.Now().Add(rig.ReplyTimeout))); err != nil {
 			return nil, err
 		}
 		if err := conn.Send(take...); err != nil {
@@ -174,7 +175,7 @@ func (r *leasesRun) leaseOut(ctx context.Context, list string, leases int, optio
 			return nil, fmt.Errorf("Q.TAKE: %w", err)
 		}
 		if len(reply.Items) != count {
-			return nil, wrongReply("Q.TAKE", reply)
+			return nil, traffic.WrongReply("Q.TAKE", reply)
 		}
 	}
 	return conn, nil

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"raftlist/cmd/internal/respclient"
+	"raftlist/cmd/raftlist-bench/internal/rig"
+	"raftlist/cmd/raftlist-bench/internal/traffic"
 )
 
 // endAtOnce times another client's writes while many leases end, by running out and with their connection.
@@ -17,7 +19,7 @@ func (r *leasesRun) endAtOnce(ctx context.Context) error {
 		cause string
 		begin func(ctx context.Context, list string) error
 	}{{"their time is up", r.letRunOut}, {"their client left", r.abandon}} {
-		list, term := r.newKey(), newestTerm(ctx, r.servers.cluster)
+		list, term := r.NewKey(), rig.NewestTerm(ctx, r.servers.Cluster)
 		if err := ending.begin(ctx, list); err != nil {
 			return err
 		}
@@ -27,7 +29,7 @@ func (r *leasesRun) endAtOnce(ctx context.Context) error {
 			return err
 		}
 		took := time.Since(began)
-		fmt.Printf("  %-20s%18d%18.1f%12d\n", ending.cause, took.Milliseconds(), longest.Seconds()*1000, max(newestTerm(ctx, r.servers.cluster), term)-term)
+		fmt.Printf("  %-20s%18d%18.1f%12d\n", ending.cause, took.Milliseconds(), longest.Seconds()*1000, max(rig.NewestTerm(ctx, r.servers.Cluster), term)-term)
 	}
 	return nil
 }
@@ -35,16 +37,16 @@ func (r *leasesRun) endAtOnce(ctx context.Context) error {
 // letRunOut takes all the leases in one command, which gives them one deadline.
 func (r *leasesRun) letRunOut(ctx context.Context, list string) error {
 	const lease, margin = 2 * time.Second, 50 * time.Millisecond
-	if err := r.fill(ctx, list, endingLeases); err != nil {
+	if err := r.Fill(ctx, list, endingLeases); err != nil {
 		return err
 	}
 	almostDue := time.Now().Add(lease - margin)
-	taken, err := r.do(ctx, "Q.TAKE", "1", list, "COUNT", strconv.Itoa(endingLeases), "LEASE", fmt.Sprint(lease.Milliseconds()))
+	taken, err := r.Do(ctx, "Q.TAKE", "1", list, "COUNT", strconv.Itoa(endingLeases), "LEASE", fmt.Sprint(lease.Milliseconds()))
 	switch {
 	case err != nil:
 		return fmt.Errorf("Q.TAKE: %w", err)
 	case len(taken.Items) != endingLeases:
-		return wrongReply("Q.TAKE", taken)
+		return traffic.WrongReply("Q.TAKE", taken)
 	case time.Now().After(almostDue):
 		return errors.New("the leases ran out while they were being taken; use a less busy machine")
 	}
@@ -62,11 +64,11 @@ func (r *leasesRun) abandon(ctx context.Context, list string) error {
 
 // writeUntilAllBack returns the longest round trip of a write to another key, with a look at the list's length behind it.
 func (r *leasesRun) writeUntilAllBack(ctx context.Context, list string) (longest time.Duration, err error) {
-	conn, err := r.dial(ctx, r.addr)
+	conn, err := r.Dial(ctx, r.Addr)
 	if err != nil {
 		return 0, err
 	}
-	pipeline := respclient.AppendCommand(respclient.AppendCommand(nil, "RPUSH", r.newKey(), "x"), "LLEN", list)
+	pipeline := respclient.AppendCommand(respclient.AppendCommand(nil, "RPUSH", r.NewKey(), "x"), "LLEN", list)
 	for reply := (respclient.Reply{}); reply.Int != endingLeases && ctx.Err() == nil; {
 		sent := time.Now()
 		if _, err := conn.Write(pipeline); err != nil {

@@ -10,6 +10,8 @@ import (
 
 	"raftlist/cmd/internal/localcluster"
 	"raftlist/cmd/internal/respclient"
+	"raftlist/cmd/raftlist-bench/internal/rig"
+	"raftlist/cmd/raftlist-bench/internal/traffic"
 )
 
 // repliesAfter is how many more replies show that a client is back at work.
@@ -35,8 +37,8 @@ func (c *pauseClient) run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if !isPositive(&reply, "") && len(reply.Items) != 2 {
-			return wrongReply(c.command[0], reply)
+		if !traffic.IsPositive(&reply, "") && len(reply.Items) != 2 {
+			return traffic.WrongReply(c.command[0], reply)
 		}
 		now := time.Now()
 		c.longest, last = max(c.longest, now.Sub(last)), now
@@ -67,7 +69,7 @@ func longestPause(ctx context.Context, victim *localcluster.Node, survivors []*l
 	}
 	for _, client := range measured {
 		goal := client.replies.Load() + repliesAfter
-		err = poll(ctx, func() bool { return client.replies.Load() >= goal })
+		err = rig.Poll(ctx, func() bool { return client.replies.Load() >= goal })
 	}
 	fail(nil)
 	running.Wait()

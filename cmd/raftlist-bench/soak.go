@@ -13,6 +13,8 @@ import (
 
 	"raftlist/cmd/internal/localcluster"
 	"raftlist/cmd/internal/respclient"
+	"raftlist/cmd/raftlist-bench/internal/rig"
+	"raftlist/cmd/raftlist-bench/internal/traffic"
 )
 
 const (
@@ -22,7 +24,7 @@ const (
 
 type soakCommand struct {
 	Duration time.Duration `default:"1m" help:"How long to keep the load up."`
-	Setup    setup         `embed:""`
+	Setup    rig.Setup     `embed:""`
 }
 
 func (c *soakCommand) Validate() error {
@@ -33,13 +35,13 @@ func (c *soakCommand) Validate() error {
 }
 
 func (c *soakCommand) Run(ctx context.Context) error {
-	return withServers(ctx, c.Setup, false, func(s *servers) error { return c.measure(ctx, s) })
+	return rig.WithServers(ctx, c.Setup, false, func(s *rig.Servers) error { return c.measure(ctx, s) })
 }
 
-func (c *soakCommand) measure(ctx context.Context, servers *servers) error {
+func (c *soakCommand) measure(ctx context.Context, servers *rig.Servers) error {
 	fmt.Printf("%s\nfull load and 16 MiB elements through every node for %v\n", servers, c.Duration)
-	s := &soak{cluster: servers.cluster, began: time.Now(), duration: c.Duration, snapshots: map[string]bool{}}
-	s.firstTerm = newestTerm(ctx, s.cluster)
+	s := &soak{cluster: servers.Cluster, began: time.Now(), duration: c.Duration, snapshots: map[string]bool{}}
+	s.firstTerm = rig.NewestTerm(ctx, s.cluster)
 	group, running := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.load(running) })
 	group.Go(func() error { return s.loadLarge(running) })
@@ -74,14 +76,14 @@ func (s *soak) goesOn(ctx context.Context) bool {
 
 // load takes the throughput workloads in turns, with clients on all nodes.
 func (s *soak) load(ctx context.Context) error {
-	var spread route
+	var spread rig.Route
 	for _, node := range s.cluster.Nodes {
-		spread.addrs = append(spread.addrs, node.Addr)
+		spread.Addrs = append(spread.Addrs, node.Addr)
 	}
-	chosen, err := findWorkloads([]string{"push", "pop", "job"})
-	shape := standardLoad(min(2*time.Second, s.duration))
+	chosen, err := traffic.FindWorkloads([]string{"push", "pop", "job"})
+	shape := traffic.StandardLoad(min(2*time.Second, s.duration))
 	for i := 0; err == nil && s.goesOn(ctx); i++ {
-		_, err = chosen[i%len(chosen)].method.measure(ctx, spread, shape)
+		_, err = chosen[i%len(chosen)].Method.Measure(ctx, spread, shape)
 		err = s.countTimeout(err)
 	}
 	return err
@@ -101,16 +103,16 @@ func (s *soak) loadLarge(ctx context.Context) (err error) {
 
 func pushAndPop(ctx context.Context, addr, payload string) error {
 	const list = "raftlist-bench:large"
-	through := scratch{addr: addr}
-	if _, err := through.do(ctx, "RPUSH", list, payload); err != nil {
+	through := traffic.Scratch{Addr: addr}
+	if _, err := through.Do(ctx, "RPUSH", list, payload); err != nil {
 		return fmt.Errorf("RPUSH of 16 MiB: %w", err)
 	}
-	reply, err := through.do(ctx, "LPOP", list)
+	reply, err := through.Do(ctx, "LPOP", list)
 	if err != nil {
 		return fmt.Errorf("LPOP of 16 MiB: %w", err)
 	}
-	if !isElement(&reply, payload) {
-		return wrongReply("LPOP", reply)
+	if !traffic.IsElement(&reply, payload) {
+		return traffic.WrongReply("LPOP", reply)
 	}
 	return nil
 }
@@ -141,19 +143,7 @@ func (s *soak) watch(ctx context.Context) {
 }
 
 func (s *soak) report(ctx context.Context) (elections uint64) {
-	elections = max(newestTerm(ctx, s.cluster), s.firstTerm) - s.firstTerm
+	elections = max(rig.NewestTerm(ctx, s.cluster), s.firstTerm) - s.firstTerm
 	fmt.Printf("  %v: %d snapshots, %d elections, %d timeouts\n", time.Since(s.began).Round(time.Second), len(s.snapshots), elections, s.timeouts.Load())
 	return elections
-}
-
-// newestTerm waits for every running node, however busy: one that is left out could hide an election.
-func newestTerm(ctx context.Context, cluster *localcluster.Cluster) (newest uint64) {
-	ctx, cancel := context.WithTimeout(ctx, replyTimeout)
-	defer cancel()
-	for _, node := range cluster.Nodes {
-		if status, err := node.Status(ctx); err == nil {
-			newest = max(newest, status.Term)
-		}
-	}
-	return newest
 }

@@ -51,15 +51,16 @@ func (d Dialer) Dial(ctx context.Context, addr string) (*Conn, error) {
 
 // AppendCommand appends the encoding of one command to buf.
 func AppendCommand(buf []byte, args ...string) []byte {
-	buf = appendHeader(buf, Array, len(args))
+	buf = AppendHeader(buf, Array, len(args))
 	for _, arg := range args {
-		buf = appendHeader(buf, Bulk, len(arg))
+		buf = AppendHeader(buf, Bulk, len(arg))
 		buf = append(append(buf, arg...), "\r\n"...)
 	}
 	return buf
 }
 
-func appendHeader(buf []byte, kind Kind, length int) []byte {
+// AppendHeader appends the line that opens an array or a string, for a caller that encodes in place.
+func AppendHeader(buf []byte, kind Kind, length int) []byte {
 	return append(strconv.AppendInt(append(buf, byte(kind)), int64(length), 10), "\r\n"...)
 }
 

@@ -1,4 +1,4 @@
-package main
+package traffic
 
 import (
 	"math"
@@ -8,27 +8,29 @@ import (
 	"time"
 
 	"github.com/tidwall/redcon"
+
+	"raftlist/cmd/raftlist-bench/internal/rig"
 )
 
 func TestQuantilesAreWithinOnePercent(t *testing.T) {
-	var latencies histogram
+	var latencies Histogram
 	for i := 1; i <= 1000; i++ {
-		latencies.record(time.Duration(i) * time.Millisecond)
+		latencies.Record(time.Duration(i) * time.Millisecond)
 	}
-	if got := latencies.sample(0); math.Abs(got.p50-500) > 5 || math.Abs(got.p99-990) > 9.9 {
+	if got := latencies.sample(0); math.Abs(got.P50-500) > 5 || math.Abs(got.P99-990) > 9.9 {
 		t.Errorf("got %+v, want p50 500 and p99 990", got)
 	}
 }
 
 func TestTableGivesMediansAndTheRatioToRedis(t *testing.T) {
-	var rates, waits table
+	var rates, waits Table
 	for _, rate := range []float64{900, 100, 200} {
-		rates.add(redisRoute, sample{rate: 2 * rate, p50: 1, p99: 2})
-		rates.add("leader", sample{rate: rate, p50: 3, p99: 4})
+		rates.Add(rig.RedisRoute, Sample{Rate: 2 * rate, P50: 1, P99: 2})
+		rates.Add("leader", Sample{Rate: rate, P50: 3, P99: 4})
 	}
-	waits.add(redisRoute, sample{p50: 2, p99: 2})
-	waits.add("leader", sample{p50: 3, p99: 4})
-	for want, results := range map[string]table{
+	waits.Add(rig.RedisRoute, Sample{P50: 2, P99: 2})
+	waits.Add("leader", Sample{P50: 3, P99: 4})
+	for want, results := range map[string]Table{
 		"through per second p50 ms p99 ms rate / Redis redis 400 1.000 2.000 1.00 leader 200 3.000 4.000 0.50": rates,
 		"through p50 ms p99 ms p50 / Redis redis 2.000 2.000 1.00 leader 3.000 4.000 1.50":                     waits,
 	} {
@@ -76,12 +78,12 @@ func TestWrongRepliesFailTheRun(t *testing.T) {
 		{"wake", map[string]string{"BLPOP": "*-1\r\n"}, "BLPOP: unexpected reply"},
 		{"wake", map[string]string{"BLPOP": "", "RPUSH": "-OOM full\r\n"}, "OOM full"},
 	} {
-		chosen, err := findWorkloads([]string{c.workload})
+		chosen, err := FindWorkloads([]string{c.workload})
 		if err != nil {
 			t.Fatal(err)
 		}
-		_, err = chosen[0].method.measure(t.Context(), route{addrs: []string{faultyServer(t, c.replies)}},
-			load{Clients: 2, Pipeline: 3, Size: 1, Duration: time.Millisecond, ListMiB: 1})
+		_, err = chosen[0].Method.Measure(t.Context(), rig.Route{Addrs: []string{faultyServer(t, c.replies)}},
+			Load{Clients: 2, Pipeline: 3, Size: 1, Duration: time.Millisecond, ListMiB: 1})
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s with %q: got %v, want %q", c.workload, c.replies, err, c.want)
 		}
@@ -89,17 +91,17 @@ func TestWrongRepliesFailTheRun(t *testing.T) {
 }
 
 func TestEveryProbeRejectsAWrongReply(t *testing.T) {
-	for _, f := range append(typeFamilies(), indexedLists(), backlogs(), manyLists(), plainKeys()) {
-		for _, p := range f.probes {
-			data, replies := newDataset(f, 5, "x"), map[string]string{}
+	for _, f := range append(TypeFamilies(), IndexedLists(), ShortLists(), ManyLists(), PlainKeys()) {
+		for _, p := range f.Probes {
+			data, replies := NewDataset(f, 5, "x"), map[string]string{}
 			var b batch
 			p.add(&b, data, 0)
 			for _, name := range b.names {
 				replies[name] = "$-1\r\n"
 			}
-			_, err := data.measure(p)(t.Context(), route{addrs: []string{faultyServer(t, replies)}}, standardLoad(time.Millisecond).shaped(1, 1))
+			_, err := data.Measure(p)(t.Context(), rig.Route{Addrs: []string{faultyServer(t, replies)}}, StandardLoad(time.Millisecond).Shaped(1, 1))
 			if want := b.names[0] + ": unexpected reply"; err == nil || !strings.Contains(err.Error(), want) {
-				t.Errorf("%s: got %v, want %q", p.name, err, want)
+				t.Errorf("%s: got %v, want %q", p.Name, err, want)
 			}
 		}
 	}
@@ -107,26 +109,8 @@ func TestEveryProbeRejectsAWrongReply(t *testing.T) {
 
 func TestWaitAOFMustCountAReplica(t *testing.T) {
 	addr := faultyServer(t, map[string]string{"RPUSH": ":1\r\n", "WAITAOF": "*2\r\n:1\r\n:0\r\n"})
-	_, err := push().measure(t.Context(), route{addrs: []string{addr}, waitAOF: true}, standardLoad(time.Millisecond).shaped(1, 2))
+	_, err := Push().Measure(t.Context(), rig.Route{Addrs: []string{addr}, WaitAOF: true}, StandardLoad(time.Millisecond).Shaped(1, 2))
 	if err == nil || !strings.Contains(err.Error(), "WAITAOF: unexpected reply") {
 		t.Errorf("got %v", err)
-	}
-}
-
-func TestRowsAreChosenByCommand(t *testing.T) {
-	c := typesCommand{Only: []string{"hash", "set", "stream"}, Rows: []string{"hdel", " XCLAIM"}}
-	families, err := c.chosen()
-	var got []string
-	for _, f := range families {
-		for _, p := range f.probes {
-			got = append(got, p.name)
-		}
-	}
-	if want := "HSET + HDEL, XACK + XCLAIM"; err != nil || len(families) != 2 || strings.Join(got, ", ") != want {
-		t.Errorf("got %q of %d types and %v, want %s", got, len(families), err, want)
-	}
-	c.Rows = []string{"ZSCORE"}
-	if _, err := c.chosen(); err == nil {
-		t.Error("a command of another type was accepted")
 	}
 }

@@ -1,10 +1,11 @@
-package main
+package traffic
 
 import (
 	"fmt"
 	"time"
 
 	"raftlist/cmd/internal/respclient"
+	"raftlist/cmd/raftlist-bench/internal/rig"
 )
 
 // expected describes a right reply.
@@ -65,7 +66,7 @@ func (b *batch) exchange(conn *respclient.Conn) error {
 			return fmt.Errorf("%s: %w", b.names[i], err)
 		}
 		if !want.matches(&b.reply) {
-			return wrongReply(b.names[i], b.reply)
+			return WrongReply(b.names[i], b.reply)
 		}
 	}
 	b.encoded, b.names, b.wanted = b.encoded[:0], b.names[:0], b.wanted[:0]
@@ -74,7 +75,7 @@ func (b *batch) exchange(conn *respclient.Conn) error {
 
 // exchangeInTime is exchange with a deadline of its own.
 func (b *batch) exchangeInTime(conn *respclient.Conn) error {
-	if err := conn.SetDeadline(time.Now().Add(replyTimeout)); err != nil {
+	if err := conn.SetDeadline(time.Now().Add(rig.ReplyTimeout)); err != nil {
 		return err
 	}
 	return b.exchange(conn)

@@ -1,4 +1,4 @@
-package main
+package rig
 
 import (
 	"context"
@@ -25,40 +25,40 @@ func selfSign(path string) (*tls.Config, error) {
 	return trust, os.WriteFile(path, append(certificate, key...), 0o600)
 }
 
-// startWithTLS starts a cluster and a durable Redis that speak TLS to clients.
-func (s *servers) startWithTLS(ctx context.Context) (leader, redis route, err error) {
-	if s.dir, err = os.MkdirTemp(s.dir, "tls"); err != nil {
+// StartWithTLS starts a cluster and a durable Redis that speak TLS to clients.
+func (s *Servers) StartWithTLS(ctx context.Context) (leader, redis Route, err error) {
+	if s.Dir, err = os.MkdirTemp(s.Dir, "tls"); err != nil {
 		return leader, redis, err
 	}
-	file := filepath.Join(s.dir, "tls.pem")
+	file := filepath.Join(s.Dir, "tls.pem")
 	trust, signErr := selfSign(file)
-	port, err := s.reservePort()
+	port, err := s.ReservePort()
 	if err := errors.Join(signErr, err); err != nil {
 		return leader, redis, err
 	}
-	redis = route{name: redisRoute, addrs: []string{localcluster.Loopback(port)}, tls: trust}
-	if _, err := s.startRedis(ctx, syncAlways, "--tls-port", strconv.Itoa(port),
+	redis = Route{Name: RedisRoute, Addrs: []string{localcluster.Loopback(port)}, TLS: trust}
+	if _, err := s.StartRedis(ctx, syncAlways, "--tls-port", strconv.Itoa(port),
 		"--tls-cert-file", file, "--tls-key-file", file, "--tls-auth-clients", "no"); err != nil {
 		return leader, redis, err
 	}
-	if s.cluster, err = localcluster.Start(localcluster.Config{Binary: s.binary, Dir: s.dir, Nodes: 3,
+	if s.Cluster, err = localcluster.Start(localcluster.Config{Binary: s.Binary, Dir: s.Dir, Nodes: 3,
 		Env: []string{"RAFTLIST_TLS_CERT=" + file, "RAFTLIST_TLS_KEY=" + file}}); err != nil {
 		return leader, redis, err
 	}
-	s.cleanUps = append(s.cleanUps, s.cluster.Close)
-	ctx, cancel := context.WithTimeout(ctx, replyTimeout)
+	s.cleanUps = append(s.cleanUps, s.Cluster.Close)
+	ctx, cancel := context.WithTimeout(ctx, ReplyTimeout)
 	defer cancel()
 	// The cluster's own probes do not speak TLS.
-	err = poll(ctx, func() bool {
-		for _, node := range s.cluster.Nodes {
+	err = Poll(ctx, func() bool {
+		for _, node := range s.Cluster.Nodes {
 			if info, _ := (respclient.Dialer{TLS: trust}).Info(ctx, node.Addr, "raft"); info["raft_state"] == "leader" && info["raft_voters"] == "3" {
-				leader = route{name: "leader", addrs: []string{node.Addr}, tls: trust}
+				leader = Route{Name: "leader", Addrs: []string{node.Addr}, TLS: trust}
 			}
 		}
-		return leader.addrs != nil
+		return leader.Addrs != nil
 	})
 	if err != nil {
-		err = errors.Join(fmt.Errorf("no leader with TLS: %w", err), s.deaths())
+		err = errors.Join(fmt.Errorf("no leader with TLS: %w", err), s.Deaths())
 	}
 	return leader, redis, err
 }

@@ -1,4 +1,4 @@
-package main
+package traffic
 
 import (
 	"bytes"
@@ -13,25 +13,26 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"raftlist/cmd/internal/respclient"
+	"raftlist/cmd/raftlist-bench/internal/rig"
 )
 
-// throughput has every client repeat an operation as fast as it is answered.
-type throughput struct {
+// Throughput has every client repeat an operation as fast as it is answered.
+type Throughput struct {
 	steps     []step // of one operation, each a round trip
 	growth    int    // elements that an operation adds to the shared list
 	minLength int    // elements that the list must always hold
-	// list is the shared list, for a caller that has leases out on it. By default it is a new key.
-	list string
+	// List is the shared list, for a caller that has leases out on it. By default it is a new key.
+	List string
 	// stream says that the shared key is a stream with a group, and no list.
 	stream bool
 }
 
-func (t throughput) usesLeases() bool {
+func (t Throughput) usesLeases() bool {
 	return !t.stream && slices.ContainsFunc(t.steps, step.needsReceipt)
 }
 
 // receiptIn finds a lease's receipt, or an entry's id, in a reply that has been accepted.
-func (t throughput) receiptIn(taken *respclient.Reply) []byte {
+func (t Throughput) receiptIn(taken *respclient.Reply) []byte {
 	if t.stream {
 		return taken.Items[0].Items[1].Items[0].Items[0].Text
 	}
@@ -46,36 +47,20 @@ type step struct {
 // needsReceipt reports whether the command's last argument comes from the step before.
 func (s step) needsReceipt() bool { return s.command[len(s.command)-1] == receipt }
 
-// routes are the leader, one follower and all nodes together, or each given address and all together.
-func (throughput) routes(nodes []endpoint) []route {
-	var routes []route
-	spread := route{name: "spread"}
-	for _, node := range nodes {
-		if !node.duplicatesRole {
-			routes = append(routes, route{name: node.name, addrs: []string{node.addr}})
-		}
-		spread.addrs = append(spread.addrs, node.addr)
-	}
-	if len(nodes) > 1 {
-		routes = append(routes, spread)
-	}
-	return routes
-}
-
-// measure runs in laps that each fit in the memory allowed. Between laps the
+// Measure runs in laps that each fit in the memory allowed. Between laps the
 // clock stands still while the list is checked, and emptied or refilled.
-func (t throughput) measure(ctx context.Context, route route, load load) (_ sample, err error) {
-	run := &throughputRun{throughput: t, scratch: newScratch(route, load), depth: load.Pipeline, waitAOF: route.waitAOF}
-	defer run.close(&err)
-	if run.list == "" {
-		run.list = run.newKey()
+func (t Throughput) Measure(ctx context.Context, route rig.Route, load Load) (_ Sample, err error) {
+	run := &throughputRun{Throughput: t, Scratch: NewScratch(route, load), depth: load.Pipeline, waitAOF: route.WaitAOF}
+	defer run.Close(&err)
+	if run.List == "" {
+		run.List = run.NewKey()
 	}
 	for i := range load.Clients {
-		if err := run.addClient(ctx, route.addrs[i%len(route.addrs)]); err != nil {
-			return sample{}, err
+		if err := run.addClient(ctx, route.Addrs[i%len(route.Addrs)]); err != nil {
+			return Sample{}, err
 		}
 	}
-	limit := load.maxElements() / load.Pipeline
+	limit := load.MaxElements() / load.Pipeline
 	pipelines := limit
 	if t.growth < 0 {
 		// Filling the list is costly, so start small and then go by the rate seen.
@@ -83,7 +68,7 @@ func (t throughput) measure(ctx context.Context, route route, load load) (_ samp
 	}
 	for run.elapsed < load.Duration {
 		if err := run.lap(ctx, pipelines, load.Duration-run.elapsed); err != nil {
-			return sample{}, err
+			return Sample{}, err
 		}
 		if t.growth < 0 {
 			expected := run.rate() * (load.Duration - run.elapsed).Seconds() / float64(load.Pipeline)
@@ -94,15 +79,15 @@ func (t throughput) measure(ctx context.Context, route route, load load) (_ samp
 }
 
 type throughputRun struct {
-	throughput
-	*scratch
+	Throughput
+	*Scratch
 	depth   int
 	waitAOF bool
 	clients []loadClient
 
 	operations atomic.Int64
 	elapsed    time.Duration
-	latencies  histogram
+	latencies  Histogram
 }
 
 // loadClient holds each step's pipeline ready encoded, so a round trip allocates nothing.
@@ -115,12 +100,12 @@ type loadClient struct {
 func (r *throughputRun) rate() float64 { return float64(r.operations.Load()) / r.elapsed.Seconds() }
 
 func (r *throughputRun) addClient(ctx context.Context, addr string) error {
-	conn, err := r.dial(ctx, addr)
+	conn, err := r.Dial(ctx, addr)
 	if err != nil {
 		return err
 	}
 	client := loadClient{conn: conn}
-	values := map[string]string{sharedList: r.list, ownList: r.newKey(), element: r.payload}
+	values := map[string]string{sharedList: r.List, ownList: r.NewKey(), element: r.Payload}
 	for _, step := range r.steps {
 		args := slices.Clone(step.command)
 		for i, arg := range args {
@@ -171,7 +156,7 @@ func (r *throughputRun) lap(ctx context.Context, pipelines int, timeLeft time.Du
 	if r.stream {
 		kind, count = "stream", "XLEN"
 	}
-	length, err := r.do(ctx, count, r.list)
+	length, err := r.Do(ctx, count, r.List)
 	if err == nil && length.Int != want {
 		return fmt.Errorf("the %s holds %s elements, but the replies add up to %d", kind, length, want)
 	}
@@ -180,18 +165,18 @@ func (r *throughputRun) lap(ctx context.Context, pipelines int, timeLeft time.Du
 
 func (r *throughputRun) refill(ctx context.Context, elements int) error {
 	if r.stream {
-		return r.renewStream(ctx, r.list)
+		return r.renewStream(ctx, r.List)
 	}
 	// Unlike DEL, this leaves the leases that are out.
-	if _, err := r.do(ctx, "LTRIM", r.list, "1", "0"); err != nil {
+	if _, err := r.Do(ctx, "LTRIM", r.List, "1", "0"); err != nil {
 		return err
 	}
-	return r.fill(ctx, r.list, elements)
+	return r.Fill(ctx, r.List, elements)
 }
 
 // drive stops only between operations, so that none is in flight when the keys are deleted.
 func (r *throughputRun) drive(ctx context.Context, client loadClient, left *atomic.Int64, end time.Time) error {
-	if err := client.conn.SetDeadline(end.Add(replyTimeout)); err != nil {
+	if err := client.conn.SetDeadline(end.Add(rig.ReplyTimeout)); err != nil {
 		return err
 	}
 	replies := make([]respclient.Reply, r.depth)
@@ -211,7 +196,7 @@ func (r *throughputRun) drive(ctx context.Context, client loadClient, left *atom
 			}
 		}
 		now := time.Now()
-		r.latencies.record(now.Sub(start))
+		r.latencies.Record(now.Sub(start))
 		r.operations.Add(int64(r.depth))
 		if start = now; now.After(end) {
 			break
@@ -229,8 +214,8 @@ func (r *throughputRun) roundTrip(conn *respclient.Conn, pipeline []byte, step s
 		reply := &replies[i]
 		if err := conn.ReceiveInto(reply); err != nil {
 			failure = cmp.Or(failure, fmt.Errorf("%s: %w", step.command[0], err))
-		} else if !step.accept(reply, r.payload) {
-			failure = cmp.Or(failure, wrongReply(step.command[0], *reply))
+		} else if !step.accept(reply, r.Payload) {
+			failure = cmp.Or(failure, WrongReply(step.command[0], *reply))
 		}
 	}
 	if r.waitAOF {
@@ -238,3 +223,13 @@ func (r *throughputRun) roundTrip(conn *respclient.Conn, pipeline []byte, step s
 	}
 	return failure
 }
+
+func receiveWaitAOF(conn *respclient.Conn) error {
+	reply, err := conn.Receive()
+	if err == nil && (len(reply.Items) != 2 || reply.Items[0].Int != 1 || reply.Items[1].Int < 1) {
+		return WrongReply("WAITAOF", reply)
+	}
+	return err
+}
+
+func (Throughput) Routes(nodes []rig.Endpoint) []rig.Route { return rig.RoutesTo(nodes) }

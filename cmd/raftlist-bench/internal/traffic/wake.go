@@ -1,4 +1,4 @@
-package main
+package traffic
 
 import (
 	"cmp"
@@ -7,54 +7,55 @@ import (
 	"time"
 
 	"raftlist/cmd/internal/respclient"
+	"raftlist/cmd/raftlist-bench/internal/rig"
 )
 
 // idlePause lets the servers go quiet before each push, as when a worker has been waiting.
 const idlePause = 2 * time.Millisecond
 
-// wakeUp times one push at a time on its way to a blocked consumer.
-type wakeUp struct{}
+// WakeUp times one push at a time on its way to a blocked consumer.
+type WakeUp struct{}
 
-// routes are all pairs of a producer's node and a consumer's.
-func (wakeUp) routes(nodes []endpoint) []route {
-	var routes []route
+// Routes are all pairs of a producer's node and a consumer's.
+func (WakeUp) Routes(nodes []rig.Endpoint) []rig.Route {
+	var routes []rig.Route
 	for _, producer := range nodes {
 		for _, consumer := range nodes {
-			routes = append(routes, route{
-				name:  producer.name + " > " + consumer.name,
-				addrs: []string{producer.addr, consumer.addr},
+			routes = append(routes, rig.Route{
+				Name:  producer.Name + " > " + consumer.Name,
+				Addrs: []string{producer.Addr, consumer.Addr},
 			})
 		}
 	}
 	return routes
 }
 
-func (wakeUp) measure(ctx context.Context, route route, load load) (_ sample, err error) {
-	scratch := newScratch(route, load)
-	defer scratch.close(&err)
-	pair := wakePair{list: scratch.newKey(), payload: scratch.payload}
-	if pair.producer, err = scratch.dial(ctx, route.addrs[0]); err != nil {
-		return sample{}, err
+func (WakeUp) Measure(ctx context.Context, route rig.Route, load Load) (_ Sample, err error) {
+	scratch := NewScratch(route, load)
+	defer scratch.Close(&err)
+	pair := wakePair{list: scratch.NewKey(), payload: scratch.Payload}
+	if pair.producer, err = scratch.Dial(ctx, route.Addrs[0]); err != nil {
+		return Sample{}, err
 	}
-	if pair.consumer, err = scratch.dial(ctx, route.addrs[len(route.addrs)-1]); err != nil {
-		return sample{}, err
+	if pair.consumer, err = scratch.Dial(ctx, route.Addrs[len(route.Addrs)-1]); err != nil {
+		return Sample{}, err
 	}
 	end := time.Now().Add(load.Duration)
-	deadline := end.Add(replyTimeout)
+	deadline := end.Add(rig.ReplyTimeout)
 	if err := errors.Join(pair.producer.SetDeadline(deadline), pair.consumer.SetDeadline(deadline)); err != nil {
-		return sample{}, err
+		return Sample{}, err
 	}
-	var latencies histogram
+	var latencies Histogram
 	for ctx.Err() == nil {
 		if err := pair.block(); err != nil {
-			return sample{}, err
+			return Sample{}, err
 		}
 		time.Sleep(idlePause)
 		latency, err := pair.wake()
 		if err != nil {
-			return sample{}, err
+			return Sample{}, err
 		}
-		latencies.record(latency)
+		latencies.Record(latency)
 		if time.Now().After(end) {
 			break
 		}
@@ -76,7 +77,7 @@ func (p wakePair) block() error {
 	}
 	length, err := p.consumer.Receive()
 	if err == nil && length.String() != "0" {
-		return wrongReply("LLEN", length)
+		return WrongReply("LLEN", length)
 	}
 	return err
 }
@@ -101,8 +102,8 @@ func (p wakePair) wake() (time.Duration, error) {
 	if err := cmp.Or(<-pushed, err); err != nil {
 		return 0, err
 	}
-	if len(popped.Items) != 2 || !isElement(&popped.Items[1], p.payload) {
-		return 0, wrongReply("BLPOP", popped)
+	if len(popped.Items) != 2 || !IsElement(&popped.Items[1], p.payload) {
+		return 0, WrongReply("BLPOP", popped)
 	}
 	return latency, nil
 }

@@ -1,0 +1,24 @@
+package rig
+
+import (
+	"context"
+
+	"raftlist/cmd/internal/localcluster"
+)
+
+// Setup is what the tool starts, and where.
+type Setup struct {
+	Binary string `placeholder:"FILE" help:"The raftlist binary (default: the one next to this tool, or built from the checkout)."`
+	Dir    string `placeholder:"DIR" help:"Where to make the servers' temporary folder; choose the disk to measure (default: the system's)."`
+}
+
+// Prepare makes a temporary folder, and finds the binary or builds it there.
+func (s Setup) Prepare(ctx context.Context) (dir, binary string, remove func(), err error) {
+	if dir, remove, err = localcluster.TempDir(s.Dir, "raftlist-bench-"); err != nil {
+		return "", "", nil, err
+	}
+	if binary, err = localcluster.Locate(ctx, s.Binary, dir); err != nil {
+		remove()
+	}
+	return dir, binary, remove, err
+}

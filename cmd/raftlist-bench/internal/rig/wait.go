@@ -1,0 +1,25 @@
+package rig
+
+import (
+	"context"
+	"time"
+
+	"raftlist/transport/pause"
+)
+
+// ReplyTimeout is how long a server may be silent before the run fails.
+const ReplyTimeout = 30 * time.Second
+
+// Sleep fails if ctx ends first.
+func Sleep(ctx context.Context, d time.Duration) error {
+	pause.For(ctx, d)
+	return context.Cause(ctx)
+}
+
+// Poll waits until a condition holds.
+func Poll(ctx context.Context, holds func() bool) error {
+	for ctx.Err() == nil && !holds() {
+		time.Sleep(10 * time.Millisecond)
+	}
+	return context.Cause(ctx)
+}
