@@ -37,7 +37,7 @@ func (a *answer) full() bool {
 // batches that were new and for which wanted is true; others cost no rendering.
 func (m *Machine) Apply(index uint64, e entry.Entry, wanted func(entry.BatchID) bool) []entry.Outcome {
 	m.index, m.now = index, entry.Time{Wall: e.Time.Wall, Cluster: max(m.now.Cluster, e.Time.Cluster)}
-	m.rules = rulesByVersion[e.Version]
+	m.setVersion(e.Version)
 	m.seed.Seed(index, uint64(e.Time.Wall))
 	m.subscriptions.ForgetEvents()
 	m.lines.RetryStalled()
@@ -83,7 +83,7 @@ func (m *Machine) admit(batches []entry.Batch, wanted func(entry.BatchID) bool) 
 		member.pops.forget()
 		if member.Last = batch.ID; batch.Profile != nil {
 			member.Profile, m.env.Cluster = *batch.Profile, batch.Cluster
-			m.noteSmallestMemory()
+			m.noteSmallest()
 		}
 		blank := reply.Writer{Discard: !wanted(batch.ID)}
 		member.answer = &answer{ID: batch.ID, batch: batch, member: member, out: blank, served: blank}

@@ -31,7 +31,8 @@ func (m *Machine) Cluster() uint64 { return m.env.Cluster }
 // The old members leave, which ends their waiters, watches, subscriptions and tied leases.
 func (m *Machine) ResetCluster(index, cluster, node uint64) {
 	m.SetMembers(index, []uint64{node})
-	m.rules, m.env.Cluster = rulesByVersion[entry.Newest], cluster
+	m.setVersion(entry.Newest)
+	m.env.Cluster = cluster
 	m.lines.Reset()
 	m.watches.Reset()
 }

@@ -46,12 +46,13 @@ func (m *Machine) dispatchAs(c *command.Call, row *command.Row, sent entry.Comma
 	case !row.Accepts(len(c.Args)):
 		c.Out.Error(row.ArityError())
 	case c.ReplyFull():
-		c.MeetLimit(command.ErrReplyTooLarge)
+		c.MeetLimit(c.ReplyTooLarge())
 	case c.StepsLeft() < 0:
 		c.MeetLimit(m.rules.TooMuchWork)
 	case (c.Mode == command.Alone || c.Mode == command.InScript) && row.Is(command.Grows) && !c.Fits(row.Growth(c.Args)):
+	case row.Is(command.Lengthens) && !c.FitsBacklog(row.Growth(c.Args)):
 	default:
-		start, size := c.Out.Mark(), c.Out.Size()
+		start, size, used := c.Out.Mark(), c.Out.Size(), m.quota.UsedBytes()
 		switch {
 		case row.Is(command.OnTrial) && m.rules.undoes && c.Mode != command.PuttingBack:
 			m.runOnTrial(c)
@@ -61,9 +62,12 @@ func (m *Machine) dispatchAs(c *command.Call, row *command.Row, sent entry.Comma
 			row.Run(c)
 		}
 		if m.keys.Settle(); m.trial.IsOpen() && !row.Is(command.ReadOnly) {
-			if problem := m.trial.CheckMemory(); c.LimitMet == "" {
+			if problem := m.trial.CheckWrite(); c.LimitMet == "" {
 				c.LimitMet = problem
 			}
+		}
+		if !row.Is(command.OnTrial) { // A script's commands come here by themselves.
+			m.followMemory(used, row.Is(command.Write) && !row.Is(command.Grows))
 		}
 		c.WeighCommand(c.Out.Size() - size)
 		if c.ReplyFull() && row.Is(command.ReadOnly) {
@@ -91,6 +95,16 @@ func (m *Machine) runTransaction(c *command.Call, op entry.Op) {
 				return
 			}
 		}
+		if m.trial.IsOpen() && !m.trial.TransactionFits() {
+			c.LimitMet = quota.ErrOutOfDisk
+		}
+	}
+}
+
+// followMemory is Quota.Follow, in the versions that bound takes.
+func (m *Machine) followMemory(usedBefore int64, exempt bool) {
+	if m.rules.HoldsBacklog {
+		m.quota.Follow(usedBefore, exempt)
 	}
 }
 
@@ -108,8 +122,8 @@ func (m *Machine) growth(commands []entry.Command) (bytes int64) {
 func (m *Machine) runOnTrial(c *command.Call) {
 	m.trial.Open()
 	m.trial.BeginScript()
-	if c.Row.Run(c); c.LimitMet == "" && !m.trial.ScriptFits() {
-		c.LimitMet = quota.ErrOutOfMemory
+	if c.Row.Run(c); c.LimitMet == "" {
+		c.LimitMet = m.trial.JudgeScript()
 	}
 }
 

@@ -12,6 +12,8 @@ import (
 	"raftlist/fsm/pubsub"
 )
 
+const errReplyTooLarge = "ERR the reply would be larger than 512 MiB; ask for less at a time"
+
 func words(line string) entry.Command { return entry.Command{Args: bytes.Fields([]byte(line))} }
 
 func single(line string) entry.Op { return entry.Op{Commands: []entry.Command{words(line)}} }

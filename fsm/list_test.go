@@ -12,6 +12,8 @@ import (
 	"raftlist/fsm/reply"
 )
 
+const errReplyTooLarge = "ERR the reply would be larger than 512 MiB; ask for less at a time"
+
 func listOp(line string, more ...[]byte) entry.Op {
 	return entry.Op{Commands: []entry.Command{{DB: 3, Args: append(bytes.Fields([]byte(line)), more...)}}}
 }
@@ -66,7 +68,7 @@ func TestAReplyPastTheLimitIsRefusedAndTakesNothing(t *testing.T) {
 		c := m.begin(command.Client{}, false, &out, command.Alone)
 		c.ReplyLimit = 1000
 		m.dispatch(c, listOp(line).Commands[0])
-		if got := string(out.Bytes()); !strings.HasPrefix(got, "-"+command.ErrReplyTooLarge) {
+		if got := string(out.Bytes()); !strings.HasPrefix(got, "-"+errReplyTooLarge) {
 			t.Errorf("%s gave %.40q", line, got)
 		}
 		if got := string(runListOp(m, listOp("LLEN k"))); got != ":100\r\n" {

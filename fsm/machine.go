@@ -59,7 +59,7 @@ type Machine struct {
 func New() *Machine {
 	m := &Machine{rules: rulesByVersion[entry.Oldest], decoders: map[keyspace.Kind]func(*codec.Reader) keyspace.Value{}}
 	m.keys = keyspace.New(observer{m})
-	m.quota = quota.New(func() (data, cache int64) { return m.keys.Bytes() + m.queues.Bytes(), m.scripts.Bytes() })
+	m.quota = quota.New(charged{m})
 	m.lines = wait.New(m.keys)
 	m.queues = queue.New(m.keys, m.lines)
 	m.watches = watch.New()
@@ -80,7 +80,7 @@ func New() *Machine {
 		m.watches.Module(),
 		m.subscriptions.Module(),
 		m.scripts.Module(),
-		settings{m.quota}.module(),
+		settings{m.quota, m.noteDisk}.module(),
 		connection.Module(),
 	)
 	return m
@@ -128,8 +128,11 @@ func (m *Machine) UsedBytes() int64 { return m.quota.UsedBytes() }
 
 // Stats are figures about the state.
 type Stats struct {
+	// UsedBytes counts against maxmemory, which is MaxBytes.
 	UsedBytes, MaxBytes int64
-	Databases           [entry.Databases]DatabaseStats
+	// BacklogBytes counts against maxdisk, which is MaxBacklogBytes. Both are 0 in version 1.
+	BacklogBytes, MaxBacklogBytes int64
+	Databases                     [entry.Databases]DatabaseStats
 }
 
 // DatabaseStats counts a database's keys, and those of them with an expiry.
@@ -138,6 +141,9 @@ type DatabaseStats struct{ Keys, Expiring int }
 // Stats returns current figures.
 func (m *Machine) Stats() Stats {
 	stats := Stats{UsedBytes: m.UsedBytes(), MaxBytes: m.quota.MemoryLimit()}
+	if m.rules.HoldsBacklog {
+		stats.BacklogBytes, stats.MaxBacklogBytes = m.quota.BacklogBytes(), m.quota.DiskLimit()
+	}
 	for db := range stats.Databases {
 		stats.Databases[db].Keys, stats.Databases[db].Expiring = m.keys.Len(db)
 	}

@@ -13,6 +13,8 @@ type Member struct {
 	// Last is the node's last batch that was applied. Its Boot is 0 before the first.
 	Last    entry.BatchID
 	Profile entry.Profile
+	// DiskBytes is the room for data that the node last reported, or 0.
+	DiskBytes int64
 }
 
 type member struct {
@@ -66,7 +68,7 @@ func (m *Machine) SetMembers(index uint64, nodes []uint64) {
 		}
 	}
 	slices.SortFunc(m.members, func(a, b *member) int { return cmp.Compare(a.Last.Node, b.Last.Node) })
-	m.noteSmallestMemory()
+	m.noteSmallest()
 	m.serveWaiters()
 }
 
@@ -92,12 +94,23 @@ func (m *Machine) isPresent(node uint64) bool {
 	return member != nil && !member.absent
 }
 
-// noteSmallestMemory follows each change to the members or their profiles.
-func (m *Machine) noteSmallestMemory() {
-	m.quota.SmallestMemory = math.MaxInt64
+// noteSmallest follows each change to the members, their profiles or their disks.
+func (m *Machine) noteSmallest() {
+	m.quota.SmallestMemory, m.quota.SmallestDisk = math.MaxInt64, math.MaxInt64
 	for _, member := range m.members {
+		if member.DiskBytes > 0 {
+			m.quota.SmallestDisk = min(m.quota.SmallestDisk, member.DiskBytes)
+		}
 		if member.Profile.MemoryBytes > 0 {
 			m.quota.SmallestMemory = min(m.quota.SmallestMemory, member.Profile.MemoryBytes)
 		}
+	}
+}
+
+// noteDisk takes a member's report of its disk.
+func (m *Machine) noteDisk(node uint64, bytes int64) {
+	if member := m.members.find(node); member != nil {
+		member.DiskBytes = bytes
+		m.noteSmallest()
 	}
 }

@@ -3,6 +3,7 @@ package fsm
 import (
 	"raftlist/fsm/command"
 	"raftlist/fsm/entry"
+	"raftlist/fsm/keyspace"
 	"raftlist/fsm/quota"
 	"raftlist/fsm/script"
 	"raftlist/fsm/script/lua"
@@ -12,6 +13,7 @@ import (
 type rules struct {
 	version entry.Version
 	command.Rules
+	charges keyspace.Charges
 	// undoes says that a script or transaction that meets a limit of ours is undone whole.
 	undoes bool
 	// ordinarySteps of each command do not count towards the end of a run or batch, whose size bounds them.
@@ -35,9 +37,9 @@ var rulesByVersion = [entry.Newest + 1]*rules{
 		},
 	},
 	2: {
-		version: 2, undoes: true, ordinarySteps: 512, timerSteps: 2048, lastPopBytes: 64 << 20,
+		version: 2, undoes: true, ordinarySteps: 512, timerSteps: 2048, lastPopBytes: 64 << 20, charges: measuredCharges,
 		Rules: command.Rules{
-			WeighsAllWork: true, OpSteps: 500_000_000, PagesLongMembers: true,
+			WeighsAllWork: true, OpSteps: 500_000_000, PagesLongMembers: true, HoldsBacklog: true,
 			TooMuchWork: "ERR too much work for one transaction, script or command; split it, or raise " + quota.LimitFactorSetting,
 		},
 		script: script.Rules{

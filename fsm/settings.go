@@ -15,32 +15,59 @@ const (
 	SetMaxMemory   = "raftlist.setmaxmemory"
 	GetLimitFactor = "raftlist.limitfactor"
 	SetLimitFactor = "raftlist.setlimitfactor"
+	// GetMaxDisk and SetMaxDisk are as those for memory.
+	GetMaxDisk = "raftlist.maxdisk"
+	SetMaxDisk = "raftlist.setmaxdisk"
 )
 
+// ReportDisk is the internal command by which a node tells how many bytes its disk has for data.
+const ReportDisk = "raftlist.disk"
+
 // settings has the handlers of those commands.
-type settings struct{ quota *quota.Quota }
+type settings struct {
+	quota    *quota.Quota
+	noteDisk func(node uint64, bytes int64)
+}
 
 func (s settings) module() command.Module {
 	return command.Module{Rows: []*command.Row{
-		{Name: GetMaxMemory, Arity: 1, Flags: command.Internal, Run: s.getMaxMemory},
-		{Name: SetMaxMemory, Arity: 2, Flags: command.Internal, Run: s.setMaxMemory},
+		{Name: GetMaxMemory, Arity: 1, Flags: command.Internal, Run: getBytes(s.quota.MemoryLimit)},
+		{Name: SetMaxMemory, Arity: 2, Flags: command.Internal, Run: setBytes(&s.quota.MaxMemory)},
 		{Name: GetLimitFactor, Arity: 1, Flags: command.Internal, Since: quota.LimitFactorSince, Run: s.getLimitFactor},
 		{Name: SetLimitFactor, Arity: 2, Flags: command.Internal, Since: quota.LimitFactorSince, Run: s.setLimitFactor},
+		{Name: GetMaxDisk, Arity: 1, Flags: command.Internal, Since: quota.DiskSince, Run: getBytes(s.quota.DiskLimit)},
+		{Name: SetMaxDisk, Arity: 2, Flags: command.Internal, Since: quota.DiskSince, Run: setBytes(&s.quota.MaxDisk)},
+		{Name: ReportDisk, Arity: 2, Flags: command.Internal, Since: quota.DiskSince, Run: s.reportDisk},
 	}}
 }
 
-func (s settings) getMaxMemory(c *command.Call) {
-	c.Out.BulkString(strconv.FormatInt(s.quota.MemoryLimit(), 10))
+func getBytes(limit func() int64) func(*command.Call) {
+	return func(c *command.Call) { c.Out.BulkString(strconv.FormatInt(limit(), 10)) }
 }
 
-func (s settings) setMaxMemory(c *command.Call) {
-	bytes, err := strconv.ParseUint(string(c.Args[1]), 10, 63)
+func setBytes(limit *int64) func(*command.Call) {
+	return func(c *command.Call) {
+		if bytes, ok := acceptBytes(c); ok {
+			*limit = bytes
+		}
+	}
+}
+
+func (s settings) reportDisk(c *command.Call) {
+	if bytes, ok := acceptBytes(c); ok {
+		s.noteDisk(c.Client.Node, bytes)
+	}
+}
+
+// acceptBytes reads the argument, and answers OK or an error.
+func acceptBytes(c *command.Call) (bytes int64, ok bool) {
+	n, err := strconv.ParseUint(string(c.Args[1]), 10, 63)
 	if err != nil {
 		c.Out.Error(command.ErrNotInteger)
-		return
+		return 0, false
 	}
-	s.quota.MaxMemory = int64(bytes)
 	c.Out.OK()
+	return int64(n), true
 }
 
 func (s settings) getLimitFactor(c *command.Call) {

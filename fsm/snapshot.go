@@ -88,7 +88,8 @@ func Restore(source io.Reader, store block.Store, table []block.Ref) (*Machine, 
 	m := New()
 	m.useBlocks(r, store, table)
 	if r.Require(version >= entry.Oldest, "version") {
-		m.rules, r.Version = rulesByVersion[version], version
+		m.setVersion(version)
+		r.Version = version
 	}
 	m.index, m.now = r.Uint(), entry.Time{Wall: r.Int(), Cluster: r.Int()}
 	m.quota.Decode(r, version)
@@ -132,6 +133,9 @@ func (s *Snapshot) encodeMembers(w *codec.Writer) {
 		if rulesByVersion[s.version].lastPopBytes > 0 {
 			m.pops.encode(w)
 		}
+		if s.version >= quota.DiskSince {
+			w.Int(m.DiskBytes)
+		}
 	}
 }
 
@@ -144,7 +148,10 @@ func (m *Machine) decodeMembers(r *codec.Reader) {
 		if m.rules.lastPopBytes > 0 {
 			member.pops.decode(r)
 		}
+		if m.Version() >= quota.DiskSince {
+			member.DiskBytes = r.Int()
+		}
 		m.members = append(m.members, member)
 	}
-	m.noteSmallestMemory()
+	m.noteSmallest()
 }

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"raftlist/fsm"
-	"raftlist/fsm/command"
 	"raftlist/fsm/entry"
 	"raftlist/fsm/reply"
 )
@@ -132,7 +131,7 @@ func TestAStreamReplyPastTheLimitTakesNothing(t *testing.T) {
 	for _, line := range []string{
 		"XREAD STREAMS" + often("s") + often("0"), "XREADGROUP GROUP g c STREAMS s" + often("s") + " >" + often("0"), "XCLAIM s g c 0" + often("1") + " FORCE",
 	} {
-		if expectReply(t, runEach(t, m, single(line)), command.ErrReplyTooLarge); m.Snapshot().DataDigest() != before {
+		if expectReply(t, runEach(t, m, single(line)), errReplyTooLarge); m.Snapshot().DataDigest() != before {
 			t.Fatalf("%.30s changed the data", line)
 		}
 	}

@@ -19,6 +19,7 @@ func (m *Machine) timersSet() int {
 // fireTimers does a bounded share of the work that is due. The leader appends entries until all is done.
 func (m *Machine) fireTimers(budget int) {
 	defer m.serveWaiters()
+	defer m.followMemory(m.quota.UsedBytes(), false)
 	for range budget {
 		at, key := m.keys.NextExpiry()
 		if at >= m.now.Wall {

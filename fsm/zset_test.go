@@ -58,7 +58,7 @@ func TestASortedSetPopTooLargeToReplyTakesNothing(t *testing.T) {
 	c := m.begin(command.Client{}, false, &out, command.Alone)
 	c.ReplyLimit = 1000
 	m.dispatch(c, listOp("ZPOPMIN k 2").Commands[0])
-	if left := runListOp(m, listOp("ZCARD k")); string(out.Bytes()) != "-"+command.ErrReplyTooLarge+"\r\n" || string(left) != ":2\r\n" {
+	if left := runListOp(m, listOp("ZCARD k")); string(out.Bytes()) != "-"+errReplyTooLarge+"\r\n" || string(left) != ":2\r\n" {
 		t.Errorf("the pop gave %.80q and left %q", out.Bytes(), left)
 	}
 }

@@ -92,7 +92,7 @@ type Call struct {
 func (e *Env) Begin(c *Call, rules *Rules, now entry.Time, who Client, out *reply.Writer, how Mode) {
 	*c = Call{}
 	c.env, c.rules, c.Keys, c.Out = e, rules, e.Keys, out
-	c.Now, c.Clock, c.Mode, c.Client, c.ReplyLimit = now.Wall, now.Cluster, how, who, out.Size()+maxReplyBytes
+	c.Now, c.Clock, c.Mode, c.Client, c.ReplyLimit = now.Wall, now.Cluster, how, who, out.Size()+c.MaxReplyBytes()
 }
 
 // Key returns a name as a key that may be kept.

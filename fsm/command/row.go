@@ -19,6 +19,8 @@ const (
 	ReadOnly
 	// Grows commands are refused at the memory limit.
 	Grows
+	// Lengthens marks the Grows commands that add to the list or stream at their first key, which the disk limit can refuse.
+	Lengthens
 	// Blocking commands may wait.
 	Blocking
 	// Fast commands take constant or logarithmic time.

@@ -15,6 +15,8 @@ type Rules struct {
 	TooMuchWork string
 	// PagesLongMembers says that a scan of a small value heeds COUNT if a member is long.
 	PagesLongMembers bool
+	// HoldsBacklog says that the data may be far larger than memory. Then the disk has a limit, and takes and replies follow the memory.
+	HoldsBacklog bool
 }
 
 // PagesLongMembers gives the rule of that name.

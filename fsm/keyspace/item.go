@@ -17,7 +17,7 @@ type Value interface {
 	TypeName() string
 	// Len is the number of elements, 1 for a string. A key whose value has none is removed, unless that is Lasting.
 	Len() int
-	// Bytes is the memory that the value is charged for. It depends on content alone, never on layout.
+	// Bytes is the size that the value's charges start from. It depends on content alone, never on layout.
 	Bytes() int64
 	// Clone returns a copy to change while a snapshot reads the original.
 	Clone() Value
@@ -56,7 +56,7 @@ type Item struct {
 	Value Value
 
 	expiresAt  int64
-	charged    int64
+	charged    Size
 	generation uint32
 	// place is 0 unless a recording knows the item. It is then saved, or its place among those created, counting from 1.
 	place int32
@@ -79,5 +79,5 @@ func (i *Item) ExpiresAt() int64 { return i.expiresAt }
 // Expired reports whether the key's life ended before now.
 func (i *Item) Expired(now int64) bool { return i.expiresAt != 0 && i.expiresAt < now }
 
-// Cost is the memory that the key and its value are charged for.
+// Cost is the whole size of the key and its value, wherever that is kept.
 func (i *Item) Cost() int64 { return ItemCost + int64(len(i.Name)) + i.Value.Bytes() }

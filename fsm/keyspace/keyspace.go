@@ -12,7 +12,7 @@ import (
 type database struct {
 	items    *hashtable.Map[*Item]
 	expiries timers.Set[string]
-	bytes    int64
+	size     Size
 }
 
 func newDatabase() database {
@@ -38,8 +38,9 @@ type Keyspace struct {
 	Expired int64
 
 	databases [entry.Databases]database
-	// bytes is the sum of the databases' own.
-	bytes    int64
+	// size is the sum of the databases' own.
+	size     Size
+	charges  Charges
 	observer Observer
 	store    block.Store
 	// Items of an earlier generation may belong to a snapshot.
@@ -187,7 +188,7 @@ func (k *Keyspace) release(item *Item) {
 	}
 	k.recent = nil
 	db := &k.databases[item.DB]
-	k.charge(item, 0)
+	k.charge(item.DB, Size{}.Less(item.charged))
 	if item.expiresAt != 0 {
 		db.expiries.Remove(item.expiresAt, item.Name)
 	}
@@ -204,9 +205,7 @@ func (k *Keyspace) Settle() {
 		case isSpent(item.Value):
 			k.remove(item.Key)
 		default:
-			cost := item.Cost()
-			k.charge(item, cost)
-			item.charged = cost
+			k.recharge(item)
 			k.seal(item)
 		}
 	}
@@ -219,22 +218,13 @@ func (k *Keyspace) Flush(db int) {
 	if k.log != nil {
 		k.noteFlush(db)
 	}
-	k.bytes -= k.databases[db].bytes
+	k.size = k.size.Less(k.databases[db].size)
 	k.databases[db], k.recent = newDatabase(), nil
 }
 
 // Len is the number of keys in a database, and of those with an expiry.
 func (k *Keyspace) Len(db int) (keys, expiring int) {
 	return k.databases[db].items.Len(), k.databases[db].expiries.Len()
-}
-
-// Bytes is the memory charged for all keys.
-func (k *Keyspace) Bytes() int64 { return k.bytes }
-
-// charge counts cost in place of what the item was last charged.
-func (k *Keyspace) charge(item *Item, cost int64) {
-	k.databases[item.DB].bytes += cost - item.charged
-	k.bytes += cost - item.charged
 }
 
 // Scan is ScanStored without the keys that have expired.

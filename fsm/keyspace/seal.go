@@ -20,7 +20,7 @@ func (k *Keyspace) SealInto(store block.Store) { k.store = store }
 // seal takes an item that no snapshot shares.
 func (k *Keyspace) seal(item *Item) {
 	if value, ok := item.Value.(Sealable); ok && k.store != nil {
-		if blockBytes := k.store.BlockBytes(value.SealableBytes(), k.bytes); blockBytes > 0 {
+		if blockBytes := k.store.BlockBytes(value.SealableBytes(), k.size.Backlog); blockBytes > 0 {
 			value.Seal(k.store, blockBytes)
 		}
 	}

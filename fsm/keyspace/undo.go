@@ -67,12 +67,12 @@ func (k *Keyspace) noteRelease(item *Item) {
 		k.save(savedItem{was: *item}, item.Name)
 	}
 	if item.Value != nil {
-		k.log.Bytes += item.Value.Bytes()
+		k.log.Bytes += k.SizeOf(item.Value).Memory
 	}
 }
 
 func (k *Keyspace) noteFlush(db int) {
-	k.log.Bytes += k.databases[db].bytes
+	k.log.Bytes += k.databases[db].size.Memory
 	if k.flushed == nil {
 		k.flushed = map[int]database{}
 	}
@@ -109,7 +109,7 @@ func (k *Keyspace) End(undone bool) {
 func (k *Keyspace) revert() {
 	k.ExpiriesSet, k.Expired = k.expiriesSetBefore, k.expiredBefore
 	for db, was := range k.flushed {
-		k.bytes += was.bytes - k.databases[db].bytes
+		k.size.add(was.size.Less(k.databases[db].size))
 		k.databases[db], k.recent = was, nil
 	}
 	for _, item := range k.created {
@@ -140,8 +140,7 @@ func (k *Keyspace) restore(item *Item) {
 	if item.expiresAt != 0 {
 		db.expiries.Add(item.expiresAt, item.Name)
 	}
-	db.bytes += item.charged
-	k.bytes += item.charged
+	k.charge(item.DB, item.charged)
 }
 
 func (k *Keyspace) stopRecording() {

@@ -21,9 +21,11 @@ const ErrOutOfMemory = "OOM command not allowed when used memory > 'maxmemory'."
 
 // Settings are the operator's choices that change results.
 type Settings struct {
-	// MaxMemory is the limit that was set, or 0 for the default.
-	MaxMemory   int64
-	LimitFactor int
+	// MaxMemory and MaxDisk are the limits that were set, or 0 for the defaults.
+	MaxMemory, MaxDisk int64
+	LimitFactor        int
+	// Drawn is how much of their overdraft takes have used. It is no choice, but is saved and undone with them.
+	Drawn int64
 }
 
 // Encode writes the settings that a version has.
@@ -31,6 +33,10 @@ func (s Settings) Encode(w *codec.Writer, version entry.Version) {
 	w.Int(s.MaxMemory)
 	if version >= LimitFactorSince {
 		w.Count(s.LimitFactor)
+	}
+	if version >= DiskSince {
+		w.Int(s.MaxDisk)
+		w.Int(s.Drawn)
 	}
 }
 
@@ -41,45 +47,54 @@ func (s *Settings) Decode(r *codec.Reader, version entry.Version) {
 		s.LimitFactor = r.Below(MaxLimitFactor + 1)
 		r.Require(s.LimitFactor > 0, "limit factor")
 	}
+	if version >= DiskSince {
+		s.MaxDisk, s.Drawn = r.Int(), r.Int()
+	}
 }
 
-// Usage tells the memory that is charged for the data, and for the script cache.
-type Usage func() (data, cache int64)
+// State tells what is charged: memory for the data and for the script cache, and disk space for the backlog.
+type State interface {
+	DataBytes() int64
+	CacheBytes() int64
+	BacklogBytes() int64
+}
 
 // Quota measures the state against the settings.
 type Quota struct {
 	Settings
-	// SmallestMemory is the least that a member has, or MaxInt64 until one has told its own.
-	SmallestMemory int64
+	// SmallestMemory and SmallestDisk are the least that a member has for data, or MaxInt64 until one has told its own.
+	SmallestMemory, SmallestDisk int64
 
-	usage Usage
+	state State
 }
 
 // New returns a quota with the default settings.
-func New(usage Usage) *Quota {
-	return &Quota{LimitFactor: 1, SmallestMemory: math.MaxInt64, usage: usage}
+func New(state State) *Quota {
+	return &Quota{LimitFactor: 1, SmallestMemory: math.MaxInt64, SmallestDisk: math.MaxInt64, state: state}
 }
 
 // MemoryLimit is by default a quarter of the smallest member's memory. That leaves room
-// for the garbage collector and for a second copy while a snapshot is taken or installed.
+// for the garbage collector and for a second copy of what changes while a snapshot is taken.
 func (q *Quota) MemoryLimit() int64 {
 	if q.MaxMemory > 0 {
 		return q.MaxMemory
 	}
-	return q.SmallestMemory / 4
+	return q.defaultMemoryLimit()
+}
+
+// defaultMemoryLimit also follows the disk, which has to hold two snapshots beside the backlog.
+func (q *Quota) defaultMemoryLimit() int64 {
+	if q.SmallestDisk == math.MaxInt64 {
+		return q.SmallestMemory / 4
+	}
+	return min(q.SmallestMemory/4, q.SmallestDisk/8)
 }
 
 // UsedBytes is the memory that counts against the limit.
-func (q *Quota) UsedBytes() int64 {
-	data, cache := q.usage()
-	return data + cache
-}
+func (q *Quota) UsedBytes() int64 { return q.state.DataBytes() + q.state.CacheBytes() }
 
 // DataBytes is UsedBytes without the script cache.
-func (q *Quota) DataBytes() int64 {
-	data, _ := q.usage()
-	return data
-}
+func (q *Quota) DataBytes() int64 { return q.state.DataBytes() }
 
 // HasRoom reports whether so many more bytes stay within the limit.
 func (q *Quota) HasRoom(bytes int64) bool { return bytes <= q.MemoryLimit()-q.UsedBytes() }

@@ -74,8 +74,6 @@ func explainScaledBound(limit lua.Limit, limits lua.Limits) string {
 		return "ERR the script passed its limit on nested calls and values" + advice
 	case lua.ResultsLimit:
 		return fmt.Sprintf("ERR too many results to unpack: the script passed its limit of %d values at once%s", limits.Results, advice)
-	case lua.ReplyLimit:
-		return "ERR the script's result passed the limit on a reply, and nothing was changed; return less"
 	case lua.SourceLimit:
 		return "ERR loadstring was given a source that is too long or too complex, and nothing was changed"
 	}

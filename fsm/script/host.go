@@ -1,6 +1,7 @@
 package script
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"slices"
 
@@ -41,6 +42,7 @@ func (s *Scripts) runScript(c *command.Call, cached *cachedScript, keyCount int)
 	*host = scriptHost{inner: *c, dispatcher: s.dispatcher, rules: rules, limits: request.Limits, readOnly: cached.program.ReadOnly || !c.Row.Is(command.Write), stepsBefore: c.Steps}
 	if host.inner.Mode = command.InScript; rules.ObeysShebang && cached.program.AllowsOOM {
 		host.inner.Overdraft = scriptOverdraft
+		c.AllowOOM()
 	}
 	outcome := s.runner.Run(request, host, c.Out)
 	c.Spend(outcome.Steps)
@@ -76,8 +78,11 @@ func (h *scriptHost) Resolve(args [][]byte) *command.Row {
 func (h *scriptHost) Random() *rand.Rand { return h.inner.Random() }
 
 func (h *scriptHost) Explain(limit lua.Limit) string {
-	if limit == lua.CommandLimit {
+	switch limit {
+	case lua.CommandLimit:
 		return h.inner.LimitMet
+	case lua.ReplyLimit:
+		return fmt.Sprintf("ERR the script's result passed the limit on a reply, %d MiB, and nothing was changed; return less", h.inner.MaxReplyBytes()>>20)
 	}
 	whole := h.limits
 	whole.Steps += h.stepsBefore

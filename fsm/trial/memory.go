@@ -21,13 +21,14 @@ type memory struct {
 	used, usedBeforeScript int64
 	// overdrawn says that a command of the script did not fit, and beganOverdrawn that its first write did not.
 	overdrawn, beganOverdrawn bool
-	removed                   bool
+	removed, allowsOOM        bool
 }
 
 // BeginScript starts judging a script, of which a transaction can have several.
 func (t *Trial) BeginScript() {
 	used := t.quota.DataBytes()
 	t.memory = memory{usedAtStart: t.memory.usedAtStart, used: used, usedBeforeScript: used}
+	t.scriptDisk = t.newDisk()
 }
 
 // Overdraw notes that a script goes on past the memory limit.
@@ -35,8 +36,21 @@ func (t *Trial) Overdraw(hasWritten bool) {
 	t.memory.overdrawn, t.memory.beganOverdrawn = true, t.memory.beganOverdrawn || !hasWritten
 }
 
-// ScriptFits reports whether a script may leave the data at its size.
-func (t *Trial) ScriptFits() bool {
+// AllowOOM notes that the script under way has asked to run at the limits.
+func (t *Trial) AllowOOM() { t.memory.allowsOOM = true }
+
+// JudgeScript returns an error reply unless a script may leave the data at its size.
+func (t *Trial) JudgeScript() (problem string) {
+	switch {
+	case !t.scriptFitsMemory():
+		return quota.ErrOutOfMemory
+	case !t.scriptFitsDisk(t.memory.allowsOOM):
+		return quota.ErrOutOfDisk
+	}
+	return ""
+}
+
+func (t *Trial) scriptFitsMemory() bool {
 	m := &t.memory
 	if !m.overdrawn || m.used <= m.usedBeforeScript {
 		return true
@@ -51,11 +65,16 @@ func (t *Trial) ScriptFits() bool {
 	return t.quota.HasRoom(-overdraft * int64(t.quota.LimitFactor))
 }
 
-// CheckMemory follows each write. It returns an error reply if the trial takes too much memory,
-// in its log and past the memory limit together.
-func (t *Trial) CheckMemory() (problem string) {
-	m, used := &t.memory, t.quota.DataBytes()
-	m.used, m.removed = used, m.removed || used < m.used
+// CheckWrite follows each write. It returns an error reply if the trial goes too far past the disk
+// limit, or takes too much memory in its log and past the memory limit together.
+func (t *Trial) CheckWrite() (problem string) {
+	m, used, backlog := &t.memory, t.quota.DataBytes(), t.quota.BacklogBytes()
+	freed := used < m.used
+	m.used, m.removed = used, m.removed || freed || backlog < t.scriptDisk.backlog
+	t.transactionDisk.follow(backlog, freed)
+	if t.scriptDisk.follow(backlog, freed); t.strays() {
+		return quota.ErrOutOfDisk
+	}
 	taken := used + t.Log.Bytes
 	if taken-m.usedAtStart <= overdraftBytes {
 		return ""

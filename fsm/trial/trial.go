@@ -23,7 +23,9 @@ type Trial struct {
 
 	open   bool
 	memory memory
-	parts  []Part
+	// transactionDisk covers the whole trial, and scriptDisk its latest script.
+	transactionDisk, scriptDisk disk
+	parts                       []Part
 
 	quota          *quota.Quota
 	settingsBefore quota.Settings
@@ -44,7 +46,9 @@ func (t *Trial) Open() {
 	if t.open {
 		return
 	}
-	t.open, t.memory = true, memory{usedAtStart: t.quota.DataBytes()}
+	used := t.quota.DataBytes()
+	t.open, t.memory = true, memory{usedAtStart: used, used: used}
+	t.transactionDisk, t.scriptDisk = t.newDisk(), disk{}
 	t.settingsBefore, t.seedBefore = t.quota.Settings, *t.seed
 	for _, part := range t.parts {
 		part.Begin(&t.Log)

@@ -174,7 +174,7 @@ func Store(c *command.Call, members []Scored, emptyCost, memberCost int64, build
 	}
 	growth := emptyCost + int64(len(members))*memberCost + int64(nameBytes)
 	if old != nil {
-		growth -= old.Value.Bytes()
+		growth -= min(old.Value.Bytes(), c.Keys.SizeOf(old.Value).Memory)
 	} else {
 		growth += keyspace.ItemCost + int64(len(name))
 	}

@@ -100,24 +100,28 @@ func (k handlers) copyKey(c *command.Call) {
 		return
 	}
 	value, bytes := source.Value, source.Value.Bytes()
-	if k.Queues.Admits(c, key, value) && fitsInPlaceOf(c, old, bytes) && c.Afford(copySteps(value)) {
+	if k.Queues.Admits(c, key, value) && fitsInPlaceOf(c, old, c.Keys.SizeOf(value)) && c.Afford(copySteps(value)) {
 		copied := codec.Copy(bytes, value.Encode, func(r *codec.Reader) keyspace.Value { return k.Decode(value.Kind(), r) })
 		c.SetExpiry(k.replace(c, key, copied), source.ExpiresAt())
 		c.Out.Int(1)
 	}
 }
 
-// fitsInPlaceOf is Call.Fits for a value that replaces an item, which may be nil. A script is judged by
-// the memory that it ends with, but one command of it may not overdraw by more than its arguments could.
-func fitsInPlaceOf(c *command.Call, old *keyspace.Item, bytes int64) bool {
+// fitsInPlaceOf checks both limits for a value that replaces an item, which may be nil. A script is
+// judged by what it ends with, but one command of it may not overdraw by more than its arguments could.
+func fitsInPlaceOf(c *command.Call, old *keyspace.Item, size keyspace.Size) bool {
 	if old != nil {
-		bytes -= old.Value.Bytes()
+		size = size.Less(c.Keys.SizeOf(old.Value))
 	}
-	if bytes > command.MaxCommandBytes && !c.HasRoom(bytes) {
+	switch {
+	case size.Memory > command.MaxCommandBytes && !c.HasRoom(size.Memory):
 		c.MeetLimit(quota.ErrOutOfMemory)
-		return false
+	case size.Backlog > command.MaxCommandBytes && !c.HasDiskRoom(size.Backlog):
+		c.MeetLimit(quota.ErrOutOfDisk)
+	default:
+		return (size.Memory <= 0 || c.Fits(size.Memory)) && (size.Backlog <= 0 || c.FitsDisk(size.Backlog))
 	}
-	return bytes <= 0 || c.Fits(bytes)
+	return false
 }
 
 // replace gives a key another value. As with RENAME, the name keeps its leases and delayed elements.

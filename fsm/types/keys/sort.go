@@ -246,7 +246,8 @@ func (k handlers) storeSorted(s *sorter, elements iter.Seq[string]) {
 		bytes += deque.ElementCost + int64(len(text))
 	}
 	key, old := s.Key(s.destination), s.Find(s.destination)
-	if !fitsInPlaceOf(s.Call, old, bytes) || !s.holds(bytes) || !s.Afford(int(bytes/command.ArgumentBytesPerStep)) {
+	// The list is built in memory, and sealed only afterwards.
+	if !fitsInPlaceOf(s.Call, old, keyspace.Size{Memory: bytes, Backlog: block.Backlog(bytes)}) || !s.holds(bytes) || !s.Afford(int(bytes/command.ArgumentBytesPerStep)) {
 		return
 	}
 	stored := &deque.Deque{}

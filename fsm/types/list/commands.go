@@ -11,8 +11,8 @@ import (
 type Queues interface {
 	// Admits reports whether a list, which may be nil, takes count more elements, and answers with an error if not.
 	Admits(c *command.Call, name []byte, item *keyspace.Item, count int) bool
-	// CanClaim reports whether elements can move from source to a destination, and answers with an error if not.
-	CanClaim(c *command.Call, source *keyspace.Item, destination []byte) bool
+	// CanClaim reports whether count elements can move from source to a destination, and answers with an error if not.
+	CanClaim(c *command.Call, source *keyspace.Item, destination []byte, count int) bool
 	// Claim returns the tags, if any, for count elements that are about to move, in the order taken.
 	Claim(c *command.Call, source, destination *keyspace.Item, from deque.End, count int) []uint64
 	// Untag is given the tag of each element that is removed or overwritten. Removed then names their list.
@@ -36,17 +36,17 @@ const (
 func Module(queues Queues) command.Module {
 	h := &handlers{queues, queues.Untag}
 	return command.Module{Kind: Kind, Decode: decodeList, Rows: []*command.Row{
-		{Name: "lpush", Arity: -3, Flags: command.Write | command.Grows | command.Fast, Keys: command.OneKey, Group: "list", Run: h.push(deque.Left, true),
+		{Name: "lpush", Arity: -3, Flags: command.Write | command.Grows | command.Lengthens | command.Fast, Keys: command.OneKey, Group: "list", Run: h.push(deque.Left, true),
 			Syntax: "key element [element ...]", Summary: "Adds each element in turn at the left of a list, creating it if need be."},
-		{Name: "rpush", Arity: -3, Flags: command.Write | command.Grows | command.Fast, Keys: command.OneKey, Group: "list", Run: h.push(deque.Right, true),
+		{Name: "rpush", Arity: -3, Flags: command.Write | command.Grows | command.Lengthens | command.Fast, Keys: command.OneKey, Group: "list", Run: h.push(deque.Right, true),
 			Syntax: "key element [element ...]", Summary: "Adds each element in turn at the right of a list, creating it if need be."},
-		{Name: "lpushx", Arity: -3, Flags: command.Write | command.Grows | command.Fast, Keys: command.OneKey, Group: "list", Run: h.push(deque.Left, false),
+		{Name: "lpushx", Arity: -3, Flags: command.Write | command.Grows | command.Lengthens | command.Fast, Keys: command.OneKey, Group: "list", Run: h.push(deque.Left, false),
 			Syntax: "key element [element ...]", Summary: "Like LPUSH, but leaves a missing list missing."},
-		{Name: "rpushx", Arity: -3, Flags: command.Write | command.Grows | command.Fast, Keys: command.OneKey, Group: "list", Run: h.push(deque.Right, false),
+		{Name: "rpushx", Arity: -3, Flags: command.Write | command.Grows | command.Lengthens | command.Fast, Keys: command.OneKey, Group: "list", Run: h.push(deque.Right, false),
 			Syntax: "key element [element ...]", Summary: "Like RPUSH, but leaves a missing list missing."},
-		{Name: "linsert", Arity: 5, Flags: command.Write | command.Grows, Keys: command.OneKey, Group: "list", Run: h.insert,
+		{Name: "linsert", Arity: 5, Flags: command.Write | command.Grows | command.Lengthens, Keys: command.OneKey, Group: "list", Run: h.insert,
 			Syntax: "key <BEFORE | AFTER> pivot element", Summary: "Adds an element beside the leftmost one that equals pivot."},
-		{Name: "lset", Arity: 4, Flags: command.Write | command.Grows, Keys: command.OneKey, Group: "list", Run: h.set,
+		{Name: "lset", Arity: 4, Flags: command.Write | command.Grows | command.Lengthens, Keys: command.OneKey, Group: "list", Run: h.set,
 			Syntax: "key index element", Summary: "Overwrites the element at an index."},
 		{Name: "ltrim", Arity: 4, Flags: command.Write, Keys: command.OneKey, Group: "list", Run: h.trim,
 			Syntax: "key start stop", Summary: "Keeps only the elements from start to stop, both included."},

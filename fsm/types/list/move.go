@@ -3,6 +3,7 @@ package list
 import (
 	"slices"
 
+	"raftlist/fsm/block"
 	"raftlist/fsm/command"
 	"raftlist/fsm/keyspace"
 	"raftlist/fsm/types/list/deque"
@@ -88,10 +89,20 @@ func (h *handlers) carryOut(c *command.Call, m move) {
 	default:
 		count := min(m.most, source.Len())
 		destination, ok := Find(c, c.Args[2])
-		if ok && (source == destination || h.queues.Admits(c, c.Args[2], destination, count) && h.queues.CanClaim(c, source, c.Args[2])) && ReplyHolds(c, Of(source), m.from, count, 0) {
+		if ok && (source == destination || h.queues.Admits(c, c.Args[2], destination, count) && h.queues.CanClaim(c, source, c.Args[2], count) && memoryHolds(c, source, destination)) && ReplyHolds(c, Of(source), m.from, count, 0) {
 			h.transfer(c, m, source, destination, count)
 		}
 	}
+}
+
+// memoryHolds answers with an error if a move would take more memory and takes have used up theirs.
+func memoryHolds(c *command.Call, source, destination *keyspace.Item) bool {
+	grows := destination == nil || Of(source).Bytes() > block.Allowance && Of(destination).Bytes() < block.Allowance
+	if grows && c.TakeRoom(0) <= 0 {
+		c.RefuseTake()
+		return false
+	}
+	return true
 }
 
 // transfer moves count elements, and answers with them as they stand in the destination, from the left.

@@ -19,7 +19,7 @@ type handlers struct {
 func (all *Queues) Module() command.Module {
 	h := &handlers{store: all.store, policies: all.policies, flow: all.flow, view: all.view}
 	return command.Module{Rows: []*command.Row{
-		{Name: "q.push", Arity: -3, Flags: command.Write | command.Grows | command.Fast, Keys: command.OneKey, Group: "queue", Run: h.push,
+		{Name: "q.push", Arity: -3, Flags: command.Write | command.Grows | command.Lengthens | command.Fast, Keys: command.OneKey, Group: "queue", Run: h.push,
 			Syntax:  "key element [DEDUP id] [DELAY milliseconds] [LEFT | RIGHT]",
 			Summary: "Adds an element, by default at the right. Returns 1, or 0 if the id was seen on this key within the dedup window."},
 		{Name: "q.take", Arity: -3, Flags: command.Write | command.Blocking, Keys: command.Keys{CountAt: 1}, Group: "queue", Run: h.take,

@@ -28,9 +28,14 @@ func (f *flow) admitsLength(c *command.Call, key keyspace.Key, length int) bool 
 	return true
 }
 
-// CanClaim answers with an error if moved elements would each have to remember a long name.
-func (f *flow) CanClaim(c *command.Call, source *keyspace.Item, destination []byte) bool {
-	if len(source.Name) > maxKeyBytes && f.policies.setting(c, c.BorrowKey(destination), reclaimAfterField) > 0 {
+// CanClaim answers with an error if moved elements would each have to remember a long name, or memory has no room for their deadlines.
+func (f *flow) CanClaim(c *command.Call, source *keyspace.Item, destination []byte, count int) bool {
+	key := c.BorrowKey(destination)
+	if int64(count-1)*int64(holdCost+len(source.Name)) >= f.store.takeRoom(c, key) && f.policies.setting(c, key, reclaimAfterField) > 0 {
+		c.RefuseTake()
+		return false
+	}
+	if len(source.Name) > maxKeyBytes && f.policies.setting(c, key, reclaimAfterField) > 0 {
 		c.MeetLimit("ERR the destination has reclaim-after, so the source's key can be at most 1024 bytes")
 		return false
 	}

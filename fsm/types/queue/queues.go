@@ -42,6 +42,9 @@ func (all *Queues) View(now int64) View { return all.view.at(now) }
 // Bytes is the memory charged for the queues and policies.
 func (all *Queues) Bytes() int64 { return all.store.states.Bytes() + all.policies.bytes }
 
+// SetCharges counts every queue anew.
+func (all *Queues) SetCharges(charges keyspace.Charges) { all.store.states.SetCharges(charges) }
+
 // BytesOf is the memory charged for what a key has beside its list and its policy.
 func (all *Queues) BytesOf(key keyspace.Key) int64 {
 	if item := all.store.item(key); item != nil {

@@ -85,6 +85,10 @@ func (h *handlers) take(c *command.Call) {
 func (h *handlers) leaseOut(c *command.Call, item *keyspace.Item, t takeRequest, count int) {
 	const receiptBytes = 96
 	elements := list.Of(item)
+	if count = h.store.leasable(c, item, t.end, count); count == 0 {
+		c.RefuseTake()
+		return
+	}
 	if !list.ReplyHolds(c, elements, t.end, count, receiptBytes+len(item.Name)) {
 		return
 	}

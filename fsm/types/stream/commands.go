@@ -19,7 +19,7 @@ func Module() command.Module {
 	const write, grows, fast = command.Write, command.Write | command.Grows, command.Fast
 	second := command.Keys{First: 2, Last: 2, Step: 1}
 	rows := []*command.Row{
-		{Name: "xadd", Arity: -5, Flags: grows | fast, Keys: command.OneKey, Run: add,
+		{Name: "xadd", Arity: -5, Flags: grows | command.Lengthens | fast, Keys: command.OneKey, Run: add,
 			Syntax:  "key [NOMKSTREAM] [<MAXLEN | MINID> [= | ~] threshold [LIMIT count]] <* | id> field value [field value ...]",
 			Summary: "Appends an entry to a stream, trims that as XTRIM does, and returns the entry's id."},
 		{Name: "xtrim", Arity: -4, Flags: write, Keys: command.OneKey, Run: trim,

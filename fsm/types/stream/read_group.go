@@ -107,11 +107,16 @@ func (r *readRequest) measure(c *command.Call, shares []share) (replying int, ok
 	for i := range shares {
 		s := &shares[i]
 		from, sofar, before := streamOf(s.item), earlier[s.group], size.bytes
+		room := r.takeable(c, s.group)
 		c.Weigh(2 * from.searchSteps())
 		if s.wantsHistory() {
 			_, _, ok = size.addEntries(history(c, from, s.group, findConsumer(c, s.group, r.consumer), s.after), r.most)
 			ok = ok && size.add(sofar.bytes)
-		} else if s.count, sofar.last, ok = size.addEntries(from.unread(s.group, sofar.last), r.most); s.count > 0 {
+		} else if s.count, sofar.last, ok = size.addEntries(from.unread(s.group, sofar.last), max(room, 1)); s.count > 0 {
+			if room == 0 {
+				c.RefuseTake()
+				return 0, false
+			}
 			earlier[s.group] = given{sofar.last, sofar.bytes + size.bytes - before}
 		} else if ok {
 			continue
@@ -122,6 +127,18 @@ func (r *readRequest) measure(c *command.Call, shares []share) (replying int, ok
 		replying++
 	}
 	return replying, true
+}
+
+// takeable is how many new entries of one stream the call may take, which memory must have room to keep pending.
+func (r *readRequest) takeable(c *command.Call, g *group) int {
+	room := c.TakeRoom(g.bytes)
+	switch {
+	case r.noAck:
+		return r.most
+	case room <= 0:
+		return 0
+	}
+	return min(r.most, int(room/pendingCost)/len(r.keys)+1)
 }
 
 // history yields the entries after an id that are pending with a consumer, which may be nil. A deleted one has a nil body.

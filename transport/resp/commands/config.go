@@ -16,11 +16,12 @@ import (
 	"raftlist/fsm/reply"
 )
 
-const maxMemory = "maxmemory"
+const maxMemory, maxDisk = "maxmemory", "maxdisk"
 
 // replicatedSettings belong to the cluster. Each has internal commands to get and to set it.
 var replicatedSettings = []struct{ name, get, set string }{
 	{maxMemory, fsm.GetMaxMemory, fsm.SetMaxMemory},
+	{maxDisk, fsm.GetMaxDisk, fsm.SetMaxDisk},
 	{quota.LimitFactorSetting, fsm.GetLimitFactor, fsm.SetLimitFactor},
 }
 
@@ -229,7 +230,7 @@ func setReplicated(c *Call, numbers map[string]int64) (ok bool) {
 
 func takesNumber(name string) bool {
 	_, local := findLocal(name)
-	return local || name == maxMemory || name == quota.LimitFactorSetting
+	return local || name == maxMemory || name == maxDisk || name == quota.LimitFactorSetting
 }
 
 func findLocal(name string) (setting localSetting, ok bool) {
@@ -239,7 +240,7 @@ func findLocal(name string) (setting localSetting, ok bool) {
 
 // checkSetting returns the number that a setting is to have, if it takes one, or the reason for refusing the value.
 func checkSetting(c *Call, name string, value []byte) (number int64, known bool, reason string) {
-	if name == maxMemory {
+	if name == maxMemory || name == maxDisk {
 		number, ok := parseMemory(keyword(value))
 		if !ok {
 			reason = "argument must be a memory value"
