@@ -16,6 +16,12 @@ func (s *Snapshot) DataDigest() uint64 {
 	return digest
 }
 
+// EncodeBackup is Encode and DataDigest in one pass over the blocks.
+func (s *Snapshot) EncodeBackup(sink io.Writer) (dataDigest uint64, err error) {
+	_, err = s.encode(codec.NewWriter(sink), func(w *codec.Writer) { dataDigest = w.Section(s.encodeData) })
+	return dataDigest, err
+}
+
 // Keys is the number of keys in all databases.
 func (s *Snapshot) Keys() (count int) {
 	for _, db := range s.keys {

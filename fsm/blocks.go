@@ -29,7 +29,7 @@ func (s *Snapshot) EncodeLocal(sink io.Writer, table []block.Ref) error {
 			return place
 		})
 	}
-	_, err := s.encode(w)
+	_, err := s.encode(w, s.encodeData)
 	return err
 }
 

@@ -50,17 +50,17 @@ func (m *Machine) Snapshot() *Snapshot {
 // Encode writes the snapshot and returns its checksum. Equal states give
 // equal bytes, so the checksum is also a digest by which to compare nodes.
 func (s *Snapshot) Encode(sink io.Writer) (digest uint64, err error) {
-	return s.encode(codec.NewWriter(sink))
+	return s.encode(codec.NewWriter(sink), s.encodeData)
 }
 
-func (s *Snapshot) encode(w *codec.Writer) (checksum uint64, err error) {
+func (s *Snapshot) encode(w *codec.Writer, encodeData func(*codec.Writer)) (checksum uint64, err error) {
 	w.Text(snapshotMagic)
 	w.Uint(uint64(s.version))
 	w.Uint(s.Index)
 	w.Int(s.now.Wall)
 	w.Int(s.now.Cluster)
 	s.settings.Encode(w, s.version)
-	s.encodeData(w)
+	encodeData(w)
 	w.Uint(s.cluster)
 	s.encodeMembers(w)
 	s.lines.Encode(w)

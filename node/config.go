@@ -53,6 +53,16 @@ type Config struct {
 	Logger     *slog.Logger
 	// WallClock is the source of Unix time, for key expiry and TIME. Nil is the system's clock.
 	WallClock func() time.Time
+	// BlockBytes returns the size of the blocks to seal a list or stream into, or 0 to leave it in memory.
+	// It takes the value's size and the whole backlog's. Nil seals only a backlog that is large for the machine.
+	BlockBytes func(valueBytes, backlogBytes int64) int
+}
+
+func (c Config) sealPolicy(memoryBytes int64) store.SealPolicy {
+	if c.BlockBytes != nil {
+		return c.BlockBytes
+	}
+	return store.DefaultSealPolicy(memoryBytes)
 }
 
 func listen(address, flag string) (net.Listener, error) {

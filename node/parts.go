@@ -37,8 +37,9 @@ type parts struct {
 func assemble(life context.Context, config Config, dir *store.Dir, profile entry.Profile, fatal func(error)) *parts {
 	self := dir.Identity().Node
 	n := &parts{dir: dir, logger: config.Logger, outbox: outbox.New(self, dir.Boot(), profile), followers: write.NewFollowers()}
+	dir.Blocks().SealBy(config.sealPolicy(profile.MemoryBytes))
 	n.server = resp.NewServer(n, config.Logger)
-	n.replica = replica.New(life, replica.Config{Self: self, Boot: dir.Boot(), Dir: dir, Outbox: n.outbox, Followers: n.followers,
+	n.replica = replica.New(life, replica.Config{Self: self, Boot: dir.Boot(), Dir: dir, Blocks: dir.Blocks(), Outbox: n.outbox, Followers: n.followers,
 		Subscribers: n.server.Subscribers(), Monitors: n.server.Monitors(), WallClock: config.WallClock, Fatal: fatal})
 	n.reader = read.NewReader(self, n.replica)
 	n.admin = admin.New(admin.Config{Self: self, Profile: profile, Release: config.Version, Dir: dir, Replica: n.replica, Outbox: n.outbox, Logger: config.Logger})

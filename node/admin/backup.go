@@ -6,10 +6,10 @@ import (
 	"math"
 	"time"
 
-	"raftlist/fsm"
 	"raftlist/fsm/entry"
 	"raftlist/fsm/reply"
 	"raftlist/node/rebuild"
+	"raftlist/node/replica"
 	"raftlist/transport/pause"
 	"raftlist/transport/resp/session"
 )
@@ -47,10 +47,14 @@ func (b backups) stream(ctx context.Context, _ [][]byte, out *reply.Writer, flus
 	default:
 		return errors.New("this node is busy with other backups; wait for them, or use another node")
 	}
-	state, millis, err := b.currentState(ctx, conn)
+	locked, err := b.currentState(ctx, conn)
 	if err != nil {
 		return err
 	}
+	millis := locked.Machine.Now().Wall
+	state, release := locked.Snapshot()
+	locked.Unlock()
+	defer release()
 	if err := rebuild.WriteBackup(bulkStream{ctx, out, flush}, state, millis); err != nil {
 		return err
 	}
@@ -58,30 +62,28 @@ func (b backups) stream(ctx context.Context, _ [][]byte, out *reply.Writer, flus
 	return nil
 }
 
-// currentState holds every write acknowledged so far: it passes a command
+// currentState is locked, and holds every write acknowledged so far: it passes a command
 // through the log, and waits until this node has applied that command.
-func (b backups) currentState(ctx context.Context, conn uint64) (state *fsm.Snapshot, millis int64, err error) {
+func (b backups) currentState(ctx context.Context, conn uint64) (replica.State, error) {
 	opened := b.outbox.Open(conn)
 	defer opened.Close()
 	ops := entry.Ops(nil).Append(entry.Op{Commands: []entry.Command{{Args: [][]byte{[]byte("time")}}}})
 	for result := (session.Result{}); result.Done == 0; {
 		opened.Submit(ops)
 		if result = <-opened.Results(); result.Ending != session.Answered {
-			return nil, 0, errors.New("this node cannot reach a majority, so its data may be out of date; try again, or use another node")
+			return replica.State{}, errors.New("this node cannot reach a majority, so its data may be out of date; try again, or use another node")
 		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, catchUpTime)
 	defer cancel()
 	for ; ctx.Err() == nil; pause.For(ctx, catchUpPause) {
 		locked := b.replica.Lock()
-		if m := locked.Machine; opened.CaughtUp(m.Member(b.self).Last) {
-			state, millis = m.Snapshot(), m.Now().Wall
+		if opened.CaughtUp(locked.Machine.Member(b.self).Last) {
+			return locked, nil
 		}
-		if locked.Unlock(); state != nil {
-			return state, millis, nil
-		}
+		locked.Unlock()
 	}
-	return nil, 0, errors.New("this node is stopping or has not caught up; try again, or use another node")
+	return replica.State{}, errors.New("this node is stopping or has not caught up; try again, or use another node")
 }
 
 // bulkStream sends what is written to it as replies, at the client's pace.

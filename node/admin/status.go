@@ -35,8 +35,9 @@ func (a *Admin) Status() commands.Status {
 // Digest is the checksum of this node's state, and says at which log index.
 func (a *Admin) Digest() (index, digest uint64) {
 	state := a.config.Replica.Lock()
-	snapshot := state.Machine.Snapshot()
+	snapshot, release := state.Snapshot()
 	state.Unlock()
+	defer release()
 	digest, _ = snapshot.Encode(io.Discard) // Discard never fails.
 	return snapshot.Index, digest
 }

@@ -33,8 +33,8 @@ type Summary struct {
 	Digest uint64
 }
 
-func summarise(state *fsm.Snapshot, millis int64) Summary {
-	return Summary{Index: state.Index, Millis: millis, Keys: uint64(state.Keys()), Digest: state.DataDigest()}
+func summarise(state *fsm.Snapshot, millis int64, digest uint64) Summary {
+	return Summary{Index: state.Index, Millis: millis, Keys: uint64(state.Keys()), Digest: digest}
 }
 
 func (s Summary) String() string {
@@ -49,13 +49,14 @@ func WriteBackup(sink io.Writer, state *fsm.Snapshot, millis int64) error {
 	if _, err := hashed.Write(binary.BigEndian.AppendUint32([]byte(magic), version)); err != nil {
 		return err
 	}
-	if _, err := state.Encode(hashed); err != nil {
+	digest, err := state.EncodeBackup(hashed)
+	if err != nil {
 		return err
 	}
-	if err := binary.Write(hashed, binary.BigEndian, summarise(state, millis)); err != nil {
+	if err := binary.Write(hashed, binary.BigEndian, summarise(state, millis, digest)); err != nil {
 		return err
 	}
-	_, err := sink.Write(hash.Sum(nil))
+	_, err = sink.Write(hash.Sum(nil))
 	return err
 }
 

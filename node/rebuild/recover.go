@@ -27,25 +27,41 @@ type Survivor struct {
 // OpenSurvivor checks and reads a data directory. The node can still be started on it afterwards.
 func OpenSurvivor(path string, progress Progress) (*Survivor, error) {
 	dir, err := store.OpenExisting(path)
-	if damage, ok := errors.AsType[*store.DamageError](err); ok {
-		return nil, fmt.Errorf("%s in %s is damaged: %w; recover from another node, or restore a backup", damage.File, path, damage.Cause)
-	} else if err != nil {
-		return nil, err
+	if err != nil {
+		return nil, advise(err)
 	}
 	s := &Survivor{dir: dir, machine: fsm.New()}
-	if err = s.loadSnapshot(progress("loading")); err == nil {
-		err = s.replay(progress("replaying the log"))
+	s.machine.SealInto(dir.Blocks())
+	if err := dir.Try(func() error { return s.read(path, progress) }); err != nil {
+		return nil, errors.Join(advise(err), dir.Close())
 	}
-	if err == nil && s.machine.Cluster() == 0 {
-		err = fmt.Errorf("%s never received a cluster's data; recover from another node, or restore a backup", path)
-	}
-	if err != nil {
-		return nil, errors.Join(err, dir.Close())
-	}
-	last := s.Index
-	s.Summary = summarise(s.machine.Snapshot(), s.machine.Now().Wall)
-	s.Index = last // The machine never hears of Raft's own entries.
 	return s, nil
+}
+
+// advise replaces the advice for a damaged member of a working cluster.
+func advise(err error) error {
+	if damage, ok := errors.AsType[*store.DamageError](err); ok {
+		return fmt.Errorf("%s in %s is damaged: %w; recover from another node, or restore a backup", damage.File, damage.Dir, damage.Cause)
+	}
+	return err
+}
+
+func (s *Survivor) read(path string, progress Progress) error {
+	if err := s.loadSnapshot(progress("loading")); err != nil {
+		return err
+	}
+	if err := s.replay(progress("replaying the log")); err != nil {
+		return err
+	}
+	if s.machine.Cluster() == 0 {
+		return fmt.Errorf("%s never received a cluster's data; recover from another node, or restore a backup", path)
+	}
+	// This reads every block, so no new cluster begins with a damaged one.
+	state, last := s.machine.Snapshot(), s.Index
+	digest, err := state.EncodeBackup(progress("checking"))
+	s.Summary = summarise(state, s.machine.Now().Wall, digest)
+	s.Index = last // The machine never hears of Raft's own entries.
+	return err
 }
 
 func (s *Survivor) loadSnapshot(watcher io.Writer) error {
@@ -58,7 +74,7 @@ func (s *Survivor) loadSnapshot(watcher io.Writer) error {
 		return err
 	}
 	s.Index, s.Term = meta.Index, meta.Term
-	s.machine, err = fsm.Restore(io.TeeReader(data, watcher), nil, nil)
+	s.machine, err = s.dir.Blocks().Load(io.TeeReader(data, watcher))
 	return errors.Join(err, data.Close())
 }
 
@@ -104,8 +120,13 @@ func (s *Survivor) apply(log *raft.Log) error {
 
 // Recover copies the directory to copyPath, and then makes it that of a new cluster's first node.
 func (s *Survivor) Recover(copyPath string, progress Progress) error {
-	progress("copying")
-	return s.dir.Replace(copyPath, func(dir *store.Dir) error { return found(dir, s.machine, progress) })
+	return advise(s.dir.Replace(copyPath, func(dir *store.Dir) error {
+		err := found(dir, s.machine, s.dir.Blocks(), progress)
+		if err == nil {
+			progress("copying")
+		}
+		return err
+	}))
 }
 
 // Close releases the directory.

@@ -39,17 +39,23 @@ func Restore(backupPath, dataPath string, progress Progress) (Summary, error) {
 		return Summary{}, fmt.Errorf("cannot restore %s: %w", backupPath, err)
 	}
 	return backup.Summary, store.Create(dataPath, func(dir *store.Dir) error {
-		machine, err := fsm.Restore(io.TeeReader(backup.snapshot, progress("loading")), nil, nil)
+		if err := dir.RaiseVersion(entry.Newest); err != nil {
+			return err
+		}
+		// The backlog is about as large as the file, however little of it has been read.
+		policy := store.DefaultSealPolicy(math.MaxInt64)
+		dir.Blocks().SealBy(func(valueBytes, _ int64) int { return policy(valueBytes, backup.snapshot.Size()) })
+		machine, err := dir.Blocks().Load(io.TeeReader(backup.snapshot, progress("loading")))
 		if err != nil {
 			return fmt.Errorf("cannot restore %s: %w", backupPath, err)
 		}
-		return found(dir, machine, progress)
+		return found(dir, machine, dir.Blocks(), progress)
 	})
 }
 
 // found makes dir the only member of a new cluster with the machine's data. Having
 // a cluster id is what makes empty peers join it, and keeps them from founding one.
-func found(dir *store.Dir, machine *fsm.Machine, progress Progress) error {
+func found(dir *store.Dir, machine *fsm.Machine, blocks *store.Blocks, progress Progress) error {
 	identity := dir.Identity()
 	identity.Cluster = 1 + rand.Uint64N(math.MaxUint64)
 	identity.Version = entry.Newest
@@ -62,7 +68,7 @@ func found(dir *store.Dir, machine *fsm.Machine, progress Progress) error {
 	if err != nil {
 		return err
 	}
-	if _, err := machine.Snapshot().Encode(io.MultiWriter(sink, progress("writing"))); err != nil {
+	if err := blocks.Freeze(machine).Save(sink, io.MultiWriter(sink, progress("writing"))); err != nil {
 		_ = sink.Cancel()
 		return err
 	}

@@ -3,6 +3,7 @@ package replica
 import (
 	"context"
 	"log/slog"
+	"math"
 	"strings"
 	"sync"
 	"time"
@@ -16,13 +17,14 @@ import (
 )
 
 const (
-	// A snapshot is due when the log has grown by this much and by the size of
-	// the state. That keeps the cost of all snapshots linear in what is written.
+	// A snapshot is due when the log has grown by this much and by the size of the
+	// resident state, which is what it writes. That keeps the cost of all snapshots linear in what is written.
 	minLogGrowthBytes = 64 << 20
 	// This much of the log stays after a snapshot, so that a follower a little behind needs none.
-	trailingBytes      = 32 << 20
-	minTrailingEntries = 8
-	snapshotRetryPause = time.Second
+	trailingBytes        = 32 << 20
+	minTrailingEntries   = 8
+	snapshotRetryPause   = time.Second
+	garbageCheckInterval = time.Second
 )
 
 // logGrowth measures the log since the last snapshot. Raft's own trigger counts entries, whatever their size.
@@ -36,16 +38,22 @@ type logGrowth struct {
 
 func newLogGrowth() *logGrowth { return &logGrowth{due: make(chan struct{}, 1)} }
 
-func (g *logGrowth) add(entryBytes int, stateBytes int64) {
+// add returns the growth at which a snapshot is due.
+func (g *logGrowth) add(entryBytes int, stateBytes int64) (threshold int64) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.bytes += int64(entryBytes) + store.EntryOverheadBytes
 	g.entries++
 	if g.threshold = max(minLogGrowthBytes, stateBytes); g.bytes >= g.threshold {
-		select {
-		case g.due <- struct{}{}:
-		default:
-		}
+		g.wake()
+	}
+	return g.threshold
+}
+
+func (g *logGrowth) wake() {
+	select {
+	case g.due <- struct{}{}:
+	default:
 	}
 }
 
@@ -67,20 +75,37 @@ func (g *logGrowth) claim() (trailingEntries uint64, due bool) {
 	return trailingEntries, true
 }
 
-// Compact takes a snapshot, and so shortens the log, whenever one is due, until ctx ends.
+func (r *Replica) footprint() footprint {
+	stats := &r.Summary().Stats
+	return footprint{residentBytes: stats.UsedBytes, backlogBytes: stats.BacklogBytes, sealedBytes: r.config.Blocks.SealedBytes()}
+}
+
+// Compact takes a snapshot, and so shortens the log or frees blocks, whenever one is due, until ctx ends.
 func (r *Replica) Compact(ctx context.Context, log *hraft.Instance, logger *slog.Logger) {
-	for {
+	checks := time.NewTicker(garbageCheckInterval)
+	defer checks.Stop()
+	for rested := time.Now(); ; {
+		woken := false
 		select {
 		case <-r.growth.due:
+			woken = true
+		case <-checks.C:
 		case <-ctx.Done():
 			return
 		}
+		done := "took a snapshot and shortened the log"
 		trailingEntries, due := r.growth.claim()
+		if !due && (woken || time.Now().After(rested)) {
+			// The log is left to its own measure, which goes on.
+			done, trailingEntries = "took a snapshot to free blocks", math.MaxUint64
+			due = !r.Restoring() && r.garbage.worthwhile(r.footprint(), r.config.Blocks.KeptBytes())
+		}
 		for due && ctx.Err() == nil {
 			began := time.Now()
 			err := takeSnapshot(log, trailingEntries)
-			if err == nil {
-				logger.Info("took a snapshot and shortened the log", "took", time.Since(began).Round(time.Millisecond))
+			took := time.Since(began)
+			if rested = time.Now().Add(garbageRest(took)); err == nil {
+				logger.Info(done, "took", took.Round(time.Millisecond))
 			}
 			if due = err != nil && !isNeedless(err) && ctx.Err() == nil; due {
 				logger.Warn("could not take a snapshot; trying again", "error", err)

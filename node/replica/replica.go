@@ -11,12 +11,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/raft"
 
 	"raftlist/fsm"
+	"raftlist/fsm/block"
 	"raftlist/fsm/codec"
 	"raftlist/fsm/entry"
 	"raftlist/node/consensus/hraft"
@@ -31,11 +33,22 @@ type Dir interface {
 	CheckStamps(source string, seen ...store.Stamp) error
 }
 
+// Blocks are the directory's. See store.Blocks for the methods.
+type Blocks interface {
+	block.Store
+	Load(io.Reader) (*fsm.Machine, error)
+	Freeze(*fsm.Machine) *store.Frozen
+	Hold() (release func())
+	SealedBytes() int64
+	KeptBytes() int64
+}
+
 // Config is what a replica needs.
 type Config struct {
 	// Self is the node's id, and Boot numbers this start of it.
 	Self, Boot  uint64
 	Dir         Dir
+	Blocks      Blocks
 	Outbox      Outbox
 	Followers   Followers
 	Subscribers Subscribers
@@ -49,9 +62,12 @@ type Config struct {
 
 // Replica is safe for concurrent use, apart from the methods that are Raft's to call.
 type Replica struct {
-	config Config
-	life   context.Context
-	growth *logGrowth
+	config  Config
+	life    context.Context
+	growth  *logGrowth
+	garbage blockGarbage
+	// saving is the newest snapshot that Raft was given.
+	saving *snapshot
 	// broken stops all applying: going on past an entry that was skipped would diverge. Only Raft's calls use it.
 	broken error
 
@@ -74,6 +90,7 @@ func New(life context.Context, config Config) *Replica {
 		config.WallClock = time.Now
 	}
 	r := &Replica{config: config, life: life, growth: newLogGrowth(), machine: fsm.New()}
+	r.machine.SealInto(config.Blocks)
 	r.summary.Store(&Summary{Version: r.machine.Version()})
 	r.clock.restart(0, time.Now())
 	return r
@@ -91,7 +108,10 @@ func (r *Replica) Apply(log *raft.Log) any {
 		return nil
 	}
 	r.carryOut(r.apply(log, e))
-	r.growth.add(len(log.Data), r.Summary().Stats.UsedBytes)
+	now := r.footprint()
+	if threshold := r.growth.add(len(log.Data), now.residentBytes); r.garbage.pressing(now, threshold) {
+		r.growth.wake()
+	}
 	return nil
 }
 
@@ -147,16 +167,31 @@ func (r *Replica) StoreConfiguration(index uint64, configuration raft.Configurat
 
 // Snapshot implements raft.FSM.
 func (r *Replica) Snapshot() (raft.FSMSnapshot, error) {
+	if r.broken != nil {
+		return nil, r.broken
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return snapshot{r.machine.Snapshot(), r.life}, r.broken
+	r.saving = &snapshot{life: r.life}
+	r.saving.state.Store(r.config.Blocks.Freeze(r.machine))
+	r.garbage.reset(r.footprint())
+	return r.saving, nil
 }
 
 // Restore implements raft.FSM. Raft would carry on after a failure, so that is fatal here.
+//
+// Two states may not fit in memory, so the old one goes first. The lock is held until there is a
+// new one, and after a failure for ever: the node is stopping, and has no state to answer from.
 func (r *Replica) Restore(source io.ReadCloser) error {
+	if r.broken != nil {
+		return r.broken
+	}
 	r.restoring.Store(true)
 	defer r.restoring.Store(false)
-	restored, err := fsm.Restore(source, nil, nil)
+	r.mu.Lock()
+	r.dropMachine()
+	sealedBytes := r.config.Blocks.SealedBytes()
+	restored, err := r.config.Blocks.Load(source)
 	if err != nil {
 		if errors.Is(err, codec.ErrDamaged) {
 			err = r.config.Dir.SnapshotDamage(err)
@@ -165,25 +200,37 @@ func (r *Replica) Restore(source io.ReadCloser) error {
 		return err
 	}
 	if r.checkOwnLastBatch(restored.Member(r.config.Self).Last); r.broken != nil {
-		return nil // The node is stopping, and must answer nobody from this state.
+		return nil
 	}
 	r.stop(r.config.Dir.RaiseVersion(restored.Version()))
-	// Until the new machine is in place nobody else can reach it, so reading it takes no lock.
 	skippedMessages, endBatch, wakes := r.reachedThisBoot(restored), r.config.Outbox.Restoring(restored), r.wakes(restored)
-
-	r.mu.Lock()
 	r.machine = restored
 	r.summary.Store(summarise(restored))
 	r.clock.restart(restored.Now().Cluster, time.Now())
 	r.mu.Unlock()
 
 	r.growth.reset()
+	// No snapshot names what was sealed during the load, so one is due.
+	loaded := r.footprint()
+	loaded.sealedBytes = sealedBytes
+	r.garbage.reset(loaded)
 	if skippedMessages {
 		r.config.Subscribers.DisconnectSubscribers()
 	}
 	endBatch()
 	r.carryOut(effects{wakes: wakes})
 	return nil
+}
+
+// dropMachine frees the state now, since the collector would let the heap grow by its size first.
+func (r *Replica) dropMachine() {
+	if r.saving != nil {
+		r.saving.Release()
+	}
+	used := r.machine.UsedBytes() > 0
+	if r.machine = nil; used {
+		runtime.GC()
+	}
 }
 
 // Restoring reports whether a snapshot is being loaded.

@@ -2,6 +2,7 @@ package replica
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"testing"
@@ -24,7 +25,7 @@ func newTestReplica(t *testing.T) (*Replica, *outbox.Outbox, *[]error) {
 	var failures []error
 	self := dir.Identity().Node
 	box, others := outbox.New(self, dir.Boot(), entry.Profile{}), &listener{}
-	r := New(t.Context(), Config{Self: self, Boot: dir.Boot(), Dir: dir, Outbox: box, Followers: others, Subscribers: others,
+	r := New(t.Context(), Config{Self: self, Boot: dir.Boot(), Dir: dir, Blocks: dir.Blocks(), Outbox: box, Followers: others, Subscribers: others,
 		Fatal: func(err error) { failures = append(failures, err) }})
 	r.Apply(emptyEntry(1))
 	return r, box, &failures
@@ -40,7 +41,7 @@ func expectStoppedAtEntryOne(t *testing.T, r *Replica, failures []error) {
 		t.Fatalf("fatal errors: %v; want one", failures)
 	}
 	r.Apply(emptyEntry(3))
-	if index := r.machine.Index(); index != 1 {
+	if index := r.Summary().Index; index != 1 {
 		t.Errorf("the state is at entry %d, want 1", index)
 	}
 	if _, err := r.Snapshot(); err == nil {
@@ -48,7 +49,7 @@ func expectStoppedAtEntryOne(t *testing.T, r *Replica, failures []error) {
 	}
 }
 
-func TestAFailedRestoreStopsTheNodeAndLeavesTheState(t *testing.T) {
+func TestAFailedRestoreStopsTheNodeAndShowsNoState(t *testing.T) {
 	r, _, failures := newTestReplica(t)
 	var saved bytes.Buffer
 	if _, err := fsm.New().Snapshot().Encode(&saved); err != nil {
@@ -58,6 +59,11 @@ func TestAFailedRestoreStopsTheNodeAndLeavesTheState(t *testing.T) {
 	err := r.Restore(io.NopCloser(&saved))
 	if _, damaged := errors.AsType[*store.DamageError](err); !damaged {
 		t.Errorf("got %v, want a report of damage", err)
+	}
+	ended, end := context.WithCancel(t.Context())
+	end()
+	if _, ok := r.LockWithin(ended); ok {
+		t.Error("a read can go ahead without a state")
 	}
 	expectStoppedAtEntryOne(t, r, *failures)
 }

@@ -3,11 +3,12 @@ package replica
 import (
 	"context"
 	"io"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/raft"
 
-	"raftlist/fsm"
+	"raftlist/node/store"
 	"raftlist/transport/pause"
 )
 
@@ -20,18 +21,22 @@ const (
 
 // snapshot is a state on its way to the disk.
 type snapshot struct {
-	*fsm.Snapshot
 	life context.Context
+	// state can be taken away, since Raft makes a snapshot wait for the end of an install.
+	state atomic.Pointer[store.Frozen]
 }
 
 // Persist implements raft.FSMSnapshot. Raft closes or cancels the sink.
-func (s snapshot) Persist(sink raft.SnapshotSink) error {
-	_, err := s.Encode(&restingWriter{life: s.life, to: sink, resumed: time.Now()})
-	return err
+func (s *snapshot) Persist(sink raft.SnapshotSink) error {
+	state := s.state.Load()
+	if state == nil {
+		return store.ErrOvertaken
+	}
+	return state.Save(sink, &restingWriter{life: s.life, to: sink, resumed: time.Now()})
 }
 
 // Release implements raft.FSMSnapshot.
-func (snapshot) Release() {}
+func (s *snapshot) Release() { s.state.Store(nil) }
 
 // restingWriter leaves most of the disk and processor to clients' commands, since all nodes
 // take their snapshots at about the same entry. It gives up when the node stops.

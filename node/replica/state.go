@@ -37,6 +37,11 @@ func (s State) Unlock() {
 	s.replica.mu.Unlock()
 }
 
+// Snapshot returns a state that can be read after Unlock, blocks and all, until release is called.
+func (s State) Snapshot() (_ *fsm.Snapshot, release func()) {
+	return s.Machine.Snapshot(), s.replica.config.Blocks.Hold()
+}
+
 // Now returns the time to put in an entry, or to read at.
 func (s State) Now() entry.Time {
 	return entry.Time{Wall: s.replica.WallClock().UnixMilli(), Cluster: s.replica.clock.at(time.Now())}

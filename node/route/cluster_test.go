@@ -79,6 +79,13 @@ func (stub) CheckStamps(string, ...store.Stamp) error { return nil }
 func (stub) Deliver([]pubsub.Event)                   {}
 func (stub) DisconnectSubscribers()                   {}
 
+// unsealed is a block store that leaves everything in memory.
+type unsealed struct{ replica.Blocks }
+
+func (unsealed) BlockBytes(_, _ int64) int                   { return 0 }
+func (unsealed) SealedBytes() int64                          { return 0 }
+func (unsealed) Load(source io.Reader) (*fsm.Machine, error) { return fsm.Restore(source, nil, nil) }
+
 // newCluster returns a settled cluster that the first node leads.
 func newCluster(t *testing.T, size int) *cluster {
 	c := &cluster{t: t, log: make([]raft.Log, 1), truth: fsm.New(), committed: func([]entry.Outcome) {}, wall: 1}
@@ -103,7 +110,7 @@ func (c *cluster) restart(n *simNode) {
 	}
 	*n = simNode{id: n.id, boot: n.boot + 1, raft: view{term: n.raft.term}, followers: write.NewFollowers()}
 	n.outbox = outbox.New(n.id, n.boot, entry.Profile{})
-	n.replica = replica.New(c.t.Context(), replica.Config{Self: n.id, Boot: n.boot, Dir: stub{}, Outbox: n.outbox, Followers: n.followers,
+	n.replica = replica.New(c.t.Context(), replica.Config{Self: n.id, Boot: n.boot, Dir: stub{}, Blocks: unsealed{}, Outbox: n.outbox, Followers: n.followers,
 		Subscribers: stub{}, WallClock: func() time.Time { return time.UnixMilli(c.wall) }, Fatal: func(err error) { c.t.Fatal(err) }})
 	n.reader = read.NewReader(n.id, n.replica)
 	n.end = leaderEnd{n.followers, read.NewLeader(n.id, n, c, n.followers, n.replica), slog.New(slog.DiscardHandler)}

@@ -1,7 +1,7 @@
 // Package store is one node's data directory: its identity, Raft log, term
-// and vote, and snapshot. Everything in it is checksummed and is verified by
-// Open, so that a damaged node never votes or serves. The libraries that
-// hold the log are in wal and bolt.
+// and vote, snapshot and sealed blocks. Everything in it is checksummed. Open verifies all
+// but the content of blocks, so that a damaged node never votes or serves; a block is
+// verified when it is read. The libraries that hold them are in wal, bolt and blocks.
 package store
 
 import (
@@ -39,6 +39,7 @@ type Dir struct {
 	log        *Log
 	stable     *stableStore
 	snapshots  *snapshotStore
+	blocks     *Blocks
 	peerStamps *PeerStamps
 	// earlierCopy is the finding, from before it is saved.
 	earlierCopy atomic.Pointer[string]
@@ -59,7 +60,7 @@ func Open(path string, options Options) (*Dir, error) {
 		return nil, err
 	}
 	logger := cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
-	d := &Dir{path: path, logger: logger, lock: lock, guard: newGuard(path)}
+	d := &Dir{path: path, logger: logger, lock: lock, guard: newGuard(path), blocks: &Blocks{}}
 	if err := d.load(options.LogStore); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
@@ -98,13 +99,16 @@ func (d *Dir) verify(record identityRecord) (err error) {
 	if d.stable, err = openStable(d.guard, d.marks.stable); err != nil {
 		return err
 	}
-	if d.snapshots, err = openSnapshots(d.guard, d.marks.snapshot); err != nil {
+	if d.snapshots, err = openSnapshots(d.guard, d.marks.snapshot, d.blocks); err != nil {
 		return err
 	}
 	if d.log, err = record.logStore().open(d.guard, d.marks.log); err != nil {
 		return err
 	}
-	return d.log.verify(d.snapshots.position())
+	if err := d.log.verify(d.snapshots.position()); err != nil {
+		return err
+	}
+	return d.openBlocks()
 }
 
 // resume finishes what a crash interrupted and counts this boot.
@@ -151,6 +155,22 @@ func (d *Dir) Stable() raft.StableStore { return d.stable }
 // Snapshots returns the snapshot store, which keeps only the newest.
 func (d *Dir) Snapshots() raft.SnapshotStore { return d.snapshots }
 
+// Blocks returns the store of sealed blocks.
+func (d *Dir) Blocks() *Blocks { return d.blocks }
+
+// Try is for a tool that has no Fatal. It returns when work does, or else when the directory
+// fails: a block that cannot be read stops its reader for ever. The tool should then exit.
+func (d *Dir) Try(work func() error) error {
+	done := make(chan error, 1)
+	go func() { done <- work() }()
+	select {
+	case err := <-done:
+		return err
+	case err := <-d.guard.failed:
+		return err
+	}
+}
+
 // SnapshotIndex returns the index of the newest snapshot, or 0. It never waits for the disk.
 func (d *Dir) SnapshotIndex() uint64 { return d.snapshots.index.Load() }
 
@@ -166,6 +186,9 @@ func (d *Dir) Close() error {
 	d.closeOnce.Do(func() {
 		d.guard.close()
 		var errs []error
+		if d.blocks.store != nil {
+			errs = append(errs, d.blocks.store.Close())
+		}
 		// A panic inside bbolt can leave its locks held, and closing would hang.
 		if d.log != nil && !d.guard.panicked.Load() {
 			errs = append(errs, d.log.backend.Close())

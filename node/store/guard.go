@@ -25,6 +25,7 @@ type guard struct {
 	dir      string
 	panicked atomic.Bool
 	stop     chan struct{}
+	failed   chan error // yields the failure once
 
 	mu      sync.Mutex
 	fatal   func(error)
@@ -40,7 +41,7 @@ type runningWrite struct {
 }
 
 func newGuard(dir string) *guard {
-	return &guard{dir: dir, stop: make(chan struct{}), writes: map[uint64]runningWrite{}}
+	return &guard{dir: dir, stop: make(chan struct{}), failed: make(chan error, 1), writes: map[uint64]runningWrite{}}
 }
 
 // arm starts the reporting. Until then, errors are only returned.
@@ -98,6 +99,7 @@ func (g *guard) fail(err error) error {
 	if earlier != nil {
 		return earlier
 	}
+	g.failed <- err
 	if fatal != nil {
 		fatal(err)
 	}

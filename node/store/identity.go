@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"raftlist/fsm/entry"
 	"raftlist/node/refusal"
@@ -97,13 +98,23 @@ type identityStore struct {
 
 	mu     sync.Mutex
 	record identityRecord
+	format atomic.Uint64 // record.Format
 }
 
 func openIdentity(g *guard, mark *mark, record identityRecord) (*identityStore, error) {
 	if record.Revision < mark.value.last {
 		return nil, g.damage(identityFile, disk.ErrRolledBack)
 	}
-	return &identityStore{guard: g, mark: mark, record: record}, nil
+	s := &identityStore{guard: g, mark: mark}
+	s.set(record)
+	return s, nil
+}
+
+func (s *identityStore) set(record identityRecord) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.record = record
+	s.format.Store(uint64(record.Format))
 }
 
 func (s *identityStore) current() identityRecord {
@@ -115,11 +126,7 @@ func (s *identityStore) current() identityRecord {
 	return record
 }
 
-func (s *identityStore) version() entry.Version {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.record.Format
-}
+func (s *identityStore) version() entry.Version { return entry.Version(s.format.Load()) }
 
 func (s *identityStore) update(change func(*identityRecord)) error {
 	s.writing.Lock()
@@ -131,9 +138,7 @@ func (s *identityStore) update(change func(*identityRecord)) error {
 		if err := writeIdentity(s.guard.dir, record); err != nil {
 			return err
 		}
-		s.mu.Lock()
-		s.record = record
-		s.mu.Unlock()
+		s.set(record)
 		return s.mark.setSynced(markValue{last: record.Revision})
 	})
 }

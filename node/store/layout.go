@@ -22,6 +22,8 @@ const (
 	walFolder       = "log"
 	stableFile      = "stable.db"
 	snapshotsFolder = "snapshots"
+	// blocksFolder is there only while something is sealed.
+	blocksFolder = "blocks"
 )
 
 // dataFiles lists what is created after the identity file.

@@ -40,7 +40,7 @@ func Create(path string, seed Seed) (err error) {
 		err = install(path, WAL)
 	}
 	if err != nil {
-		err = errors.Join(err, disk.RemoveAll(path, append(dataFiles(WAL), identityFile, stagingFolder)))
+		err = errors.Join(err, disk.RemoveAll(path, append(dataFiles(WAL), blocksFolder, identityFile, stagingFolder)))
 		for _, folder := range missing {
 			_ = os.Remove(folder) // It stays if someone else has put something there.
 		}
@@ -74,19 +74,23 @@ func OpenExisting(path string) (*Dir, error) {
 
 // Replace copies the directory to copyPath, which must not exist, and then swaps its
 // content for a seeded one. Nothing may be using it, and afterwards it can only be closed.
+// The blocks stay where they are: the seed's snapshot names this directory's, and it seals none into the new one.
 func (d *Dir) Replace(copyPath string, seed Seed) error {
-	// The back end may still be deleting files in the background.
-	if err := d.log.backend.Close(); err != nil {
-		return err
+	// The seed may still read and write blocks. The stores may be deleting files in the background.
+	err := d.Try(func() error { return stage(d.path, d.logStore(), seed) })
+	if err == nil {
+		err = errors.Join(d.blocks.store.Sync(), d.blocks.store.Close(), d.log.backend.Close())
 	}
-	if err := d.copyTo(copyPath); err != nil {
-		return fmt.Errorf("copying %s to %s: %w; nothing was changed, and --copy chooses another place", d.path, copyPath, err)
+	if err == nil {
+		if err = d.copyTo(copyPath); err != nil {
+			err = fmt.Errorf("copying %s to %s: %w; nothing was changed, and --copy chooses another place", d.path, copyPath, err)
+		}
 	}
-	if err := stage(d.path, d.logStore(), seed); err != nil {
-		return errors.Join(err, disk.RemoveAll(d.path, []string{stagingFolder}), os.RemoveAll(copyPath))
+	if err != nil {
+		return errors.Join(err, disk.RemoveAll(d.path, []string{stagingFolder}))
 	}
 	// The identity goes first and comes last, so Open refuses any mixture.
-	err := os.Remove(filepath.Join(d.path, identityFile))
+	err = os.Remove(filepath.Join(d.path, identityFile))
 	if err == nil {
 		err = disk.Sync(d.path)
 	}
@@ -113,12 +117,24 @@ func (d *Dir) copyTo(path string) error {
 	if err := os.Mkdir(path, disk.FolderMode); err != nil {
 		return err
 	}
-	for _, name := range append(dataFiles(d.logStore()), identityFile) {
-		if err := disk.CopySynced(filepath.Join(d.path, name), filepath.Join(path, name)); err != nil {
+	for _, name := range contentOf(d.path, d.logStore()) {
+		if err := disk.CopySynced(filepath.Join(d.path, name), filepath.Join(path, name), isBlockFile); err != nil {
 			return errors.Join(err, os.RemoveAll(path))
 		}
 	}
 	return errors.Join(disk.Sync(path), disk.SyncAncestors(path))
+}
+
+// isBlockFile reports whether a file is one of those that hold the blocks, which are deleted but never changed.
+func isBlockFile(path string) bool { return filepath.Ext(path) == ".sst" }
+
+// contentOf lists what a directory has, with the identity last.
+func contentOf(path string, logStore LogStore) []string {
+	names := dataFiles(logStore)
+	if _, err := os.Lstat(filepath.Join(path, blocksFolder)); !errors.Is(err, fs.ErrNotExist) {
+		names = append(names, blocksFolder)
+	}
+	return append(names, identityFile)
 }
 
 func stage(path string, logStore LogStore, seed Seed) error {
@@ -129,11 +145,11 @@ func stage(path string, logStore LogStore, seed Seed) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(seed(staged), staged.Close())
+	return errors.Join(staged.Try(func() error { return seed(staged) }), staged.Close())
 }
 
 func install(path string, logStore LogStore) error {
-	for _, name := range append(dataFiles(logStore), identityFile) {
+	for _, name := range contentOf(filepath.Join(path, stagingFolder), logStore) {
 		if err := os.Rename(filepath.Join(path, stagingFolder, name), filepath.Join(path, name)); err != nil {
 			return err
 		}

@@ -50,10 +50,12 @@ func (n snapshotName) compare(other snapshotName) int {
 // snapshotStore is the raft.SnapshotStore. It decides for itself which snapshot
 // is the newest, because the file store passes over one that it cannot read.
 type snapshotStore struct {
-	guard *guard
-	files *raft.FileSnapshotStore
+	guard  *guard
+	files  *raft.FileSnapshotStore
+	blocks *Blocks
 
 	creating sync.Mutex
+	closing  sync.Mutex // held from a sink's last look at whether it is overtaken until it is kept
 
 	mu     sync.Mutex // held while a finished snapshot replaces the one before
 	mark   *mark
@@ -61,7 +63,7 @@ type snapshotStore struct {
 	index  atomic.Uint64     // newest.Index
 }
 
-func openSnapshots(g *guard, mark *mark) (*snapshotStore, error) {
+func openSnapshots(g *guard, mark *mark, blocks *Blocks) (*snapshotStore, error) {
 	finished, _, err := listSnapshots(g.path(snapshotsFolder))
 	if err != nil {
 		return nil, g.damage(snapshotsFolder, err)
@@ -70,13 +72,18 @@ func openSnapshots(g *guard, mark *mark) (*snapshotStore, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot use %s: %w", g.path(snapshotsFolder), err)
 	}
-	s := &snapshotStore{guard: g, files: files, mark: mark}
+	s := &snapshotStore{guard: g, files: files, blocks: blocks, mark: mark}
 	if len(finished) > 0 {
 		meta, data, err := s.openVerified(slices.MaxFunc(finished, snapshotName.compare).id)
 		if err != nil {
 			return nil, err
 		}
+		table, _, err := readTable(data)
 		_ = data.Close()
+		if err != nil {
+			return nil, g.damage(filepath.Join(snapshotsFolder, meta.ID, snapshotDataFile), err)
+		}
+		blocks.holds.keepInstalled(table)
 		s.setNewest(*meta)
 	}
 	if s.position().compare(position{mark.value.term, mark.value.last}) < 0 {
@@ -156,7 +163,7 @@ func (s *snapshotStore) List() ([]*raft.SnapshotMeta, error) {
 func (s *snapshotStore) Open(id string) (*raft.SnapshotMeta, io.ReadCloser, error) {
 	meta, data, err := s.openVerified(id)
 	if err == nil {
-		return meta, data, nil
+		return meta, &snapshotFile{data, s, id, meta.Size}, nil
 	}
 	if id == "" || id != s.newestID() {
 		return nil, nil, fmt.Errorf("snapshot %q is no longer kept", id)
@@ -224,16 +231,16 @@ func (s *snapshotStore) Create(version raft.SnapshotVersion, index, term uint64,
 	defer s.creating.Unlock()
 	time.Sleep(time.Millisecond)
 
-	sink := &snapshotSink{store: s, meta: raft.SnapshotMeta{
-		Version: version, Index: index, Term: term,
-		Configuration: configuration.Clone(), ConfigurationIndex: configurationIndex,
-	}}
-	err := s.guard.write(snapshotsFolder, func() (err error) {
-		sink.files, err = s.files.Create(version, index, term, configuration, configurationIndex, transport)
+	var sink *snapshotSink
+	err := s.guard.write(snapshotsFolder, func() error {
+		files, err := s.files.Create(version, index, term, configuration, configurationIndex, transport)
 		if err != nil {
 			return err
 		}
-		sink.meta.ID = sink.files.ID()
+		sink = newSnapshotSink(s, files, raft.SnapshotMeta{
+			Version: version, Index: index, Term: term,
+			Configuration: configuration.Clone(), ConfigurationIndex: configurationIndex,
+		})
 		return errors.Join(
 			os.Chmod(sink.path(""), disk.FolderMode),
 			os.Chmod(sink.path(snapshotMetaFile), disk.FileMode),
@@ -256,11 +263,12 @@ func (s *snapshotStore) commit(sink *snapshotSink) error {
 			return err
 		}
 	}
-	if err := sink.files.Close(); err != nil {
+	if err := sink.file.files.Close(); err != nil {
 		return err
 	}
 	if nameOf(sink.meta).compare(nameOf(s.newest)) > 0 {
 		s.setNewest(sink.meta)
+		sink.kept(&s.blocks.holds)
 	}
 	return s.mark.setSynced(markValue{last: s.newest.Index, term: s.newest.Term})
 }

@@ -1,12 +1,14 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"path/filepath"
 	"slices"
 
 	"github.com/hashicorp/raft"
 
+	"raftlist/fsm/block"
 	"raftlist/node/store/disk"
 )
 
@@ -18,56 +20,69 @@ const snapshotSyncBytes = 1 << 20
 // succeed, Raft would go back to it, and not find the entry that follows it.
 var ErrOvertaken = errors.New("a newer snapshot has been installed meanwhile")
 
-// snapshotSink is a snapshot being written.
+// snapshotSink is a snapshot being written. It takes another node's, unless beginLocal is called first.
 type snapshotSink struct {
-	store    *snapshotStore
-	files    raft.SnapshotSink
-	meta     raft.SnapshotMeta
-	unsynced int
-	ended    bool
-	endErr   error
+	store *snapshotStore
+	file  stateFile
+	meta  raft.SnapshotMeta
+
+	// receiver is nil for a local snapshot, which has a table and the ID that was next when it was frozen.
+	receiver *blockReceiver
+	table    []block.Ref
+	nextID   uint64
+	// release ends the hold on the blocks that are arriving.
+	release func()
+
+	ended  bool
+	endErr error
+}
+
+func newSnapshotSink(store *snapshotStore, files raft.SnapshotSink, meta raft.SnapshotMeta) *snapshotSink {
+	meta.ID = files.ID()
+	folder := store.guard.path(filepath.Join(snapshotsFolder, meta.ID+unfinishedSuffix))
+	s := &snapshotSink{store: store, file: stateFile{guard: store.guard, files: files, folder: folder}, meta: meta}
+	s.receiver, s.release = newBlockReceiver(store.blocks, &s.file), store.blocks.holds.hold(everything)
+	return s
+}
+
+// beginLocal needs no hold: the live machine's covers the table until a later snapshot is kept, and then this one never is.
+func (s *snapshotSink) beginLocal(table []block.Ref, nextID uint64) {
+	s.receiver, s.table, s.nextID = nil, table, nextID
+	s.release()
 }
 
 func (s *snapshotSink) ID() string { return s.meta.ID }
 
-func (s *snapshotSink) path(file string) string {
-	return s.store.guard.path(filepath.Join(snapshotsFolder, s.meta.ID+unfinishedSuffix, file))
-}
+func (s *snapshotSink) path(file string) string { return filepath.Join(s.file.folder, file) }
 
 func (s *snapshotSink) overtaken() bool { return s.store.index.Load() > s.meta.Index }
 
 func (s *snapshotSink) Write(data []byte) (written int, err error) {
-	if s.overtaken() {
+	switch {
+	case s.overtaken():
 		return 0, ErrOvertaken
+	case s.receiver != nil:
+		return s.receiver.Write(data)
 	}
-	for piece := range slices.Chunk(data, snapshotSyncBytes) {
-		if err := s.store.guard.write(snapshotsFolder, func() error { return s.writePiece(piece) }); err != nil {
-			return written, err
-		}
-		written += len(piece)
-	}
-	return written, nil
+	return s.file.Write(data)
 }
 
-func (s *snapshotSink) writePiece(piece []byte) error {
-	if _, err := s.files.Write(piece); err != nil {
-		return err
-	}
-	s.meta.Size += int64(len(piece))
-	if s.unsynced += len(piece); s.unsynced < snapshotSyncBytes {
-		return nil
-	}
-	s.unsynced = 0
-	return disk.Sync(s.path(snapshotDataFile))
-}
-
-// Close seals the metadata before the folder gets its final name, so a finished
-// snapshot always has its seal.
+// Close makes the blocks durable before anything names them. It seals the metadata
+// before the folder gets its final name, so a finished snapshot always has its seal.
 func (s *snapshotSink) Close() error {
-	if !s.ended && s.overtaken() {
+	if s.ended {
+		return s.endErr
+	}
+	if err := s.finishBlocks(); err != nil {
+		return errors.Join(err, s.Cancel())
+	}
+	s.store.closing.Lock()
+	defer s.store.closing.Unlock()
+	if s.overtaken() {
 		return errors.Join(ErrOvertaken, s.Cancel())
 	}
 	return s.end(func() error {
+		s.meta.Size = s.file.size
 		body, err := encodeMeta(s.meta)
 		if err != nil {
 			return err
@@ -79,13 +94,75 @@ func (s *snapshotSink) Close() error {
 	})
 }
 
-func (s *snapshotSink) Cancel() error { return s.end(s.files.Cancel) }
+func (s *snapshotSink) finishBlocks() error {
+	if s.receiver != nil {
+		if err := s.receiver.finish(); err != nil {
+			return err
+		}
+		s.table = s.receiver.table
+	}
+	return s.store.blocks.store.Sync()
+}
 
-// end runs only once: Raft closes a sink that the state machine has already ended.
+// kept is called once this is the newest snapshot, and durable.
+func (s *snapshotSink) kept(h *holds) {
+	if s.receiver != nil {
+		h.keepInstalled(s.table)
+	} else {
+		h.keepLocal(s.table, s.nextID)
+	}
+}
+
+// Cancel deletes the blocks that have arrived before it returns, since the next attempt needs their room.
+func (s *snapshotSink) Cancel() error {
+	if s.ended {
+		return s.endErr
+	}
+	var err error
+	if blocks := s.store.blocks; s.receiver != nil && len(s.receiver.table) > 0 {
+		err = blocks.store.Sync()
+		blocks.remove(func(id uint64) bool { return names(s.receiver.table, id) })
+	}
+	return cmp.Or(s.end(s.file.files.Cancel), err)
+}
+
+// end keeps its result: Raft closes a sink that has already been ended.
 func (s *snapshotSink) end(operation func() error) error {
-	if !s.ended {
-		s.ended = true
-		s.endErr = s.store.guard.write(snapshotsFolder, operation)
+	s.ended, s.endErr = true, s.store.guard.write(snapshotsFolder, operation)
+	if s.endErr == nil {
+		s.release()
+		s.store.blocks.sweep()
 	}
 	return s.endErr
+}
+
+// stateFile writes a snapshot's data file.
+type stateFile struct {
+	guard    *guard
+	files    raft.SnapshotSink
+	folder   string
+	size     int64
+	unsynced int
+}
+
+func (f *stateFile) Write(data []byte) (written int, err error) {
+	for piece := range slices.Chunk(data, snapshotSyncBytes) {
+		if err := f.guard.write(snapshotsFolder, func() error { return f.writePiece(piece) }); err != nil {
+			return written, err
+		}
+		written += len(piece)
+	}
+	return written, nil
+}
+
+func (f *stateFile) writePiece(piece []byte) error {
+	if _, err := f.files.Write(piece); err != nil {
+		return err
+	}
+	f.size += int64(len(piece))
+	if f.unsynced += len(piece); f.unsynced < snapshotSyncBytes {
+		return nil
+	}
+	f.unsynced = 0
+	return disk.Sync(filepath.Join(f.folder, snapshotDataFile))
 }

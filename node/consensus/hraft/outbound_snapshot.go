@@ -16,6 +16,11 @@ var (
 	errClearedLog       = errors.New("the follower has cleared its log and needs a newer snapshot")
 )
 
+// transferable is an open snapshot that is not sent as it is on disk. Transfer fails if it has been replaced.
+type transferable interface {
+	Transfer() (data io.Reader, size int64, done func(), err error)
+}
+
 // InstallSnapshot first waits for the follower to be reachable, for the reason
 // AppendEntries retries: the data itself can be read only once. If the snapshot is
 // of no use by then, the call fails, and Raft comes back with the newest.
@@ -37,7 +42,17 @@ func (t *outbound) InstallSnapshot(id raft.ServerID, address raft.ServerAddress,
 	if outdated {
 		return errOutdatedSnapshot
 	}
+	// Blocks are stored as they arrive, so loading takes no longer for them.
 	restoreTime := time.Duration(request.Size/slowestRestoreBytes) * time.Second
+	if file, ok := data.(transferable); ok {
+		transfer, size, done, err := file.Transfer()
+		if err != nil {
+			return err
+		}
+		defer done()
+		enlarged := *request
+		enlarged.Size, request, data = size, &enlarged, transfer
+	}
 	return t.NetworkTransport.InstallSnapshot(id, snapshotLane.extended(restoreTime).route(id, address), request, response, data)
 }
 

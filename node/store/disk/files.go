@@ -68,8 +68,11 @@ func SyncAncestors(path string) error {
 	return nil
 }
 
-// CopySynced copies a file or a whole folder, privately.
-func CopySynced(from, to string) error {
+// CopySynced copies a file or a whole folder, privately. A file that never changes is linked instead, where the file system can.
+func CopySynced(from, to string, neverChanges func(path string) bool) error {
+	if neverChanges(from) && os.Link(from, to) == nil {
+		return nil
+	}
 	source, err := os.Open(from)
 	if err != nil {
 		return err
@@ -92,7 +95,7 @@ func CopySynced(from, to string) error {
 		return err
 	}
 	for _, name := range names {
-		if err := CopySynced(filepath.Join(from, name), filepath.Join(to, name)); err != nil {
+		if err := CopySynced(filepath.Join(from, name), filepath.Join(to, name), neverChanges); err != nil {
 			return err
 		}
 	}
