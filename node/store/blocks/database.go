@@ -208,7 +208,12 @@ func (d *database) get(ref block.Ref) (content []byte, err error) {
 	}
 	stopped := d.guard(func() error {
 		err = catchFatal(func() (err error) {
-			content, err = d.join(ref)
+			if content, err = d.join(ref); errors.Is(err, pebble.ErrNotFound) {
+				// Pebble takes a replaced table away a moment before it shows the new one's keys.
+				d.changing.Lock()
+				defer d.changing.Unlock()
+				content, err = d.join(ref)
+			}
 			return err
 		})
 		return nil
@@ -227,6 +232,9 @@ func (d *database) get(ref block.Ref) (content []byte, err error) {
 
 // unreadable stops the node over an error of get, unless it is stopping anyway.
 func (d *database) unreadable(ref block.Ref, err error) {
+	if info := pebble.ExtractDataCorruptionInfo(err); info != nil {
+		err = info.Details
+	}
 	if !errors.Is(err, errClosed) {
 		d.damaged(fmt.Errorf("block %d: %w", ref.ID, err))
 	}
