@@ -55,6 +55,8 @@ type Lines interface {
 	Refusal(c *Call, keys int) string
 	// Touch has the waiters on a key look at its value again.
 	Touch(keyspace.Key, keyspace.Kind)
+	// CountOnLog counts the lines that follow a key or read it in a group.
+	CountOnLog(keyspace.Key) int
 	// Flush has those that wait InGroup look at every key of a database again.
 	Flush(c *Call, db int)
 }
@@ -88,7 +90,20 @@ func (c *Call) WaitFor(wants *Wants) {
 }
 
 // Wake tells an item's waiters of a change that was made after Keyspace.Amend.
-func (c *Call) Wake(item *keyspace.Item) { c.env.Lines.Touch(item.Key, item.Value.Kind()) }
+func (c *Call) Wake(item *keyspace.Item) {
+	c.WeighWaking(item)
+	c.env.Lines.Touch(item.Key, item.Value.Kind())
+}
+
+// WeighWaking counts what a change to a log makes its lines do. A trial only marks them, and they are walked once after it.
+func (c *Call) WeighWaking(item *keyspace.Item) {
+	const markSteps, walkSteps = 2, 64
+	if lines := c.env.Lines.CountOnLog(item.Key); c.OnTrial() {
+		c.Weigh(lines * markSteps)
+	} else {
+		c.Weigh(lines * walkSteps)
+	}
+}
 
 // WakeFlushed ends the waits in the consumer groups of a database that was emptied.
 func (c *Call) WakeFlushed(db int) { c.env.Lines.Flush(c, db) }

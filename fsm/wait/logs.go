@@ -50,6 +50,9 @@ func (all *Lines) TouchLog(key keyspace.Key) {
 	}
 }
 
+// CountOnLog implements command.Lines.
+func (all *Lines) CountOnLog(key keyspace.Key) int { return len(all.logs[key]) }
+
 // Flush implements command.Lines.
 func (all *Lines) Flush(c *command.Call, db int) {
 	var flushed []*line

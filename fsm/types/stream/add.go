@@ -111,6 +111,7 @@ func add(c *command.Call) {
 	} else {
 		item = c.Keys.Edit(item)
 	}
+	c.WeighWaking(item)
 	s := streamOf(item)
 	c.WeighChange(searchSteps + len(r.texts)*textSteps)
 	s.add(id, r.texts)

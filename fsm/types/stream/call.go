@@ -2,11 +2,11 @@ package stream
 
 import (
 	"fmt"
-	"iter"
 	"math"
 	"math/bits"
 	"strings"
 
+	"raftlist/fsm/block"
 	"raftlist/fsm/command"
 	"raftlist/fsm/keyspace"
 )
@@ -22,6 +22,9 @@ const (
 	trimmedBytesPerStep = 16
 )
 
+// trimSteps is the work of trimming so many bytes, most of which go a block at a time.
+func trimSteps(bytes int64) int { return int(block.Resident(bytes) / trimmedBytesPerStep) }
+
 const errNoKey = "ERR no such key"
 
 // streamOf returns an item's stream, or nil for a nil item. To change it, pass what Keyspace.Edit or Amend returned.
@@ -30,6 +33,12 @@ func streamOf(item *keyspace.Item) *stream {
 		return nil
 	}
 	return item.Value.(*stream)
+}
+
+// editStream also has the stream's waiters look at it again.
+func editStream(c *command.Call, item *keyspace.Item) *stream {
+	c.WeighWaking(item)
+	return streamOf(c.Keys.Edit(item))
 }
 
 func (s *stream) searchSteps() int { return searchSteps + 2*command.LookupSteps(s.length) }
@@ -130,69 +139,4 @@ func countOrAll(count int64) int {
 		return math.MaxInt
 	}
 	return int(count)
-}
-
-// itemBytes is what reply.Writer counts for an item, beside its text.
-const itemBytes = 16
-
-// idReplyBytes is the most that an id adds to a reply.
-const idReplyBytes = itemBytes + maxIDBytes
-
-// replyBytes is the most that an entry adds to a reply. A deleted one has a nil body.
-func (b body) replyBytes() int { return idReplyBytes + len(b) + itemBytes*(2+b.count()) }
-
-// budget adds up a reply before anything is changed or written, since the reply to a write cannot be withdrawn.
-type budget struct {
-	call  *command.Call
-	bytes int
-}
-
-// add answers with an error if the reply would be too large.
-func (b *budget) add(bytes int) bool {
-	b.call.Weigh(4)
-	if b.bytes += bytes; b.bytes > b.call.ReplyRoom() {
-		b.call.RefuseReply()
-		return false
-	}
-	return true
-}
-
-// addEntries counts at most so many entries, and also returns the id of the last.
-func (b *budget) addEntries(entries iter.Seq2[entryID, body], most int) (count int, last entryID, ok bool) {
-	for id, body := range entries {
-		if !b.add(body.replyBytes()) {
-			return 0, last, false
-		}
-		if count, last = count+1, id; count == most {
-			break
-		}
-	}
-	return count, last, true
-}
-
-// writeEntry takes a nil body for an entry that was deleted.
-func writeEntry(c *command.Call, id entryID, b body) {
-	c.Out.Array(2)
-	writeID(c, id)
-	if c.Weigh(command.ListedSteps + b.count()*textSteps); b == nil {
-		c.Out.NullArray()
-		return
-	}
-	c.Out.Array(b.count())
-	for text := range b.texts {
-		c.Out.Bulk(text)
-	}
-}
-
-// writeEntries writes the first count entries, which must exist, as an array.
-func writeEntries(c *command.Call, entries iter.Seq2[entryID, body], count int) {
-	if c.Out.Array(count); count == 0 {
-		return
-	}
-	for id, body := range entries {
-		writeEntry(c, id, body)
-		if count--; count == 0 {
-			return
-		}
-	}
 }

@@ -78,7 +78,7 @@ type slot struct {
 	start, size uint32
 }
 
-// chunk is a run of entries. Its arrays hold no pointers, so the garbage collector does not scan them.
+// chunk is a run of entries in memory. Its arrays hold no pointers, so the garbage collector does not scan them.
 type chunk struct {
 	owner *owner
 	slots []slot

@@ -65,11 +65,11 @@ func (k *claim) takes(c *command.Call, g *group, id entryID) (pendingEntry, bool
 	return pendingEntry{id: id, deliveries: 1}, k.force
 }
 
-func (k *claim) replyBytes(b body) int {
+func (k *claim) replyBytes(s *stream, id entryID) int {
 	if k.justID {
 		return idReplyBytes
 	}
-	return b.replyBytes()
+	return s.get(id).replyBytes()
 }
 
 // carryOut claims those of the ids that it takes, and returns them. An entry that was deleted stops being pending.
@@ -80,7 +80,7 @@ func (k *claim) carryOut(c *command.Call, item *keyspace.Item, g *group, ids []e
 		e.setCursor(cursor{k.lastID, e.read})
 	}
 	for _, id := range ids {
-		if c.WeighChange(e.stream.searchSteps() + 2*e.pendingSteps()); e.stream.get(id) == nil {
+		if c.WeighChange(e.stream.searchSteps() + 2*e.pendingSteps()); !e.stream.has(id) {
 			e.removePending(id)
 			continue
 		}
@@ -144,9 +144,12 @@ func claimByID(c *command.Call) {
 		return
 	}
 	size, s := budget{call: c}, streamOf(item)
+	seeks := s.seeker(c)
 	for _, id := range ids {
-		c.Weigh(idSteps + s.searchSteps() + g.pendingSteps())
-		if _, takes := k.takes(c, g, id); takes && !size.add(k.replyBytes(s.get(id))) {
+		if c.Weigh(idSteps + s.searchSteps() + g.pendingSteps()); !seeks.afford(id) {
+			return
+		}
+		if _, takes := k.takes(c, g, id); takes && !size.add(k.replyBytes(s, id)) {
 			return
 		}
 	}
@@ -200,20 +203,22 @@ func claimIdle(c *command.Call) {
 	var chosen, deleted []entryID
 	var next entryID
 	size, s, attempts := budget{call: c}, streamOf(item), most*attemptsEach
+	seeks := s.seeker(c)
 	for p := range g.pendingIn(span{start, maxID}, nil) {
 		if attempts == 0 || int64(len(chosen)) == most {
 			next = p.id
 			break
 		}
 		attempts--
-		c.Weigh(s.searchSteps())
-		found := s.get(p.id)
-		if found == nil {
+		if c.Weigh(2 * s.searchSteps()); !seeks.afford(p.id) {
+			return
+		}
+		if !s.has(p.id) {
 			deleted = grow.Append(deleted, p.id)
 		} else if !p.isIdle(c.Now, k.minIdle) {
 			continue
 		}
-		if chosen = grow.Append(chosen, p.id); !size.add(k.replyBytes(found)) {
+		if chosen = grow.Append(chosen, p.id); !size.add(k.replyBytes(s, p.id)) {
 			return
 		}
 	}

@@ -31,9 +31,9 @@ func Module() command.Module {
 
 		{Name: "xlen", Arity: 2, Flags: command.ReadOnly | fast, Keys: command.OneKey, Run: collection.Count(Kind),
 			Syntax: "key", Summary: "Counts the entries of a stream."},
-		{Name: "xrange", Arity: -4, Flags: command.ReadOnly, Keys: command.OneKey, Run: readRange(false),
+		{Name: "xrange", Arity: -4, Flags: command.ReadOnly, Keys: command.OneKey, Run: readRange(upwards),
 			Syntax: "key start end [COUNT count]", Summary: "Reads the entries from start to end. - and + are the stream's ends, and an id that starts with ( is left out."},
-		{Name: "xrevrange", Arity: -4, Flags: command.ReadOnly, Keys: command.OneKey, Run: readRange(true),
+		{Name: "xrevrange", Arity: -4, Flags: command.ReadOnly, Keys: command.OneKey, Run: readRange(downwards),
 			Syntax: "key end start [COUNT count]", Summary: "Like XRANGE, newest first."},
 		{Name: "xread", Arity: -4, Flags: command.ReadOnly | command.Blocking, Keys: keysAfterStreams(1), Run: read, Waits: readWaits,
 			Syntax: "[COUNT count] [BLOCK milliseconds] " + streamsSyntax, Summary: "Reads the entries after an id in each stream. $ stands for the last id, and + reads the last entry."},

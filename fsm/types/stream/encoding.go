@@ -15,21 +15,54 @@ func decodeID(r *codec.Reader, earlier entryID) entryID {
 	return entryID{earlier.ms + r.Uint(), r.Uint()}
 }
 
-// Encode writes the stream without a trace of its chunks.
+// Encode writes the stream without a trace of its runs, unless the writer names blocks.
 func (s *stream) Encode(w *codec.Writer) {
 	s.last.encode(w, entryID{})
 	s.maxDeleted.encode(w, entryID{})
 	w.Int(s.added)
-	w.Count(s.length)
-	var previous entryID
-	for id, body := range s.ascend(everything) {
-		id.encode(w, previous)
-		w.Bytes(body)
-		previous = id
+	if w.NamesBlocks() {
+		s.encodeRuns(w)
+	} else {
+		s.encodeEntries(w, everything, s.length, entryID{})
 	}
 	w.Count(s.groups.Len())
 	for _, g := range s.groups.Scan {
 		g.encode(w)
+	}
+}
+
+func (e *entries) encodeEntries(w *codec.Writer, within span, count int, previous entryID) {
+	w.Count(count)
+	for id, body := range e.ascend(within) {
+		id.encode(w, previous)
+		w.Bytes(body)
+		previous = id
+	}
+}
+
+func (e *entries) encodeRuns(w *codec.Writer) {
+	w.Count(e.runs.Len())
+	var previous entryID
+	for r := range e.runs.Scan {
+		if w.Bool(r.sealed != nil); r.sealed != nil {
+			r.sealed.encode(w, previous)
+		} else {
+			e.encodeEntries(w, span{r.firstID(), r.lastID()}, r.length(), previous)
+		}
+		previous = r.lastID()
+	}
+}
+
+func (s *sealed) encode(w *codec.Writer, previous entryID) {
+	w.Block(s.Block)
+	s.first.encode(w, previous)
+	s.last.encode(w, s.first)
+	w.Count(s.length)
+	w.Int(s.bytes)
+	w.Int(s.deletedBytes)
+	w.Count(len(s.deleted))
+	for _, word := range s.deleted {
+		w.Uint(word)
 	}
 }
 
@@ -61,13 +94,10 @@ func (g *group) encode(w *codec.Writer) {
 func decodeStream(r *codec.Reader) keyspace.Value {
 	s := newStream()
 	s.counters = counters{last: decodeID(r, entryID{}), maxDeleted: decodeID(r, entryID{}), added: r.Int()}
-	var previous entryID
-	for range r.Each {
-		id, stored := decodeID(r, previous), body(r.Bytes())
-		if r.Require(previous.before(id) && !s.last.before(id) && len(stored) <= maxBodyBytes && stored.isSound(), "stream entry") {
-			copy(s.insert(id, len(stored)), stored)
-		}
-		previous = id
+	if r.NamesBlocks() {
+		s.decodeRuns(r)
+	} else {
+		s.decodeEntries(r)
 	}
 	for range r.Each {
 		g := newGroup(r.Text(), cursor{decodeID(r, entryID{}), r.Int()})
@@ -77,6 +107,46 @@ func decodeStream(r *codec.Reader) keyspace.Value {
 		}
 	}
 	return s
+}
+
+func (s *stream) decodeEntries(r *codec.Reader) {
+	previous := s.lastID()
+	for range r.Each {
+		id, stored := decodeID(r, previous), body(r.Bytes())
+		if r.Require(previous.before(id) && !s.last.before(id) && len(stored) <= maxBodyBytes && stored.isSound(), "stream entry") {
+			copy(s.insert(id, len(stored)), stored)
+		}
+		if store, blockBytes := r.SealBytes(s.bytes); blockBytes > 0 {
+			s.Seal(store, blockBytes)
+		}
+		previous = id
+	}
+}
+
+func (s *stream) decodeRuns(r *codec.Reader) {
+	for range r.Each {
+		if r.Bool() {
+			s.decodeSealed(r)
+		} else {
+			s.decodeEntries(r)
+		}
+	}
+}
+
+func (s *stream) decodeSealed(r *codec.Reader) {
+	previous := s.lastID()
+	b := &sealed{Block: r.Block(), first: decodeID(r, previous)}
+	b.last, b.length, b.bytes, b.deletedBytes = decodeID(r, b.first), r.Below(1+int(b.Bytes)/rowBytes), r.Int(), r.Int()
+	for range r.Each {
+		b.deleted = append(b.deleted, r.Uint())
+	}
+	if !r.Require(previous.before(b.first) && !b.last.before(b.first) && !s.last.before(b.last) && b.length > 0 && b.bytes > 0, "stream block") {
+		return
+	}
+	if last, _ := s.runs.Max(); last.chunk != nil {
+		s.closeChunk(last)
+	}
+	s.addRun(b.run())
 }
 
 func (e groupEditor) decode(r *codec.Reader) {
@@ -92,7 +162,8 @@ func (e groupEditor) decode(r *codec.Reader) {
 		}
 	}
 	for range r.Each {
-		if id := decodeID(r, entryID{}); r.Require(e.stream.get(id) != nil && !e.last.before(id), "returned entry") {
+		// A node trusts its own snapshot to have the entry, so that a restart reads no block.
+		if id := decodeID(r, entryID{}); r.Require((r.NamesBlocks() || e.stream.has(id)) && !e.last.before(id), "returned entry") {
 			e.addReturned(id)
 		}
 	}

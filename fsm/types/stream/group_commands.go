@@ -95,6 +95,7 @@ func createGroup(c *command.Call) {
 		item = c.Keys.Amend(item)
 	}
 	c.WeighChange(2 * changeSteps)
+	streamOf(item).weighSeek(c, id)
 	streamOf(item).addGroup(newGroup(string(c.Args[3]), o.cursorAt(id, known)))
 	c.Out.OK()
 }
@@ -121,6 +122,7 @@ func setGroupID(c *command.Call) {
 	}
 	e := editGroup(c, item, g)
 	c.WeighChange(e.pendingSteps() * e.removeReturned(everything))
+	e.stream.weighSeek(c, id) // The group's reads go in order from here, so they count none.
 	e.setCursor(o.cursorAt(id, e.stream.counters))
 	c.Wake(item)
 	c.Out.OK()

@@ -168,7 +168,7 @@ func startStreamFields(c *command.Call, s *stream, more int) fields {
 // describeFully lists at most so many entries, and as many pending ones for each group and each consumer.
 func describeFully(c *command.Call, s *stream, most int) {
 	size := budget{call: c}
-	count, _, ok := size.addEntries(s.ascend(everything), most)
+	count, ok := size.addSpan(s, everything, upwards, most)
 	if !ok {
 		return
 	}

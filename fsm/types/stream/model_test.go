@@ -9,6 +9,8 @@ import (
 	"slices"
 	"testing"
 
+	"raftlist/fsm/block"
+	"raftlist/fsm/block/blocktest"
 	"raftlist/fsm/codec"
 	"raftlist/fsm/undo"
 )
@@ -37,6 +39,7 @@ type pair struct {
 	t      *testing.T
 	stream *stream
 	model  model
+	store  *blocktest.Store
 }
 
 func (p *pair) someID() entryID {
@@ -117,22 +120,45 @@ func (p *pair) change() {
 		p.trim()
 	}
 	for range 1 + p.IntN(80) {
-		action()
+		if action(); p.IntN(4) == 0 {
+			settle(p.t, p.stream, p.store)
+		}
+	}
+}
+
+func (p *pair) checkMeasures(s span, want []modelEntry) {
+	most := 1 + p.IntN(300)
+	if got := p.stream.countIn(s, most); got != min(len(want), most) {
+		p.t.Fatalf("counted %d up to %d in %v, which has %d", got, most, s, len(want))
+	}
+	var charged int64
+	for _, e := range want[:min(len(want), most)] {
+		charged += int64(entryCost + bodyBytes([][]byte{[]byte("f"), []byte(e.value)}))
+	}
+	if p.stream.exceeds(s, upwards, most, charged) || !p.stream.exceeds(s, upwards, most, charged-1) {
+		p.t.Fatalf("the first %d of %v do not come to %d bytes", most, s, charged)
+	}
+	id := p.someID()
+	has := slices.ContainsFunc(p.model.entries, func(e modelEntry) bool { return e.id == id })
+	if p.stream.has(id) != has || (p.stream.get(id) != nil) != has {
+		p.t.Fatalf("finding %v did not give %v", id, has)
 	}
 }
 
 func (p *pair) check() {
+	checkIndex(p.t, p.stream)
 	within := span{p.someID(), p.someID()}
 	for _, s := range []span{everything, within, {within.last, within.first}} {
 		var up, down []modelEntry
 		for id, b := range p.stream.ascend(s) {
 			up = append(up, modelEntry{id, string(slices.Collect(b.texts)[1])})
 		}
-		for id, b := range p.stream.descend(s) {
+		for id, b := range p.stream.scan(s, downwards) {
 			down = append(down, modelEntry{id, string(slices.Collect(b.texts)[1])})
 		}
 		slices.Reverse(down)
 		want := slices.DeleteFunc(slices.Clone(p.model.entries), func(e modelEntry) bool { return e.id.before(s.first) || s.last.before(e.id) })
+		p.checkMeasures(s, want)
 		if !slices.Equal(up, want) || !slices.Equal(down, want) {
 			p.t.Fatalf("%v has %d entries going up and %d going down, which differ from the model's %d", s, len(up), len(down), len(want))
 		}
@@ -163,8 +189,10 @@ func encoded(t *testing.T, s *stream) []byte {
 	return out.Bytes()
 }
 
-func restored(t *testing.T, s *stream) *stream {
+// restored seals into the store as it decodes.
+func restored(t *testing.T, s *stream, store block.Store) *stream {
 	r := codec.NewReader(bytes.NewReader(encoded(t, s)))
+	r.SealInto(store)
 	decoded := decodeStream(r).(*stream)
 	if err := r.Finish(); err != nil || decoded.Bytes() != s.Bytes() {
 		t.Fatalf("a stream of %d bytes came back with %d: %v", s.Bytes(), decoded.Bytes(), err)
@@ -175,7 +203,7 @@ func restored(t *testing.T, s *stream) *stream {
 // undoSome makes some changes and reverts them. It returns what the log was charged.
 func (p *pair) undoSome(seed uint64) [2]int64 {
 	var log undo.Log
-	trial := pair{rand.New(rand.NewPCG(seed, 0)), p.t, p.stream, p.model.clone()}
+	trial := pair{rand.New(rand.NewPCG(seed, 0)), p.t, p.stream, p.model.clone(), p.store}
 	before, size := encoded(p.t, p.stream), p.stream.Bytes()
 	p.stream.Record(&log)
 	for range 6 {
@@ -193,13 +221,13 @@ func (p *pair) undoSome(seed uint64) [2]int64 {
 }
 
 func TestAStreamFollowsItsModel(t *testing.T) {
-	for seed := range uint64(4) {
+	for seed, store := range []*blocktest.Store{blocktest.Never(), blocktest.Always(), blocktest.AtRandom(1), blocktest.AtRandom(2), blocktest.Sized(2 << 10), blocktest.Sized(16 << 10)} {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
-			p := &pair{rand.New(rand.NewPCG(seed, 1)), t, newStream(), model{pending: map[entryID]string{}, consumers: map[string]bool{}}}
+			p := &pair{rand.New(rand.NewPCG(uint64(seed), 1)), t, newStream(), model{pending: map[entryID]string{}, consumers: map[string]bool{}}, store}
 			p.stream.addGroup(newGroup("g", cursor{}))
 			var held *stream
 			var heldBytes []byte
-			for range 150 {
+			for range 80 {
 				switch p.change(); p.IntN(8) {
 				case 0:
 					// Either side of a clone may be the one that goes on.
@@ -208,9 +236,15 @@ func TestAStreamFollowsItsModel(t *testing.T) {
 					}
 					heldBytes = encoded(t, held)
 				case 1, 2:
-					twin, changes := pair{p.Rand, t, restored(t, p.stream), p.model}, p.Uint64()
+					twin, changes := pair{p.Rand, t, restored(t, p.stream, blocktest.Never()), p.model, blocktest.Never()}, p.Uint64()
 					if a, b := p.undoSome(changes), twin.undoSome(changes); a != b {
 						t.Fatalf("the undo log was charged %v, but %v after a restore", a, b)
+					}
+				case 3:
+					p.stream = restoredLocally(t, p.stream, store)
+				case 4:
+					if p.IntN(4) == 0 {
+						p.stream = restored(t, p.stream, store)
 					}
 				}
 				if p.check(); held != nil && p.IntN(4) == 0 && !bytes.Equal(encoded(t, held), heldBytes) {
@@ -232,8 +266,8 @@ func TestDeletingMostEntriesFreesTheirMemory(t *testing.T) {
 		}
 	}
 	held := 0
-	for b := range s.chunks.Scan {
-		held += cap(b.data) + cap(b.slots)*slotBytes
+	for r := range s.runs.Scan {
+		held += cap(r.chunk.data) + cap(r.chunk.slots)*slotBytes
 	}
 	if int64(held) > 3*s.Bytes() {
 		t.Fatalf("the chunks hold %d bytes for a stream that is charged %d", held, s.Bytes())

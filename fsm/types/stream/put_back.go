@@ -85,7 +85,7 @@ func putBack(c *command.Call) {
 		if isPending != expectsPending || isPending && (who == nil || p.consumer != who.serial || p.deliveries != 1) {
 			continue
 		}
-		if e.removePending(id); !e.last.before(id) && e.stream.get(id) != nil {
+		if e.removePending(id); !e.last.before(id) && e.stream.has(id) {
 			e.addReturned(id)
 		}
 	}

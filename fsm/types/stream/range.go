@@ -6,10 +6,10 @@ import (
 	"raftlist/fsm/command"
 )
 
-func readRange(reverse bool) func(*command.Call) {
+func readRange(d direction) func(*command.Call) {
 	return func(c *command.Call) {
 		start, end := c.Args[2], c.Args[3]
-		if reverse {
+		if d == downwards {
 			start, end = end, start
 		}
 		within, ok := readSpan(c, start, end)
@@ -32,14 +32,15 @@ func readRange(reverse bool) func(*command.Call) {
 		case most <= 0:
 			c.Out.NullArray()
 		default:
-			entries := s.ascend(within)
-			if reverse {
-				entries = s.descend(within)
+			from := within.first
+			if d == downwards {
+				from = within.last
 			}
+			s.weighSeek(c, from)
 			c.Weigh(2 * s.searchSteps())
 			size := budget{call: c}
-			if count, _, ok := size.addEntries(entries, int(most)); ok {
-				writeEntries(c, entries, count)
+			if count, ok := size.addSpan(s, within, d, int(most)); ok {
+				writeEntries(c, s.scan(within, d), count)
 			}
 		}
 	}

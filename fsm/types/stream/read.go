@@ -150,6 +150,17 @@ func findTail(c *command.Call, key, id []byte) (t tail, ok bool) {
 	return t, ok
 }
 
+// measure sets the count. A reader that gave a COUNT may take fewer entries for the stream's end, so it gets all or an error.
+func (t *tail) measure(size *budget, most int) (ok bool) {
+	size.call.Weigh(2 * t.stream.searchSteps())
+	if t.stream.weighSeek(size.call, t.after); most == math.MaxInt {
+		t.count, _, ok = size.addBatch(t.stream.ascend(after(t.after)), most)
+	} else {
+		t.count, ok = size.addSpan(t.stream, after(t.after), upwards, most)
+	}
+	return ok
+}
+
 func read(c *command.Call) {
 	r, ok := readRequestOf(c)
 	if !ok {
@@ -164,8 +175,7 @@ func read(c *command.Call) {
 	size, ready := budget{call: c}, 0
 	for i := range tails {
 		if t := &tails[i]; t.stream != nil && t.after.before(t.stream.lastID()) {
-			c.Weigh(2 * t.stream.searchSteps())
-			if t.count, _, ok = size.addEntries(t.stream.ascend(after(t.after)), r.most); !ok {
+			if !t.measure(&size, r.most) {
 				return
 			}
 			ready++

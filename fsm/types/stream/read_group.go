@@ -112,7 +112,7 @@ func (r *readRequest) measure(c *command.Call, shares []share) (replying int, ok
 		if s.wantsHistory() {
 			_, _, ok = size.addEntries(history(c, from, s.group, findConsumer(c, s.group, r.consumer), s.after), r.most)
 			ok = ok && size.add(sofar.bytes)
-		} else if s.count, sofar.last, ok = size.addEntries(from.unread(s.group, sofar.last), max(room, 1)); s.count > 0 {
+		} else if s.count, sofar.last, ok = size.addBatch(from.unread(s.group, sofar.last), max(room, 1)); s.count > 0 {
 			if room == 0 {
 				c.RefuseTake()
 				return 0, false
@@ -145,7 +145,9 @@ func (r *readRequest) takeable(c *command.Call, g *group) int {
 func history(c *command.Call, s *stream, g *group, who *consumer, from entryID) iter.Seq2[entryID, body] {
 	return func(yield func(entryID, body) bool) {
 		if who != nil {
+			seeks := s.seeker(c)
 			who.pending.Ascend(from.next(), func(id entryID) bool {
+				seeks.weigh(id)
 				c.Weigh(s.searchSteps() + command.TreeSteps(g.pending.Len()))
 				return yield(id, s.get(id))
 			})

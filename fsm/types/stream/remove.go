@@ -94,7 +94,7 @@ func (t *trimming) apply(c *command.Call, s *stream) (removed int) {
 		upTo = t.minID.previous()
 	}
 	removed = s.trim(most, upTo)
-	c.Weigh(changeSteps + int((before-s.bytes)/trimmedBytesPerStep))
+	c.Weigh(changeSteps + trimSteps(before-s.bytes))
 	if s.length > 0 {
 		upTo = s.firstID().previous()
 	}
@@ -123,7 +123,7 @@ func trim(c *command.Call) {
 	case item == nil || !t.affects(streamOf(item)):
 		c.Out.Int(0)
 	default:
-		c.Out.Int(int64(t.apply(c, streamOf(c.Keys.Edit(item)))))
+		c.Out.Int(int64(t.apply(c, editStream(c, item))))
 	}
 }
 
@@ -140,12 +140,19 @@ func deleteEntries(c *command.Call) {
 	if !ok || !c.Afford(len(ids)*(s.searchSteps()+s.forgettingSteps())) {
 		return
 	}
-	first := slices.IndexFunc(ids, func(id entryID) bool { return s.get(id) != nil })
+	seeks := s.seeker(c)
+	seeks.at = s.maxDeleted // Consumers that delete what they have done go on from there.
+	for _, id := range ids {
+		if !seeks.afford(id) {
+			return
+		}
+	}
+	first := slices.IndexFunc(ids, s.has)
 	if first < 0 {
 		c.Out.Int(0)
 		return
 	}
-	s = streamOf(c.Keys.Edit(item))
+	s = editStream(c, item)
 	before, counters := s.length, s.counters
 	for _, id := range ids[first:] {
 		if s.remove(id) {

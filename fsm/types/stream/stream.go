@@ -35,6 +35,8 @@ type stream struct {
 	returned int
 }
 
+var _ keyspace.Sealable = (*stream)(nil)
+
 func newStream() *stream { return &stream{entries: newEntries()} }
 
 func (*stream) Kind() keyspace.Kind { return Kind }
@@ -47,7 +49,7 @@ func (*stream) Lasts() {}
 // Len is the number of entries.
 func (s *stream) Len() int { return s.length }
 
-// Bytes is the memory that the stream is charged for.
+// Bytes is what the stream is charged, in memory and on disk together.
 func (s *stream) Bytes() int64 { return streamCost + s.bytes + s.groupBytes }
 
 // Clone returns, in constant time, a copy that shares no later change with the original.
@@ -56,7 +58,7 @@ func (s *stream) Clone() keyspace.Value {
 }
 
 // Record has every change from now on added to a log, or to none if that is nil.
-func (s *stream) Record(log *undo.Log) { s.log = log }
+func (s *stream) Record(log *undo.Log) { s.log, s.addedBytes = log, 0 }
 
 // Last implements wait.Log.
 func (s *stream) Last() command.Position { return s.lastID().position() }
@@ -75,10 +77,12 @@ func (s *stream) hasUnread(g *group) bool { return g.returned.Len() > 0 || g.las
 
 // add appends an entry whose id is above the last.
 func (s *stream) add(id entryID, texts [][]byte) {
+	size := bodyBytes(texts)
 	if s.log != nil {
 		s.log.Add(changeAt((*addition)(s), s.last), 0)
+		s.addedBytes += int64(entryCost + size)
 	}
-	s.insert(id, bodyBytes(texts)).fill(texts)
+	s.insert(id, size).fill(texts)
 	s.last = id
 	s.added++
 }
