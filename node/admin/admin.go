@@ -35,6 +35,7 @@ type Dir interface {
 	Identity() store.Identity
 	Boot() uint64
 	SnapshotIndex() uint64
+	Blocks() *store.Blocks
 	Version() entry.Version
 	RaiseVersion(entry.Version) error
 }

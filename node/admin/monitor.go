@@ -100,6 +100,7 @@ func (m *monitor) Overview(ctx context.Context) web.Overview {
 	m.survey()
 	o.Queues, o.Streams, o.UnixMilli = m.queues, m.streams, c.Replica.WallClock().UnixMilli()
 	o.Obstacles, o.SnapshotIndex = m.Obstacles(), c.Dir.SnapshotIndex()
+	o.Blocks = c.Dir.Blocks().Usage()
 	o.Clients, o.BlockedClients = m.clients.Clients()
 	shown := c.Replica.Summary()
 	o.AppliedIndex, o.UsedBytes, o.MaxBytes = shown.Index, shown.Stats.UsedBytes, shown.Stats.MaxBytes

@@ -26,6 +26,7 @@ func (a *Admin) Status() commands.Status {
 	shown := a.config.Replica.Summary()
 	status.Leader, status.AppliedIndex, status.Data = shown.Member(view.Leader).Profile.Name, shown.Index, shown.Stats
 	status.Activity, status.MemoryBytes = a.config.Replica.Activity(), a.config.Profile.MemoryBytes
+	status.Blocks = a.config.Dir.Blocks().Usage()
 	if view.Leading {
 		status.Leader = status.Name
 	}

@@ -106,7 +106,8 @@ func (m *Module) start(ctx context.Context, config Config, control *controlHandl
 	if err != nil {
 		return err
 	}
-	storage := hraft.Storage{Log: config.Dir.Log(), Stable: config.Dir.Stable(), Snapshots: config.Dir.Snapshots(), SnapshotIndex: config.Dir.SnapshotIndex}
+	storage := hraft.Storage{Log: config.Dir.Log(), Stable: config.Dir.Stable(), Snapshots: config.Dir.Snapshots(), SnapshotIndex: config.Dir.SnapshotIndex,
+		BlockBytes: config.Dir.Blocks().KeptBytes}
 	founding, err := bootstrap(storage, identity)
 	if err != nil {
 		return fmt.Errorf("founding the cluster: %w", err)

@@ -99,14 +99,11 @@ func (b *Blocks) SealedBytes() int64 { return b.sealedBytes.Load() }
 // KeptBytes is the size of the blocks that the kept snapshot names.
 func (b *Blocks) KeptBytes() int64 { return b.holds.keptBytes() }
 
-// BlockStats describes a directory's blocks. The totals count from Open.
-type BlockStats struct {
-	blocks.Stats
-	// Sealed and Swept count the blocks that were made and deleted.
-	Sealed, Swept int64
-}
-
-// Stats never waits for the disk.
-func (b *Blocks) Stats() BlockStats {
-	return BlockStats{b.store.Stats(), b.sealed.Load(), b.swept.Load()}
+// Usage never waits for the disk.
+func (b *Blocks) Usage() block.Usage {
+	s := b.store.Stats()
+	return block.Usage{
+		Stored: s.Blocks, StoredBytes: s.StoredBytes, FileBytes: s.DiskBytes, Sealed: b.sealed.Load(), Deleted: b.swept.Load(),
+		WrittenBytes: s.WrittenBytes, ReadBytes: s.ReadBytes, WriteWaits: s.WriteWaits, ReadWaits: s.ReadWaits,
+	}
 }

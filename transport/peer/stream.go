@@ -9,7 +9,10 @@ import (
 const (
 	// A follower cannot vote while it reads a snapshot, so it must soon give up on a leader that freezes halfway.
 	inboundPatience = 2 * time.Second
-	writeSliceBytes = 1 << 20
+	// A long one is dear to start again, so each patienceBytes that have arrived earn it another second.
+	patienceBytes      = 512 << 20
+	maxInboundPatience = 10 * time.Second
+	writeSliceBytes    = 1 << 20
 )
 
 var errMessageTooLarge = errors.New("raft message over the size limit")
@@ -82,6 +85,7 @@ func (s *inboundStream) Read(p []byte) (n int, err error) {
 	case s.received > s.limit:
 		err = errMessageTooLarge
 	default:
+		s.reader.patience = min(inboundPatience+time.Duration(s.received/patienceBytes)*time.Second, maxInboundPatience)
 		if n, err = s.reader.Read(p); err != nil {
 			_ = s.Close() // or Raft would wait again, to discard the rest
 		}

@@ -52,6 +52,7 @@ func (c overviewCollector) Collect(out chan<- prometheus.Metric) {
 	s.gauge("keys", "Keys in all databases.", float64(o.Keys))
 	s.gauge("clients", "Open client connections.", float64(o.Clients))
 	s.gauge("clients_blocked", "Client connections that wait in line.", float64(o.BlockedClients))
+	s.blocks(o.Blocks)
 	for _, member := range o.Members {
 		s := series{out, prometheus.Labels{"member": member.PeerAddress}}
 		s.gauge("member_up", "Whether the member answers this node.", truth(member.Up))

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"raftlist/fsm/block"
 	"raftlist/fsm/entry"
 	"raftlist/fsm/types/queue"
 	"raftlist/fsm/types/stream"
@@ -41,8 +42,9 @@ type Overview struct {
 	Clients, BlockedClients          int
 	Members                          []Member
 	Queues                           []Queue
-	// Streams are only in the metrics.
-	Streams []Stream `json:"-"`
+	// Streams and Blocks are only in the metrics.
+	Streams []Stream    `json:"-"`
+	Blocks  block.Usage `json:"-"`
 }
 
 // Member is one member of the cluster. Lag is in entries. It and Supports, the newest version, are known only if the member is up.

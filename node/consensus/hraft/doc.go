@@ -17,6 +17,8 @@
 //     main loop takes one call at a time, ignores an append of term 0, and checks no previous entry at index 0.
 //   - outbound cuts appends to size and retries them, where Raft would back off for ten seconds. It assumes
 //     that a heartbeat has no entries and no indexes, and it tells one kind of refusal by the answer's fields.
+//     It also puts a snapshot's blocks into the stream, and corrects the size. It assumes that Raft passes on the
+//     reader that the store opened, and that the follower's Raft counts what it gives its sink, not what that stores.
 //   - The library's own transport runs without pipelining, which can deadlock. It is assumed to pool
 //     connections by the address string, and to start a call with a byte that gives its type.
 //
@@ -34,6 +36,8 @@
 //
 //   - pacedMachine keeps a follower from storing entries faster than it applies them, since Raft
 //     counts an entry as applied once it is queued.
+//   - The snapshot store takes a sink for an install unless the state machine claims it. It assumes that Raft
+//     gives Persist the very sink that it created, and follows each install with a Restore before the next.
 //   - singleVotes, termWatcher and Bootstrap know the keys under which Raft saves its vote and term.
 //   - views assumes that an observer's filter runs on the goroutine that made the change.
 //   - Campaign, StandForElection and LastPosition say what they assume. slogSink knows Raft's messages by their text.

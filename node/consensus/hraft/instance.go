@@ -99,7 +99,7 @@ func raftConfig(node uint64, timeout time.Duration, logger *slog.Logger) *raft.C
 // Maintain shortens the log as followers pass it, and takes the snapshots that they need, until ctx ends.
 func (i *Instance) Maintain(ctx context.Context) {
 	var running sync.WaitGroup
-	running.Go(func() { i.retained.run(ctx, i.Raft) })
+	running.Go(func() { i.retained.run(ctx, i.Raft, i.storage.BlockBytes) })
 	supplySnapshots(ctx, i.Raft, i.storage.Log, i.outbound.snapshotWanted, i.logger)
 	running.Wait()
 }
@@ -131,7 +131,7 @@ func (i *Instance) Servers() []raft.Server { return serversOf(i.Raft) }
 func (i *Instance) IsMajority(nodes []uint64) bool { return isMajority(i.Servers(), nodes) }
 
 // WriterPause takes an entry that this leader has just committed, how long that took and the size of
-// the state. It returns how long to wait before the next entry, so that a member can catch up.
+// the resident state. It returns how long to wait before the next entry, so that a member can catch up.
 func (i *Instance) WriterPause(entryBytes int, took time.Duration, stateBytes int64) time.Duration {
 	return i.progress.wrote(entryBytes, took, stateBytes)
 }

@@ -55,7 +55,7 @@ func openPort(t *testing.T, cluster, node uint64, listener net.Listener) *peer.P
 }
 
 func storageOf(dir *store.Dir) Storage {
-	return Storage{Log: dir.Log(), Stable: dir.Stable(), Snapshots: dir.Snapshots(), SnapshotIndex: dir.SnapshotIndex}
+	return Storage{Log: dir.Log(), Stable: dir.Stable(), Snapshots: dir.Snapshots(), SnapshotIndex: dir.SnapshotIndex, BlockBytes: dir.Blocks().KeptBytes}
 }
 
 type noObserver struct{}

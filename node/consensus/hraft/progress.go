@@ -1,8 +1,10 @@
 package hraft
 
 import (
+	"cmp"
 	"log/slog"
 	"maps"
+	"math"
 	"slices"
 	"sync"
 	"time"
@@ -27,6 +29,9 @@ const (
 	patienceRenewal = 10 * time.Minute
 
 	minHeldBytes = 1 << 30
+	// Snapshots that name their blocks come often, so a follower that merely restarts would have
+	// to be sent the whole backlog. The log is held for it up to this share of the blocks' size.
+	absentShare = 8
 )
 
 // phase is how far a follower is with catching up.
@@ -66,13 +71,15 @@ type followerProgress struct {
 type progress struct {
 	logger *slog.Logger
 
-	mu         sync.Mutex
-	followers  map[raft.ServerID]*followerProgress
-	stateBytes int64
+	mu        sync.Mutex
+	followers map[raft.ServerID]*followerProgress
+	// A local snapshot writes stateBytes, and an install also sends blockBytes.
+	stateBytes, blockBytes int64
+	freeBytes              int64
 }
 
 func newProgress(logger *slog.Logger) *progress {
-	return &progress{logger: logger, followers: map[raft.ServerID]*followerProgress{}}
+	return &progress{logger: logger, followers: map[raft.ServerID]*followerProgress{}, freeBytes: math.MaxInt64}
 }
 
 func (p *progress) update(id raft.ServerID, change func(*followerProgress)) {
@@ -141,8 +148,10 @@ func (p *progress) installing(id raft.ServerID, index uint64) {
 	})
 }
 
-// heldLimit is the most log that is kept for followers, beyond what would be kept anyway.
-func (p *progress) heldLimit() int64 { return max(minHeldBytes, 4*p.stateBytes) }
+// heldLimit is the most log that is kept for followers, beyond what would be kept anyway. It leaves room for a snapshot.
+func (p *progress) heldLimit() int64 {
+	return min(max(minHeldBytes, 4*(p.stateBytes+p.blockBytes)), p.freeBytes-p.stateBytes)
+}
 
 // wrote takes an entry that the leader has committed, and returns how long to wait before the next.
 func (p *progress) wrote(entryBytes int, took time.Duration, stateBytes int64) (pause time.Duration) {
@@ -170,7 +179,7 @@ func (p *progress) charge(id raft.ServerID, f *followerProgress, pause time.Dura
 		p.logger.Info("slowing writers until a member has caught up", "node", id)
 	}
 	f.paused, f.lastPaused = f.paused+pause, time.Now()
-	if f.paused > minWriterPatience+timeToPass(p.stateBytes) {
+	if f.paused > minWriterPatience+timeToPass(p.stateBytes+p.blockBytes) {
 		f.givenUp = true
 		f.giveUps++
 		p.logger.Warn("a member is too slow to catch up under this load, so writers no longer wait for it; check its disk and network",
@@ -182,19 +191,34 @@ func (f *followerProgress) renewal() time.Duration {
 	return patienceRenewal << min(max(f.giveUps-1, 0), 10)
 }
 
-// needed returns the oldest entry that each follower is waited for with, in
-// order, and how many bytes may be held for it on a disk with so much room.
-func (p *progress) needed(freeBytes int64) (indexes []uint64, limit int64) {
+// claim is the oldest entry that a follower is waited for with, and how much of the log may be held for it.
+type claim struct {
+	index      uint64
+	limitBytes int64
+}
+
+// claims takes the room on the log's disk, and returns the followers' claims in order.
+func (p *progress) claims(freeBytes int64) (claims []claim) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.freeBytes = freeBytes
 	for _, f := range p.followers {
-		silence := time.Since(f.heard)
-		if f.needs != 0 && !f.givenUp && (silence <= quietTime || f.phase != keepingUp && silence <= lostTime) {
-			indexes = append(indexes, f.needs)
+		switch silence := time.Since(f.heard); {
+		case f.needs == 0 || f.givenUp:
+		case silence <= quietTime || f.phase != keepingUp && silence <= lostTime:
+			claims = append(claims, claim{f.needs, p.heldLimit()})
+		case p.blockBytes > 0:
+			claims = append(claims, claim{f.needs, min(p.heldLimit(), p.blockBytes/absentShare)})
 		}
 	}
-	slices.Sort(indexes)
-	return indexes, min(p.heldLimit(), freeBytes-p.stateBytes)
+	slices.SortFunc(claims, func(a, b claim) int { return cmp.Compare(a.index, b.index) })
+	return claims
+}
+
+func (p *progress) setBlockBytes(bytes int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.blockBytes = bytes
 }
 
 // deleted takes the end of what compaction has removed. Slowing writers cannot help a follower that needed that.

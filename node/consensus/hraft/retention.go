@@ -43,19 +43,18 @@ func (l *retainingLog) DeleteRange(from, to uint64) error {
 
 // release deletes the unwanted entries that are not held for a follower.
 func (l *retainingLog) release() error {
-	to := l.unwanted.Load()
-	first, err := l.FirstIndex()
-	if err != nil || first == 0 || first > to {
-		return err
-	}
 	free, err := l.room.FreeBytes()
 	if err != nil {
 		free = 0
 	}
-	needed, limit := l.progress.needed(free)
-	for _, index := range needed {
-		if first <= index && index <= to && l.room.Bytes(index, to) <= limit {
-			to = index - 1
+	claims, to := l.progress.claims(free), l.unwanted.Load()
+	first, err := l.FirstIndex()
+	if err != nil || first == 0 || first > to {
+		return err
+	}
+	for _, c := range claims {
+		if first <= c.index && c.index <= to && l.room.Bytes(c.index, to) <= c.limitBytes {
+			to = c.index - 1
 		}
 	}
 	if to < first {
@@ -66,9 +65,14 @@ func (l *retainingLog) release() error {
 }
 
 // run lets go of held entries as followers pass them or fall away, with no need for another snapshot.
-func (l *retainingLog) run(ctx context.Context, r *raft.Raft) {
+func (l *retainingLog) run(ctx context.Context, r *raft.Raft, blockBytes func() int64) {
 	for pause.For(ctx, releaseInterval) {
 		l.progress.review(serversOf(r))
+		if r.State() == raft.Leader {
+			l.progress.setBlockBytes(blockBytes())
+		} else {
+			l.progress.setBlockBytes(0) // Nobody is waited for.
+		}
 		if err := l.release(); err != nil {
 			l.progress.logger.Warn("cannot shorten the log", "error", err)
 		}

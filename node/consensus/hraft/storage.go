@@ -15,6 +15,8 @@ type Storage struct {
 	Snapshots raft.SnapshotStore
 	// SnapshotIndex returns the index of the newest snapshot, or 0. It must not wait for the disk.
 	SnapshotIndex func() uint64
+	// BlockBytes returns the size of the blocks that the newest snapshot names, which an install sends with it.
+	BlockBytes func() int64
 }
 
 // Log is a log without gaps, whose appends are on disk when they return.

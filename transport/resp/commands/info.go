@@ -35,7 +35,7 @@ var sections = []section{
 	{title: "Server", write: (*report).serverSection},
 	{title: "Clients", write: (*report).clients},
 	{title: "Memory", write: (*report).memory},
-	{title: "Persistence", write: func(r *report) { r.line("loading:0") }},
+	{title: "Persistence", write: (*report).persistence},
 	{title: "Stats", write: (*report).stats},
 	{title: "Replication", write: (*report).replication},
 	{title: "CPU", write: (*report).cpu},

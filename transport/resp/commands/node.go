@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"raftlist/fsm"
+	"raftlist/fsm/block"
 	"raftlist/fsm/command"
 	"raftlist/fsm/entry"
 	"raftlist/transport/resp/hub"
@@ -27,6 +28,7 @@ type Status struct {
 	AppliedIndex uint64
 	Data         fsm.Stats
 	Activity     fsm.Activity
+	Blocks       block.Usage
 	// MemoryBytes is the memory that the node may use.
 	MemoryBytes int64
 }
