@@ -3,6 +3,7 @@ package keys
 import (
 	"math"
 
+	"raftlist/fsm/block"
 	"raftlist/fsm/codec"
 	"raftlist/fsm/command"
 	"raftlist/fsm/entry"
@@ -22,6 +23,9 @@ const swapSteps = 64
 func copySteps(value keyspace.Value) int {
 	const baseSteps, elementBytes = 256, 16
 	bytes := int(value.Bytes())
+	if long, ok := value.(keyspace.Sealable); ok { // The copy shares the blocks.
+		bytes -= int(block.Backlog(long.SealableBytes()) * 127 / 128)
+	}
 	slowBytes := bytes
 	switch value.(type) {
 	case stringValue, listValue:

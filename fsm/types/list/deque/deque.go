@@ -41,11 +41,12 @@ type Deque struct {
 	// chunks are never empty.
 	chunks  window[chunk]
 	length  int
+	tagged  int
 	payload int64
 	// sealedBytes is the sealed chunks' part of Bytes.
 	sealedBytes int64
 	// The memory of the last chunk to run empty serves for the next, so a flowing queue allocates nothing.
-	spareRecords []byte
+	spareRecords *[chunkBytes]byte
 	spareStarts  []offset
 	recording
 }
@@ -53,13 +54,16 @@ type Deque struct {
 // Len is the number of elements.
 func (d *Deque) Len() int { return d.length }
 
+// Tagged is the number of elements with a tag. Tags stay in memory.
+func (d *Deque) Tagged() int { return d.tagged }
+
 // Bytes is the size of the values plus a fixed cost for each.
 func (d *Deque) Bytes() int64 { return d.payload + ElementCost*int64(d.length) }
 
 // Clone returns a copy that shares each chunk until it has to write there. It only
 // reads d, which others may go on reading but nobody may change from now on.
 func (d *Deque) Clone() *Deque {
-	clone := &Deque{chunks: windowOf(d.chunks.items()), length: d.length, payload: d.payload, sealedBytes: d.sealedBytes}
+	clone := &Deque{chunks: windowOf(d.chunks.items()), length: d.length, tagged: d.tagged, payload: d.payload, sealedBytes: d.sealedBytes}
 	for i := range clone.chunks.len() {
 		clone.chunk(i).shared = true
 	}

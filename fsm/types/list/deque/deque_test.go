@@ -49,15 +49,15 @@ func decode(stored []byte) (*Deque, error) {
 }
 
 func (p pair) check(t rapid.TB) {
-	size, walked := int64(0), 0
+	size, walked, tagged := int64(0), 0, 0
 	for index, walkedValue := range p.deque.Walk(Left, 0, len(p.model)+1) {
 		value, tag := p.deque.At(index)
 		if want := p.model[walked]; index != walked || !bytes.Equal(value, want.value) || !bytes.Equal(walkedValue, value) || tag != want.tag {
 			t.Fatalf("element %d is %.9q tagged %d, want %.9q tagged %d", index, value, tag, want.value, want.tag)
 		}
-		size, walked = size+int64(len(value))+ElementCost, walked+1
+		size, walked, tagged = size+int64(len(value))+ElementCost, walked+1, tagged+tagCount(tag)
 	}
-	if walked != len(p.model) || p.deque.Len() != walked || p.deque.Bytes() != size {
+	if walked != len(p.model) || p.deque.Len() != walked || p.deque.Bytes() != size || p.deque.Tagged() != tagged {
 		t.Fatalf("walked %d, Len %d, Bytes %d; want %d elements of %d bytes", walked, p.deque.Len(), p.deque.Bytes(), len(p.model), size)
 	}
 }

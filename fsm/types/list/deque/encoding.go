@@ -8,11 +8,7 @@ import (
 
 // Encode writes the tags with their indexes, then the values. Equal content gives equal bytes, unless the writer names blocks.
 func (d *Deque) Encode(w *codec.Writer) {
-	tagged := 0
-	for i := range d.chunks.len() {
-		tagged += len(d.chunk(i).marks)
-	}
-	w.Count(tagged)
+	w.Count(d.tagged)
 	for index, tag := range d.Tags() {
 		w.Count(index)
 		w.Uint(tag)
@@ -22,7 +18,7 @@ func (d *Deque) Encode(w *codec.Writer) {
 		return
 	}
 	w.Count(d.length)
-	for i := range d.chunks.len() {
+	for i := 0; i < d.chunks.len() && !w.Failed(); i++ {
 		if d.chunk(i).sealed != nil {
 			d.readAhead(Left, i+1)
 		}

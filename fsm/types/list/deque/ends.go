@@ -1,7 +1,12 @@
 package deque
 
-// smallBytes of unused memory in a chunk are not worth giving back.
-const smallBytes = 1 << 10
+const (
+	// smallBytes of unused memory in a chunk are not worth giving back.
+	smallBytes = 1 << 10
+	// A list takes whole chunks of memory once it has roomyBytes, and gives back what is unused below tightBytes.
+	roomyBytes = chunkBytes / 2
+	tightBytes = roomyBytes - smallBytes
+)
 
 // Push adds an element at an end. A tag of 0 is none.
 func (d *Deque) Push(end End, value []byte, tag uint64) {
@@ -20,9 +25,15 @@ func (d *Deque) Push(end End, value []byte, tag uint64) {
 	if d.log != nil {
 		d.pushed[end]++
 	}
-	d.length++
-	d.payload += int64(len(value))
+	d.count(value, tag)
 }
+
+// count takes an element that was added.
+func (d *Deque) count(value []byte, tag uint64) {
+	d.length, d.tagged, d.payload = d.length+1, d.tagged+tagCount(tag), d.payload+int64(len(value))
+}
+
+func tagCount(tag uint64) int { return int(min(tag, 1)) }
 
 // takesPush refuses to move more than half a chunk for one push.
 func (c *chunk) takesPush(end End, value []byte) bool {
@@ -39,9 +50,9 @@ func (d *Deque) extend(end End, outer *chunk, value []byte, tag uint64) *chunk {
 		c = chunkOf(value, tag)
 	} else {
 		if d.spareRecords == nil {
-			d.spareRecords, d.spareStarts = make([]byte, chunkBytes), make([]offset, outer.starts.len()+outer.starts.len()/8)
+			d.spareRecords, d.spareStarts = new([chunkBytes]byte), make([]offset, outer.starts.len()+outer.starts.len()/8)
 		}
-		c.records, c.starts = emptyWindow(d.spareRecords, end), emptyWindow(d.spareStarts, end)
+		c.records, c.starts = emptyWindow(d.spareRecords[:], end), emptyWindow(d.spareStarts, end)
 		d.spareRecords, d.spareStarts = nil, nil
 		c.insert(0, value, tag)
 	}
@@ -74,6 +85,7 @@ func (d *Deque) Trim(end End, count int, untag func(tag uint64)) {
 		n := min(count, c.len())
 		from := int(end) * (c.len() - n)
 		for _, m := range c.marks[c.marksBefore(from):c.marksBefore(from+n)] {
+			d.tagged--
 			untag(m.tag)
 		}
 		count, d.length, d.payload = count-n, d.length-n, d.payload-int64(c.payload)
@@ -102,22 +114,23 @@ func (d *Deque) adopt(end End, c chunk) {
 		c.position = outer.position + outer.edge(end) - c.len() + c.edge(end)
 	}
 	d.addChunk(int(end)*d.chunks.len(), c)
+	d.tagged += len(c.marks)
 	d.length, d.payload, d.sealedBytes = d.length+c.len(), d.payload+int64(c.payload), d.sealedBytes+c.sealedBytes()
 }
 
 func (d *Deque) recycle(c *chunk) {
 	if !c.shared && cap(c.records.buffer) == chunkBytes {
-		d.spareRecords, d.spareStarts = c.records.buffer, c.starts.buffer
+		d.spareRecords, d.spareStarts = (*[chunkBytes]byte)(c.records.buffer[:chunkBytes]), c.starts.buffer
 	}
 }
 
-func (d *Deque) isSmall() bool { return d.Bytes() < chunkBytes/2 }
+func (d *Deque) isSmall() bool { return d.Bytes() < roomyBytes }
 
 // shrinkIfSmall keeps a list that was once long from holding whole chunks for a few elements.
 func (d *Deque) shrinkIfSmall() {
 	if d.length == 0 {
 		*d = Deque{recording: d.recording}
-	} else if d.Bytes() < smallBytes {
+	} else if d.Bytes() < tightBytes {
 		d.spareRecords, d.spareStarts = nil, nil
 		d.chunk(0).shrinkIfSparse()
 		d.chunk(d.chunks.len() - 1).shrinkIfSparse()

@@ -30,8 +30,7 @@ func (d *Deque) Insert(end End, depth int, value []byte, tag uint64) {
 	} else {
 		d.addChunk(i, chunkOf(value, tag))
 	}
-	d.length++
-	d.payload += int64(len(value))
+	d.count(value, tag)
 	d.renumber(i, i)
 }
 
@@ -46,7 +45,7 @@ func (d *Deque) Set(index int, value []byte) (tag uint64) {
 func (d *Deque) replace(index int, value []byte, newTag uint64) (tag uint64) {
 	d.thawElement(index)
 	old, tag := d.At(index)
-	d.payload += int64(len(value) - len(old))
+	d.tagged, d.payload = d.tagged+tagCount(newTag)-tagCount(tag), d.payload+int64(len(value)-len(old))
 	i, slot := d.locate(index)
 	if c := d.chunk(i); c.len() > 1 && c.accepts(value, maxChunkBytes+recordBytes(old)) {
 		c.remove(slot, slot+1)
@@ -120,9 +119,9 @@ func (d *Deque) RemoveEqual(from End, index int, sought *Sought, limit int, unta
 // removeSlots leaves the chunks to be renumbered.
 func (d *Deque) removeSlots(i int, slots []int) {
 	c := d.chunk(i)
-	d.payload, d.sealedBytes = d.payload-int64(c.payload), d.sealedBytes-c.sealedBytes()
+	d.tagged, d.payload, d.sealedBytes = d.tagged-len(c.marks), d.payload-int64(c.payload), d.sealedBytes-c.sealedBytes()
 	c.removeSlots(slots)
-	d.payload, d.sealedBytes = d.payload+int64(c.payload), d.sealedBytes+c.sealedBytes()
+	d.tagged, d.payload, d.sealedBytes = d.tagged+len(c.marks), d.payload+int64(c.payload), d.sealedBytes+c.sealedBytes()
 	d.length -= len(slots)
 	if i > 0 && i < d.chunks.len()-1 { // The outer chunks may yet fill again.
 		c.shrinkIfSparse()
