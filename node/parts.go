@@ -37,7 +37,8 @@ type parts struct {
 func assemble(life context.Context, config Config, dir *store.Dir, profile entry.Profile, fatal func(error)) *parts {
 	self := dir.Identity().Node
 	n := &parts{dir: dir, logger: config.Logger, outbox: outbox.New(self, dir.Boot(), profile), followers: write.NewFollowers()}
-	dir.Blocks().SealBy(config.sealPolicy(profile.MemoryBytes))
+	// What is not sealed goes into every snapshot, so a small disk counts as little memory.
+	dir.Blocks().SealBy(config.sealPolicy(min(profile.MemoryBytes, dir.ScaleBytes()/4)))
 	n.server = resp.NewServer(n, config.Logger)
 	n.replica = replica.New(life, replica.Config{Self: self, Boot: dir.Boot(), Dir: dir, Blocks: dir.Blocks(), Outbox: n.outbox, Followers: n.followers,
 		Subscribers: n.server.Subscribers(), Monitors: n.server.Monitors(), WallClock: config.WallClock, Fatal: fatal})
@@ -73,7 +74,7 @@ func (n *parts) start(ctx context.Context, module *consensus.Module) {
 		Followers: n.followers, Reader: n.reader, Version: n.dir.Version, Logger: n.logger})
 	n.admin.Start(ctx, module, n.router, n.server)
 	go n.router.Run(ctx)
-	go n.replica.Compact(ctx, module.Raft, n.logger)
+	go n.replica.Compact(ctx, module.Raft, n.dir.Shares, n.logger)
 }
 
 // Open implements resp.Cluster.

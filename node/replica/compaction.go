@@ -17,26 +17,37 @@ import (
 )
 
 const (
-	// A snapshot is due when the log has grown by this much and by the size of the
-	// resident state, which is what it writes. That keeps the cost of all snapshots linear in what is written.
-	minLogGrowthBytes = 64 << 20
-	// This much of the log stays after a snapshot, so that a follower a little behind needs none.
-	trailingBytes        = 32 << 20
+	// So many entries stay after a snapshot however large they are, if the disk has the room.
 	minTrailingEntries   = 8
 	snapshotRetryPause   = time.Second
 	garbageCheckInterval = time.Second
 )
 
 // logGrowth measures the log since the last snapshot. Raft's own trigger counts entries, whatever their size.
+// A snapshot is due when the log has grown by the size of the resident state, which is what it writes, within the
+// log's share of the disk. That keeps the cost of all snapshots linear in what is written.
 type logGrowth struct {
 	due chan struct{}
 
 	mu             sync.Mutex
 	bytes, entries int64
-	threshold      int64
+	stateBytes     int64
+	shares         store.Shares
 }
 
-func newLogGrowth() *logGrowth { return &logGrowth{due: make(chan struct{}, 1)} }
+func newLogGrowth() *logGrowth {
+	return &logGrowth{due: make(chan struct{}, 1), shares: store.SharesOf(math.MaxInt64)}
+}
+
+func (g *logGrowth) limit(shares store.Shares) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.shares = shares
+}
+
+func (g *logGrowth) threshold() int64 {
+	return min(max(g.shares.MinGrowthBytes, g.stateBytes), g.shares.MaxGrowthBytes)
+}
 
 // add returns the growth at which a snapshot is due.
 func (g *logGrowth) add(entryBytes int, stateBytes int64) (threshold int64) {
@@ -44,10 +55,11 @@ func (g *logGrowth) add(entryBytes int, stateBytes int64) (threshold int64) {
 	defer g.mu.Unlock()
 	g.bytes += int64(entryBytes) + store.EntryOverheadBytes
 	g.entries++
-	if g.threshold = max(minLogGrowthBytes, stateBytes); g.bytes >= g.threshold {
+	g.stateBytes = stateBytes
+	if threshold = g.threshold(); g.bytes >= threshold {
 		g.wake()
 	}
-	return g.threshold
+	return threshold
 }
 
 func (g *logGrowth) wake() {
@@ -67,10 +79,11 @@ func (g *logGrowth) reset() {
 func (g *logGrowth) claim() (trailingEntries uint64, due bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.entries == 0 || g.bytes < g.threshold {
+	if g.entries == 0 || g.bytes < g.threshold() {
 		return 0, false
 	}
-	trailingEntries = uint64(max(minTrailingEntries, trailingBytes/(g.bytes/g.entries)))
+	entryBytes := g.bytes / g.entries
+	trailingEntries = uint64(max(g.shares.TrailingBytes/entryBytes, min(minTrailingEntries, g.shares.MaxGrowthBytes/2/entryBytes), 1))
 	g.bytes, g.entries = 0, 0
 	return trailingEntries, true
 }
@@ -81,11 +94,12 @@ func (r *Replica) footprint() footprint {
 }
 
 // Compact takes a snapshot, and so shortens the log or frees blocks, whenever one is due, until ctx ends.
-func (r *Replica) Compact(ctx context.Context, log *hraft.Instance, logger *slog.Logger) {
+func (r *Replica) Compact(ctx context.Context, log *hraft.Instance, shares func() store.Shares, logger *slog.Logger) {
 	checks := time.NewTicker(garbageCheckInterval)
 	defer checks.Stop()
 	for rested := time.Now(); ; {
 		woken := false
+		r.growth.limit(shares())
 		select {
 		case <-r.growth.due:
 			woken = true
@@ -109,7 +123,7 @@ func (r *Replica) Compact(ctx context.Context, log *hraft.Instance, logger *slog
 			}
 			if due = err != nil && !isNeedless(err) && ctx.Err() == nil; due {
 				logger.Warn("could not take a snapshot; trying again", "error", err)
-				pause.For(ctx, snapshotRetryPause)
+				pause.For(ctx, max(snapshotRetryPause, took))
 			}
 		}
 	}

@@ -53,14 +53,14 @@ func (s LogStore) file() string {
 	return walFolder
 }
 
-func (s LogStore) create(g *guard) error {
+func (s LogStore) create(g *guard, shares Shares) error {
 	if s == Bolt {
 		return bolt.Create(g.path(boltLogFile))
 	}
-	return wal.Create(g.path(walFolder))
+	return wal.Create(g.path(walFolder), int(shares.SegmentBytes))
 }
 
-func (s LogStore) open(g *guard, mark *mark) (*Log, error) {
+func (s LogStore) open(g *guard, mark *mark, shares Shares) (*Log, error) {
 	if s == Bolt {
 		backend, err := openBolt(g, boltLogFile, logMmapBytes)
 		if err != nil {
@@ -68,7 +68,7 @@ func (s LogStore) open(g *guard, mark *mark) (*Log, error) {
 		}
 		return newLog(g, boltLogFile, boltLog{backend}, mark, deleteChunkEntries), nil
 	}
-	backend, err := wal.Open(g.path(walFolder))
+	backend, err := wal.Open(g.path(walFolder), int(shares.SegmentBytes))
 	if err != nil {
 		return nil, g.damage(walFolder, err)
 	}

@@ -27,14 +27,10 @@ type Blocks struct {
 func (d *Dir) openBlocks() (err error) {
 	b, g := d.blocks, d.guard
 	b.version, b.raiseVersion, b.policy = d.Version, d.RaiseVersion, DefaultSealPolicy(math.MaxInt64)
-	capacityBytes, err := d.CapacityBytes()
-	if err != nil {
-		return err
-	}
 	b.store, err = blocks.Open(g.path(blocksFolder), b.holds.named, blocks.Options{
 		Guard:         func(operation func() error) error { return g.write(blocksFolder, operation) },
 		Damaged:       func(cause error) { _ = g.fail(g.damage(blocksFolder, cause)) },
-		CapacityBytes: capacityBytes,
+		CapacityBytes: d.ScaleBytes,
 	})
 	if err != nil {
 		return g.damage(blocksFolder, err)

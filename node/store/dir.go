@@ -44,6 +44,11 @@ type Dir struct {
 	// earlierCopy is the finding, from before it is saved.
 	earlierCopy atomic.Pointer[string]
 
+	scaleBytes atomic.Int64
+	// wasShort says that the disk was nearly full at Open.
+	wasShort bool
+	watching sync.WaitGroup
+
 	closeOnce sync.Once
 	closeErr  error
 }
@@ -65,6 +70,10 @@ func Open(path string, options Options) (*Dir, error) {
 		return nil, errors.Join(err, d.Close())
 	}
 	d.guard.arm(options.Fatal)
+	if options.Fatal != nil {
+		startIndex := d.SnapshotIndex()
+		d.watching.Go(func() { d.watchSpace(startIndex) })
+	}
 	return d, nil
 }
 
@@ -73,8 +82,11 @@ func (d *Dir) load(logStore LogStore) error {
 	if err != nil {
 		return err
 	}
+	if err := d.releaseReserve(); err != nil {
+		return err
+	}
 	if record.Boot == 0 {
-		if err := createFiles(d.guard, record.logStore()); err != nil {
+		if err := createFiles(d.guard, record.logStore(), d.Shares()); err != nil {
 			return fmt.Errorf("create data directory %s: %w", d.path, err)
 		}
 	}
@@ -102,7 +114,7 @@ func (d *Dir) verify(record identityRecord) (err error) {
 	if d.snapshots, err = openSnapshots(d.guard, d.marks.snapshot, d.blocks); err != nil {
 		return err
 	}
-	if d.log, err = record.logStore().open(d.guard, d.marks.log); err != nil {
+	if d.log, err = record.logStore().open(d.guard, d.marks.log, d.Shares()); err != nil {
 		return err
 	}
 	if err := d.log.verify(d.snapshots.position()); err != nil {
@@ -185,6 +197,7 @@ func (d *Dir) SnapshotDamage(cause error) error {
 func (d *Dir) Close() error {
 	d.closeOnce.Do(func() {
 		d.guard.close()
+		d.watching.Wait()
 		var errs []error
 		if d.blocks.store != nil {
 			errs = append(errs, d.blocks.store.Close())

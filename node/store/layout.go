@@ -24,6 +24,8 @@ const (
 	snapshotsFolder = "snapshots"
 	// blocksFolder is there only while something is sealed.
 	blocksFolder = "blocks"
+	// reserveFile holds only space, and is made by a running node.
+	reserveFile = "reserve"
 )
 
 // dataFiles lists what is created after the identity file.
@@ -94,7 +96,7 @@ func listDirectory(path string) (names, leftovers []string, err error) {
 }
 
 // createFiles starts afresh, since an earlier attempt may have stopped anywhere.
-func createFiles(g *guard, logStore LogStore) error {
+func createFiles(g *guard, logStore LogStore, shares Shares) error {
 	dir := g.dir
 	if err := refuseUsedFiles(dir); err != nil {
 		return err
@@ -105,7 +107,7 @@ func createFiles(g *guard, logStore LogStore) error {
 	if err := os.Mkdir(filepath.Join(dir, snapshotsFolder), disk.FolderMode); err != nil {
 		return err
 	}
-	if err := logStore.create(g); err != nil {
+	if err := logStore.create(g, shares); err != nil {
 		return err
 	}
 	if err := bolt.Create(filepath.Join(dir, stableFile)); err != nil {

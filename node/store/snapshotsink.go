@@ -64,6 +64,9 @@ func (s *snapshotSink) Write(data []byte) (written int, err error) {
 	case s.receiver != nil:
 		return s.receiver.Write(data)
 	}
+	if err := checkRoom(s.store.guard.dir, s.file.size, int64(len(data))); err != nil {
+		return 0, err
+	}
 	return s.file.Write(data)
 }
 

@@ -18,17 +18,15 @@ const (
 // without their garbage. It puts rewrites off within a budget, since the blocks of a queue mostly die soon after their
 // neighbours.
 type reclaimer struct {
-	database   *database
-	tables     *tables
-	tableBytes int64
-	// slackBytes is the garbage that is allowed while sweeps keep coming, on top of a fifth of the live bytes.
-	slackBytes     int64
+	database *database
+	tables   *tables
+	scale
 	swept          chan struct{}
 	rewrittenBytes atomic.Int64
 }
 
-func newReclaimer(database *database, tables *tables, tableBytes, slackBytes int64) *reclaimer {
-	return &reclaimer{database: database, tables: tables, tableBytes: tableBytes, slackBytes: slackBytes, swept: make(chan struct{}, 1)}
+func newReclaimer(database *database, tables *tables, scale scale) *reclaimer {
+	return &reclaimer{database: database, tables: tables, scale: scale, swept: make(chan struct{}, 1)}
 }
 
 func (r *reclaimer) wake() {
@@ -73,14 +71,14 @@ func (r *reclaimer) step(quiet bool) (more bool, err error) {
 		return false, err
 	}
 	live := r.tables.liveBytes.Load()
-	limit, budget := cheapShare, live/5+r.slackBytes
+	limit, budget := cheapShare, live/5+r.slackBytes()
 	if quiet {
 		budget = live / 10
 	}
 	if r.tables.fileBytes.Load()-live > budget {
 		limit = dearShare
 	}
-	chosen, ok := r.tables.sparsest(limit, r.tableBytes)
+	chosen, ok := r.tables.sparsest(limit, r.tableBytes())
 	if !ok || len(chosen.live) == 0 || !r.hasRoomFor(chosen) {
 		return false, nil
 	}
@@ -99,7 +97,7 @@ func (r *reclaimer) dropUnused(drop func(first, last uint64) error) error {
 
 // hasRoomFor keeps a rewrite, which can wait, from being what fills the disk.
 func (r *reclaimer) hasRoomFor(chosen run) bool {
-	needed := r.tableBytes
+	needed := r.tableBytes()
 	for _, ref := range chosen.live {
 		needed += int64(ref.Bytes)
 	}

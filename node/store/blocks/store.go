@@ -24,11 +24,20 @@ type Options struct {
 	Guard func(operation func() error) error
 	// Damaged stops the node because a block cannot be read.
 	Damaged func(cause error)
-	// CapacityBytes is the size of the disk. A small one gets small files. 0 stands for a large one.
-	CapacityBytes int64
+	// CapacityBytes returns the size of the disk, without waiting. It never falls. A small disk gets small files.
+	CapacityBytes func() int64
 	// CacheBytes bounds the blocks that are kept after a read, or read ahead. The default is 8 MiB.
 	CacheBytes int64
 }
+
+// scale is Options.CapacityBytes.
+type scale func() int64
+
+// tableBytes is the size at which a table is written.
+func (s scale) tableBytes() int64 { return min(max(s()/256, 128<<10), 4<<20) }
+
+// slackBytes is the garbage that is allowed while sweeps keep coming, on top of a fifth of the live bytes.
+func (s scale) slackBytes() int64 { return min(s()/64, 128<<20) }
 
 // Store has the Write, Read and Expect of a block.Store. It is safe for concurrent use.
 type Store struct {
@@ -48,21 +57,16 @@ type Store struct {
 // blocks of the kept snapshot, by rising ID. All others are left over from a crash, and go. An error says that a named
 // block is missing, or that the folder cannot be used.
 func Open(path string, named []block.Ref, options Options) (*Store, error) {
-	if options.CapacityBytes == 0 {
-		options.CapacityBytes = 1 << 40
-	}
 	if options.CacheBytes == 0 {
 		options.CacheBytes = 8 << 20
 	}
 	s := &Store{database: &database{path: path, guard: options.Guard, damaged: options.Damaged}, tables: &tables{}, stop: make(chan struct{})}
-	// Rewriting a table takes room for a second one.
-	tableBytes := min(options.CapacityBytes/256, 4<<20)
-	s.reclaimer = newReclaimer(s.database, s.tables, tableBytes, min(options.CapacityBytes/64, 128<<20))
+	s.reclaimer = newReclaimer(s.database, s.tables, options.CapacityBytes)
 	nextID, err := s.recover(named)
 	if err != nil {
 		return nil, errors.Join(err, s.database.close())
 	}
-	s.writer = newWriter(s.database, s.tables, tableBytes, nextID)
+	s.writer = newWriter(s.database, s.tables, options.CapacityBytes, nextID)
 	s.reader = newReader(s.database, options.CacheBytes)
 	s.running.Go(s.writer.run)
 	s.running.Go(func() { s.reclaimer.run(s.stop) })

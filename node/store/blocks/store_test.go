@@ -59,7 +59,8 @@ func (f *fixture) guard(operation func() error) error {
 }
 
 func (f *fixture) open() error {
-	s, err := Open(f.path, f.refs, Options{Guard: f.guard, Damaged: func(err error) { f.damage <- err }, CapacityBytes: testCapacity, CacheBytes: 16 * testBlockBytes})
+	s, err := Open(f.path, f.refs, Options{Guard: f.guard, Damaged: func(err error) { f.damage <- err },
+		CapacityBytes: func() int64 { return testCapacity }, CacheBytes: 16 * testBlockBytes})
 	if err == nil {
 		f.Store = s
 		f.t.Cleanup(func() { f.must(s.Close()) })

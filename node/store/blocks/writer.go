@@ -15,9 +15,9 @@ const queuedTables = 3
 
 // writer queues new blocks in memory, and writes them a table at a time.
 type writer struct {
-	database   *database
-	tables     *tables
-	tableBytes int64
+	database *database
+	tables   *tables
+	scale
 
 	// The queue has the blocks from durableBelow up to nextID. Both change under mu.
 	nextID, durableBelow atomic.Uint64
@@ -31,8 +31,8 @@ type writer struct {
 	failure     error
 }
 
-func newWriter(database *database, tables *tables, tableBytes int64, nextID uint64) *writer {
-	w := &writer{database: database, tables: tables, tableBytes: tableBytes}
+func newWriter(database *database, tables *tables, scale scale, nextID uint64) *writer {
+	w := &writer{database: database, tables: tables, scale: scale}
 	w.changed.L = &w.mu
 	w.nextID.Store(nextID)
 	w.durableBelow.Store(nextID)
@@ -59,10 +59,10 @@ func (w *writer) write(pieces [][]byte) block.Ref {
 	return ref
 }
 
-func (w *writer) full() bool { return w.queuedBytes >= queuedTables*w.tableBytes && w.failure == nil }
+func (w *writer) full() bool { return w.queuedBytes >= queuedTables*w.tableBytes() && w.failure == nil }
 
 func (w *writer) due() bool {
-	return w.queuedBytes >= w.tableBytes || w.durableBelow.Load() < w.syncBelow
+	return w.queuedBytes >= w.tableBytes() || w.durableBelow.Load() < w.syncBelow
 }
 
 func (w *writer) sync() error {
@@ -121,7 +121,7 @@ func (w *writer) next() []sealed {
 		return nil
 	}
 	count := 0
-	for size := int64(0); count < len(w.queue) && size < w.tableBytes; count++ {
+	for size := int64(0); count < len(w.queue) && size < w.tableBytes(); count++ {
 		size += int64(w.queue[count].Bytes)
 	}
 	return w.queue[:count]

@@ -17,9 +17,10 @@ import (
 // fileSystem is raft-wal's file system. Unlike its own, this one makes private
 // files, syncs only their data, and deletes without holding up appends.
 type fileSystem struct {
-	folder   string
-	deleting sync.WaitGroup
-	failure  atomic.Pointer[error]
+	folder       string
+	segmentBytes int
+	deleting     sync.WaitGroup
+	failure      atomic.Pointer[error]
 }
 
 func (f *fileSystem) path(name string) string { return filepath.Join(f.folder, name) }
@@ -50,13 +51,21 @@ func (f *fileSystem) Create(_, name string, size uint64) (types.WritableFile, er
 	if err != nil {
 		return nil, f.firstFailure(err)
 	}
-	if err = reserve(file, int64(size)); err == nil {
+	if err = f.reserve(file, int64(size)); err == nil {
 		err = disk.Sync(f.folder)
 	}
 	if err != nil {
 		return nil, f.firstFailure(errors.Join(err, file.Close()))
 	}
-	return &segmentFile{File: file}, nil
+	return &segmentFile{File: file, size: int64(size)}, nil
+}
+
+// reserve grows a segment to its size. On a disk that is nearly full, the segment takes its space only as it is written.
+func (f *fileSystem) reserve(file *os.File, size int64) error {
+	if free, err := disk.FreeBytes(f.folder); err == nil && free < 4*size {
+		return file.Truncate(size)
+	}
+	return disk.Allocate(file, size)
 }
 
 // Delete needs no sync: a segment that is not listed is deleted again at start.
@@ -75,18 +84,25 @@ func (f *fileSystem) OpenReader(_, name string) (types.ReadableFile, error) {
 
 func (f *fileSystem) OpenWriter(_, name string) (types.WritableFile, error) {
 	file, err := os.OpenFile(f.path(name), os.O_RDWR, 0)
-	return &segmentFile{File: file}, err
+	if err != nil {
+		return nil, err
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return &segmentFile{File: file, size: info.Size()}, nil
 }
 
-// trimSegment durably leaves only zeros after a segment's first size bytes, so
+// trim durably leaves only zeros after a segment's first size bytes, so
 // that no remains of a torn append can pass for the sequel of a later one.
-func trimSegment(path string, size int) error {
+func (f *fileSystem) trim(path string, size, segmentBytes int) error {
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, disk.FileMode)
 	if err != nil {
 		return err
 	}
 	if err = file.Truncate(int64(size)); err == nil {
-		err = reserve(file, int64(max(size, segmentBytes)))
+		err = f.reserve(file, int64(max(size, segmentBytes)))
 	}
 	return errors.Join(err, file.Sync(), file.Close())
 }

@@ -54,7 +54,7 @@ func (l *segmentList) sealTail(found tailSegment) {
 	next := tail.BaseIndex + found.entries
 	tail.MaxIndex, tail.IndexStart, tail.SealTime = next-1, found.indexStart, now
 	l.state.Segments = append(l.state.Segments, types.SegmentInfo{
-		ID: l.state.NextSegmentID, BaseIndex: next, MinIndex: next, Codec: tail.Codec, CreateTime: now, SizeLimit: segmentBytes,
+		ID: l.state.NextSegmentID, BaseIndex: next, MinIndex: next, Codec: tail.Codec, CreateTime: now, SizeLimit: uint32(l.files.segmentBytes),
 	})
 	l.state.NextSegmentID++
 }

@@ -14,6 +14,7 @@ const (
 // the file's metadata, which about doubles the time of a sync. So it writes zeros ahead of small appends.
 type segmentFile struct {
 	*os.File
+	size int64
 	// written is where the blocks that are only reserved begin.
 	written int64
 }
@@ -26,8 +27,8 @@ func (f *segmentFile) WriteAt(p []byte, offset int64) (int, error) {
 	if err != nil || end <= f.written {
 		return n, err
 	}
-	if f.written = end; n <= maxPaddedAppendBytes && end < segmentBytes {
-		ahead := min(max(int64(n)*paddedAppends, minPaddingBytes), segmentBytes-end)
+	if f.written = end; n <= maxPaddedAppendBytes && end < f.size {
+		ahead := min(max(int64(n)*paddedAppends, minPaddingBytes), f.size-end)
 		_, err = f.File.WriteAt(padding[:ahead], end)
 		f.written += ahead
 	}

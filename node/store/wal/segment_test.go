@@ -9,17 +9,18 @@ import (
 )
 
 func TestPaddingStaysAheadOfAppendsAndWithinTheSegment(t *testing.T) {
+	const segmentBytes = 16 << 20
 	file, err := os.Create(filepath.Join(t.TempDir(), "segment"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer func() { _ = file.Close() }()
-	random, segment := rand.New(rand.NewPCG(1, 2)), &segmentFile{File: file}
+	random, segment := rand.New(rand.NewPCG(1, 2)), &segmentFile{File: file, size: segmentBytes}
 	var want []byte
 	padded := 0
 	for len(want) < segmentBytes {
 		if random.IntN(50) == 0 {
-			segment = &segmentFile{File: file} // as after a restart
+			segment = &segmentFile{File: file, size: segmentBytes} // as after a restart
 		}
 		appended := bytes.Repeat([]byte{byte(1 + random.IntN(255))}, 1<<random.IntN(18))
 		if _, err := segment.WriteAt(appended, int64(len(want))); err != nil {

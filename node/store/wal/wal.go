@@ -15,12 +15,9 @@ import (
 	"raftlist/node/store/disk"
 )
 
-const (
-	segmentBytes = 16 << 20
-	// maxEntryBytes leaves room for an entry's other fields. raft-wal would
-	// accept a larger entry, and be unable to read it back.
-	maxEntryBytes = segment.MaxEntrySize - 128
-)
+// maxEntryBytes leaves room for an entry's other fields. raft-wal would
+// accept a larger entry, and be unable to read it back.
+const maxEntryBytes = segment.MaxEntrySize - 128
 
 // Log is a raft.LogStore. Until Resume the library sees the folder through
 // a view that cannot be written, so that the caller can verify every entry first.
@@ -31,8 +28,8 @@ type Log struct {
 	tail  tailSegment
 }
 
-func newLog(folder string) *Log {
-	files := &fileSystem{folder: folder}
+func newLog(folder string, segmentBytes int) *Log {
+	files := &fileSystem{folder: folder, segmentBytes: segmentBytes}
 	return &Log{files: files, list: &segmentList{files: files}}
 }
 
@@ -40,7 +37,7 @@ func (w *Log) start(files types.VFS) error {
 	started, err := raftwal.Open(w.files.folder,
 		raftwal.WithMetaStore(w.list),
 		raftwal.WithSegmentFiler(segment.NewFiler(w.files.folder, files)),
-		raftwal.WithSegmentSize(segmentBytes),
+		raftwal.WithSegmentSize(w.files.segmentBytes),
 		raftwal.WithLogger(hclog.NewNullLogger())) // fileSystem keeps the errors that it would only log
 	if err == nil {
 		w.WAL = started
@@ -49,8 +46,8 @@ func (w *Log) start(files types.VFS) error {
 }
 
 // Create makes a folder with an empty log.
-func Create(folder string) error {
-	w := newLog(folder)
+func Create(folder string, segmentBytes int) error {
+	w := newLog(folder, segmentBytes)
 	if err := os.Mkdir(w.files.folder, disk.FolderMode); err != nil {
 		return err
 	}
@@ -60,9 +57,9 @@ func Create(folder string) error {
 	return w.Close()
 }
 
-// Open opens a log for reading, and changes nothing.
-func Open(folder string) (w *Log, err error) {
-	w = newLog(folder)
+// Open opens a log for reading, and changes nothing. Only new segments get the size.
+func Open(folder string, segmentBytes int) (w *Log, err error) {
+	w = newLog(folder, segmentBytes)
 	if err := w.list.read(); err != nil {
 		return nil, fmt.Errorf("%s: %w", segmentListFile, err)
 	}
@@ -86,7 +83,7 @@ func (w *Log) Resume() error {
 	if err := disk.Sync(w.files.folder); err != nil {
 		return err
 	}
-	if err := trimSegment(w.tail.path, w.tail.wholeBytes); err != nil {
+	if err := w.files.trim(w.tail.path, w.tail.wholeBytes, int(w.list.tail().SizeLimit)); err != nil {
 		return err
 	}
 	w.tail = tailSegment{}
