@@ -4,7 +4,9 @@ package main
 
 import (
 	"raftlist/cmd/internal/commandline"
+	"raftlist/cmd/internal/faults"
 	"raftlist/cmd/raftlist-bench/internal/backlog"
+	"raftlist/cmd/raftlist-bench/internal/targets"
 )
 
 type commands struct {
@@ -16,8 +18,10 @@ type commands struct {
 	Goals    goalsCommand    `cmd:"" help:"Measure the main speed and memory figures, each against a baseline."`
 	Sweep    sweepCommand    `cmd:"" help:"Vary one thing at a time in short measurements beside Redis."`
 	Backlog  backlog.Command `cmd:"" help:"Fill a backlog larger than memory; measure its memory, disk, speed, restart, catch-up and backup."`
+	Targets  targets.Command `cmd:"" help:"Measure with distance, slow syncs, idle workers, frameworks and scripts, beside Redis and NATS."`
 }
 
 func main() {
+	faults.RunIfChild()
 	commandline.Main("raftlist-bench", "Measure the speed and the failover of raftlist.", &commands{})
 }

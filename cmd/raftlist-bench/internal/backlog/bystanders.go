@@ -15,10 +15,7 @@ import (
 )
 
 // The bystanders' load is the same whatever the server's speed.
-const (
-	bystanderClients = 20
-	bystanderGap     = 50 * time.Millisecond
-)
+const bystanderClients = 20
 
 // bystanders are clients of other queues. Each pushes a job and pops it, in one round trip, at random moments.
 type bystanders struct {
@@ -44,7 +41,7 @@ func (b *bystanders) run(ctx context.Context) error {
 			}
 			defer func() { _ = conn.Close() }()
 			p, job := pipeline{jobBytes: 100}, span{key: fmt.Sprint("bystander:", i), end: 1}
-			return traffic.AtRandomMoments(ctx, bystanderGap, func(from time.Time) error {
+			return traffic.AtRandomMoments(ctx, func(from time.Time) error {
 				latencies := b.latencies.Load()
 				list{}.push(&p, job, job)
 				list{}.take(&p, job)

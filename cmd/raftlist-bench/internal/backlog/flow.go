@@ -41,7 +41,7 @@ type inMemory struct {
 func (r *run) measureInMemory(ctx context.Context) error {
 	m, q := &r.inMemory, r.newQueues("memory")
 	others := r.newBystanders(&m.besidePushes)
-	err := meanwhile(ctx, others.run, func(context.Context) error {
+	err := rig.Meanwhile(ctx, others.run, func(context.Context) error {
 		for start := time.Now(); time.Since(start) < r.Duration; {
 			others.latencies.Store(&m.besidePushes)
 			if err := m.pushed.add(func() (byteSize, error) { return q.push(r.conn, inMemoryBytes, false) }); err != nil {
@@ -104,8 +104,8 @@ func (r *run) fill(ctx context.Context) error {
 		return pushUpTo(r.Size, &rest)
 	}
 	used, err := rig.MostUsed(r.servers.Processes(), func() error {
-		return meanwhile(ctx, disk.of(r), func(ctx context.Context) error {
-			if err := meanwhile(ctx, r.newBystanders(&latencies).run, pushAll); err != nil {
+		return rig.Meanwhile(ctx, disk.of(r), func(ctx context.Context) error {
+			if err := rig.Meanwhile(ctx, r.newBystanders(&latencies).run, pushAll); err != nil {
 				return err
 			}
 			return rig.Sleep(ctx, lateWrites)
@@ -147,7 +147,7 @@ func (r *run) steady(ctx context.Context) error {
 	)
 	ctx, cancel := context.WithTimeout(ctx, r.Duration)
 	defer cancel()
-	err := meanwhile(ctx, disk.of(r), func(ctx context.Context) (err error) {
+	err := rig.Meanwhile(ctx, disk.of(r), func(ctx context.Context) (err error) {
 		moved, err = r.turnOver(ctx, 0)
 		return err
 	})
@@ -170,7 +170,7 @@ func (r *run) drain(ctx context.Context) error {
 	)
 	r.full = false
 	used, err := rig.MostUsed(r.servers.Processes(), func() error {
-		return meanwhile(ctx, r.newBystanders(&latencies).run, func(context.Context) error {
+		return rig.Meanwhile(ctx, r.newBystanders(&latencies).run, func(context.Context) error {
 			return taken.add(func() (byteSize, error) { return r.jobs.take(r.conn, r.jobs.drainable()) })
 		})
 	})

@@ -59,7 +59,7 @@ func (r *run) catchUp(ctx context.Context) error {
 		moved   flow
 		seconds float64
 	)
-	err := meanwhile(ctx, func(ctx context.Context) (err error) {
+	err := rig.Meanwhile(ctx, func(ctx context.Context) (err error) {
 		moved, err = r.turnOver(ctx, 100*time.Millisecond)
 		return err
 	}, func(ctx context.Context) (err error) {

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"raftlist/cmd/internal/localcluster"
 	"raftlist/cmd/internal/respclient"
 	"raftlist/cmd/raftlist-bench/internal/report"
@@ -82,13 +80,4 @@ func timed(step func() error) (seconds float64, err error) {
 	start := time.Now()
 	err = step()
 	return time.Since(start).Seconds(), err
-}
-
-// meanwhile runs step while background runs. The background is to return nil once its context ends.
-func meanwhile(ctx context.Context, background, step func(context.Context) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	untilDone, done := context.WithCancel(ctx)
-	group.Go(func() error { return background(untilDone) })
-	group.Go(func() error { defer done(); return step(ctx) })
-	return group.Wait()
 }

@@ -16,13 +16,13 @@ import (
 
 // Redis's settings for durability.
 const (
-	syncAlways = "--appendonly yes --appendfsync always"
+	SyncAlways = "--appendonly yes --appendfsync always"
 	NoDisk     = "--appendonly no"
 )
 
 // Redis is a running redis-server.
 type Redis struct {
-	Addr, version string
+	Addr, Version string
 	Process       *localcluster.Process
 }
 
@@ -50,23 +50,22 @@ func (s *Servers) StartRedis(ctx context.Context, durability string, flags ...st
 		"--save", "", "--maxclients", "11000", "--repl-diskless-sync-delay", "0")
 	redis := &Redis{Addr: localcluster.Loopback(port)}
 	cmd := exec.Command("redis-server", append(flags, strings.Fields(durability)...)...)
-	if redis.Process, err = localcluster.StartProcess(cmd, filepath.Join(dir, "log")); err != nil {
+	if redis.Process, err = s.StartProgram(cmd, filepath.Join(dir, "log")); err != nil {
 		return nil, fmt.Errorf("start Redis: %w; install redis-server (speed can do without, with --no-redis)", err)
 	}
-	s.cleanUps = append(s.cleanUps, redis.Process.Kill)
 	ctx, cancel := context.WithTimeout(ctx, ReplyTimeout)
 	defer cancel()
 	if err := redis.Process.WaitServing(ctx, redis.Addr); err != nil {
 		return nil, fmt.Errorf("start Redis: %w", err)
 	}
 	info, err := respclient.Info(ctx, redis.Addr, "server")
-	redis.version = info["redis_version"]
+	redis.Version = info["redis_version"]
 	return redis, err
 }
 
 // StartReplicatedRedis starts a master and two replicas, all syncing, and waits until both follow.
 func (s *Servers) StartReplicatedRedis(ctx context.Context) (Route, error) {
-	master, err := s.StartRedis(ctx, syncAlways)
+	master, err := s.StartRedis(ctx, SyncAlways)
 	if err != nil {
 		return Route{}, err
 	}
@@ -74,7 +73,7 @@ func (s *Servers) StartReplicatedRedis(ctx context.Context) (Route, error) {
 	defer cancel()
 	host, port, _ := net.SplitHostPort(master.Addr)
 	for range 2 {
-		replica, err := s.StartRedis(ctx, syncAlways)
+		replica, err := s.StartRedis(ctx, SyncAlways)
 		if err != nil {
 			return Route{}, err
 		}

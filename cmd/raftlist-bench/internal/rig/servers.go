@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -36,11 +37,12 @@ type Route struct {
 type Servers struct {
 	Given []string
 
-	Dir      string
-	Cluster  *localcluster.Cluster
-	Binary   string
-	Redis    *Redis
-	cleanUps []func()
+	Dir        string
+	Cluster    *localcluster.Cluster
+	Binary     string
+	Redis      *Redis
+	Conditions Conditions
+	cleanUps   []func()
 }
 
 func (s *Servers) Start(ctx context.Context, setup Setup, withRedis bool) error {
@@ -49,19 +51,33 @@ func (s *Servers) Start(ctx context.Context, setup Setup, withRedis bool) error 
 		return err
 	}
 	s.Dir, s.Binary, s.cleanUps = dir, binary, append(s.cleanUps, remove)
+	s.Conditions = setup.Conditions
 	if withRedis {
-		if s.Redis, err = s.StartRedis(ctx, syncAlways); err != nil {
+		if s.Redis, err = s.StartRedis(ctx, SyncAlways); err != nil {
 			return err
 		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, ReplyTimeout)
 	defer cancel()
-	return s.StartCluster(ctx, localcluster.Config{Dir: dir, Nodes: 3})
+	config := localcluster.Config{Dir: dir, Nodes: 3}
+	if s.Conditions.OneNode {
+		config.Nodes = 1
+	}
+	return s.StartCluster(ctx, config)
 }
 
 // StartCluster makes a new cluster the one that is measured, and waits until it serves.
-func (s *Servers) StartCluster(ctx context.Context, config localcluster.Config) (err error) {
+func (s *Servers) StartCluster(ctx context.Context, config localcluster.Config) error {
 	config.Binary = s.Binary
+	// Relays cost time even when they add no distance, so the nodes get them only if they must.
+	if s.Conditions.Distance > 0 {
+		config.Advertise = func(node *localcluster.Node) (string, error) { return s.Distant(node.PeerListen) }
+	}
+	slow, err := s.slowDisk()
+	if err != nil {
+		return err
+	}
+	config.Wrap = func(_ *localcluster.Node, cmd *exec.Cmd) { slow(cmd) }
 	if s.Cluster, err = localcluster.Start(config); err != nil {
 		return err
 	}
@@ -117,6 +133,13 @@ func (s *Servers) Baseline() []Route {
 	return []Route{s.Redis.Route(RedisRoute)}
 }
 
+// Leader waits until the cluster has one.
+func (s *Servers) Leader(ctx context.Context) (*localcluster.Node, error) {
+	ctx, cancel := context.WithTimeout(ctx, ReplyTimeout)
+	defer cancel()
+	return s.Cluster.WaitLeader(ctx)
+}
+
 // Nodes lists the given addresses, or the cluster's nodes with the present leader first.
 func (s *Servers) Nodes(ctx context.Context) ([]Endpoint, error) {
 	var nodes []Endpoint
@@ -126,9 +149,7 @@ func (s *Servers) Nodes(ctx context.Context) ([]Endpoint, error) {
 		}
 		return nodes, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, ReplyTimeout)
-	defer cancel()
-	leader, err := s.Cluster.WaitLeader(ctx)
+	leader, err := s.Leader(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -146,7 +167,7 @@ func (s *Servers) String() string {
 	}
 	text := "3 raftlist nodes"
 	if s.Redis != nil {
-		text += " and Redis " + s.Redis.version + " (appendfsync always)"
+		text += " and Redis " + s.Redis.Version + " (appendfsync always)"
 	}
 	return fmt.Sprintf("%s in %s, sharing %d cores with this tool", text, filepath.Dir(s.Dir), runtime.NumCPU())
 }

@@ -2,6 +2,7 @@ package rig
 
 import (
 	"context"
+	"time"
 
 	"raftlist/cmd/internal/localcluster"
 )
@@ -10,6 +11,15 @@ import (
 type Setup struct {
 	Binary string `placeholder:"FILE" help:"The raftlist binary (default: the one next to this tool, or built from the checkout)."`
 	Dir    string `placeholder:"DIR" help:"Where to make the servers' temporary folder; choose the disk to measure (default: the system's)."`
+
+	Conditions Conditions `kong:"-"`
+}
+
+// Conditions are how servers differ from three plain processes on loopback.
+type Conditions struct {
+	Distance time.Duration // added between nodes, each way
+	SlowSync time.Duration // added to each sync, also those of other servers
+	OneNode  bool
 }
 
 // Prepare makes a temporary folder, and finds the binary or builds it there.

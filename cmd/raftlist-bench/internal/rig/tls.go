@@ -37,7 +37,7 @@ func (s *Servers) StartWithTLS(ctx context.Context) (leader, redis Route, err er
 		return leader, redis, err
 	}
 	redis = Route{Name: RedisRoute, Addrs: []string{localcluster.Loopback(port)}, TLS: trust}
-	if _, err := s.StartRedis(ctx, syncAlways, "--tls-port", strconv.Itoa(port),
+	if _, err := s.StartRedis(ctx, SyncAlways, "--tls-port", strconv.Itoa(port),
 		"--tls-cert-file", file, "--tls-key-file", file, "--tls-auth-clients", "no"); err != nil {
 		return leader, redis, err
 	}

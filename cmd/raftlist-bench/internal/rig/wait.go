@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"raftlist/transport/pause"
 )
 
@@ -22,4 +24,13 @@ func Poll(ctx context.Context, holds func() bool) error {
 		time.Sleep(10 * time.Millisecond)
 	}
 	return context.Cause(ctx)
+}
+
+// Meanwhile runs step while background runs. The background is to return nil once its context ends.
+func Meanwhile(ctx context.Context, background, step func(context.Context) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	untilDone, done := context.WithCancel(ctx)
+	group.Go(func() error { return background(untilDone) })
+	group.Go(func() error { defer done(); return step(ctx) })
+	return group.Wait()
 }

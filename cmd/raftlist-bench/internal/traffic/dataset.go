@@ -8,10 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
-	"time"
 
-	"golang.org/x/sync/errgroup"
-
+	"raftlist/cmd/internal/respclient"
 	"raftlist/cmd/raftlist-bench/internal/rig"
 )
 
@@ -94,51 +92,58 @@ func (d *Dataset) Measure(p Probe) MeasureFunc {
 	}
 }
 
+// Names reports whether the probe runs a command.
+func (p Probe) Names(command string) bool {
+	return slices.Contains(strings.Fields(p.Name), strings.ToUpper(strings.TrimSpace(command)))
+}
+
 // MeasureDuring has every client repeat the probe on random members until wait returns.
 func (d *Dataset) MeasureDuring(ctx context.Context, p Probe, route rig.Route, load Load, wait func(context.Context) error) (_ Sample, err error) {
 	s := NewScratch(route, load)
 	defer s.Close(&err)
-	for i := range load.Clients {
-		if _, err := s.Dial(ctx, route.Addrs[i%len(route.Addrs)]); err != nil {
-			return Sample{}, err
-		}
-	}
-	var (
-		latencies  Histogram
-		operations atomic.Int64
-		over       atomic.Bool
-	)
-	group, running := errgroup.WithContext(ctx)
-	start := time.Now()
-	group.Go(func() error { defer over.Store(true); return wait(running) })
-	for _, conn := range s.conns {
-		group.Go(func() error {
-			var b batch
-			for more := true; more; more = !over.Load() {
-				for len(b.wanted) < load.Pipeline {
-					p.add(&b, d, rand.IntN(d.size))
-					operations.Add(1)
-				}
-				sent := time.Now()
-				if err := b.exchangeInTime(conn); err != nil {
-					return err
-				}
-				latencies.Record(time.Since(sent))
+	clients, err := s.clients(ctx, route, load, func(conn *respclient.Conn) Client {
+		var b batch
+		return func() (operations int, err error) {
+			for ; len(b.wanted) < load.Pipeline; operations++ {
+				p.add(&b, d, rand.IntN(d.size))
 			}
-			return nil
-		})
-	}
-	if err := group.Wait(); err != nil {
+			return operations, b.exchangeInTime(conn)
+		}
+	})
+	if err != nil {
 		return Sample{}, err
 	}
-	result := latencies.sample(float64(operations.Load()) / time.Since(start).Seconds())
-	if d.count != "" {
+	result, err := flatOutDuring(ctx, clients, wait)
+	if err == nil && d.count != "" {
 		err = s.expect(ctx, d.size, d.count, d.key)
 	}
 	return result, err
 }
 
-// Names reports whether the probe runs a command.
-func (p Probe) Names(command string) bool {
-	return slices.Contains(strings.Fields(p.Name), strings.ToUpper(strings.TrimSpace(command)))
+// MeasureJobs is the job workload with each job on a random list of ManyLists.
+func (d *Dataset) MeasureJobs(ctx context.Context, route rig.Route, load Load) (_ Sample, err error) {
+	s := NewScratch(route, load)
+	defer s.Close(&err)
+	clients, err := s.clients(ctx, route, load, func(conn *respclient.Conn) Client {
+		var pushes, moves, removals batch
+		own := s.NewKey()
+		return func() (int, error) {
+			for range load.Pipeline {
+				list := d.keyOf(rand.IntN(d.size))
+				pushes.add(some(respclient.Integer), "RPUSH", list, d.payload)
+				moves.add(bulk(d.payload), "LMOVE", list, own, "LEFT", "RIGHT")
+				removals.add(integer(1), "LREM", own, "1", d.payload)
+			}
+			for _, b := range []*batch{&pushes, &moves, &removals} {
+				if err := b.exchangeInTime(conn); err != nil {
+					return 0, err
+				}
+			}
+			return load.Pipeline, nil
+		}
+	})
+	if err != nil {
+		return Sample{}, err
+	}
+	return FlatOut(ctx, clients, load.Duration)
 }

@@ -53,6 +53,19 @@ func (s *Scratch) Dial(ctx context.Context, addr string) (*respclient.Conn, erro
 	return conn, err
 }
 
+// clients deals a load's connections out to the route's addresses.
+func (s *Scratch) clients(ctx context.Context, route rig.Route, load Load, newClient func(*respclient.Conn) Client) ([]Client, error) {
+	var clients []Client
+	for i := range load.Clients {
+		conn, err := s.Dial(ctx, route.Addrs[i%len(route.Addrs)])
+		if err != nil {
+			return nil, err
+		}
+		clients = append(clients, newClient(conn))
+	}
+	return clients, nil
+}
+
 // Do runs a command that is not measured.
 func (s *Scratch) Do(ctx context.Context, args ...string) (respclient.Reply, error) {
 	ctx, cancel := context.WithTimeout(ctx, rig.ReplyTimeout)
