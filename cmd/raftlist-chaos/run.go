@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"raftlist/cmd/internal/chaos"
+	"raftlist/cmd/internal/chaos/prose"
 	"raftlist/cmd/internal/chaos/report"
 	"raftlist/cmd/internal/localcluster"
 )
@@ -102,7 +103,7 @@ func (c *runCommand) runAll(ctx context.Context, runner chaos.Runner, scenarios 
 	if c.Seed != nil {
 		first = *c.Seed
 	}
-	fmt.Printf("%s of %v on three nodes, starting with %s on seed %d\n", report.Counted(total, "run"), c.Duration, scenarios[0].Name, first)
+	fmt.Printf("%s of %v on three nodes, starting with %s on seed %d\n", prose.Counted(total, "run"), c.Duration, scenarios[0].Name, first)
 
 	var mu sync.Mutex
 	group, running := errgroup.WithContext(ctx)

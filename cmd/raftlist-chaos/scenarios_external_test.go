@@ -28,5 +28,5 @@ func TestEveryScenarioPasses(t *testing.T) {
 
 func TestALargeStateSurvivesTwoFaultsAtOnce(t *testing.T) {
 	t.Log(expectTool(t, []string{"overlap", "--ballast-mb=300", "--seed=1", "--duration=6s", "--report="}, 0,
-		"PASSED  overlap", "the ballast is whole: 1176000 keys"))
+		"PASSED  overlap", "the ballast is whole: 1,176,000 keys"))
 }

@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -8,6 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
+	"raftlist/cmd/internal/chaos/prose"
 	"raftlist/cmd/internal/chaos/report"
 )
 
@@ -15,7 +19,7 @@ import (
 var crash = regexp.MustCompile(`(?m)^(panic: |fatal error: |WARNING: DATA RACE).*(\n.*){0,12}`)
 
 func (s *trackedCluster) checkExits() report.Check {
-	check := report.Check{Name: "no node crashed", Detail: report.Counted(len(s.processes), "start") + " watched for a panic or an unbidden exit"}
+	check := report.Check{Name: "no node crashed", Detail: "each node was watched for a panic or an unexpected exit"}
 	for _, exit := range s.processes {
 		if trace := crash.FindString(exit.Process.Output()); trace != "" {
 			check.Violations = append(check.Violations, exit.Node.Name+": "+trace)
@@ -37,12 +41,16 @@ func (s *trackedCluster) checkDigests(ctx context.Context) report.Check {
 	defer cancel()
 	digests := make([]digest, len(s.Nodes))
 	err := poll(ctx, func() bool {
+		// All at once: a large state takes long, and the leader appends entries while a queue has a deadline.
+		var asking errgroup.Group
 		for i, n := range s.Nodes {
-			index, sum, err := n.Digest(ctx)
-			if err != nil {
-				return false
-			}
-			digests[i] = digest{index, sum}
+			asking.Go(func() (err error) {
+				digests[i].index, digests[i].sum, err = n.Digest(ctx)
+				return err
+			})
+		}
+		if asking.Wait() != nil {
+			return false
 		}
 		return !slices.ContainsFunc(digests, func(d digest) bool { return d.index != digests[0].index })
 	})
@@ -53,13 +61,21 @@ func judgeDigests(digests []digest, err error) report.Check {
 	check := report.Check{Name: "all nodes hold the same state"}
 	switch {
 	case err != nil:
-		check.Doubt = fmt.Sprintf("the nodes did not come to one index (%v): %v", err, digests)
+		check.Doubt = fmt.Sprintf("the nodes did not come to one entry (%v); they have %s", err, listDigests(digests))
 	case len(slices.Compact(slices.Clone(digests))) > 1:
-		check.Violations = []string{fmt.Sprintf("the digests differ at one index: %v", digests)}
+		check.Violations = []string{"their digests differ: " + listDigests(digests)}
 	default:
-		check.Detail = fmt.Sprintf("digest %s at index %d", digests[0].sum, digests[0].index)
+		check.Detail = "their digests agree after " + prose.Number(int(digests[0].index)) + " log entries"
 	}
 	return check
+}
+
+func listDigests(digests []digest) string {
+	var items []string
+	for _, d := range digests {
+		items = append(items, fmt.Sprintf("%s at entry %d", cmp.Or(d.sum, "no digest"), d.index))
+	}
+	return prose.List(items)
 }
 
 // checkFaults wants every kind of fault in the schedule to have left evidence.

@@ -106,7 +106,9 @@ func (s *trackedCluster) settle(ctx context.Context) error {
 			return !slices.ContainsFunc(statuses, lags)
 		})
 		if err != nil {
-			return fmt.Errorf("not every node is a voter: %w; they say %+v", err, statuses)
+			lagging := slices.IndexFunc(statuses, lags)
+			return fmt.Errorf("not every node is a voter: %s counts %d, and has applied %d entries; %w",
+				s.Nodes[lagging].Name, statuses[lagging].Voters, statuses[lagging].AppliedIndex, err)
 		}
 	}
 	for i, n := range s.Nodes[:clusterSize] {

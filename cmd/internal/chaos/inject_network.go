@@ -3,6 +3,7 @@ package chaos
 import (
 	"time"
 
+	"raftlist/cmd/internal/chaos/prose"
 	"raftlist/transport/pause"
 )
 
@@ -62,7 +63,7 @@ func delay(in *injection) error {
 	sent := time.Now()
 	_ = write(in.ctx, in.leader) // a refusal takes even longer
 	if took := time.Since(sent); took >= 2*late {
-		in.noteEvidence("%v to %v each way; a write took %v", late, 2*late, took.Round(time.Millisecond))
+		in.noteEvidence("%s to %s each way; a write took %s", prose.Duration(late), prose.Duration(2*late), prose.Duration(took))
 	}
 	in.waitOut()
 	in.HealNetwork()
@@ -113,6 +114,6 @@ func flapLinks(in *injection) error {
 
 func (in *injection) noteDropped(before int) {
 	if dropped := in.Dropped() - before; dropped > 0 {
-		in.noteEvidence("%d messages from the leader were lost", dropped)
+		in.noteEvidence("lost %s from the leader", prose.Counted(dropped, "message"))
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"raftlist/cmd/internal/chaos/prose"
 	"raftlist/cmd/internal/respclient"
 	"raftlist/transport/pause"
 )
@@ -14,7 +15,7 @@ func kill(choose choice) func(*injection) error {
 		if err := in.kill(in.victims...); err != nil {
 			return err
 		}
-		in.noteEvidence("died of SIGKILL")
+		in.noteEvidence("killed with SIGKILL")
 		in.waitOut()
 		return in.start(in.victims...)
 	}
@@ -62,7 +63,7 @@ func stepClocks(in *injection) error {
 		var seconds int64
 		_, err := fmt.Sscan(reply.Items[0].String(), &seconds)
 		if off := time.Until(time.Unix(seconds, 0)); err == nil && off.Abs() > time.Minute/2 {
-			in.noteEvidence("TIME was off by %v", off.Round(time.Second))
+			in.noteEvidence("TIME was off by %s", prose.Duration(off.Abs()))
 		}
 	}
 	in.waitOut()

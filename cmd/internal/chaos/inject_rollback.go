@@ -4,6 +4,8 @@ import (
 	"errors"
 	"os"
 	"time"
+
+	"raftlist/cmd/internal/chaos/prose"
 )
 
 const (
@@ -40,7 +42,7 @@ func rollBack(takeCopy func(in *injection, victim node, to string) error) func(*
 		if err := in.awaitRefusal(victim, earlierCopyWords); err != nil {
 			return err
 		}
-		in.noteEvidence("it stopped after %v on the earlier copy, and rejoined empty", time.Since(started).Round(time.Millisecond))
+		in.noteEvidence("it stopped after %s on the earlier copy, and rejoined empty", prose.Duration(time.Since(started)))
 		return in.startEmpty(victim)
 	}
 }

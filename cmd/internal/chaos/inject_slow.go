@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"raftlist/cmd/internal/chaos/prose"
 	"raftlist/cmd/internal/chaos/report"
 	"raftlist/cmd/internal/respclient"
 )
@@ -61,7 +62,7 @@ func keepBusy(call slowCall) func(*injection) error {
 			}
 			took := time.Since(began)
 			if took > holdTime+holdTime/4 {
-				in.noteEvidence("%d searches through %s took %v", searches, through[0].Name, took.Round(time.Millisecond))
+				in.noteEvidence("%s searches through %s took %s", prose.Number(searches), through[0].Name, prose.Duration(took))
 				return nil
 			}
 			searches = int(int64(searches) * int64(3*holdTime/2) / int64(max(took, holdTime/10)))
@@ -120,7 +121,7 @@ func (d *failedCalls) check(before, after []uint64) report.Check {
 		check.Violations = []string{fmt.Sprintf("there was an election: the nodes' terms went from %v to %v", before, after)}
 	}
 	if check.Violations = append(check.Violations, d.failed...); len(check.Violations) == 0 {
-		check.Detail = fmt.Sprint("no call failed, and the term stayed ", before[0])
+		check.Detail = "no call failed, and there was no election"
 	}
 	return check
 }

@@ -18,7 +18,7 @@ const (
 func fallBehind(in *injection) error {
 	transfer, err := in.catchUp(in.begin(anyNode(in)))
 	if err == nil {
-		in.noteEvidence("it stored the snapshot at index %d that %s sent", snapshotIndex(transfer.To), transfer.From.Name)
+		in.noteEvidence("it caught up from a snapshot that %s sent", transfer.From.Name)
 	}
 	return err
 }

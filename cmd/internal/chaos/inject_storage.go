@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"raftlist/cmd/internal/chaos/prose"
 	"raftlist/cmd/internal/faults"
 )
 
@@ -91,7 +92,7 @@ func (in *injection) breakDisk(harm func(node) error, words string) error {
 	if err := in.awaitRefusal(victim, words); err != nil {
 		return err
 	}
-	in.noteEvidence("it stopped after %v and said %q", time.Since(in.began).Round(time.Millisecond), words)
+	in.noteEvidence("it stopped after %s and said %q", prose.Duration(time.Since(in.began)), words)
 	in.waitOut()
 	if err := in.RepairDisk(victim); err != nil {
 		return err
@@ -114,7 +115,7 @@ func stallDisk(in *injection) error {
 	if status, err := victim.Status(ctx); err != nil {
 		in.noteEvidence("it did not answer")
 	} else if status.AppliedIndex <= reached+storedAhead {
-		in.noteEvidence("it stood still at index %d", status.AppliedIndex)
+		in.noteEvidence("it applied no more entries")
 	}
 	return in.RepairDisk(victim)
 }
@@ -127,7 +128,7 @@ func cutPower(choose choice) func(*injection) error {
 		if err != nil {
 			return err
 		}
-		in.noteEvidence("unsynced writes undone: %d", lost)
+		in.noteEvidence("the power failed, which undid %s", prose.Counted(lost, "unsynced change"))
 		in.waitOut()
 		return in.start(in.victims...)
 	}

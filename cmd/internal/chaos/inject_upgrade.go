@@ -78,7 +78,7 @@ func (in *injection) swap(n node, binary string) (err error) {
 func snapshotToOld(in *injection) error {
 	transfer, err := in.catchUp(in.begin(in.running(in.upgrade.oldBinary)))
 	if err == nil && transfer.From.Binary == in.upgrade.newBinary {
-		in.noteEvidence("old %s stored the snapshot at index %d that new %s sent", transfer.To.Name, snapshotIndex(transfer.To), transfer.From.Name)
+		in.noteEvidence("old %s stored a snapshot that new %s sent", transfer.To.Name, transfer.From.Name)
 	}
 	return err
 }

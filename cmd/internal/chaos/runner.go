@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"raftlist/cmd/internal/chaos/prose"
 	"raftlist/cmd/internal/chaos/report"
 	"raftlist/cmd/internal/faults"
 	"raftlist/cmd/internal/localcluster"
@@ -59,6 +60,7 @@ func (r Runner) Run(ctx context.Context, scenario Scenario, seed uint64) (report
 	if err != nil {
 		return result, err
 	}
+	result.Conditions, result.Unreached = t.conditions(), scenario.unreached(scenario.schedule(seed, r.Duration))
 	t.ballastBytes = r.BallastBytes
 	if scenario.Upgrades {
 		t.upgrade = newUpgrade(r.From, r.Binary)
@@ -77,6 +79,19 @@ func (r Runner) Run(ctx context.Context, scenario Scenario, seed uint64) (report
 		err = errors.Join(t.saveJournal(dir), os.Rename(dir, result.Logs))
 	}
 	return result, err
+}
+
+func (t *trial) conditions() (conditions []string) {
+	if t.Distance > 0 {
+		conditions = append(conditions, prose.Duration(t.Distance)+" each way between nodes")
+	}
+	if t.SlowSync > 0 {
+		conditions = append(conditions, prose.Duration(t.SlowSync)+" added to each sync")
+	}
+	if t.BallastBytes > 0 {
+		conditions = append(conditions, prose.Megabytes(t.BallastBytes)+" of ballast")
+	}
+	return conditions
 }
 
 func (t *trial) leaveOut(why string, impossible func(faults.Options) bool) {

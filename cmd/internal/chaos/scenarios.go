@@ -112,7 +112,7 @@ func Scenarios() []Scenario {
 		pairs([]fault{isolateLeader, isolateAny, mute, deaf, bridged, slow, drop}, []fault{killOne, freezeOne, wipeOne, powerRest}),
 		pairs([]fault{killLeader, killFollower, freezeLeader, freezeAny, stall}, []fault{killOne, freezeOne, wipeOne, cutOne, powerRest}),
 		pairs([]fault{wiped}, []fault{killOne, freezeOne, cutOne, powerRest}))
-	return slices.Concat([]Scenario{mixed("mix", "faults of every kind, one after another", every...)}, single, []Scenario{
+	return slices.Concat([]Scenario{mixed("mix", "faults of many kinds, one after another, for as long as the run lasts", every...)}, single, []Scenario{
 		// One fault of this kind takes as long as a whole mix.
 		mixed("hung-disk", "a node's disk stops until the node gives up, after 10 seconds (Linux)", hang),
 		mixed("membership", "members are removed and added, while leaders are killed",

@@ -3,6 +3,7 @@ package chaos
 import (
 	"hash/fnv"
 	"math/rand/v2"
+	"slices"
 	"time"
 )
 
@@ -48,6 +49,16 @@ func (s Scenario) schedule(seed uint64, duration time.Duration) (steps []step) {
 		steps = append(steps, next)
 	}
 	return steps
+}
+
+// unreached names the scenario's faults that a schedule ends before.
+func (s Scenario) unreached(steps []step) (names []string) {
+	for _, f := range s.faults {
+		if !slices.ContainsFunc(steps, func(dealt step) bool { return dealt.fault.name == f.name }) {
+			names = append(names, f.name)
+		}
+	}
+	return names
 }
 
 func newStep(fault fault, random *rand.Rand, first bool) step {

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"raftlist/cmd/internal/chaos/prose"
 	"raftlist/cmd/internal/chaos/report"
 	"raftlist/cmd/internal/chaos/workload"
 	"raftlist/transport/pause"
@@ -91,7 +92,7 @@ func (t *trial) run(ctx context.Context, load workload.Workload) {
 		}
 		t.checkWorkload(ctx, load, env, limit)
 	case <-time.After(stopLimit):
-		t.add(report.Check{Name: "the workload stops", Doubt: fmt.Sprint("it was still running after ", stopLimit)})
+		t.add(report.Check{Name: "the workload stops", Doubt: "it was still running after " + prose.Duration(stopLimit)})
 	}
 	t.result.Traffic = t.meter.Traffic(end)
 	t.add(recovery)
@@ -126,7 +127,7 @@ func (t *trial) injectAll(ctx context.Context) report.Check {
 		}
 		err := t.inject(ctx, step)
 		if err != nil && !errors.As(err, new(violation)) {
-			check.Doubt = fmt.Sprintf("could not stage %q: %v", step.fault.name, err)
+			check.Doubt = fmt.Sprintf("the fault %q could not be injected: %v", step.fault.name, err)
 			return check
 		}
 		healed := time.Now()
@@ -139,7 +140,7 @@ func (t *trial) injectAll(ctx context.Context) report.Check {
 		}
 		if took := time.Since(healed); took > slowest {
 			slowest = took
-			check.Detail = fmt.Sprintf("all nodes voted and took writes within %v of each healing; the slowest was %q", took.Round(time.Millisecond), step.fault.name)
+			check.Detail = fmt.Sprintf("every node took writes again within %s of the end of each fault (slowest: %s)", prose.Duration(took), step.fault.name)
 		}
 	}
 	t.fillDuration(ctx)
@@ -183,7 +184,7 @@ func (t *trial) whileIdle(look func()) {
 }
 
 func describe(fault report.Fault) string {
-	return fmt.Sprintf("%s (%s) for %v", fault.Name, strings.Join(fault.Nodes, ", "), (fault.End - fault.Start).Round(time.Millisecond))
+	return fmt.Sprintf("%s (%s) for %s", fault.Name, strings.Join(fault.Nodes, ", "), prose.Duration(fault.End-fault.Start))
 }
 
 func (t *trial) checkWorkload(ctx context.Context, load workload.Workload, env workload.Env, limit time.Duration) {
@@ -209,7 +210,7 @@ func (t *trial) checkWorkload(ctx context.Context, load workload.Workload, env w
 	for _, check := range got.Checks {
 		t.add(report.Check{Name: check.Name, Detail: check.Detail, Violations: check.Violations})
 	}
-	t.result.Tables = got.Tables
+	t.result.Patterns = got.Patterns
 	if got.err != nil {
 		t.add(report.Check{Name: "the history is checked in full", Doubt: got.err.Error()})
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"raftlist/cmd/internal/chaos/prose"
 	"raftlist/cmd/internal/chaos/report"
 	"raftlist/cmd/internal/respclient"
 )
@@ -66,7 +67,7 @@ func (u *upgrade) inspect(ctx context.Context, t *trial) bool {
 			u.alike.Doubt = cmp.Or(u.alike.Doubt, digests.Doubt)
 		})
 		u.comparisons++
-		u.alike.Detail = fmt.Sprintf("digests compared %s while both binaries ran", report.Counted(u.comparisons, "time"))
+		u.alike.Detail = fmt.Sprintf("digests compared %s while both binaries ran", prose.Counted(u.comparisons, "time"))
 	}
 	return u.timely.Outcome() == report.Passed && u.alike.Outcome() == report.Passed
 }
@@ -128,6 +129,6 @@ func (u *upgrade) await(ctx context.Context, n node, what string, reached func(v
 		return err == nil && reached(v)
 	})
 	if err != nil {
-		u.timely.Violations = append(u.timely.Violations, fmt.Sprintf("%s did not %s (%v); it says %+v", n.Name, what, err, last))
+		u.timely.Violations = append(u.timely.Violations, fmt.Sprintf("%s did not %s (%v); it has version %d, and waits for %q", n.Name, what, err, last.cluster, last.toUpgrade))
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -49,7 +50,7 @@ func (l LeaseLedger) Audit() (tally Tally, found LeaseViolations) {
 		job.Deliveries = slices.SortedFunc(slices.Values(job.Deliveries), func(a, b Delivery) int { return cmp.Compare(a.Number, b.Number) })
 		report := func(violations *[]string, what string) {
 			if what != "" {
-				*violations = append(*violations, fmt.Sprintf("job %s %s: %+v", id, what, job))
+				*violations = append(*violations, fmt.Sprintf("job %s %s%s", id, what, job.story()))
 			}
 		}
 		answered := slices.ContainsFunc(job.Pushes, func(push Attempt) bool { return push.Ending == OK })
@@ -62,6 +63,29 @@ func (l LeaseLedger) Audit() (tally Tally, found LeaseViolations) {
 		report(&found.Duplicates, job.duplicate())
 	}
 	return tally, found
+}
+
+// story lists the job's calls by their times, one to a line.
+func (j LeasedJob) story() string {
+	var story strings.Builder
+	tell := func(what string, attempts ...Attempt) {
+		for _, a := range attempts {
+			answer := map[Ending]string{OK: "declined", NotRun: "not run", Unknown: "outcome unknown"}[a.Ending]
+			if a.Accepted {
+				answer = "accepted"
+			}
+			fmt.Fprintf(&story, "\n  %.3f to %.3f s: %s, %s", a.Start.Seconds(), a.End.Seconds(), what, answer)
+		}
+	}
+	tell("push", j.Pushes...)
+	for _, d := range j.Deliveries {
+		tell(fmt.Sprint("take of delivery ", d.Number), Attempt{Start: d.Start, End: d.End, Accepted: true})
+		tell("extension", d.Extends...)
+		tell("giving back", d.Nacks...)
+		tell("acknowledgement", d.Acks...)
+	}
+	fmt.Fprintf(&story, "\n  copies at the end: %d in the queue, %d among its dead letters", j.Left, j.Dead)
+	return story.String()
 }
 
 // count adds the job to the tally, and says if it is lost or stranded.

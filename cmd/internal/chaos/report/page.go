@@ -5,7 +5,8 @@ import (
 	_ "embed"
 	"html/template"
 	"strings"
-	"time"
+
+	"raftlist/cmd/internal/chaos/prose"
 )
 
 //go:embed page.html
@@ -15,10 +16,11 @@ var pageSource string
 func (runs Runs) Page() ([]byte, error) {
 	page, err := template.New("page").Funcs(template.FuncMap{
 		"timeline": newTimeline,
-		"grouped":  grouped,
+		"grouped":  prose.Number,
 		"seconds":  seconds,
 		"join":     strings.Join,
-		"millis":   func(d time.Duration) string { return grouped(int(d.Round(time.Millisecond).Milliseconds())) + " ms" },
+		"duration": prose.Duration,
+		"blame":    blame,
 		"ordinal":  func(index int) int { return index + 1 },
 	}).Parse(pageSource)
 	if err != nil {

@@ -14,11 +14,11 @@ const markup = `"><img src=x onerror=alert(1)></svg><script>alert(2)</script>`
 func runSaying(text string) Run {
 	return Run{
 		Scenario: text, Summary: text, Repeat: text, Logs: text, Nodes: []string{text},
-		Traffic: Traffic{Step: time.Second, Slices: []Slice{{Calls{5, 1, 1}, time.Millisecond, time.Second}, {}}},
-		Faults:  []Fault{{Name: text, Nodes: []string{text}, End: 2 * time.Second, Note: text}},
-		Leaders: []Leadership{{Node: text, End: time.Second}},
-		Checks:  []Check{{Name: text, Detail: text, Violations: []string{text}, Doubt: text}},
-		Tables:  []workload.Table{{Title: text, Header: []string{text}, Rows: [][]string{{text}}}},
+		Traffic:  Traffic{Step: time.Second, Slices: []Slice{{Calls{5, 1, 1}, time.Millisecond, time.Second}, {}}},
+		Faults:   []Fault{{Name: text, Nodes: []string{text}, End: 2 * time.Second, Note: text}},
+		Leaders:  []Leadership{{Node: text, End: time.Second}},
+		Checks:   []Check{{Name: text, Detail: text, Violations: []string{text}, Doubt: text}},
+		Patterns: []workload.PatternResult{{Name: text}}, Conditions: []string{text}, Unreached: []string{text},
 	}
 }
 

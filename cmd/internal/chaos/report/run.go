@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"raftlist/cmd/internal/chaos/prose"
 	"raftlist/cmd/internal/chaos/workload"
 )
 
@@ -21,6 +22,8 @@ const (
 	Inconclusive Outcome = "inconclusive"
 	Skipped      Outcome = "skipped"
 )
+
+var worstFirst = []Outcome{Failed, Inconclusive, Passed, Skipped}
 
 // Bad reports whether the outcome makes the tool fail.
 func (o Outcome) Bad() bool { return o == Failed || o == Inconclusive }
@@ -68,13 +71,18 @@ type Run struct {
 	Repeat   string // the command that runs the same schedule again
 	Logs     string // the folder that was kept, if any
 	Skipped  string // why the scenario cannot run here, if so
+	// Conditions held for the whole run, such as a distance between the nodes.
+	Conditions []string
+	// Unreached has the scenario's kinds of fault that the run had no time for.
+	Unreached []string
 
 	Nodes   []string
 	Traffic Traffic
 	Faults  []Fault
 	Leaders []Leadership
 	Checks  []Check
-	Tables  []workload.Table
+	// Patterns has a row for each way of consuming, in the consumer scenarios.
+	Patterns []workload.PatternResult
 }
 
 // Outcome is the worst verdict of any check. A run without checks shows nothing.
@@ -112,7 +120,7 @@ func (runs Runs) Count(outcome Outcome) (count int) {
 
 // Outcome is the worst verdict of any run.
 func (runs Runs) Outcome() Outcome {
-	for _, outcome := range []Outcome{Failed, Inconclusive, Passed} {
+	for _, outcome := range worstFirst {
 		if runs.Count(outcome) > 0 {
 			return outcome
 		}
@@ -126,27 +134,12 @@ func (runs Runs) Tally() string {
 		return "no run has finished"
 	}
 	var parts []string
-	for _, outcome := range []Outcome{Failed, Inconclusive, Passed, Skipped} {
+	for _, outcome := range worstFirst {
 		if count := runs.Count(outcome); count > 0 {
 			parts = append(parts, fmt.Sprint(count, " ", outcome))
 		}
 	}
-	return Counted(len(runs), "run") + ": " + strings.Join(parts, ", ")
-}
-
-// Counted gives a number with its noun, such as "1 fault" or "2 faults".
-func Counted(count int, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return grouped(count) + " " + noun
-}
-
-func grouped(count int) string {
-	if count < 1000 {
-		return fmt.Sprint(count)
-	}
-	return fmt.Sprintf("%s,%03d", grouped(count/1000), count%1000)
+	return prose.Counted(len(runs), "run") + ": " + strings.Join(parts, ", ")
 }
 
 func seconds(d time.Duration) string { return fmt.Sprintf("%.2f s", d.Seconds()) }

@@ -4,8 +4,9 @@ import (
 	"fmt"
 	"strings"
 	"text/tabwriter"
-	"time"
 	"unicode"
+
+	"raftlist/cmd/internal/chaos/prose"
 )
 
 // shownViolations is how many of a check's violations the terminal gets.
@@ -17,9 +18,9 @@ func (r Run) Headline() string {
 	if r.Skipped != "" {
 		return head + printable(r.Skipped)
 	}
-	return head + fmt.Sprintf("%s, %s, %s calls answered, %s not run, %s unknown, longest pause %v",
-		Counted(len(r.Faults), "fault"), Counted(r.Elections(), "leader change"), grouped(r.Traffic.OK),
-		grouped(r.Traffic.NotRun), grouped(r.Traffic.Unknown), r.Traffic.Pause.Round(time.Millisecond))
+	return head + fmt.Sprintf("%s, %s calls answered, %s not run, %s unknown, longest pause %s",
+		prose.Counted(r.Elections(), "leader change"), prose.Number(r.Traffic.OK),
+		prose.Number(r.Traffic.NotRun), prose.Number(r.Traffic.Unknown), prose.Duration(r.Traffic.Pause))
 }
 
 // Text is the run for a terminal. It lists the checks that passed only if
@@ -28,7 +29,13 @@ func (r Run) Text(everyCheck bool) string {
 	var text strings.Builder
 	line := func(format string, args ...any) { text.WriteString(printable(fmt.Sprintf(format, args...)) + "\n") }
 	line("%s", r.Headline())
-	for _, check := range r.Checks {
+	if r.Skipped == "" {
+		line("  faults: %s", r.FaultsThatRan())
+	}
+	if len(r.Patterns) > 0 {
+		line("  %s\n\n%s", r.Finding(), r.patternTable())
+	}
+	for _, check := range r.ChecksByUrgency() {
 		if !everyCheck && check.Outcome() == Passed {
 			continue
 		}
@@ -44,21 +51,23 @@ func (r Run) Text(everyCheck bool) string {
 			line("        and %d more", more)
 		}
 	}
-	for _, table := range r.Tables {
-		line("\n  %s", table.Title)
-		columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-		for _, row := range append([][]string{table.Header}, table.Rows...) {
-			_, _ = fmt.Fprintln(columns, "  "+printable(strings.Join(row, "\t")))
-		}
-		_ = columns.Flush() // writes to memory
-		line("")
-	}
 	if r.Logs != "" {
 		line("  logs and data: %s", r.Logs)
 	}
 	if r.Outcome().Bad() {
 		line("  repeat with:   %s", r.Repeat)
 	}
+	return text.String()
+}
+
+func (r Run) patternTable() string {
+	var text strings.Builder
+	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(columns, "  pattern\tlost\tstranded\trepeated\tdead letters\tfinished\tpushed\twhose fault")
+	for _, p := range r.Patterns {
+		_, _ = fmt.Fprintf(columns, "  %s\t%d\t%d\t%d\t%d\t%d\t%d\t%s\n", p.Name, p.Lost, p.Stranded, p.Repeated, p.Dead, p.Finished, p.Pushed, blame(p))
+	}
+	_ = columns.Flush() // writes to memory
 	return text.String()
 }
 

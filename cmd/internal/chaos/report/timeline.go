@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"raftlist/cmd/internal/chaos/prose"
 )
 
 // The timeline's layout, in pixels.
@@ -145,7 +147,7 @@ func (t *timeline) addThroughput(traffic Traffic) {
 	step := roundUp(peak / 4)
 	top := step * math.Ceil(peak/step)
 	for level := 0.0; level <= top; level += step {
-		p.Levels = append(p.Levels, tick{p.y(level / top), grouped(int(level))})
+		p.Levels = append(p.Levels, tick{p.y(level / top), prose.Number(int(level))})
 	}
 	p.add("answered", "", t.bars(p, traffic, func(s Slice) float64 { return rate(s) / top }))
 }
@@ -156,7 +158,7 @@ func (t *timeline) addLatency(traffic Traffic) {
 	decades := func(d time.Duration) float64 { return math.Log10(float64(max(d, floor)) / float64(floor)) }
 	top := max(math.Ceil(highest(traffic, func(s Slice) float64 { return decades(s.Slowest) })), 2)
 	for level := floor; decades(level) < top+0.5; level *= 10 {
-		p.Levels = append(p.Levels, tick{p.y(decades(level) / top), level.String()})
+		p.Levels = append(p.Levels, tick{p.y(decades(level) / top), strings.Replace(prose.Duration(level), ".0 ", " ", 1)})
 	}
 	line := func(latency func(Slice) time.Duration) string {
 		var path strings.Builder
@@ -177,9 +179,9 @@ func (t *timeline) addLatency(traffic Traffic) {
 }
 
 func (t *timeline) addFailures(traffic Traffic) {
-	p := t.newPanel(fmt.Sprint("Failed calls per ", traffic.Step.Round(time.Millisecond)), 56)
+	p := t.newPanel(fmt.Sprint("Failed calls per ", prose.Duration(traffic.Step)), 56)
 	top := roundUp(max(highest(traffic, func(s Slice) float64 { return float64(s.NotRun + s.Unknown) }), 1))
-	p.Levels = []tick{{p.y(0), "0"}, {p.y(1), grouped(int(top))}}
+	p.Levels = []tick{{p.y(0), "0"}, {p.y(1), prose.Number(int(top))}}
 	p.add("not-run", "did not run", t.bars(p, traffic, func(s Slice) float64 { return float64(s.NotRun+s.Unknown) / top }))
 	p.add("unknown", "outcome unknown", t.bars(p, traffic, func(s Slice) float64 { return float64(s.Unknown) / top }))
 }

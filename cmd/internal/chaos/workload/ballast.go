@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"raftlist/cmd/internal/chaos/prose"
 )
 
 const (
@@ -120,8 +122,8 @@ func (b Ballast) Check(ctx context.Context, addrs []string) (Check, error) {
 	c := ballastClient(addrs)
 	defer c.close()
 	keys := b.pageCount() / 2 * ballastPageValues
-	check := Check{Name: "the ballast is whole", Detail: fmt.Sprintf("%d keys and %d lists of %d elements, each of %d bytes",
-		keys, ballastLists, keys/ballastLists, ballastValueBytes)}
+	check := Check{Name: "the ballast is whole", Detail: fmt.Sprintf("%s keys and %d lists of %s elements, each of %d bytes",
+		prose.Number(keys), ballastLists, prose.Number(keys/ballastLists), ballastValueBytes)}
 	for number := range ballastLists {
 		results, err := c.retry(ctx, command("LLEN", ballastList(number)))
 		if err != nil {

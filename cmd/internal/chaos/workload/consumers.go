@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"sync"
 	"time"
 
 	"raftlist/cmd/internal/chaos/check"
+	"raftlist/cmd/internal/chaos/prose"
 )
 
 const (
@@ -23,7 +23,14 @@ type jobQueue interface {
 	policy() []string
 	run(ctx context.Context, env Env, index int)
 	drain(ctx context.Context, c *client) error
-	audit() (pattern string, tally check.Tally, checks []Check)
+	audit() audit
+}
+
+// audit is the judgement of one queue.
+type audit struct {
+	PatternResult
+	check.LeaseViolations
+	leases, acks, resends int
 }
 
 type consumers struct {
@@ -83,26 +90,37 @@ func (w *consumers) Check(ctx context.Context, env Env) (Verdict, error) {
 	if _, err := settle(ctx, env); err != nil {
 		return Verdict{}, err
 	}
-	table := Table{Title: "Jobs whose workers were killed",
-		Header: []string{"pattern", "pushed", "finished", "dead letters", "lost", "stranded", "repeated"}}
-	var verdict Verdict
-	var doubt error
+	var audits []audit
 	for _, q := range w.queues {
 		if err := q.drain(ctx, newClient(env, 0)); err != nil {
 			return Verdict{}, err
 		}
-		pattern, tally, checks := q.audit()
-		for _, c := range checks {
-			c.Name += ": " + pattern
-			verdict.Checks = append(verdict.Checks, c)
-		}
-		row := []string{pattern}
-		for _, count := range []int{tally.Pushed, tally.Finished, tally.Dead, tally.Lost, tally.Stranded, tally.Repeated} {
-			row = append(row, strconv.Itoa(count))
-		}
-		table.Rows = append(table.Rows, row)
-		doubt = errors.Join(doubt, requireAtLeast(minFinishedJobs, tally.Finished, "jobs were finished with "+pattern))
+		audits = append(audits, q.audit())
 	}
-	verdict.Tables = []Table{table}
+	return judgeQueues(audits)
+}
+
+func judgeQueues(audits []audit) (Verdict, error) {
+	var verdict Verdict
+	var all audit
+	var doubt error
+	for _, a := range audits {
+		for into, found := range map[*[]string][]string{
+			&all.Missing: a.Missing, &all.Overlaps: a.Overlaps, &all.AfterAck: a.AfterAck, &all.Duplicates: a.Duplicates,
+		} {
+			for _, violation := range found {
+				*into, a.Violated = append(*into, a.Name+": "+violation), true
+			}
+		}
+		all.Pushed, all.leases, all.acks, all.resends = all.Pushed+a.Pushed, all.leases+a.leases, all.acks+a.acks, all.resends+a.resends
+		verdict.Patterns = append(verdict.Patterns, a.PatternResult)
+		doubt = errors.Join(doubt, requireAtLeast(minFinishedJobs, a.Finished, "jobs were finished with "+a.Name))
+	}
+	verdict.Checks = []Check{
+		{"jobs accounted for", prose.Counted(all.Pushed, "job") + ", each judged by what its pattern promises", all.Missing},
+		{"one live lease at a time", prose.Counted(all.leases, "lease"), all.Overlaps},
+		{"no delivery after acknowledgement", prose.Counted(all.acks, "acknowledgement"), all.AfterAck},
+		{"each DEDUP id enqueued once", prose.Counted(all.resends, "resend"), all.Duplicates},
+	}
 	return verdict.conclude(doubt)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"raftlist/cmd/internal/chaos/check"
+	"raftlist/cmd/internal/chaos/prose"
 )
 
 const (
@@ -48,10 +49,15 @@ func judge(ctx context.Context, histories []check.History, fedLists []check.FedL
 			waiters.Violations = append(waiters.Violations, violation)
 		}
 	}
-	order.Detail = fmt.Sprintf("%d answered calls and %d of unknown outcome, on %d groups of keys", calls[OK], calls[Unknown], len(histories))
-	ids.Detail = fmt.Sprintf("%d acknowledged, of which %d went to pops whose replies were lost", acknowledged, lost)
-	refusals.Detail = fmt.Sprintf("%d calls refused", calls[NotRun])
-	waiters.Detail = fmt.Sprintf("%d lists fed while their waiters' node was dead or frozen", len(fedLists))
+	order.Detail = "every call on " + prose.Counted(len(histories), "group") + " of keys was compared with a model"
+	ids.Detail = prose.Counted(acknowledged, "acknowledged id")
+	if lost > 0 {
+		ids.Detail += ", of which " + prose.Number(lost) + " went to pops whose replies were lost"
+	}
+	if calls[NotRun] == 0 {
+		refusals.Detail = "no call was refused"
+	}
+	waiters.Detail = prose.Counted(len(fedLists), "list") + " fed while a node with blocked clients was dead or frozen"
 	doubt = errors.Join(doubt, requireAtLeast(minAnsweredCalls, calls[OK], "calls were answered"))
 	return Verdict{Checks: []Check{order, ids, refusals, waiters}}.conclude(doubt)
 }

@@ -35,3 +35,10 @@ func TestOnlyANodeThatKeptItsMemoryOwesAPutBack(t *testing.T) {
 		}
 	}
 }
+
+func TestAViolationIsLaidToItsPatternAlone(t *testing.T) {
+	verdict, _ := judgeQueues([]audit{{Name: "pop", Lost: 3}, {Name: "lease", Overlaps: []string{"twice"}}})
+	if verdict.Patterns[0].Violated || !verdict.Patterns[1].Violated || verdict.Checks[1].Violations[0] != "lease: twice" {
+		t.Errorf("got %+v", verdict)
+	}
+}

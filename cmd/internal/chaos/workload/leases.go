@@ -210,19 +210,15 @@ func (q *leasedQueue) drain(ctx context.Context, c *client) error {
 	}
 }
 
-func (q *leasedQueue) audit() (string, check.Tally, []Check) {
-	tally, found := q.ledger.Audit()
-	var deliveries, acks int
+func (q *leasedQueue) audit() audit {
+	a := audit{Name: q.name, Kills: q.kills, resends: q.resends}
+	a.Tally, a.LeaseViolations = q.ledger.Audit()
+	a.Missing = append(q.errorReplies, a.Missing...)
 	for _, job := range q.ledger {
-		deliveries += len(job.Deliveries)
+		a.leases += len(job.Deliveries)
 		for _, d := range job.Deliveries {
-			acks += len(d.Acks)
+			a.acks += len(d.Acks)
 		}
 	}
-	return q.name, tally, []Check{
-		{"jobs accounted for", fmt.Sprintf("%d jobs, %d workers killed", tally.Pushed, q.kills), append(q.errorReplies, found.Missing...)},
-		{"one live lease at a time", fmt.Sprintf("%d deliveries", deliveries), found.Overlaps},
-		{"no delivery after acknowledgement", fmt.Sprintf("%d acknowledgements sent", acks), found.AfterAck},
-		{"each DEDUP id enqueued once", fmt.Sprintf("%d resends", q.resends), found.Duplicates},
-	}
+	return a
 }

@@ -126,17 +126,12 @@ func (w *mixed) Check(ctx context.Context, env Env) (Verdict, error) {
 		verdict.Checks = append(verdict.Checks, unpredictable)
 	}
 	reads := make([]int, len(env.Addrs))
-	streams := 0
 	for _, g := range w.groups() {
 		for _, r := range g.loneReads {
 			reads[r.Node]++
 		}
-		if g.subject == onStream {
-			streams++
-		}
 	}
-	verdict.Checks[0].Detail += fmt.Sprintf(", %d with a stream; lone reads by node: %v", streams, reads)
-	return verdict.conclude(errors.Join(doubt, err, requireAtLeast(minLoneReads, slices.Min(reads), "lone reads were answered by one node")))
+	return verdict.conclude(errors.Join(doubt, err, requireAtLeast(minLoneReads, slices.Min(reads), "reads were answered by one of the nodes")))
 }
 
 func (w *mixed) groups() (groups []*group) {

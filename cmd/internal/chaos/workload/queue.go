@@ -237,8 +237,7 @@ func (q *queue) drain(ctx context.Context, c *client) error {
 	}
 }
 
-func (q *queue) audit() (string, check.Tally, []Check) {
+func (q *queue) audit() audit {
 	tally, violations := q.ledger.Audit(q.pattern.risks)
-	detail := fmt.Sprintf("%d jobs, %d workers killed, %d takes with an unknown outcome", tally.Pushed, q.kills, q.ledger.UnknownTakes)
-	return q.pattern.name, tally, []Check{{"jobs accounted for", detail, violations}}
+	return audit{PatternResult: PatternResult{Name: q.pattern.name, Tally: tally, Kills: q.kills}, Missing: violations}
 }

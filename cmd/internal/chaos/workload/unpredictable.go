@@ -80,9 +80,8 @@ type unpredictableLog struct {
 	withinLimits bool // leaves out those that are meant to fail
 	version      *clusterVersion
 
-	mu       sync.Mutex
-	answered int
-	wrong    []string
+	mu    sync.Mutex
+	wrong []string
 }
 
 func (l *unpredictableLog) unpredictable(mark string) []unpredictableCall {
@@ -97,7 +96,6 @@ func (l *unpredictableLog) note(h unpredictableCall, r result) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.answered++
 	if r.failed() != (h.failure != "") || !strings.Contains(r.reply.String(), h.failure) {
 		l.wrong = append(l.wrong, fmt.Sprintf("%s through node%d got %s", h.name, r.Node+1, r.reply))
 	}
@@ -123,5 +121,5 @@ func (l *unpredictableLog) finish(ctx context.Context, c *client) (Check, error)
 		}
 		l.note(h, results[0])
 	}
-	return Check{"unpredictable calls ran", fmt.Sprintf("%d answered, with their results left for the digests", l.answered), l.wrong}, nil
+	return Check{"unpredictable calls ran", "random picks, times and scripts that exceed a limit left their results in the data, for the nodes to agree on", l.wrong}, nil
 }

@@ -57,8 +57,8 @@ type Workload interface {
 
 // Verdict is what a workload found.
 type Verdict struct {
-	Checks []Check
-	Tables []Table
+	Checks   []Check
+	Patterns []PatternResult
 }
 
 // Check is one property. It holds if there are no violations.
@@ -67,11 +67,13 @@ type Check struct {
 	Violations   []string
 }
 
-// Table holds results that are neither right nor wrong.
-type Table struct {
-	Title  string
-	Header []string
-	Rows   [][]string
+// PatternResult is what became of the jobs of one way to consume a queue.
+type PatternResult struct {
+	Name string
+	check.Tally
+	Kills int // of workers
+	// Violated says that a check failed. If none did, the pattern's known risks explain every figure.
+	Violated bool
 }
 
 // conclude withholds a pass from a run in doubt. A violation stands whatever else is unclear.
