@@ -30,6 +30,7 @@ type runCommand struct {
 	Binary    string        `placeholder:"FILE" help:"The raftlist binary (default: the one next to this tool, or built from the checkout)."`
 	From      string        `placeholder:"FILE" help:"The older raftlist binary on which the upgrade scenario starts."`
 	BallastMB int           `name:"ballast-mb" placeholder:"N" help:"Load so many MB of keys and lists before the faults, and check them after."`
+	BacklogMB int           `name:"backlog-mb" placeholder:"N" help:"Keep a backlog of so many MB flowing, sealed by the server's own policy (default: a small one, on nodes that seal even short lists)."`
 	Distance  time.Duration `placeholder:"TIME" help:"Delay all traffic between nodes by so much each way, such as 2ms."`
 	SlowSync  time.Duration `placeholder:"TIME" help:"Add so much to each sync of a node, such as 1ms (Linux)."`
 }
@@ -40,6 +41,9 @@ func (c *runCommand) Validate() error {
 	}
 	if c.BallastMB < 0 || c.Distance < 0 || c.SlowSync < 0 {
 		return errors.New("--ballast-mb, --distance and --slow-sync must not be negative")
+	}
+	if c.BacklogMB != 0 && c.BacklogMB*1e6 < chaos.LeastBacklogBytes {
+		return fmt.Errorf("--backlog-mb must be at least %.0f, or the server keeps the backlog in memory", chaos.LeastBacklogBytes/1e6)
 	}
 	if max(c.Distance, c.SlowSync) > chaos.LongestHandicap {
 		return fmt.Errorf("--distance and --slow-sync can be at most %v, or the clients' own timeouts decide the run", chaos.LongestHandicap)
@@ -61,7 +65,8 @@ func (c *runCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer remove()
-	runner := chaos.Runner{Foreign: c.Binary != "", Duration: c.Duration, BallastBytes: c.BallastMB * 1e6, Distance: c.Distance, SlowSync: c.SlowSync}
+	runner := chaos.Runner{Foreign: c.Binary != "", Duration: c.Duration, BallastBytes: c.BallastMB * 1e6, BacklogBytes: c.BacklogMB * 1e6,
+		Distance: c.Distance, SlowSync: c.SlowSync}
 	if runner.Binary, err = localcluster.Locate(ctx, c.Binary, buildDir); err != nil {
 		return err
 	}
@@ -142,6 +147,9 @@ func (c *runCommand) repeat(scenario chaos.Scenario, seed uint64) string {
 	}
 	if c.BallastMB > 0 {
 		command += fmt.Sprint(" --ballast-mb ", c.BallastMB)
+	}
+	if c.BacklogMB > 0 {
+		command += fmt.Sprint(" --backlog-mb ", c.BacklogMB)
 	}
 	if c.Distance > 0 {
 		command += fmt.Sprint(" --distance ", c.Distance)

@@ -20,10 +20,13 @@ func (t *trial) loadBallast(ctx context.Context, addrs []string) error {
 func (t *trial) checkBallast(ctx context.Context, addrs []string) report.Check {
 	ctx, cancel := t.withLimit(ctx, checkLimit)
 	defer cancel()
-	found, err := t.ballast().Check(ctx, addrs)
+	return reported(t.ballast().Check(ctx, addrs))
+}
+
+func reported(found workload.Check, doubt error) report.Check {
 	check := report.Check{Name: found.Name, Detail: found.Detail, Violations: found.Violations}
-	if err != nil {
-		check.Doubt = err.Error()
+	if doubt != nil {
+		check.Doubt = doubt.Error()
 	}
 	return check
 }

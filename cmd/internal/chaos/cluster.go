@@ -15,7 +15,7 @@ const (
 	clusterSize   = 3
 	recoveryLimit = 30 * time.Second
 	pollInterval  = 20 * time.Millisecond
-	// Each so many bytes of ballast add a limit's own length to it.
+	// Each so many bytes of data add a limit's own length to it.
 	bytesPerLimit = 300e6
 	// fastPollInterval is for a moment that passes quickly.
 	fastPollInterval = 200 * time.Microsecond
@@ -28,9 +28,8 @@ type trackedCluster struct {
 	*faults.Cluster
 	processes    []localcluster.Exit
 	exitExpected map[*localcluster.Process]bool
-	// hadSnapshot says of each node whether it was ever seen with one, its own or the leader's.
-	hadSnapshot  [clusterSize]bool
-	ballastBytes int
+	storedBytes  int      // of ballast and backlog
+	backlog      *backlog // nil if there is none
 	upgrade      *upgrade // nil unless the cluster starts on an old binary
 }
 
@@ -111,10 +110,14 @@ func (s *trackedCluster) settle(ctx context.Context) error {
 				s.Nodes[lagging].Name, statuses[lagging].Voters, statuses[lagging].AppliedIndex, err)
 		}
 	}
-	for i, n := range s.Nodes[:clusterSize] {
-		s.hadSnapshot[i] = s.hadSnapshot[i] || snapshotIndex(n) > 0
-	}
 	return s.WaitReady(ctx)
+}
+
+func (s *trackedCluster) highestIndex(ctx context.Context) (applied uint64) {
+	for _, status := range s.Statuses(ctx) {
+		applied = max(applied, status.AppliedIndex)
+	}
+	return applied
 }
 
 // terms returns each node's term.
@@ -130,7 +133,7 @@ func (s *trackedCluster) terms(ctx context.Context) (terms []uint64) {
 
 // withLimit bounds a wait that takes longer on a larger state.
 func (s *trackedCluster) withLimit(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
-	limit += time.Duration(float64(limit) * float64(s.ballastBytes) / bytesPerLimit).Round(time.Second)
+	limit += time.Duration(float64(limit) * float64(s.storedBytes) / bytesPerLimit).Round(time.Second)
 	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("gave up after %v", limit))
 }
 

@@ -31,6 +31,7 @@ type injection struct {
 	meanwhile func()
 	disabled  []node          // those whose process or disk is out of order
 	transfer  faults.Transfer // the install that the fault is to meet, if any
+	caught    node            // the node whose clean-up it is to meet, if any
 
 	began    time.Time
 	victims  []node

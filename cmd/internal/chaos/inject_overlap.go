@@ -61,10 +61,12 @@ func duringInstall(inner fault) fault {
 		if err := in.kill(victim); err != nil {
 			return err
 		}
+		// The victim may yet take a snapshot of its own, but not of anything much later.
+		reached := in.highestIndex(in.ctx) + storedAhead
 		if err := in.writeBeyondReach(victim, empty); err != nil {
 			return err
 		}
-		second, had, earlier := *in, snapshotIndex(victim), len(in.Transfers())
+		second, earlier := *in, len(in.Transfers())
 		release := in.HoldTransfers()
 		defer release()
 		if err := in.start(victim); err != nil {
@@ -81,7 +83,7 @@ func duringInstall(inner fault) fault {
 		if !midway {
 			release()
 			moment = "had just stored"
-			if err := pollEvery(in.ctx, fastPollInterval, func() bool { return snapshotIndex(victim) > had }); err != nil {
+			if err := pollEvery(in.ctx, fastPollInterval, func() bool { return snapshotIndex(victim) > reached }); err != nil {
 				return violation{fmt.Errorf("%s did not store the snapshot: %w", victim.Name, err)}
 			}
 		}

@@ -13,6 +13,10 @@ const (
 	fillerKey = "raftlist-chaos:filler"
 	// Every forced snapshot holds the filler, which makes it long enough to be held midway.
 	fillerBytes = 2 * faults.HeldAfterBytes
+
+	// What a node logs.
+	snapshotWords   = `msg="took a snapshot`
+	shorteningWords = snapshotWords + " and shortened the log"
 )
 
 func fallBehind(in *injection) error {
@@ -47,35 +51,46 @@ func (in *injection) catchUp(victim node) (transfer faults.Transfer, err error) 
 
 // writeBeyondReach writes until the others' logs no longer reach back to a stopped node, which it may empty first.
 func (in *injection) writeBeyondReach(victim node, empty bool) error {
-	others := in.Except(victim)
+	// One snapshot may leave enough of the log to catch up from.
+	others, rounds := in.Except(victim), 2
 	if empty {
 		if err := victim.Wipe(); err != nil {
 			return err
 		}
-		return in.writeUntilSnapshot(others, 0)
+		rounds = 1
 	}
-	// One snapshot may leave enough of the log to catch up from.
-	for range 2 {
-		if err := in.writeUntilSnapshot(others, slices.Max(snapshotIndexes(in.Nodes))); err != nil {
-			return err
+	before := shortenings(others)
+	return in.writeUntil(others[0], func() bool {
+		for i, now := range shortenings(others) {
+			if now < before[i]+rounds {
+				return false
+			}
 		}
-	}
-	return nil
+		return true
+	})
 }
 
-// writeUntilSnapshot overwrites one big value until each node has a snapshot past an index.
-func (in *injection) writeUntilSnapshot(nodes []node, past uint64) error {
+// shortenings counts how often each node has shortened its log. A snapshot that only frees blocks does not.
+func shortenings(nodes []node) (counts []int) {
+	for _, n := range nodes {
+		counts = append(counts, strings.Count(n.Process().Output(), shorteningWords))
+	}
+	return counts
+}
+
+// writeUntil overwrites one big value until the snapshots that this forces have had their effect.
+func (in *injection) writeUntil(through node, done func() bool) error {
 	filler := strings.Repeat("x", fillerBytes)
 	var last error
 	err := poll(in.ctx, func() bool {
-		_, last = respclient.Once(in.ctx, nodes[0].Addr, "SET", fillerKey, filler)
-		return slices.Min(snapshotIndexes(nodes)) > past
+		_, last = respclient.Once(in.ctx, through.Addr, "SET", fillerKey, filler)
+		return done()
 	})
 	if err != nil {
 		return fmt.Errorf("no snapshot was taken (the last write got %v): %w", last, err)
 	}
 	// Damage should fall on the workload's data. Filler that stays does no other harm.
-	_, _ = respclient.Once(in.ctx, nodes[0].Addr, "DEL", fillerKey)
+	_, _ = respclient.Once(in.ctx, through.Addr, "DEL", fillerKey)
 	return nil
 }
 

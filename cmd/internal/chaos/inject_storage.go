@@ -14,6 +14,8 @@ import (
 // A node may have stored this many entries that no node has applied yet.
 const storedAhead = 8
 
+const damagedWords = "is damaged"
+
 func wipe(choose choice) func(*injection) error {
 	return func(in *injection) error {
 		victim := in.beginDisabling(choose(in))
@@ -35,7 +37,7 @@ func damage(file faults.File, harm func(node, faults.File, *rand.Rand) (string, 
 	return func(in *injection) error {
 		victims := anyNode(in)
 		if file == faults.Snapshot {
-			if err := in.writeUntilSnapshot(victims, 0); err != nil {
+			if err := in.writeUntil(victims[0], func() bool { return snapshotIndex(victims[0]) > 0 }); err != nil {
 				return err
 			}
 		}
@@ -54,7 +56,7 @@ func damage(file faults.File, harm func(node, faults.File, *rand.Rand) (string, 
 			in.noteEvidence("%s; it started, so its digest must match", what)
 			return nil
 		}
-		if err := in.awaitRefusal(victim, "is damaged"); err != nil {
+		if err := in.awaitRefusal(victim, damagedWords); err != nil {
 			return fmt.Errorf("%s: %w", what, err)
 		}
 		in.noteEvidence("%s; it refused to start and rejoined empty", what)
@@ -105,10 +107,7 @@ func stallDisk(in *injection) error {
 	if err := in.HangDisk(victim); err != nil {
 		return err
 	}
-	var reached uint64
-	for _, status := range in.Statuses(in.ctx) {
-		reached = max(reached, status.AppliedIndex)
-	}
+	reached := in.highestIndex(in.ctx)
 	in.waitOut()
 	ctx, cancel := context.WithTimeout(in.ctx, time.Second)
 	defer cancel()

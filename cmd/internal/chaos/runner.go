@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"raftlist/cmd/internal/chaos/prose"
@@ -28,6 +29,8 @@ type Runner struct {
 	Duration time.Duration
 	// BallastBytes is how much data the cluster holds beside the workload's.
 	BallastBytes int
+	// BacklogBytes, if set, gives every scenario but an upgrade a backlog of that size, which Binary seals by its own policy.
+	BacklogBytes int
 	// Distance delays all traffic between nodes each way, and SlowSync each sync, for the whole run.
 	Distance, SlowSync time.Duration
 	// Progress, if set, gets a line after each fault and before the checks.
@@ -44,24 +47,32 @@ func (r Runner) Run(ctx context.Context, scenario Scenario, seed uint64) (report
 	}
 	defer remove()
 
-	t := &trial{Runner: r, result: &result, harmless: scenario.harmless, steps: scenario.schedule(seed, r.Duration)}
+	t := &trial{Runner: r, result: &result, harmless: scenario.harmless, sealing: scenario.sealing, steps: scenario.schedule(seed, r.Duration)}
 	if r.Foreign {
 		t.leaveOut("clock faults run the server code inside this tool, not --binary", func(needs faults.Options) bool { return needs.Clocks })
 	}
+	var backlog *backlog
+	if !scenario.Upgrades {
+		backlog = r.newBacklog(scenario.sealing, seed)
+	}
+	if backlog == nil {
+		t.leaveOut("with --binary, faults of blocks need --backlog-mb", func(needs faults.Options) bool { return needs.Sealing })
+	}
+	eager := backlog != nil && backlog.eager
 	first := r.Binary
 	if scenario.Upgrades {
 		first = r.From
 	}
-	t.trackedCluster, err = startTracked(first, dir, t.needs())
+	t.trackedCluster, err = startTracked(first, dir, t.needs(eager))
 	if errors.Is(err, faults.ErrUnsupported) {
 		t.leaveOut(err.Error(), func(needs faults.Options) bool { return needs.Disks })
-		t.trackedCluster, err = startTracked(first, dir, t.needs())
+		t.trackedCluster, err = startTracked(first, dir, t.needs(eager))
 	}
 	if err != nil {
 		return result, err
 	}
+	t.backlog, t.storedBytes = backlog, r.BallastBytes+r.BacklogBytes
 	result.Conditions, result.Unreached = t.conditions(), scenario.unreached(scenario.schedule(seed, r.Duration))
-	t.ballastBytes = r.BallastBytes
 	if scenario.Upgrades {
 		t.upgrade = newUpgrade(r.From, r.Binary)
 	}
@@ -88,6 +99,9 @@ func (t *trial) conditions() (conditions []string) {
 	if t.SlowSync > 0 {
 		conditions = append(conditions, prose.Duration(t.SlowSync)+" added to each sync")
 	}
+	if t.backlog != nil {
+		conditions = append(conditions, t.backlog.condition())
+	}
 	if t.BallastBytes > 0 {
 		conditions = append(conditions, prose.Megabytes(t.BallastBytes)+" of ballast")
 	}
@@ -97,12 +111,12 @@ func (t *trial) conditions() (conditions []string) {
 func (t *trial) leaveOut(why string, impossible func(faults.Options) bool) {
 	planned := len(t.steps)
 	if t.steps = slices.DeleteFunc(t.steps, func(s step) bool { return impossible(s.fault.needs) }); len(t.steps) < planned {
-		t.leftOut = why
+		t.leftOut = strings.TrimPrefix(t.leftOut+"; "+why, "; ")
 	}
 }
 
-func (t *trial) needs() faults.Options {
-	options := faults.Options{Distance: t.Distance, SlowSync: t.SlowSync}
+func (t *trial) needs(eager bool) faults.Options {
+	options := faults.Options{Sealing: eager, Distance: t.Distance, SlowSync: t.SlowSync}
 	for _, step := range t.steps {
 		options.Disks = options.Disks || step.fault.needs.Disks
 		options.Clocks = options.Clocks || step.fault.needs.Clocks

@@ -25,12 +25,13 @@ type Scenario struct {
 	plan func(*rand.Rand) []fault
 	// harmless says that its faults must cause no failed call and no election.
 	harmless bool
+	sealing  sealing
 }
 
 // A fault does its harm, lets it last, undoes it, and notes what showed that it was real.
 type fault struct {
 	name   string
-	needs  faults.Options
+	needs  faults.Options // Sealing stands for a backlog in blocks, whichever policy seals it
 	inject func(*injection) error
 }
 
@@ -40,6 +41,7 @@ func Scenarios() []Scenario {
 		plain  faults.Options
 		disks  = faults.Options{Disks: true}
 		clocks = faults.Options{Clocks: true}
+		blocks = faults.Options{Sealing: true}
 
 		killLeader    = fault{"kill leader", plain, kill(theLeader)}
 		killFollower  = fault{"kill follower", plain, kill(aFollower)}
@@ -69,7 +71,23 @@ func Scenarios() []Scenario {
 		hang          = fault{"hung disk", disks, hangDisk}
 		power         = fault{"power cut", disks, cutPower(everyNode)}
 		step          = fault{"step clocks", clocks, stepClocks}
+		flipBlock     = fault{"damage block", blocks, damageBlock(faults.FlipInBlock)}
+		cutBlock      = fault{"shorten block file", blocks, damageBlock(faults.CutBlock)}
+		loseBlock     = fault{"delete block file", blocks, damageBlock(faults.DeleteBlock)}
 	)
+	cleanUps := []fault{
+		duringCleanUp(fault{"kill", plain, kill(theCleaner)}),
+		duringCleanUp(fault{"power cut", disks, cutPower(theCleaner)}),
+		duringCleanUp(fault{"power cut of all", disks, cutPower(everyNode)}),
+	}
+	installs := []fault{
+		duringInstall(fault{"kill receiver", plain, kill(theReceiver)}),
+		duringInstall(fault{"kill sender", plain, kill(theSender)}),
+		duringInstall(fault{"freeze sender", plain, freeze(theSender)}),
+		duringInstall(fault{"isolate receiver", plain, partition(theReceiver)}),
+		duringInstall(fault{"receiver's power cut", disks, cutPower(theReceiver)}),
+		duringInstall(power),
+	}
 	mixed, consumers := under(workload.Mixed), under(workload.Consumers)
 	single := []Scenario{
 		mixed("kill-leader", "kill -9 of the leader", killLeader),
@@ -89,6 +107,8 @@ func Scenarios() []Scenario {
 		mixed("short-log", "a node's log loses its end", cutLog),
 		mixed("damaged-snapshot", "a bit flips in a node's snapshot", flipSnapshot),
 		mixed("short-snapshot", "a node's snapshot loses its end", cutSnapshot),
+		mixed("damaged-block", "a bit flips in a file of a node's blocks, or the file loses its end", flipBlock, cutBlock),
+		mixed("missing-block", "a file of a node's blocks is deleted", loseBlock),
 		mixed("catch-up", "a node misses so much that it must catch up by snapshot, under load", behind),
 		mixed("full-disk", "a node's disk fills up (Linux)", full),
 		mixed("stalled-disk", "a node's disk stops for a moment (Linux)", stall),
@@ -125,13 +145,11 @@ func Scenarios() []Scenario {
 			fault{"roll back to a freeze", plain, rollBack(copyFrozen)}),
 		mixed("overlap", "two faults at once, such as a kill during a partition or a wipe during a freeze", overlapping...),
 		{Name: "interrupted-install", Summary: "a kill, a freeze, a partition or a power cut while a node installs a snapshot", workload: workload.Mixed,
-			plan: someOf(2,
-				duringInstall(fault{"kill receiver", plain, kill(theReceiver)}),
-				duringInstall(fault{"kill sender", plain, kill(theSender)}),
-				duringInstall(fault{"freeze sender", plain, freeze(theSender)}),
-				duringInstall(fault{"isolate receiver", plain, partition(theReceiver)}),
-				duringInstall(fault{"receiver's power cut", disks, cutPower(theReceiver)}),
-				duringInstall(power))},
+			sealing: sealsEagerly, plan: someOf(2, installs...)},
+		{Name: "interrupted-clean-up", Summary: "a kill or a power cut between a snapshot and the deletion of the blocks that it frees (Linux)", workload: workload.Mixed,
+			sealing: sealsEagerly, plan: someOf(2, cleanUps...)},
+		{Name: "backlog", Summary: "a backlog that the server seals by itself meets an interrupted clean-up, an interrupted install and damage", workload: workload.Mixed,
+			sealing: sealsByDefault, plan: oneOfEach(cleanUps, installs, []fault{flipBlock, cutBlock, loseBlock})},
 		{Name: "slow-command", Summary: "a transaction and a script each keep the nodes busy for over 2 seconds", workload: workload.MixedWithinLimits,
 			harmless: true, plan: someOf(2,
 				fault{"slow transaction", plain, keepBusy(slowTransaction)},
@@ -146,7 +164,7 @@ func Scenarios() []Scenario {
 // under returns a maker of scenarios with one workload.
 func under(load func() workload.Workload) func(name, summary string, faults ...fault) Scenario {
 	return func(name, summary string, faults ...fault) Scenario {
-		return Scenario{Name: name, Summary: summary, workload: load, faults: faults}
+		return Scenario{Name: name, Summary: summary, workload: load, faults: faults, sealing: sealsEagerly}
 	}
 }
 
@@ -155,6 +173,16 @@ func someOf(count int, faults ...fault) func(*rand.Rand) []fault {
 	return func(random *rand.Rand) (planned []fault) {
 		for _, i := range random.Perm(len(faults))[:count] {
 			planned = append(planned, faults[i])
+		}
+		return planned
+	}
+}
+
+// oneOfEach plans a fault of each kind, in order.
+func oneOfEach(kinds ...[]fault) func(*rand.Rand) []fault {
+	return func(random *rand.Rand) (planned []fault) {
+		for _, kind := range kinds {
+			planned = append(planned, kind[random.IntN(len(kind))])
 		}
 		return planned
 	}

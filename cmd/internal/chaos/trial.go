@@ -15,6 +15,7 @@ import (
 	"raftlist/cmd/internal/chaos/prose"
 	"raftlist/cmd/internal/chaos/report"
 	"raftlist/cmd/internal/chaos/workload"
+	"raftlist/cmd/internal/faults"
 	"raftlist/transport/pause"
 )
 
@@ -41,8 +42,9 @@ type trial struct {
 	began    time.Time
 	meter    *report.Meter
 	callLock sync.RWMutex
-	// harmless is the scenario's.
+	// harmless and sealing are the scenario's.
 	harmless bool
+	sealing  sealing
 }
 
 func (t *trial) run(ctx context.Context, load workload.Workload) {
@@ -60,6 +62,10 @@ func (t *trial) run(ctx context.Context, load workload.Workload) {
 		t.add(report.Check{Name: "the ballast is loaded", Doubt: err.Error()})
 		return
 	}
+	if err := t.loadBacklog(ctx, env.Addrs); err != nil {
+		t.add(report.Check{Name: "the backlog is loaded", Doubt: err.Error()})
+		return
+	}
 	t.began = time.Now()
 	t.meter = report.NewMeter(t.began, t.Duration)
 	env.Observe = t.meter.Observe
@@ -74,6 +80,11 @@ func (t *trial) run(ctx context.Context, load workload.Workload) {
 	stopped, leaders := make(chan struct{}), make(chan []report.Leadership)
 	go func() {
 		defer close(stopped)
+		var flowing sync.WaitGroup
+		defer flowing.Wait()
+		if t.backlog != nil {
+			flowing.Go(func() { t.backlog.Run(loading, env) })
+		}
 		load.Run(loading, env)
 	}()
 	original := t.Nodes // a fault may add others for a while
@@ -84,8 +95,10 @@ func (t *trial) run(ctx context.Context, load workload.Workload) {
 	t.result.Leaders = <-leaders
 
 	t.progress("checking")
+	idle := false
 	select {
 	case <-stopped:
+		idle = true
 		limit := checkLimit + t.Duration
 		if recovery.Outcome() != report.Passed {
 			limit = brokenCheckLimit
@@ -96,11 +109,8 @@ func (t *trial) run(ctx context.Context, load workload.Workload) {
 	}
 	t.result.Traffic = t.meter.Traffic(end)
 	t.add(recovery)
-	if recovery.Outcome() == report.Passed {
-		t.add(t.checkDigests(ctx))
-		if t.BallastBytes > 0 {
-			t.add(t.checkBallast(ctx, env.Addrs))
-		}
+	if idle && recovery.Outcome() == report.Passed {
+		t.checkData(ctx, env.Addrs)
 	}
 	if t.upgrade != nil {
 		t.add(t.upgrade.alike)
@@ -112,6 +122,23 @@ func (t *trial) run(ctx context.Context, load workload.Workload) {
 			check.Detail += "; more were left out: " + t.leftOut
 		}
 		t.add(check)
+	}
+}
+
+// checkData needs a whole cluster with no clients.
+func (t *trial) checkData(ctx context.Context, addrs []string) {
+	if t.backlog != nil {
+		t.add(t.checkOnDisk(ctx))
+	}
+	t.add(t.checkDigests(ctx))
+	if t.BallastBytes > 0 {
+		t.add(t.checkBallast(ctx, addrs))
+	}
+	if t.backlog != nil {
+		t.add(t.checkBacklog(ctx, addrs))
+		if t.wantsLeakCheck() {
+			t.add(t.checkNoLeak(ctx))
+		}
 	}
 }
 
@@ -166,6 +193,7 @@ func (t *trial) inject(ctx context.Context, step step) (err error) {
 	if s.leader, err = t.WaitLeader(ctx); err != nil {
 		return violation{err}
 	}
+	t.noteBlocks(ctx)
 	err = step.fault.inject(s)
 	if s.victims != nil {
 		fault := report.Fault{Name: step.fault.name, Nodes: names(s.victims), Start: s.began.Sub(t.began), End: time.Since(t.began), Note: s.evidence}
@@ -195,7 +223,10 @@ func (t *trial) checkWorkload(ctx context.Context, load workload.Workload, env w
 		err error
 	}
 	env.Observe = func(workload.Sample) {}
-	env.InstalledSnapshot = func(node int) bool { return t.hadSnapshot[node] }
+	env.InstalledSnapshot = func(node int) bool {
+		_, sent := t.transferSince(0, func(transfer faults.Transfer) bool { return transfer.To.Addr == env.Addrs[node] })
+		return sent
+	}
 	answers := make(chan answer, 1)
 	go func() {
 		verdict, err := load.Check(ctx, env)
@@ -208,7 +239,7 @@ func (t *trial) checkWorkload(ctx context.Context, load workload.Workload, env w
 		got.err = errors.New("the check did not end in time")
 	}
 	for _, check := range got.Checks {
-		t.add(report.Check{Name: check.Name, Detail: check.Detail, Violations: check.Violations})
+		t.add(reported(check, nil))
 	}
 	t.result.Patterns = got.Patterns
 	if got.err != nil {

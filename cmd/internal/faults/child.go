@@ -9,9 +9,9 @@ import (
 // A child's first argument looks like a flag, so that a program that forgot
 // RunIfChild stops with a usage error instead of starting clusters of its own.
 const (
-	clockChild = "--node-with-faulty-clock"
-	diskChild  = "--node-with-faulty-disk"
-	syncChild  = "--program-with-slow-sync"
+	embeddedChild = "--node-in-this-program"
+	diskChild     = "--node-with-faulty-disk"
+	syncChild     = "--program-with-slow-sync"
 )
 
 // RunIfChild belongs at the top of main or TestMain. If Start ran this process
@@ -22,8 +22,8 @@ func RunIfChild() {
 	}
 	var err error
 	switch os.Args[1] {
-	case clockChild:
-		err = serveWithClock(os.Args[2:])
+	case embeddedChild:
+		err = serveEmbedded(os.Args[2:])
 	case diskChild, syncChild:
 		err = execSupervised(os.Args[1], os.Args[2:])
 	default:

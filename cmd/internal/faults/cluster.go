@@ -19,11 +19,12 @@ var ErrUnsupported = errors.New("not supported here")
 // Options turns on the faults that change how nodes are started. With any but
 // Distance, the program must call RunIfChild first.
 type Options struct {
-	// Disks allows FillDisk, HangDisk, RepairDisk and CutPower. It slows down writes.
+	// Disks allows FillDisk, HangDisk, HoldCleanUp, RepairDisk and CutPower. It slows down writes.
 	Disks bool
-	// Clocks allows SetClock. The nodes then run the server's code as compiled
-	// into this program, with default settings, instead of the configured binary.
-	Clocks bool
+	// Clocks allows SetClock. Sealing makes the nodes keep even short lists and streams in blocks,
+	// each in its own way. With either, the nodes run the server's code as compiled into this
+	// program, with default settings, instead of the configured binary.
+	Clocks, Sealing bool
 	// Distance delays all traffic between nodes, each way.
 	Distance time.Duration
 	// SlowSync is added to each sync that a node makes. Like Disks, it needs Linux.
@@ -86,8 +87,8 @@ func (c *Cluster) prepare(node *localcluster.Node) (string, error) {
 }
 
 func (c *Cluster) wrap(node *localcluster.Node, cmd *exec.Cmd) {
-	if c.options.Clocks {
-		runAsChild(cmd, c.program, clockChild, clockArgs(node))
+	if c.options.Clocks || c.options.Sealing {
+		runAsChild(cmd, c.program, embeddedChild, c.options.embeddedArgs(node))
 	}
 	if c.options.Disks {
 		c.disks[node].attach(cmd)

@@ -26,7 +26,7 @@ var rules = []rule{
 	{in: "cmd/...", ban: "fsm/...",
 		why: "the tools are black-box clients"},
 	{in: "cmd/...", except: "cmd/raftlist cmd/internal/faults", ban: "transport/... node/...", permit: "transport/pause",
-		why: "only the server, and the faults that run it with a wrong clock, link its code"},
+		why: "only the server, and the faults that run it with a wrong clock or eager sealing, link its code"},
 
 	{in: "fsm/...", ban: "fsm",
 		why: "fsm composes the packages below it"},

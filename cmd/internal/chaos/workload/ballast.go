@@ -64,7 +64,7 @@ func (p ballastPage) last() string     { return strconv.Itoa(p.first + len(p.val
 // write is safe to repeat.
 func (p ballastPage) write() request {
 	if p.inList {
-		return request{commands: [][]string{{"MULTI"}, append([]string{"RPUSH", p.name}, p.values...), {"LTRIM", p.name, "0", p.last()}, {"EXEC"}}}
+		return transaction(append([]string{"RPUSH", p.name}, p.values...), []string{"LTRIM", p.name, "0", p.last()})
 	}
 	args := []string{"MSET"}
 	for i, value := range p.values {

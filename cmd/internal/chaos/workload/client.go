@@ -34,6 +34,10 @@ func command(args ...string) request { return request{commands: [][]string{args}
 
 func blocking(args ...string) request { return request{commands: [][]string{args}, blocks: true} }
 
+func transaction(commands ...[]string) request {
+	return request{commands: append(append([][]string{{"MULTI"}}, commands...), []string{"EXEC"})}
+}
+
 func requestFor(op check.Op) request { return request{commands: op.Commands, blocks: op.Blocks} }
 
 // result is how a request ended. An error other than the two of the cluster is an answer like any other.
