@@ -145,19 +145,19 @@ func (e *entries) get(id entryID) body {
 }
 
 // scan yields the entries in a span. They must not change meanwhile.
-func (e *entries) scan(s span, d direction) iter.Seq2[entryID, body] {
-	return func(yield func(entryID, body) bool) {
-		e.overlapping(s, d, func(r run) bool {
-			// A reader in order enters each block at its edge, which one that jumps about rarely does.
-			if r.sealed != nil && (d == upwards && !r.firstID().before(s.first) || d == downwards && !s.last.before(r.lastID())) {
-				e.readAhead(r, s, d)
-			}
-			return r.scan(s, d, yield)
-		})
-	}
+func (e *entries) scan(s span, d direction, yield func(entryID, body) bool) {
+	e.overlapping(s, d, func(r run) bool {
+		// A reader in order enters each block at its edge, which one that jumps about rarely does.
+		if r.sealed != nil && (d == upwards && !r.firstID().before(s.first) || d == downwards && !s.last.before(r.lastID())) {
+			e.readAhead(r, s, d)
+		}
+		return r.scan(s, d, yield)
+	})
 }
 
-func (e *entries) ascend(s span) iter.Seq2[entryID, body] { return e.scan(s, upwards) }
+func (e *entries) ascend(s span) iter.Seq2[entryID, body] {
+	return func(yield func(entryID, body) bool) { e.scan(s, upwards, yield) }
+}
 
 // readAhead expects the blocks that follow a run within a span.
 func (e *entries) readAhead(r run, s span, d direction) {

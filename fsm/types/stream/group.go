@@ -115,7 +115,7 @@ func (s *stream) unread(g *group, skipped entryID) iter.Seq2[entryID, body] {
 			from = skipped
 		}
 		if more {
-			s.ascend(after(from))(yield)
+			s.scan(after(from), upwards, yield)
 		}
 	}
 }

@@ -174,7 +174,7 @@ func describeFully(c *command.Call, s *stream, most int) {
 	}
 	startStreamFields(c, s, 2)
 	c.Out.BulkString("entries")
-	writeEntries(c, s.ascend(everything), count)
+	writeEntries(c, s, everything, upwards, count)
 	c.Out.BulkString("groups")
 	writeEach(c, s.eachGroup, s.groups.Len(), func(g *group) {
 		f := startFields(c, 7)

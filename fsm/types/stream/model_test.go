@@ -153,9 +153,10 @@ func (p *pair) check() {
 		for id, b := range p.stream.ascend(s) {
 			up = append(up, modelEntry{id, string(slices.Collect(b.texts)[1])})
 		}
-		for id, b := range p.stream.scan(s, downwards) {
+		p.stream.scan(s, downwards, func(id entryID, b body) bool {
 			down = append(down, modelEntry{id, string(slices.Collect(b.texts)[1])})
-		}
+			return true
+		})
 		slices.Reverse(down)
 		want := slices.DeleteFunc(slices.Clone(p.model.entries), func(e modelEntry) bool { return e.id.before(s.first) || s.last.before(e.id) })
 		p.checkMeasures(s, want)

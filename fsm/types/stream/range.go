@@ -40,7 +40,7 @@ func readRange(d direction) func(*command.Call) {
 			c.Weigh(2 * s.searchSteps())
 			size := budget{call: c}
 			if count, ok := size.addSpan(s, within, d, int(most)); ok {
-				writeEntries(c, s.scan(within, d), count)
+				writeEntries(c, s, within, d, count)
 			}
 		}
 	}

@@ -154,7 +154,9 @@ func findTail(c *command.Call, key, id []byte) (t tail, ok bool) {
 func (t *tail) measure(size *budget, most int) (ok bool) {
 	size.call.Weigh(2 * t.stream.searchSteps())
 	if t.stream.weighSeek(size.call, t.after); most == math.MaxInt {
-		t.count, _, ok = size.addBatch(t.stream.ascend(after(t.after)), most)
+		batch := size.batch(most)
+		t.stream.scan(after(t.after), upwards, batch.add)
+		t.count, ok = batch.finish()
 	} else {
 		t.count, ok = size.addSpan(t.stream, after(t.after), upwards, most)
 	}
@@ -187,7 +189,7 @@ func read(c *command.Call) {
 		for i, t := range tails {
 			if t.count > 0 {
 				startStream(c, r.keys[i])
-				writeEntries(c, t.stream.ascend(after(t.after)), t.count)
+				writeEntries(c, t.stream, after(t.after), upwards, t.count)
 			}
 		}
 	case r.mayWait(c):

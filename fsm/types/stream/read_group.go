@@ -110,16 +110,22 @@ func (r *readRequest) measure(c *command.Call, shares []share) (replying int, ok
 		room := r.takeable(c, s.group)
 		c.Weigh(2 * from.searchSteps())
 		if s.wantsHistory() {
-			_, _, ok = size.addEntries(history(c, from, s.group, findConsumer(c, s.group, r.consumer), s.after), r.most)
+			again := size.entries(r.most)
+			history(c, from, s.group, findConsumer(c, s.group, r.consumer), s.after)(again.add)
+			_, ok = again.finish()
 			ok = ok && size.add(sofar.bytes)
-		} else if s.count, sofar.last, ok = size.addBatch(from.unread(s.group, sofar.last), max(room, 1)); s.count > 0 {
-			if room == 0 {
+		} else {
+			batch := size.batch(max(room, 1))
+			from.unread(s.group, sofar.last)(batch.add)
+			switch s.count, ok = batch.finish(); {
+			case !ok:
+			case s.count == 0:
+				continue
+			case room == 0:
 				c.RefuseTake()
 				return 0, false
 			}
-			earlier[s.group] = given{sofar.last, sofar.bytes + size.bytes - before}
-		} else if ok {
-			continue
+			earlier[s.group] = given{batch.last, sofar.bytes + size.bytes - before}
 		}
 		if !ok || !size.add(streamReplyBytes(r.keys[i])) {
 			return 0, false

@@ -1,7 +1,6 @@
 package stream
 
 import (
-	"iter"
 	"math"
 
 	"raftlist/fsm/command"
@@ -34,44 +33,58 @@ func (b *budget) add(bytes int) bool {
 	return true
 }
 
-// addEntries counts at most so many entries, and also returns the id of the last.
-func (b *budget) addEntries(entries iter.Seq2[entryID, body], most int) (count int, last entryID, ok bool) {
-	return b.addUntil(math.MaxInt, entries, most)
+// tally adds entries to a budget, as an iterator yields them.
+type tally struct {
+	budget *budget
+	most   int
+	// Entries after the first are left out once the budget would pass cutBytes.
+	startBytes, cutBytes int
+	count                int
+	last                 entryID
+	refused              bool
 }
 
-// addBatch is addEntries for new entries, of which it can leave some for the next read. It takes at least one.
-func (b *budget) addBatch(entries iter.Seq2[entryID, body], most int) (count int, last entryID, ok bool) {
+// entries starts a tally of at most so many.
+func (b *budget) entries(most int) tally {
+	return tally{budget: b, most: most, startBytes: b.bytes, cutBytes: math.MaxInt}
+}
+
+// batch is entries for new ones, of which some can be left for the next read.
+func (b *budget) batch(most int) tally {
 	const mostBytes = 32 << 20
-	streamBytes := min(b.call.ReplyRoom()/4, mostBytes)
-	return b.addUntil(min(b.bytes+streamBytes, 2*streamBytes), entries, most)
+	t, streamBytes := b.entries(most), min(b.call.ReplyRoom()/4, mostBytes)
+	t.cutBytes = min(b.bytes+streamBytes, 2*streamBytes)
+	return t
 }
 
-func (b *budget) addUntil(cutBytes int, entries iter.Seq2[entryID, body], most int) (count int, last entryID, ok bool) {
-	before := b.bytes
-	for id, body := range entries {
-		bytes := body.replyBytes()
-		if count > 0 && b.bytes+bytes > cutBytes {
-			break
-		}
-		if !b.add(bytes) {
-			return 0, last, false
-		}
-		if count, last = count+1, id; count == most {
-			break
-		}
+func (t *tally) add(id entryID, b body) (more bool) {
+	bytes := b.replyBytes()
+	if t.count > 0 && t.budget.bytes+bytes > t.cutBytes {
+		return false
 	}
-	b.call.WeighBacklog(int64(b.bytes - before))
-	return count, last, true
+	if t.refused = !t.budget.add(bytes); t.refused {
+		return false
+	}
+	t.count, t.last = t.count+1, id
+	return t.count < t.most
 }
 
-// addSpan is addEntries, but refuses far too many without reading them. An entry adds more to a reply than it is charged.
+// finish reports whether the entries fit. If not, the call has been answered.
+func (t *tally) finish() (count int, ok bool) {
+	t.budget.call.WeighBacklog(int64(t.budget.bytes - t.startBytes))
+	return t.count, !t.refused
+}
+
+// addSpan counts at most so many entries. It refuses far too many without
+// reading them, since an entry adds more to a reply than it is charged.
 func (b *budget) addSpan(s *stream, within span, d direction, most int) (count int, ok bool) {
 	if s.exceeds(within, d, most, int64(b.call.ReplyRoom()-b.bytes)) {
 		b.call.RefuseReply()
 		return 0, false
 	}
-	count, _, ok = b.addEntries(s.scan(within, d), most)
-	return count, ok
+	t := b.entries(most)
+	s.scan(within, d, t.add)
+	return t.finish()
 }
 
 // writeEntry takes a nil body for an entry that was deleted.
@@ -88,15 +101,13 @@ func writeEntry(c *command.Call, id entryID, b body) {
 	}
 }
 
-// writeEntries writes the first count entries, which must exist, as an array.
-func writeEntries(c *command.Call, entries iter.Seq2[entryID, body], count int) {
-	if c.Out.Array(count); count == 0 {
-		return
-	}
-	for id, body := range entries {
-		writeEntry(c, id, body)
-		if count--; count == 0 {
-			return
-		}
+// writeEntries writes the first count entries of a span, which must exist, as an array.
+func writeEntries(c *command.Call, s *stream, within span, d direction, count int) {
+	if c.Out.Array(count); count > 0 {
+		s.scan(within, d, func(id entryID, b body) bool {
+			writeEntry(c, id, b)
+			count--
+			return count > 0
+		})
 	}
 }

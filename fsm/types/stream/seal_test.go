@@ -209,7 +209,7 @@ func TestBlocksAreExpectedAheadOfAReader(t *testing.T) {
 			} else {
 				rest.last = id
 			}
-			b.scan(rest, d)(func(entryID, body) bool { return false })
+			b.scan(rest, d, func(entryID, body) bool { return false })
 		}
 		if len(missed) > 1 {
 			t.Fatalf("blocks %v were not expected", missed)
