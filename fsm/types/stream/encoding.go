@@ -35,7 +35,9 @@ func (e *entries) encodeEntries(w *codec.Writer, within span, count int, previou
 	w.Count(count)
 	for id, body := range e.ascend(within) {
 		id.encode(w, previous)
-		w.Bytes(body)
+		if w.Bytes(body); w.Failed() {
+			return // Or an abandoned backup would read every block.
+		}
 		previous = id
 	}
 }
