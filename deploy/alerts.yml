@@ -78,3 +78,13 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Jobs from {{ $labels.queue }} keep failing. Read its dead-letter list."
+
+      # A queue that somebody paused is old on purpose. To leave out lists that are not queues, add queue!~"log:.*" or the like.
+      - alert: RaftlistQueueStuck
+        expr: |
+          max by (job, db, queue) (raftlist_queue_oldest_age_seconds) > 900
+          unless max by (job, db, queue) (raftlist_queue_paused) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "A job has waited in {{ $labels.queue }} for {{ $value | humanizeDuration }}. Its workers are down, or too few."

@@ -41,6 +41,9 @@ func (m *Machine) Apply(index uint64, e entry.Entry, wanted func(entry.BatchID) 
 	m.seed.Seed(index, uint64(e.Time.Wall))
 	m.subscriptions.ForgetEvents()
 	m.lines.RetryStalled()
+	if m.rules.SteersQueues {
+		m.queues.BeginEntry(m.now, m.quota.MemoryLimit())
+	}
 	for _, node := range e.Absent {
 		if member := m.members.find(node); member != nil && !member.absent {
 			member.absent, member.absentSince = true, m.now.Cluster

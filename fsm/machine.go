@@ -62,11 +62,12 @@ func New() *Machine {
 	m.quota = quota.New(charged{m})
 	m.lines = wait.New(m.keys)
 	m.queues = queue.New(m.keys, m.lines)
+	m.lines.Heed(m.queues.Pauses())
 	m.watches = watch.New()
 	m.subscriptions = pubsub.New(m.isPresent)
 	m.scripts = script.New(dispatcher{m}, m.quota)
 	m.trial = trial.New(m.quota, &m.seed, m.keys, m.queues, m.lines, m.watches, m.subscriptions, m.scripts)
-	m.env = command.Env{Keys: m.keys, Quota: m.quota, Trial: m.trial, Lines: m.lines, Random: rand.New(&m.seed)}
+	m.env = command.Env{Keys: m.keys, Quota: m.quota, Trial: m.trial, Lines: m.lines, Pauses: m.queues.Pauses(), Random: rand.New(&m.seed)}
 	m.register(
 		list.Module(m.queues.ForLists()),
 		m.queues.Module(),
@@ -151,7 +152,7 @@ func (m *Machine) Stats() Stats {
 }
 
 // Queues returns a view for a survey of the queues.
-func (m *Machine) Queues() queue.View { return m.queues.View(m.now.Wall) }
+func (m *Machine) Queues() queue.View { return m.queues.View(m.now, m.env.Cluster) }
 
 // Streams returns a view for a survey of the streams.
 func (m *Machine) Streams() stream.View { return stream.View{Keys: m.keys, Now: m.now.Wall} }

@@ -57,8 +57,10 @@ func (l *logMaker) value(name string) string {
 		return l.oneOf("", "-9223372036854775808", "9223372036854775807", "nan", "*", "LEFT")
 	case name == "receipt":
 		return fmt.Sprintf("%016x-%d", 0, 1+l.IntN(20))
+	case name == "handle":
+		return fmt.Sprintf(l.oneOf("%016x-%d", "%016x-%d", "%d.0.%d.1000.0"), 0, (1+l.IntN(20))<<(22*l.IntN(2)))
 	case name == "field":
-		return l.oneOf("lease", "max-deliveries", "dead-letter", "dedup-window", "max-length", "archive-length", "reclaim-after")
+		return l.oneOf("lease", "max-deliveries", "dead-letter", "dedup-window", "max-length", "archive-length", "reclaim-after", "backoff", "backoff-max", "paused")
 	case name == "numkeys":
 		return l.oneOf("1", "1", "2")
 	case strings.HasSuffix(name, "key") || name == "source" || name == "destination" || name == "pattern":

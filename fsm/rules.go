@@ -39,7 +39,7 @@ var rulesByVersion = [entry.Newest + 1]*rules{
 	2: {
 		version: 2, undoes: true, ordinarySteps: 512, timerSteps: 2048, lastPopBytes: 64 << 20, charges: measuredCharges,
 		Rules: command.Rules{
-			WeighsAllWork: true, OpSteps: 500_000_000, PagesLongMembers: true, HoldsBacklog: true,
+			WeighsAllWork: true, OpSteps: 500_000_000, PagesLongMembers: true, SteersQueues: true, HoldsBacklog: true,
 			TooMuchWork: "ERR too much work for one transaction, script or command; split it, or raise " + quota.LimitFactorSetting,
 		},
 		script: script.Rules{

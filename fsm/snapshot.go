@@ -61,6 +61,7 @@ func (s *Snapshot) encode(w *codec.Writer, encodeData func(*codec.Writer)) (chec
 	w.Int(s.now.Cluster)
 	s.settings.Encode(w, s.version)
 	encodeData(w)
+	s.queues.EncodeSteering(w, &s.keys)
 	w.Uint(s.cluster)
 	s.encodeMembers(w)
 	s.lines.Encode(w)
@@ -95,6 +96,7 @@ func Restore(source io.Reader, store block.Store, table []block.Ref) (*Machine, 
 	m.quota.Decode(r, version)
 	m.keys.Decode(r, m.decodeValue)
 	m.queues.Decode(r)
+	m.queues.DecodeSteering(r)
 	m.env.Cluster = r.Uint()
 	m.decodeMembers(r)
 	m.lines.Decode(r, func(node uint64) wait.Member {

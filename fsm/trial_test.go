@@ -63,11 +63,11 @@ func (w *twins) command() entry.Command {
 		return words("RPUSH " + key + strings.Repeat(" 1 "+strings.Repeat("x", 1+w.IntN(5000)), 1+w.IntN(20)))
 	case 6:
 		return words(w.oneOf("Q.TAKE 1 "+key+" COUNT 2 LEASE 200 "+w.oneOf("", "TIED"), "Q.PUSH "+key+" 1 DEDUP "+w.oneOf("x", "y DELAY 30"),
-			"Q.POLICY SET "+key+" "+w.oneOf("reclaim-after 90", "archive-length 2", "max-deliveries 2", "dedup-window 50")))
+			"Q.POLICY SET "+key+" "+w.oneOf("reclaim-after 90", "archive-length 2", "max-deliveries 2", "dedup-window 50", "backoff 20", "max-deliveries 1 dead-letter d")))
 	case 7:
 		if len(w.receipts) > 0 {
 			receipt := w.receipts[max(len(w.receipts)-1-w.IntN(4), 0)]
-			return words(fmt.Sprintf(w.oneOf("Q.ACK %s %s", "Q.NACK %s %s", "Q.NACK %s %s DELAY 9", "Q.EXTEND %s %s 99"), key, receipt))
+			return words(fmt.Sprintf(w.oneOf("Q.ACK %s %s", "Q.NACK %s %s", "Q.NACK %s %s DELAY 9", "Q.EXTEND %s %s 99", "Q.NACK %s %s DEAD", "Q.CANCEL %s %s", "Q.PROMOTE %s %s", "Q.RETRY %s %s"), key, receipt))
 		}
 	}
 	return w.logMaker.command()

@@ -169,9 +169,16 @@ func queueReport(status admin.ClusterStatus) (report string) {
 }
 
 func queueTable(queues []admin.QueueStatus) string {
-	return tabulate("QUEUE\tDB\tREADY\tLEASED\tDELAYED\tHELD\tDEAD\tWAITING", func(w io.Writer) {
+	return tabulate("QUEUE\tDB\tREADY\tLEASED\tDELAYED\tHELD\tDEAD\tWAITING\tOLDEST\tPAUSED", func(w io.Writer) {
 		for _, q := range queues {
-			_, _ = fmt.Fprintf(w, "%s\t%d\t%d\t%d\t%d\t%d\t%d\t%d\n", printable(q.Name), q.DB, q.Ready, q.Leased, q.Delayed, q.Held, q.Dead, q.Waiting)
+			oldest, paused := "-", "no"
+			if q.Ready > 0 && q.OldestMillis > 0 {
+				oldest = (time.Duration(q.OldestMillis) * time.Millisecond).Truncate(time.Second).String()
+			}
+			if q.Paused {
+				paused = "yes"
+			}
+			_, _ = fmt.Fprintf(w, "%s\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%s\t%s\n", printable(q.Name), q.DB, q.Ready, q.Leased, q.Delayed, q.Held, q.Dead, q.Waiting, oldest, paused)
 		}
 	})
 }

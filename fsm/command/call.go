@@ -41,6 +41,7 @@ type Env struct {
 	Quota  *quota.Quota
 	Trial  *trial.Trial
 	Lines  Lines
+	Pauses Pauses
 	Random *rand.Rand
 	// Cluster is the cluster's id.
 	Cluster uint64

@@ -34,6 +34,9 @@ const (
 	ErrNotInScript = "ERR This Redis command is not allowed from script"
 )
 
+// MemoryLimit is the limit in force.
+func (c *Call) MemoryLimit() int64 { return c.env.Quota.MemoryLimit() }
+
 // HasRoom reports whether so many more bytes stay within the memory limit.
 func (c *Call) HasRoom(bytes int64) bool { return c.env.Quota.HasRoom(bytes) }
 

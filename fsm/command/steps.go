@@ -13,6 +13,8 @@ type Rules struct {
 	// OpSteps bounds the work of a transaction or script, before the limit factor. TooMuchWork is the error for that.
 	OpSteps     int
 	TooMuchWork string
+	// SteersQueues says that lists have ages and totals and can be paused, and that the queue commands have the options and fields for that.
+	SteersQueues bool
 	// PagesLongMembers says that a scan of a small value heeds COUNT if a member is long.
 	PagesLongMembers bool
 	// HoldsBacklog says that the data may be far larger than memory. Then the disk has a limit, and takes and replies follow the memory.

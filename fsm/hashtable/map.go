@@ -52,11 +52,20 @@ func (m *Map[V]) All(yield func(name string, value V) bool) {
 
 // Scan visits about count items from cursor on, and returns the cursor to go on from, or 0 at the end.
 func (m *Map[V]) Scan(cursor uint64, count int, visit func(name string, value V)) (next uint64) {
+	return m.ScanUntil(cursor, 0, count, visit)
+}
+
+// ScanUntil is Scan, but stops before the cursor until, unless that is 0. A cursor means the same in every map.
+func (m *Map[V]) ScanUntil(cursor, until uint64, count int, visit func(name string, value V)) (next uint64) {
+	next = until
 	if cursor > math.MaxUint64>>unusedBits {
 		return 0
 	}
 	var previous uint64
 	m.root.ascend(cursor<<unusedBits, func(s slot[V]) bool {
+		if until != 0 && s.hash>>unusedBits >= until {
+			return false
+		}
 		if count <= 0 && s.hash != previous {
 			next = s.hash >> unusedBits
 			return false

@@ -239,7 +239,12 @@ func (k *Keyspace) Scan(db int, cursor uint64, count int, now int64, visit func(
 // ScanStored visits the next count keys, from cursor on, and returns the
 // cursor to go on from, or 0 at the end. The visitor must not change the keyspace.
 func (k *Keyspace) ScanStored(db int, cursor uint64, count int, visit func(*Item)) (next uint64) {
-	return k.databases[db].items.Scan(cursor, count, func(_ string, item *Item) { visit(item.foundIn(db)) })
+	return k.ScanStoredUntil(db, cursor, 0, count, visit)
+}
+
+// ScanStoredUntil is ScanStored, but stops before the cursor until, unless that is 0.
+func (k *Keyspace) ScanStoredUntil(db int, cursor, until uint64, count int, visit func(*Item)) (next uint64) {
+	return k.databases[db].items.ScanUntil(cursor, until, count, func(_ string, item *Item) { visit(item.foundIn(db)) })
 }
 
 // StoredAt returns the item at an index below a database's Len, in logarithmic time.

@@ -55,3 +55,9 @@ func (s Set[Subject]) Next() (due int64, subject Subject) {
 	}
 	return first.due, first.subject
 }
+
+// At returns the subject of the timer at an index below Len, the earliest first, in logarithmic time.
+func (s Set[Subject]) At(index int) Subject {
+	found, _ := s.tree.GetAt(index)
+	return found.subject
+}

@@ -11,9 +11,10 @@ import (
 
 // Lines is every line in the cluster.
 type Lines struct {
-	keys  *keyspace.Keyspace
-	byKey map[lineKey]*line
-	logs  logLines
+	keys   *keyspace.Keyspace
+	pauses command.Pauses
+	byKey  map[lineKey]*line
+	logs   logLines
 	// byNode has the waiters by node and connection.
 	byNode     map[uint64]map[uint64]*Waiter
 	lastTicket uint64
@@ -33,7 +34,14 @@ func New(keys *keyspace.Keyspace) *Lines {
 }
 
 // Reset forgets every line.
-func (all *Lines) Reset() { *all = *New(all.keys) }
+func (all *Lines) Reset() {
+	pauses := all.pauses
+	*all = *New(all.keys)
+	all.Heed(pauses)
+}
+
+// Heed has waiters pass over the values that are paused. It must come before any waits.
+func (all *Lines) Heed(pauses command.Pauses) { all.pauses = pauses }
 
 // join puts a new waiter at the back of its lines.
 func (all *Lines) join(w *Waiter) {

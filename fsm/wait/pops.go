@@ -42,7 +42,7 @@ func PopArguments[End any](c *command.Call, parseEnd func([]byte) (End, bool)) (
 func First(c *command.Call, kind keyspace.Kind, names [][]byte, timeoutMillis int64) *keyspace.Item {
 	blocking := c.Row.Is(command.Blocking)
 	for _, name := range names {
-		item, ok := c.FindKind(name, kind)
+		item, ok := c.FindToTake(name, kind)
 		if !ok {
 			return nil
 		}

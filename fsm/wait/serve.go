@@ -39,8 +39,15 @@ func (all *Lines) walk(l *line, now int64, resume func(*Waiter) bool) {
 	}
 }
 
+// supply is nothing while the value is paused, so its line neither moves nor asks for batches.
 func (all *Lines) supply(key lineKey, now int64) supply {
-	return key.supplyFrom(all.keys.Peek(key.Key, now))
+	item := all.keys.Peek(key.Key, now)
+	if item != nil && key.manner == command.Taking {
+		if paused, _ := all.pauses.Paused(item); paused {
+			item = nil
+		}
+	}
+	return key.supplyFrom(item)
 }
 
 // HeldForOlder implements command.Lines. A resumed waiter passes older ones that this

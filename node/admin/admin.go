@@ -10,6 +10,7 @@ import (
 
 	"raftlist/fsm"
 	"raftlist/fsm/entry"
+	"raftlist/fsm/types/queue"
 	"raftlist/node/consensus"
 	"raftlist/node/replica"
 	"raftlist/node/store"
@@ -112,4 +113,9 @@ func peek(r Replica, look func(*fsm.Machine)) (ok bool) {
 		look(state.Machine)
 	}
 	return ok
+}
+
+// presentQueues is a view in which ages go on rising while the cluster is idle.
+func presentQueues(r Replica, m *fsm.Machine) queue.View {
+	return m.Queues().At(entry.Time{Wall: r.WallClock().UnixMilli()})
 }

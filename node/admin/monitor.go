@@ -119,14 +119,16 @@ func (m *monitor) survey() {
 	r := m.admin.config.Replica
 	var deepest []queue.Stats
 	for step, finished := 0, false; step < surveySteps && !finished; step++ {
-		if !peek(r, func(machine *fsm.Machine) { deepest, finished = m.queueSurvey.Step(machine.Queues(), web.MaxQueues) }) {
+		if !peek(r, func(machine *fsm.Machine) {
+			deepest, finished = m.queueSurvey.Step(presentQueues(r, machine), web.MaxQueues)
+		}) {
 			return
 		}
 		runtime.Gosched() // Lets a waiting apply have the lock.
 	}
 	var longest []stream.Stats
 	if !peek(r, func(machine *fsm.Machine) {
-		deepest = append(deepest, m.queueSurvey.Failing(machine.Queues())...)
+		deepest = append(deepest, m.queueSurvey.Failing(presentQueues(r, machine))...)
 		longest = m.streamSurvey.Figures(machine.Streams())
 	}) {
 		return

@@ -53,6 +53,9 @@ type QueueStatus struct {
 	Held    int    `json:"held"`
 	Dead    int    `json:"dead"`
 	Waiting int    `json:"waiting"`
+	// OldestMillis is how long the oldest ready element has waited.
+	OldestMillis int64 `json:"oldest_ms"`
+	Paused       bool  `json:"paused"`
 }
 
 // ClusterStatus is the reply to RAFTLIST STATUS. Nothing in it needs a majority.
@@ -99,7 +102,7 @@ func (a *Admin) clusterStatus(ctx context.Context) ClusterStatus {
 	var queues []queue.Stats
 	finished := false
 	for began := time.Now(); !finished && time.Since(began) < statusSurveyTime; {
-		peek(a.config.Replica, func(m *fsm.Machine) { queues, finished = survey.Step(m.Queues(), statusQueues) })
+		peek(a.config.Replica, func(m *fsm.Machine) { queues, finished = survey.Step(presentQueues(a.config.Replica, m), statusQueues) })
 		if !finished {
 			pause.For(ctx, time.Millisecond) // for entries to be applied
 		}
@@ -109,7 +112,7 @@ func (a *Admin) clusterStatus(ctx context.Context) ClusterStatus {
 		if len(q.Name) > statusNameBytes {
 			q.Name = q.Name[:statusNameBytes] + "…"
 		}
-		status.Queues = append(status.Queues, QueueStatus{q.DB, q.Name, q.Ready, q.Leased, q.Delayed, q.Held, q.Dead, q.Waiting})
+		status.Queues = append(status.Queues, QueueStatus{q.DB, q.Name, q.Ready, q.Leased, q.Delayed, q.Held, q.LikelyDead(), q.Waiting, q.OldestMillis, q.Paused})
 	}
 	return status
 }

@@ -87,8 +87,14 @@ func (s series) queue(q Queue) {
 	s.gauge("queue_leases", "Elements out on lease.", float64(q.Leased))
 	s.gauge("queue_delayed", "Elements that are not due yet.", float64(q.Delayed))
 	s.gauge("queue_held", "Elements kept from their list by a key of another type.", float64(q.Held))
-	s.gauge("queue_dead_letters", "Elements in the queue's dead-letter list.", float64(q.Dead))
+	s.gauge("queue_dead_letters", "The queue's elements in its dead-letter list.", float64(q.LikelyDead()))
 	s.gauge("queue_waiters", "Clients in line, on all nodes.", float64(q.Waiting))
+	s.gauge("queue_paused", "Whether consumers find the list empty.", truth(q.Paused))
+	if !q.Terminal {
+		s.gauge("queue_oldest_age_seconds", "How long the oldest element has been in the list.", float64(q.OldestMillis)/1000)
+	}
+	s.counter("queue_pushed_total", "Elements that entered the list.", float64(q.Pushed))
+	s.counter("queue_popped_total", "Elements that left the list.", float64(q.Popped))
 	s.counter("queue_taken_total", "Elements leased by Q.TAKE.", float64(q.Taken))
 	s.counter("queue_acknowledged_total", "Leases ended by Q.ACK.", float64(q.Acknowledged))
 	s.counter("queue_returned_total", "Elements that came back.", float64(q.Returned))

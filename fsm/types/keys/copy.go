@@ -130,7 +130,8 @@ func fitsInPlaceOf(c *command.Call, old *keyspace.Item, size keyspace.Size) bool
 
 // replace gives a key another value. As with RENAME, the name keeps its leases and delayed elements.
 func (k handlers) replace(c *command.Call, key keyspace.Key, value keyspace.Value) *keyspace.Item {
-	k.Queues.EndClaims(c, key)
+	k.Queues.Detach(c, key)
+	k.Queues.Adopt(c, value)
 	return c.Put(key, value)
 }
 

@@ -74,7 +74,7 @@ func encodingOf(value keyspace.Value) string {
 	case stringValue:
 		return stringEncoding(v.Text())
 	case listValue:
-		packed, otherwise = value.Bytes() <= packedListBytes, "quicklist"
+		packed, otherwise = v.SealableBytes() <= packedListBytes, "quicklist"
 	case hashValue:
 		packed = length <= packedFields
 		v.All(func(field, text string) bool {

@@ -118,8 +118,8 @@ func (k handlers) renameKeyIfFree(c *command.Call) {
 
 func (k handlers) rename(c *command.Call, item *keyspace.Item, key keyspace.Key) {
 	c.FindKey(key) // If that key has expired, its leases go now and not with the new value.
-	k.Queues.EndClaims(c, item.Key)
-	k.Queues.EndClaims(c, key)
+	k.Queues.Detach(c, item.Key)
+	k.Queues.Detach(c, key)
 	_, expiring := c.Keys.Len(item.DB)
 	_, expiringThere := c.Keys.Len(key.DB)
 	c.Weigh(2*command.NewKeySteps + 3*command.TreeSteps(max(expiring, expiringThere)) + (len(item.Name)+len(key.Name))/command.ArgumentBytesPerStep)

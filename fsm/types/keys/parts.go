@@ -25,8 +25,10 @@ type handlers struct{ Parts }
 type Queues interface {
 	// Drop forgets all that a key has there.
 	Drop(keyspace.Key)
-	// EndClaims ends the reclaim deadlines of a list that is about to be renamed or replaced.
-	EndClaims(*command.Call, keyspace.Key)
+	// Detach ends what a key's queue knows of its list, which is about to be renamed or replaced.
+	Detach(*command.Call, keyspace.Key)
+	// Adopt is given a value that was made whole, before it is stored.
+	Adopt(*command.Call, keyspace.Value)
 	// Admits reports whether a key's policy allows a value in place of its own, and answers with an error if not.
 	Admits(*command.Call, keyspace.Key, keyspace.Value) bool
 	Flush(c *command.Call, db int)
@@ -50,6 +52,7 @@ type (
 	stringValue interface{ Text() string }
 	listValue   interface {
 		Walk(from deque.End, skip, count int) iter.Seq2[int, []byte]
+		SealableBytes() int64
 		ValueBytes(index, count int) int64
 	}
 	hashValue interface {

@@ -15,9 +15,9 @@ type Queues interface {
 	CanClaim(c *command.Call, source *keyspace.Item, destination []byte, count int) bool
 	// Claim returns the tags, if any, for count elements that are about to move, in the order taken.
 	Claim(c *command.Call, source, destination *keyspace.Item, from deque.End, count int) []uint64
-	// Untag is given the tag of each element that is removed or overwritten. Removed then names their list.
+	// Untag is given the tag of each element that is removed or overwritten. Removed then names their list, and how many have left it.
 	Untag(tag uint64)
-	Removed(*command.Call, keyspace.Key)
+	Removed(c *command.Call, item *keyspace.Item, count int)
 }
 
 type handlers struct {

@@ -78,7 +78,7 @@ func (h *handlers) set(c *command.Call) {
 		return
 	}
 	WeighEdit(c, item, int(index), len(c.Args[3]))
-	h.removeElements(c, item, func(list *deque.Deque, untag func(uint64)) { untag(list.Set(int(index), c.Args[3])) })
+	h.removeElements(c, item, func(list *listValue, untag func(uint64)) { untag(list.Set(int(index), c.Args[3])) })
 	c.Out.OK()
 }
 
@@ -89,11 +89,11 @@ func (h *handlers) trim(c *command.Call) {
 		return
 	}
 	if span.item != nil {
-		h.removeElements(c, span.item, func(list *deque.Deque, untag func(uint64)) {
-			c.Weigh(c.SeekSteps(span.item.Key, span.first, list.Len(), list.Bytes()))
-			list.Trim(deque.Left, span.first, untag)
-			c.Weigh(c.SeekSteps(span.item.Key, span.count, list.Len(), list.Bytes()))
-			list.Trim(deque.Right, list.Len()-span.count, untag)
+		h.removeElements(c, span.item, func(list *listValue, untag func(uint64)) {
+			c.Weigh(c.SeekSteps(span.item.Key, span.first, list.Len(), list.Deque.Bytes()))
+			list.trim(c, deque.Left, span.first, untag)
+			c.Weigh(c.SeekSteps(span.item.Key, span.count, list.Len(), list.Deque.Bytes()))
+			list.trim(c, deque.Right, list.Len()-span.count, untag)
 		})
 	}
 	c.Out.OK()
@@ -116,8 +116,8 @@ func (h *handlers) remove(c *command.Call) {
 			}
 			WeighEdit(c, item, index, len(c.Args[3]))
 			sought := deque.Sought{Value: c.Args[3]}
-			h.removeElements(c, item, func(list *deque.Deque, untag func(uint64)) {
-				removed = list.RemoveEqual(from, index, &sought, zeroMeansAll(limit), untag)
+			h.removeElements(c, item, func(list *listValue, untag func(uint64)) {
+				removed = list.removeEqual(c, from, index, &sought, zeroMeansAll(limit), untag)
 			})
 			weighSearch(c, &sought)
 			c.Weigh(removed * command.ListedSteps)

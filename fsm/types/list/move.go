@@ -76,7 +76,7 @@ func howManyToMove(c *command.Call, m *move, args [][]byte) (ok bool) {
 
 // carryOut looks at the destination only once the source has enough, as Redis does.
 func (h *handlers) carryOut(c *command.Call, m move) {
-	source, ok := Find(c, c.Args[1])
+	source, ok := c.FindToTake(c.Args[1], Kind)
 	blocking, enough := c.Row.Is(command.Blocking), source.Len() >= m.least
 	switch {
 	case !ok:
@@ -139,6 +139,7 @@ func (h *handlers) transfer(c *command.Call, m move, source, destination *keyspa
 		}
 		Of(destination).Push(m.to, value, tag)
 	}
+	Entered(c, destination, m.to, 0, count)
 	h.trimElements(c, source, m.from, count) // Last, since the values were the source's memory.
 }
 

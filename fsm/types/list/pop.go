@@ -20,7 +20,7 @@ func (h *handlers) pop(end deque.End) func(*command.Call) {
 				return
 			}
 		}
-		item, ok := Find(c, c.Args[1])
+		item, ok := c.FindToTake(c.Args[1], Kind)
 		switch count = min(count, item.Len()); {
 		case !ok:
 		case item == nil && counted:

@@ -2,9 +2,11 @@ package queue
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
+	"math"
 	"strconv"
 
 	"raftlist/fsm/command"
@@ -59,8 +61,37 @@ func (o *options) number(name string, least, most int64) (n int64) {
 	return n
 }
 
+// firstSyntax has that of the first version, whose errors quote it, for the commands that have gained options.
+var firstSyntax = map[string]string{
+	"q.push": "key element [DEDUP id] [DELAY milliseconds] [LEFT | RIGHT]",
+	"q.nack": "key receipt [DELAY milliseconds]",
+}
+
 func (o *options) unknown() {
-	o.fail("ERR unknown option " + quoted(o.rest[0]) + "; the arguments are " + o.c.Row.Syntax)
+	syntax := o.c.Row.Syntax
+	if !o.c.SteersQueues() {
+		syntax = cmp.Or(firstSyntax[o.c.Row.Name], syntax)
+	}
+	o.fail("ERR unknown option " + quoted(o.rest[0]) + "; the arguments are " + syntax)
+}
+
+// newWord is word for an option that the first version lacks.
+func (o *options) newWord(lowerWord string) bool { return o.c.SteersQueues() && o.word(lowerWord) }
+
+// readPage reads the options of a listing, which follow its key.
+func readPage(c *command.Call) (offset, count int, ok bool) {
+	o := options{c: c, rest: c.Args[2:]}
+	for count = 100; o.more(); {
+		switch {
+		case o.word("offset"):
+			offset = int(o.number("OFFSET", 0, math.MaxInt32))
+		case o.word("count"):
+			count = int(o.number("COUNT", 1, maxTakeCount))
+		default:
+			o.unknown()
+		}
+	}
+	return offset, count, !o.failed
 }
 
 func (o *options) fail(text string) {
@@ -68,29 +99,42 @@ func (o *options) fail(text string) {
 	o.failed = true
 }
 
-// A receipt is the cluster's id in hexadecimal, a dash, and the lease's id.
+// A receipt or handle is the cluster's id in hexadecimal, a dash, and the id of the hold or letter.
 const receiptPrefixBytes = 17
 
-func (h *handlers) writeReceipt(c *command.Call, id uint64) {
-	var cluster [8]byte
-	binary.BigEndian.PutUint64(cluster[:], c.Cluster())
-	c.Out.Bulk(strconv.AppendUint(append(hex.AppendEncode(h.spelling[:0], cluster[:]), '-'), id, 10))
+func appendReceipt(text []byte, cluster, id uint64) []byte {
+	var prefix [8]byte
+	binary.BigEndian.PutUint64(prefix[:], cluster)
+	return strconv.AppendUint(append(hex.AppendEncode(text, prefix[:]), '-'), id, 10)
 }
 
-// readReceipt returns the lease id in a receipt: 0, which no lease has, if it is another cluster's.
-func readReceipt(c *command.Call, arg []byte) (id uint64, ok bool) {
-	var cluster [8]byte
+func (h *handlers) writeReceipt(c *command.Call, id uint64) {
+	c.Out.Bulk(appendReceipt(h.spelling[:0], c.Cluster(), id))
+}
+
+// parseReceipt returns the id in a receipt: 0, which nothing has, if it is another cluster's.
+func parseReceipt(arg []byte, cluster uint64) (id uint64, ok bool) {
+	var issuer [8]byte
 	prefix, counter, _ := bytes.Cut(bytes.TrimSpace(arg), []byte("-"))
 	n, ok := command.ParseInt(counter)
-	if ok = ok && len(prefix) == hex.EncodedLen(len(cluster)); ok {
-		_, err := hex.Decode(cluster[:], prefix)
+	if ok = ok && len(prefix) == hex.EncodedLen(len(issuer)); ok {
+		_, err := hex.Decode(issuer[:], prefix)
 		ok = err == nil
 	}
-	if !ok {
-		c.Out.Error("ERR " + quoted(arg) + " is not a receipt; give the second item of an entry that Q.TAKE returned")
-	}
-	if !ok || binary.BigEndian.Uint64(cluster[:]) != c.Cluster() {
+	if !ok || binary.BigEndian.Uint64(issuer[:]) != cluster {
 		return 0, ok
 	}
 	return uint64(n), true
+}
+
+// readReceipt is parseReceipt, but answers with an error if the argument is none.
+func readReceipt(c *command.Call, arg []byte) (id uint64, ok bool) {
+	if id, ok = parseReceipt(arg, c.Cluster()); !ok {
+		c.Out.Error("ERR " + quoted(arg) + " is not a receipt; give the second item of an entry that Q.TAKE returned")
+	}
+	return id, ok
+}
+
+func refuseHandle(c *command.Call, arg []byte, listing string) {
+	c.Out.Error("ERR " + quoted(arg) + " is not a handle; give the first item of an entry that " + listing + " returned")
 }

@@ -16,7 +16,7 @@ const (
 
 func (v View) TiedLeases() int { return v.store.tied.len() }
 
-func (v View) Ready(name string) int { return v.listLength(keyspace.Key{Name: name}) }
+func (v View) Ready(name string) int { return v.list(keyspace.Key{Name: name}).Len() }
 
 func (v View) States() int {
 	count, _ := v.store.states.Len(0)

@@ -20,25 +20,30 @@ const (
 type flow struct {
 	store    *store
 	policies *policyTable
+	drained  *drained
 	// untagged are the reclaim deadlines of the elements that the removal under way takes.
 	untagged []uint64
+	// leaving are the letters among them that count for an origin.
+	leaving []letter
 	// untag is Untag, bound once so that a removal allocates nothing.
 	untag func(tag uint64)
 }
 
-func newFlow(s *store, policies *policyTable) *flow {
-	f := &flow{store: s, policies: policies}
+func newFlow(s *store, policies *policyTable, d *drained) *flow {
+	f := &flow{store: s, policies: policies, drained: d}
 	f.untag = f.Untag
 	return f
 }
 
 // giveBack handles an element whose delivery came to nothing, and that no queue holds any more.
 func (f *flow) giveBack(c *command.Call, key keyspace.Key, h hold, delayMillis int64) {
-	limit := f.policies.inForce(c, key).Numbers[maxDeliveriesField]
-	if limit > 0 && h.History.Deliveries() >= limit {
-		f.store.change(c, key, func(q *queueState) { q.Totals.DeadLettered++ })
-		f.forward(c, key, hold{Element: h.Element, Goal: toDead, End: deque.Right})
+	policy := f.policies.inForce(c, key)
+	if limit := policy.Numbers[maxDeliveriesField]; limit > 0 && h.History.Deliveries() >= limit {
+		f.deadLetter(c, key, h.Element)
 		return
+	}
+	if delayMillis == afterBackoff {
+		delayMillis = policy.backoff(c, h.History.Deliveries())
 	}
 	f.store.change(c, key, func(q *queueState) { q.Totals.Returned++ })
 	if h = (hold{Element: h.Element, History: h.History, End: h.End}); delayMillis > 0 {
@@ -46,6 +51,11 @@ func (f *flow) giveBack(c *command.Call, key keyspace.Key, h hold, delayMillis i
 	} else {
 		f.forward(c, key, h)
 	}
+}
+
+func (f *flow) deadLetter(c *command.Call, key keyspace.Key, element []byte) {
+	f.store.change(c, key, func(q *queueState) { q.Totals.DeadLettered++ })
+	f.forward(c, key, hold{Element: element, Goal: toDead, End: deque.Right})
 }
 
 // keep holds an element for a while.
@@ -92,7 +102,12 @@ func (f *flow) enter(c *command.Call, key keyspace.Key, name string, h hold, mos
 		list.WeighEdit(c, item, depth, len(h.Element))
 		c.Weigh(command.TreeSteps(elements.Len()) + min(depth, elements.Len()-depth)/256)
 	}
-	elements.Insert(h.End, depth, h.Element, uint64(h.History))
+	tag := uint64(h.History)
+	if h.Goal == toDead {
+		tag = f.tagLetter(c, key, target, elements.Len())
+	}
+	elements.Insert(h.End, depth, h.Element, tag)
+	list.Entered(c, item, h.End, depth, 1)
 	if most > 0 && elements.Len() > most {
 		f.trimElements(c, item, deque.Left, elements.Len()-most)
 	}
@@ -126,7 +141,7 @@ func (f *flow) endHold(c *command.Call, key keyspace.Key, pick func(*queueState)
 	case h == nil:
 		return
 	case h.State == leased:
-		f.giveBack(c, key, *h, 0)
+		f.giveBack(c, key, *h, afterBackoff)
 	case h.State == claimed:
 		f.reclaim(c, key, h)
 	default:

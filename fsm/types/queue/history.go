@@ -31,7 +31,9 @@ func historyOf(tag uint64) history {
 func claimTag(id uint64) uint64 { return claimFlag | id }
 
 // claimOf returns the id in a ClaimTag.
-func claimOf(tag uint64) (id uint64, claimed bool) { return tag &^ claimFlag, tag&claimFlag != 0 }
+func claimOf(tag uint64) (id uint64, claimed bool) {
+	return tag &^ claimFlag, tag&letterFlags == claimFlag
+}
 
 // Deliveries is the number of times that the element was handed out.
 func (m history) Deliveries() int64 { return int64(m & maxDeliveries) }

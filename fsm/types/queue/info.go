@@ -4,13 +4,23 @@ import (
 	"math"
 
 	"raftlist/fsm/command"
+	"raftlist/fsm/types/list"
 )
+
+// firstInfoFields are those that the first version has.
+const firstInfoFields = 12
 
 // info accepts a key of another type, since that is when elements are held.
 func (h *handlers) info(c *command.Call) {
 	c.Find(c.Args[1])
-	key := c.BorrowKey(c.Args[1])
-	s := h.view.at(c.Now).stats(key, h.policies.inForce(c, key))
+	key, v := c.BorrowKey(c.Args[1]), h.viewOf(c)
+	policy, item := h.policies.inForce(c, key), v.list(key)
+	s := v.stats(key, item, &policy)
+	if !c.SteersQueues() {
+		s.Dead += s.DeadUnknown
+	} else if item != nil {
+		c.Weigh(list.TimelineOf(item).Marks())
+	}
 	fields := []struct {
 		name  string
 		value int64
@@ -19,8 +29,12 @@ func (h *handlers) info(c *command.Call) {
 		{"held", int64(s.Held)}, {"reclaimable", int64(s.Reclaimable)}, {"dead", int64(s.Dead)},
 		{"total-taken", s.Taken}, {"total-acknowledged", s.Acknowledged}, {"total-returned", s.Returned},
 		{"total-dead-lettered", s.DeadLettered}, {"total-duplicates", s.Duplicates},
+		{"total-pushed", s.Pushed}, {"total-popped", s.Popped}, {"oldest-ms", s.OldestMillis}, {"paused", policy.Numbers[pausedField]},
 	}
-	c.Weigh(queueSteps)
+	if !c.SteersQueues() {
+		fields = fields[:firstInfoFields]
+	}
+	c.Weigh(2 * queueSteps)
 	c.Out.Map(len(fields))
 	for _, field := range fields {
 		c.Out.BulkString(field.name)

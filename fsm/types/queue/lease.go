@@ -39,14 +39,20 @@ func (h *handlers) acknowledge(c *command.Call) {
 
 func (h *handlers) reject(c *command.Call) {
 	id, ok := readReceipt(c, c.Args[2])
-	var delay int64
+	delay, dead := int64(afterBackoff), false
 	o := options{c: c, rest: c.Args[3:], failed: !ok}
 	for o.more() {
-		if o.word("delay") {
+		switch {
+		case o.word("delay"):
 			delay = o.number("DELAY", 0, maxMillis)
-		} else {
+		case o.newWord("dead"):
+			dead = true
+		default:
 			o.unknown()
 		}
+	}
+	if dead && delay != afterBackoff && !o.failed {
+		o.fail("ERR give DELAY or DEAD, not both")
 	}
 	if o.failed {
 		return
@@ -58,10 +64,14 @@ func (h *handlers) reject(c *command.Call) {
 	h.store.change(c, key, func(q *queueState) { h.store.removeHold(q, lease) })
 	returned := *lease
 	if c.Mode == command.PuttingBack {
-		returned.History = lease.History.Undelivered()
+		returned.History, delay = lease.History.Undelivered(), max(delay, 0)
 	}
 	c.Spend(len(lease.Element) / command.BytesPerStep)
-	h.flow.giveBack(c, key, returned, delay)
+	if dead {
+		h.flow.deadLetter(c, key, lease.Element)
+	} else {
+		h.flow.giveBack(c, key, returned, delay)
+	}
 }
 
 func (h *handlers) extend(c *command.Call) {

@@ -17,15 +17,21 @@ func (f *flow) Admits(c *command.Call, name []byte, item *keyspace.Item, count i
 
 func (f *flow) admitsLength(c *command.Call, key keyspace.Key, length int) bool {
 	most := f.policies.setting(c, key, maxLengthField)
-	if most == 0 || c.Mode == command.PuttingBack {
+	if most == 0 || c.Mode == command.PuttingBack || f.roomUnder(most, key, length) >= 0 {
 		return true
 	}
-	if int64(length+f.store.find(key).Count(delayed)) > most {
-		c.Refused = "QUEUEFULL the list would pass its max-length of " + strconv.FormatInt(most, 10)
-		c.Out.Error(c.Refused)
-		return false
-	}
-	return true
+	refuseFull(c, most)
+	return false
+}
+
+// roomUnder is how many more elements a max-length allows beside those of a list of some length.
+func (f *flow) roomUnder(most int64, key keyspace.Key, length int) int64 {
+	return most - int64(length+f.store.find(key).Count(delayed))
+}
+
+func refuseFull(c *command.Call, most int64) {
+	c.Refused = "QUEUEFULL the list would pass its max-length of " + strconv.FormatInt(most, 10)
+	c.Out.Error(c.Refused)
 }
 
 // CanClaim answers with an error if moved elements would each have to remember a long name, or memory has no room for their deadlines.
@@ -66,25 +72,54 @@ func (f *flow) Claim(c *command.Call, source, destination *keyspace.Item, from d
 	return tags
 }
 
-// Untag notes the reclaim deadline, if any, of an element that is being removed.
+// Untag notes the reclaim deadline or origin, if any, of an element that is being removed.
 func (f *flow) Untag(tag uint64) {
 	if id, claimed := claimOf(tag); claimed {
 		f.untagged = append(f.untagged, id)
+	} else if l, ok := letterOf(tag); ok && l.origin() != 0 {
+		f.leaving = append(f.leaving, l)
 	}
 }
 
-// Removed ends the deadlines that Untag has noted.
-func (f *flow) Removed(c *command.Call, key keyspace.Key) {
+// Removed ends what Untag has noted, and counts the elements that have left a list.
+func (f *flow) Removed(c *command.Call, item *keyspace.Item, count int) {
 	if len(f.untagged) > 0 {
-		f.unclaim(c, key, f.untagged)
+		f.unclaim(c, item.Key, f.untagged)
 		f.untagged = nil
+	}
+	if len(f.leaving) > 0 {
+		f.uncount(c, item.Key, f.leaving)
+		f.leaving = nil
+	}
+	if count > 0 && c.SteersQueues() {
+		f.drained.removed(c, item, count)
 	}
 }
 
 // trimElements removes count elements at an end of a list.
 func (f *flow) trimElements(c *command.Call, item *keyspace.Item, end deque.End, count int) {
-	list.Of(c.Keys.Edit(item)).Trim(end, count, f.untag)
-	f.Removed(c, item.Key)
+	item = c.Keys.Edit(item)
+	list.Trim(c, item, end, count, f.untag)
+	f.Removed(c, item, count)
+}
+
+// removeElement takes out the element at an index of a list that is being edited.
+func (f *flow) removeElement(c *command.Call, item *keyspace.Item, index int) []byte {
+	value, tag := list.Remove(c, item, index)
+	f.Untag(tag)
+	f.Removed(c, item, 1)
+	return value
+}
+
+// forgetElements ends the deadlines, origins and totals of a list that goes as a whole.
+func (f *flow) forgetElements(c *command.Call, key keyspace.Key) {
+	var ids []uint64
+	for h := range f.store.find(key).Holds(claimed) {
+		ids = append(ids, h.ID)
+	}
+	f.unclaim(c, key, ids)
+	f.dropOrigins(c, key)
+	f.drained.forget(key)
 }
 
 // unclaim ends the deadlines, if any, of elements that have left a list.
@@ -112,6 +147,8 @@ func (f *flow) reclaim(c *command.Call, key keyspace.Key, claim *hold) {
 	if !found {
 		return
 	}
-	value, _ := list.Of(c.Keys.Edit(item)).Remove(index)
-	f.giveBack(c, keyspace.Key{DB: key.DB, Name: string(claim.Element)}, hold{Element: value, History: claim.History, End: claim.End}, 0)
+	item = c.Keys.Edit(item)
+	value, _ := list.Remove(c, item, index)
+	f.Removed(c, item, 1)
+	f.giveBack(c, keyspace.Key{DB: key.DB, Name: string(claim.Element)}, hold{Element: value, History: claim.History, End: claim.End}, afterBackoff)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"raftlist/fsm/codec"
+	"raftlist/fsm/command"
 	"raftlist/fsm/glob"
 )
 
@@ -33,8 +34,19 @@ const (
 	maxLengthField
 	archiveLengthField
 	reclaimAfterField
+	backoffField
+	backoffMaxField
+	pausedField
 	fieldCount
 )
+
+// fieldsIn is the number of fields in a version that steers queues, or in one that does not.
+func fieldsIn(steering bool) policyField {
+	if steering {
+		return fieldCount
+	}
+	return backoffField
+}
 
 // fieldInfo describes a field to users.
 type fieldInfo struct {
@@ -55,7 +67,17 @@ var fieldInfos = [fieldCount]fieldInfo{
 	maxLengthField:     {Name: "max-length", Most: 1 << 40, Optional: true},
 	archiveLengthField: {Name: "archive-length", Most: 1 << 40},
 	reclaimAfterField:  {Name: "reclaim-after", Most: maxMillis, Optional: true},
+	backoffField:       {Name: "backoff", Most: maxMillis, Optional: true},
+	backoffMaxField:    {Name: "backoff-max", Most: maxMillis, Optional: true},
+	pausedField:        {Name: "paused", Most: 1},
 }
+
+var defaultNumbers = func() (numbers [fieldCount]int64) {
+	for field, info := range fieldInfos {
+		numbers[field] = info.Default
+	}
+	return numbers
+}()
 
 // queuePolicy is some settings for a key or for the keys that match a pattern.
 type queuePolicy struct {
@@ -88,7 +110,13 @@ func (p *queuePolicy) DeadLetterOf(key string) string {
 }
 
 // IsPattern reports whether the policy can match more than the key that it spells.
-func (p *queuePolicy) IsPattern() bool { return strings.ContainsAny(p.Pattern, `*?[\`) }
+func (p *queuePolicy) IsPattern() bool { return isPattern(p.Pattern) }
+
+func isPattern(text string) bool { return strings.ContainsAny(text, `*?[\`) }
+
+func (p *queuePolicy) isNone(field policyField) bool {
+	return field.Info().Optional && p.Numbers[field] == 0
+}
 
 // policyList is one database's policies. It never changes, so snapshots share it. The zero value has none.
 type policyList struct {
@@ -96,14 +124,24 @@ type policyList struct {
 	All, Patterns []*queuePolicy
 	// Bytes is the memory charged.
 	Bytes int64
+	// Pausing says that some policy pauses its keys.
+	Pausing bool
+	// namers has the policy that names each dead-letter list, or nil if several do.
+	namers map[string]*queuePolicy
 }
 
 func newPolicies(all []*queuePolicy) policyList {
-	p := policyList{All: all}
+	p := policyList{All: all, namers: map[string]*queuePolicy{}}
 	for _, policy := range all {
 		p.Bytes += holdCost + int64(len(policy.Pattern)+len(policy.DeadLetter))
 		if policy.IsPattern() {
 			p.Patterns = append(p.Patterns, policy)
+		}
+		p.Pausing = p.Pausing || policy.Paused()
+		if _, named := p.namers[policy.DeadLetter]; named {
+			p.namers[policy.DeadLetter] = nil
+		} else if policy.DeadLetter != "" {
+			p.namers[policy.DeadLetter] = policy
 		}
 	}
 	slices.SortStableFunc(p.Patterns, func(a, b *queuePolicy) int { return cmp.Compare(len(b.Pattern), len(a.Pattern)) })
@@ -138,35 +176,71 @@ func (p *policyList) With(pattern string, policy *queuePolicy) policyList {
 // Resolve returns the settings in force for a key: for each field the key's own,
 // else the longest matching pattern's, else the default. It also returns the steps that matching took.
 func (p *policyList) Resolve(key string) (resolved queuePolicy, steps int) {
-	for field := range fieldInfos {
-		resolved.Numbers[field] = fieldInfos[field].Default
-	}
-	if own := p.Find(key); own != nil {
-		resolved.Inherit(own)
-	}
-	if len(key) > maxKeyBytes || strings.HasSuffix(key, deadSuffix) || strings.HasSuffix(key, archiveSuffix) {
-		return resolved, 0
-	}
-	for _, policy := range p.Patterns {
-		matcher := glob.New(policy.Pattern)
-		if matcher.Match(key) {
-			resolved.Inherit(policy)
-		}
-		steps += 1 + matcher.Steps()
+	resolved.Numbers = defaultNumbers
+	steps = p.eachFor(key, resolved.Inherit)
+	if own := p.pausedByName(key); own != nil {
+		resolved.Numbers[pausedField] = own.Numbers[pausedField]
 	}
 	return resolved, steps
 }
 
-// Encode writes the policies.
+// eachFor visits the policies that apply to a key, in order of precedence, and returns the steps that matching took.
+func (p *policyList) eachFor(key string, visit func(*queuePolicy)) (steps int) {
+	if own := p.Find(key); own != nil {
+		visit(own)
+	}
+	if len(key) > maxKeyBytes || isDerived(key) {
+		return 0
+	}
+	for _, policy := range p.Patterns {
+		matcher := glob.New(policy.Pattern)
+		if matcher.Match(key) {
+			visit(policy)
+		}
+		steps += 1 + matcher.Steps()
+	}
+	return steps
+}
+
+// resolveSteps is the work of Resolve beside matching.
+func (p *policyList) resolveSteps() int { return command.ListedSteps + 4*len(p.Patterns) }
+
+func isDerived(key string) bool {
+	return strings.HasSuffix(key, deadSuffix) || strings.HasSuffix(key, archiveSuffix)
+}
+
+// pausedByName returns the policy, if any, that pauses or resumes a key which looks like a pattern, by spelling it with escapes.
+func (p *policyList) pausedByName(key string) *queuePolicy {
+	if p.Pausing && len(key) <= maxKeyBytes && isPattern(key) {
+		if own := p.Find(escapeGlob.Replace(key)); own != nil && own.Has[pausedField] {
+			return own
+		}
+	}
+	return nil
+}
+
+// IsTerminal reports whether a list is for dead letters or an archive.
+func (p *policyList) IsTerminal(name string) bool {
+	_, named := p.namers[name]
+	return named || isDerived(name)
+}
+
+// IsSoleUser reports whether no other queue can have a queue's dead-letter list as its own.
+func (p *policyList) IsSoleUser(queue, deadLetters string) bool {
+	if namer, named := p.namers[deadLetters]; named && (namer == nil || namer.IsPattern() || namer.Pattern != queue) {
+		return false
+	}
+	owner, isDefault := strings.CutSuffix(deadLetters, deadSuffix)
+	return !isDefault || owner == queue
+}
+
+// Encode writes the policies, with the fields of the first version.
 func (p *policyList) Encode(w *codec.Writer) {
 	w.Count(len(p.All))
 	for _, policy := range p.All {
 		w.Text(policy.Pattern)
 		w.Text(policy.DeadLetter)
-		for field := range fieldCount {
-			w.Bool(policy.Has[field])
-			w.Int(policy.Numbers[field])
-		}
+		policy.encodeFields(w, 0, fieldsIn(false))
 	}
 }
 
@@ -175,10 +249,21 @@ func decodePolicies(r *codec.Reader) policyList {
 	var all []*queuePolicy
 	for range r.Each {
 		policy := &queuePolicy{Pattern: r.Text(), DeadLetter: r.Text()}
-		for field, info := range fieldInfos {
-			policy.Has[field], policy.Numbers[field] = r.Bool(), int64(r.Below(int(info.Most)+1))
-		}
+		policy.decodeFields(r, 0, fieldsIn(false))
 		all = append(all, policy)
 	}
 	return newPolicies(all)
+}
+
+func (p *queuePolicy) encodeFields(w *codec.Writer, from, to policyField) {
+	for field := from; field < to; field++ {
+		w.Bool(p.Has[field])
+		w.Int(p.Numbers[field])
+	}
+}
+
+func (p *queuePolicy) decodeFields(r *codec.Reader, from, to policyField) {
+	for field := from; field < to; field++ {
+		p.Has[field], p.Numbers[field] = r.Bool(), int64(r.Below(int(field.Info().Most)+1))
+	}
 }

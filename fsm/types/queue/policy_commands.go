@@ -24,31 +24,41 @@ func (t *policyTable) setPolicy(c *command.Call) {
 			return
 		}
 	}
-	earlier := policies.Find(changed.Pattern)
-	switch {
-	case len(changed.Pattern) > maxKeyBytes:
+	if !t.admits(c, &changed) {
+		return
+	}
+	if earlier := policies.Find(changed.Pattern); earlier != nil {
+		changed.Inherit(earlier)
+	}
+	t.replacePolicy(c, changed.Pattern, &changed)
+	c.Out.OK()
+}
+
+// admits answers with an error if a policy would pass the limits.
+func (t *policyTable) admits(c *command.Call, policy *queuePolicy) bool {
+	switch policies := &t.byDB[c.DB]; {
+	case len(policy.Pattern) > maxKeyBytes:
 		c.Out.Error("ERR a policy's key or pattern can be at most 1024 bytes")
-	case earlier == nil && (len(policies.All) == maxPolicies || changed.IsPattern() && len(policies.Patterns) == maxPatternPolicies):
+	case policies.Find(policy.Pattern) == nil && (len(policies.All) == maxPolicies || policy.IsPattern() && len(policies.Patterns) == maxPatternPolicies):
 		c.Out.Error("ERR a database can have 10000 policies, 256 of them for patterns; remove one with Q.POLICY DEL")
 	default:
-		if earlier != nil {
-			changed.Inherit(earlier)
-		}
-		t.replacePolicy(c, changed.Pattern, &changed)
-		c.Out.OK()
+		return true
 	}
+	return false
 }
 
 func (t *policyTable) replacePolicy(c *command.Call, pattern string, policy *queuePolicy) {
 	policies := &t.byDB[c.DB]
-	c.Spend(int(policies.Bytes / 8))
+	if c.Spend(int(policies.Bytes / 8)); policies.Pausing {
+		t.wake(c, pattern)
+	}
 	t.replace(c.DB, policies.With(pattern, policy))
 }
 
 func setField(c *command.Call, policy *queuePolicy, name, value []byte) (ok bool) {
 	c.Weigh(queueSteps)
 	var names []string
-	for field := range fieldCount {
+	for field := range fieldsIn(c.SteersQueues()) {
 		info := field.Info()
 		if names = append(names, info.Name); !command.IsWord(name, info.Name) {
 			continue
@@ -90,7 +100,7 @@ func (t *policyTable) getPolicy(c *command.Call) {
 	key := c.BorrowKey(c.Args[2])
 	policy := t.inForce(c, key)
 	policy.DeadLetter = policy.DeadLetterOf(key.Name)
-	for field := range policy.Has {
+	for field := range fieldsIn(c.SteersQueues()) {
 		policy.Has[field] = true
 	}
 	writePolicy(c, &policy)
@@ -118,7 +128,7 @@ func writePolicy(c *command.Call, policy *queuePolicy) {
 		switch c.Out.BulkString(field.Info().Name); {
 		case field == deadLetterField:
 			c.Out.BulkString(policy.DeadLetter)
-		case field.Info().Optional && policy.Numbers[field] == 0:
+		case policy.isNone(field):
 			c.Out.BulkString("none")
 		default:
 			c.Out.Int(policy.Numbers[field])

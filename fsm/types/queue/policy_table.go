@@ -14,6 +14,7 @@ type policyTable struct {
 	// resolved spares a run of commands on one key from matching it again.
 	resolved *resolution
 	log      *undo.Log
+	waiters  Waiters
 }
 
 const stepsWorthRemembering = 256
@@ -39,7 +40,7 @@ func (t *policyTable) resolve(key keyspace.Key) (policy queuePolicy, steps int) 
 func (t *policyTable) inForce(c *command.Call, key keyspace.Key) queuePolicy {
 	policy, steps := t.resolve(key)
 	c.Spend(steps)
-	c.Weigh(command.ListedSteps + 4*len(t.byDB[key.DB].Patterns))
+	c.Weigh(t.byDB[key.DB].resolveSteps())
 	return policy
 }
 

@@ -11,7 +11,7 @@ import (
 
 func (h *handlers) push(c *command.Call) {
 	var id []byte
-	var delay int64
+	delay, at := int64(-1), int64(-1)
 	end, deduplicate := deque.Right, false
 	o := options{c: c, rest: c.Args[3:]}
 	for o.more() {
@@ -20,6 +20,8 @@ func (h *handlers) push(c *command.Call) {
 			id, deduplicate = o.value("DEDUP"), true
 		case o.word("delay"):
 			delay = o.number("DELAY", 0, maxMillis)
+		case o.newWord("at"):
+			at = o.number("AT", 0, c.Now+maxMillis)
 		case o.word("left"):
 			end = deque.Left
 		case o.word("right"):
@@ -28,8 +30,14 @@ func (h *handlers) push(c *command.Call) {
 			o.unknown()
 		}
 	}
+	if delay >= 0 && at >= 0 && !o.failed {
+		o.fail("ERR give DELAY or AT, not both")
+	}
 	if o.failed {
 		return
+	}
+	if at >= 0 {
+		delay = at - c.Now
 	}
 	name, key := c.Args[1], c.BorrowKey(c.Args[1])
 	if deduplicate {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"raftlist/fsm/command"
+	"raftlist/fsm/entry"
 	"raftlist/fsm/keyspace"
 	"raftlist/fsm/types/list"
 	"raftlist/fsm/undo"
@@ -17,30 +18,47 @@ type Waiters interface {
 	Count(keyspace.Key, keyspace.Kind) int
 	// Keys yields each key that has waiters.
 	Keys(yield func(keyspace.Key) bool)
+	// Touch and TouchDatabase have waiters look at their keys again.
+	Touch(keyspace.Key, keyspace.Kind)
+	TouchDatabase(c *command.Call, db int)
 }
 
 // Queues is what every list has beside its elements.
 type Queues struct {
 	store    *store
 	policies *policyTable
+	drained  *drained
 	flow     *flow
 	view     View
 }
 
 // New returns no queue state, for the lists in a keyspace.
 func New(lists *keyspace.Keyspace, waiters Waiters) *Queues {
-	s, policies := newStore(), &policyTable{}
-	return &Queues{s, policies, newFlow(s, policies), View{store: s, policies: policies, lists: lists, waiters: waiters}}
+	s, policies, d := newStore(), &policyTable{waiters: waiters}, newDrained(lists)
+	return &Queues{s, policies, d, newFlow(s, policies, d), View{store: s, policies: policies, drained: d, lists: lists, waiters: waiters}}
 }
 
 // ForLists is the part that the commands of lists consult.
 func (all *Queues) ForLists() list.Queues { return all.flow }
 
-// View returns a view at a Unix time.
-func (all *Queues) View(now int64) View { return all.view.at(now) }
+// Pauses is the part that pops and waiters consult.
+func (all *Queues) Pauses() command.Pauses { return all.policies }
+
+// View returns a view at a time, for the cluster that has an id.
+func (all *Queues) View(now entry.Time, cluster uint64) View { return all.view.in(now, cluster) }
+
+// BeginEntry comes first in each entry of the versions that steer queues.
+func (all *Queues) BeginEntry(now entry.Time, memoryLimit int64) {
+	if !all.store.tracksFlow {
+		all.store.upgrade = upgrade{true, now.Wall}
+	}
+	all.drained.age(now.Cluster, memoryLimit)
+}
 
 // Bytes is the memory charged for the queues and policies.
-func (all *Queues) Bytes() int64 { return all.store.states.Bytes() + all.policies.bytes }
+func (all *Queues) Bytes() int64 {
+	return all.store.states.Bytes() + all.policies.bytes + all.drained.bytes
+}
 
 // SetCharges counts every queue anew.
 func (all *Queues) SetCharges(charges keyspace.Charges) { all.store.states.SetCharges(charges) }
@@ -55,18 +73,21 @@ func (all *Queues) BytesOf(key keyspace.Key) int64 {
 
 // Begin implements trial.Part.
 func (all *Queues) Begin(log *undo.Log) {
-	all.policies.log = log
+	all.policies.log, all.drained.log = log, log
 	all.store.begin(log)
 }
 
 // End implements trial.Part.
 func (all *Queues) End(undone bool) {
-	all.policies.log = nil
+	all.policies.log, all.drained.log = nil, nil
 	all.store.end(undone)
 }
 
 // Drop forgets all that a key has beside its list and its policy.
-func (all *Queues) Drop(key keyspace.Key) { all.store.drop(key) }
+func (all *Queues) Drop(key keyspace.Key) {
+	all.store.drop(key)
+	all.drained.forget(key)
+}
 
 // KeyRemoved drops the state of a key that was deleted or has expired, at a time on the cluster clock.
 func (all *Queues) KeyRemoved(key keyspace.Key, kind keyspace.Kind, now int64) {
@@ -75,7 +96,7 @@ func (all *Queues) KeyRemoved(key keyspace.Key, kind keyspace.Kind, now int64) {
 	if kind != list.Kind {
 		freed = slices.Collect(all.store.find(key).Holds(stuck))
 	}
-	all.store.drop(key)
+	all.Drop(key)
 	if log := all.store.log; log != nil {
 		log.Steps += len(freed) * (queueSteps + holdSteps + len(key.Name)/command.ArgumentBytesPerStep)
 	}
@@ -84,14 +105,11 @@ func (all *Queues) KeyRemoved(key keyspace.Key, kind keyspace.Kind, now int64) {
 	}
 }
 
-// EndClaims ends the deadlines of a list that is about to be renamed or replaced.
-func (all *Queues) EndClaims(c *command.Call, key keyspace.Key) {
-	var ids []uint64
-	for h := range all.store.find(key).Holds(claimed) {
-		ids = append(ids, h.ID)
-	}
-	all.flow.unclaim(c, key, ids)
-}
+// Detach ends what a key's queue knows of its list, which is about to be renamed or replaced.
+func (all *Queues) Detach(c *command.Call, key keyspace.Key) { all.flow.forgetElements(c, key) }
+
+// Adopt has the elements of a list that was made whole count as entering it now.
+func (*Queues) Adopt(c *command.Call, value keyspace.Value) { list.Adopt(c, value) }
 
 // Admits reports whether a key's max-length allows a value in place of its own, and answers with an error if not.
 func (all *Queues) Admits(c *command.Call, key keyspace.Key, value keyspace.Value) bool {
@@ -102,6 +120,7 @@ func (all *Queues) Admits(c *command.Call, key keyspace.Key, value keyspace.Valu
 func (all *Queues) Swap(c *command.Call, swap keyspace.Swap) {
 	c.WeighChange(all.store.tied.len() * (command.ListedSteps + command.TreeSteps(all.store.tied.len())))
 	all.store.swap(swap)
+	all.drained.swap(swap)
 }
 
 // Flush drops the state of every key in a database, but not its policies.
@@ -109,6 +128,7 @@ func (all *Queues) Flush(c *command.Call, db int) {
 	c.Spend(all.store.tied.len())
 	c.Weigh(all.store.tied.len() * command.ListedSteps)
 	all.store.flush(db)
+	all.drained.flush(db)
 }
 
 // Holds reports whether a connection has tied leases.

@@ -27,12 +27,15 @@ type queueState struct {
 	// IdleSince is when, on the cluster clock, the queue was left with nothing but totals.
 	IdleSince int64
 
-	holds      [states]*btree.Map[uint64, *hold]
-	holdTimers timers.Set[holdName]
-	seen       *btree.Map[string, int64]
-	seenTimers timers.Set[string]
-	bytes      int64
-	log        *undo.Log
+	holds [states]*btree.Map[uint64, *hold]
+	// Delayed elements have timers apart from the other holds, so that they can be listed in that order.
+	holdTimers, delayTimers timers.Set[holdName]
+	seen                    *btree.Map[string, int64]
+	seenTimers              timers.Set[string]
+	origins                 origins
+	// bytes has those of the delayed elements, but not of the origins.
+	bytes, delayedBytes int64
+	log                 *undo.Log
 }
 
 // holdName stands for a hold in its timer, where a pointer would give the collector more to do.
@@ -44,13 +47,18 @@ type holdName struct {
 // queueCost is charged for each queue.
 const queueCost = 640
 
+func newHoldTimers() timers.Set[holdName] {
+	return timers.New(func(a, b holdName) bool { return a.id < b.id })
+}
+
 // newState returns an empty queue.
 func newState() *queueState {
 	q := &queueState{
-		holdTimers: timers.New(func(a, b holdName) bool { return a.id < b.id }),
-		seen:       new(btree.Map[string, int64]),
-		seenTimers: timers.New(func(a, b string) bool { return a < b }),
-		bytes:      queueCost,
+		holdTimers:  newHoldTimers(),
+		delayTimers: newHoldTimers(),
+		seen:        new(btree.Map[string, int64]),
+		seenTimers:  timers.New(func(a, b string) bool { return a < b }),
+		bytes:       queueCost,
 	}
 	for state := range q.holds {
 		q.holds[state] = new(btree.Map[uint64, *hold])
@@ -68,12 +76,13 @@ func (q *queueState) TypeName() string { return "queue" }
 func (q *queueState) Len() int { return 1 }
 
 // Bytes implements keyspace.Value.
-func (q *queueState) Bytes() int64 { return q.bytes }
+func (q *queueState) Bytes() int64 { return q.bytes + q.origins.bytes }
 
 // Clone implements keyspace.Value, in constant time.
 func (q *queueState) Clone() keyspace.Value {
 	clone := *q
 	clone.holdTimers, clone.seen, clone.seenTimers = q.holdTimers.Clone(), q.seen.Copy(), q.seenTimers.Clone()
+	clone.delayTimers, clone.origins = q.delayTimers.Clone(), q.origins.clone()
 	for state, holds := range q.holds {
 		clone.holds[state] = holds.Copy()
 	}
@@ -91,7 +100,12 @@ func (q *queueState) Record(log *undo.Log) {
 // Add stores a hold whose id is new to the queue.
 func (q *queueState) Add(h *hold) {
 	q.holds[h.State].Load(h.ID, h) // Ids rise, so this seldom has to search.
-	q.holdTimers.Add(h.Due, holdName{h.ID, h.State})
+	if h.State == delayed {
+		q.delayTimers.Add(h.Due, holdName{h.ID, h.State})
+		q.delayedBytes += h.cost()
+	} else {
+		q.holdTimers.Add(h.Due, holdName{h.ID, h.State})
+	}
 	if q.bytes += h.cost(); q.log != nil {
 		q.log.AddFunc(func() { q.Remove(h) }, 0)
 	}
@@ -100,10 +114,36 @@ func (q *queueState) Add(h *hold) {
 // Remove deletes a stored hold.
 func (q *queueState) Remove(h *hold) {
 	q.holds[h.State].Delete(h.ID)
-	q.holdTimers.Remove(h.Due, holdName{h.ID, h.State})
+	if h.State == delayed {
+		q.delayTimers.Remove(h.Due, holdName{h.ID, h.State})
+		q.delayedBytes -= h.cost()
+	} else {
+		q.holdTimers.Remove(h.Due, holdName{h.ID, h.State})
+	}
 	if q.bytes -= h.cost(); q.log != nil {
 		q.log.AddFunc(func() { q.Add(h) }, int(h.cost()))
 	}
+}
+
+// DropDelayed removes all delayed elements, in constant time.
+func (q *queueState) DropDelayed() {
+	holds, deadlines, bytes := q.holds[delayed], q.delayTimers, q.delayedBytes
+	q.holds[delayed], q.delayTimers, q.delayedBytes, q.bytes = new(btree.Map[uint64, *hold]), newHoldTimers(), 0, q.bytes-bytes
+	if q.log != nil {
+		q.log.AddFunc(func() {
+			q.holds[delayed], q.delayTimers, q.delayedBytes, q.bytes = holds, deadlines, bytes, q.bytes+bytes
+		}, 0)
+		q.log.Bytes += bytes
+	}
+}
+
+// At returns the hold at an index below Count: the soonest first if they are delayed, and else the oldest.
+func (q *queueState) At(state holdState, index int) *hold {
+	if state == delayed {
+		return q.Find(delayed, q.delayTimers.At(index).id)
+	}
+	_, h, _ := q.holds[state].GetAt(index)
+	return h
 }
 
 // Find returns a hold, or nil. The queue may be nil, here and in Count and Holds.
@@ -160,9 +200,18 @@ func (q *queueState) forget(id string) {
 	}
 }
 
+// nextHold returns the earliest of the holds' timers, or timers.Never.
+func (q *queueState) nextHold() (due int64, name holdName) {
+	due, name = q.holdTimers.Next()
+	if delayDue, delay := q.delayTimers.Next(); delayDue < due || delayDue == due && delay.id < name.id {
+		return delayDue, delay
+	}
+	return due, name
+}
+
 // NextDue is the earliest deadline, or timers.Never.
 func (q *queueState) NextDue() int64 {
-	hold, _ := q.holdTimers.Next()
+	hold, _ := q.nextHold()
 	seen, _ := q.seenTimers.Next()
 	return min(hold, seen)
 }
@@ -172,16 +221,16 @@ func (q *queueState) Timers() int {
 	if q == nil {
 		return 0
 	}
-	return q.holdTimers.Len() + q.seenTimers.Len()
+	return q.holdTimers.Len() + q.delayTimers.Len() + q.seenTimers.Len()
 }
 
 // Idle reports whether the queue has nothing but totals.
-func (q *queueState) Idle() bool { return q.Timers() == 0 }
+func (q *queueState) Idle() bool { return q.Timers() == 0 && q.origins.letters == 0 }
 
 // Fire returns a hold whose time ran out before now, for the caller to remove.
 // If there is none it forgets one such deduplication id, if any, and returns nil.
 func (q *queueState) Fire(now int64) *hold {
-	if due, name := q.holdTimers.Next(); due < now {
+	if due, name := q.nextHold(); due < now {
 		return q.Find(name.state, name.id)
 	}
 	if due, id := q.seenTimers.Next(); due < now {

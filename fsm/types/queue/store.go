@@ -12,6 +12,7 @@ import (
 type store struct {
 	states *keyspace.Keyspace
 	counters
+	upgrade
 	idle [entry.Databases]idleQueues
 	tied tiedLeases
 
@@ -21,9 +22,15 @@ type store struct {
 }
 
 type counters struct {
-	lastID uint64
+	lastID, lastLetter uint64
 	// remembered counts deduplication ids. Only its change within an entry means anything.
 	remembered int
+}
+
+// upgrade says whether lists have ages and totals, and from which Unix time on.
+type upgrade struct {
+	tracksFlow   bool
+	trackedSince int64
 }
 
 type unobserved struct{}

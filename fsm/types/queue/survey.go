@@ -14,6 +14,8 @@ const (
 	surveyKeys = 10_000
 	// A survey passes over longer names, since each look-up hashes all of the name.
 	maxSurveyedNameBytes = 16 << 10
+	// notableAgeMillis is the age from which a survey shows a queue that is not deep.
+	notableAgeMillis = 60_000
 )
 
 // Survey finds the deepest queues in steps of bounded work, between which entries may
@@ -22,109 +24,99 @@ type Survey struct {
 	// Others, if set, is shown each key that is not a list, so that another survey needs no scan of its own.
 	Others func(*keyspace.Item)
 
-	lists, states scanPosition
-	deepest       []keyspace.Key
-	failures      failures
+	db              int
+	cursor          uint64
+	deepest, oldest []keyspace.Key
+	failures        failures
 }
 
 // Step looks at more keys, and returns current figures for the deepest queues seen
 // so far. It reports whether it came to the last key; the next step then starts over.
 func (s *Survey) Step(v View, limit int) (queues []Stats, finished bool) {
-	best := ranking{view: v, limit: limit}
-	for _, key := range s.deepest {
-		best.offer(key)
-	}
-	// The expiry of a queue's state is only its next timer, so nothing there counts as expired.
-	s.states.advance(v.store.states, 0, func(item *keyspace.Item) {
-		best.offer(item.Key)
-		s.failures.note(item.Key, item.Value.(*queueState))
-	})
-	s.failures.keepLatest(limit)
-	s.lists.advance(v.lists, v.now, func(item *keyspace.Item) {
-		switch isList := item.Value.Kind() == list.Kind; {
-		case !isList && s.Others != nil:
-			s.Others(item)
-		// A list that has more than its elements is offered with the states.
-		case isList && best.admits(rank{item.Key, item.Value.Len(), 0}):
-			best.offer(item.Key)
+	deepest, oldest := ranking{limit: limit}, ranking{limit: limit}
+	offer := func(key keyspace.Key, item *keyspace.Item) {
+		q := v.store.find(key)
+		if q != nil {
+			s.failures.note(key, q)
 		}
-	})
+		if age := v.oldestMillis(item); age >= notableAgeMillis && !v.policies.byDB[key.DB].IsTerminal(key.Name) {
+			oldest.offer(rank{Key: key, first: age})
+		}
+		r := rank{Key: key, first: int64(item.Len() + q.Count(leased) + q.Count(delayed) + q.Count(stuck)), second: int64(v.waiters.Count(key, list.Kind))}
+		if r != (rank{Key: key}) || q != nil || v.drained.find(key) > 1 {
+			deepest.offer(r)
+		}
+	}
+	for _, key := range slices.Concat(s.deepest, s.oldest) {
+		offer(key, v.list(key))
+	}
+	for left := surveyKeys; s.db < entry.Databases && (left > 0 || v.size(s.db) == 0); s.db++ {
+		if s.cursor = v.scanKeys(s.db, s.cursor, left, offer, s.Others); s.cursor != 0 {
+			break
+		}
+		left -= v.size(s.db)
+	}
 	left := surveyKeys
 	for key := range v.waiters.Keys {
 		if left--; left < 0 {
 			break
 		}
-		best.offer(key)
+		if len(key.Name) <= maxSurveyedNameBytes {
+			offer(key, v.list(key))
+		}
 	}
+	s.failures.keepLatest(limit)
 
-	s.deepest = s.deepest[:0]
-	for _, r := range best.ranks {
-		s.deepest = append(s.deepest, r.Key)
-		queues = append(queues, v.surveyStats(r.Key))
+	s.deepest, s.oldest = deepest.keys(), oldest.keys()
+	for _, key := range s.deepest {
+		queues = append(queues, v.Stats(key))
 	}
-	if finished = s.lists.db == entry.Databases && s.states.db == entry.Databases; finished {
-		s.lists, s.states = scanPosition{}, scanPosition{}
+	if finished = s.db == entry.Databases; finished {
+		s.db = 0
 		s.failures.startOver()
 	}
 	return queues, finished
 }
 
-func (v View) surveyStats(key keyspace.Key) Stats {
-	policy, _ := v.policies.resolve(key)
-	return v.stats(key, policy)
+// size is the number of names in the largest of a database's tables.
+func (v View) size(db int) int {
+	keys, _ := v.lists.Len(db)
+	states, _ := v.store.states.Len(db)
+	return max(keys, states, v.drained.recent[db].popped.Len(), v.drained.older[db].popped.Len())
 }
 
-type scanPosition struct {
-	db     int
-	cursor uint64
-}
-
-func (p *scanPosition) advance(keys *keyspace.Keyspace, now int64, visit func(*keyspace.Item)) {
-	for left := surveyKeys; p.db < entry.Databases; p.db++ {
-		count, _ := keys.Len(p.db)
-		if count > 0 && left <= 0 {
-			return
-		}
-		if p.cursor = keys.Scan(p.db, p.cursor, left, now, visit); p.cursor != 0 {
-			return
-		}
-		left -= count
-	}
-}
-
-// rank orders queues by their elements, in the list or out of it, and then by their waiters.
+// rank orders queues by two figures, the greatest first.
 type rank struct {
 	keyspace.Key
-	elements, waiting int
+	first, second int64
 }
 
 func (a rank) compare(b rank) int {
-	return cmp.Or(cmp.Compare(b.elements, a.elements), cmp.Compare(b.waiting, a.waiting), cmp.Compare(a.DB, b.DB), cmp.Compare(a.Name, b.Name))
+	if order := cmp.Or(cmp.Compare(b.first, a.first), cmp.Compare(b.second, a.second), cmp.Compare(a.DB, b.DB)); order != 0 {
+		return order
+	}
+	return cmp.Compare(a.Name, b.Name)
 }
 
-// ranking keeps the best of the keys offered, in order and each once.
+// ranking keeps the best of the ranks offered, in order and each once.
 type ranking struct {
-	view  View
 	limit int
 	ranks []rank
 }
 
-func (r *ranking) admits(candidate rank) bool {
-	return len(r.ranks) < r.limit || r.limit > 0 && candidate.compare(r.ranks[r.limit-1]) < 0
-}
-
-func (r *ranking) offer(key keyspace.Key) {
-	if len(key.Name) > maxSurveyedNameBytes {
-		return
-	}
-	v := r.view
-	s := v.occupancy(key)
-	candidate := rank{key, s.Ready + s.Leased + s.Delayed + s.Held, s.Waiting}
-	if candidate == (rank{Key: key}) && v.store.find(key) == nil || !r.admits(candidate) {
+func (r *ranking) offer(candidate rank) {
+	if len(r.ranks) == r.limit && (r.limit == 0 || candidate.compare(r.ranks[r.limit-1]) >= 0) {
 		return
 	}
 	if at, found := slices.BinarySearchFunc(r.ranks, candidate, rank.compare); !found {
 		r.ranks = slices.Insert(r.ranks, at, candidate)
 		r.ranks = r.ranks[:min(len(r.ranks), r.limit)]
 	}
+}
+
+func (r *ranking) keys() (keys []keyspace.Key) {
+	for _, each := range r.ranks {
+		keys = append(keys, each.Key)
+	}
+	return keys
 }

@@ -6,13 +6,20 @@ import (
 	"raftlist/fsm/keyspace"
 )
 
-// Failing returns current figures for the queues that were last seen to get a dead letter or to hold
-// elements, latest first. There are up to the last step's limit, less those that it found among the deepest.
+// Failing returns current figures for the queues that were last seen to get a dead letter or to hold elements, latest first,
+// and then for those with the oldest elements. There are up to the last step's limit of each, less those that it found among the deepest.
 func (s *Survey) Failing(v View) (queues []Stats) {
-	for _, key := range slices.Backward(s.failures.latest) {
-		if !slices.Contains(s.deepest, key) && v.store.find(key) != nil {
-			queues = append(queues, v.surveyStats(key))
+	shown := slices.Clone(s.deepest)
+	show := func(key keyspace.Key, exists bool) {
+		if exists && !slices.Contains(shown, key) {
+			shown, queues = append(shown, key), append(queues, v.Stats(key))
 		}
+	}
+	for _, key := range slices.Backward(s.failures.latest) {
+		show(key, v.store.find(key) != nil)
+	}
+	for _, key := range s.oldest {
+		show(key, v.list(key) != nil)
 	}
 	return queues
 }

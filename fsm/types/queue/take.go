@@ -58,7 +58,7 @@ func (h *handlers) take(c *command.Call) {
 		return
 	}
 	for _, name := range t.names {
-		item, ok := list.Find(c, name)
+		item, ok := c.FindToTake(name, list.Kind)
 		if !ok {
 			return
 		}

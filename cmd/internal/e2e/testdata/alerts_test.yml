@@ -83,6 +83,25 @@ tests:
         exp_samples: [{labels: '{alertname="RaftlistDeadLettersGrowing", queue="shallow"}', value: 1}]
       - {expr: ALERTS, eval_time: 40m, exp_samples: []}
 
+  - name: an old job raises the alert until it is taken, unless its queue is paused
+    interval: 1m
+    input_series:
+      - {series: 'raftlist_ready{job="raftlist",instance="a"}', values: 1+0x40}
+      - {series: 'raftlist_queue_oldest_age_seconds{job="raftlist",instance="a",db="0",queue="stuck"}', values: 0+60x30 0+0x10}
+      - {series: 'raftlist_queue_oldest_age_seconds{job="raftlist",instance="b",db="0",queue="stuck"}', values: 0+60x30 0+0x10}
+      - {series: 'raftlist_queue_paused{job="raftlist",instance="a",db="0",queue="stuck"}', values: 0+0x40}
+      - {series: 'raftlist_queue_oldest_age_seconds{job="raftlist",instance="a",db="0",queue="paused"}', values: 0+60x40}
+      - {series: 'raftlist_queue_paused{job="raftlist",instance="a",db="0",queue="paused"}', values: 1+0x40}
+      - {series: 'raftlist_queue_oldest_age_seconds{job="raftlist",instance="a",db="0",queue="busy"}', values: 300+0x40}
+    alert_rule_test:
+      - {alertname: RaftlistQueueStuck, eval_time: 20m, exp_alerts: []}
+      - alertname: RaftlistQueueStuck
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: raftlist, db: "0", queue: stuck}
+            exp_annotations: {summary: "A job has waited in stuck for 25m 0s. Its workers are down, or too few."}
+      - {alertname: RaftlistQueueStuck, eval_time: 35m, exp_alerts: []}
+
   - name: an upgrade may take a day
     interval: 4m
     input_series:

@@ -98,6 +98,9 @@ func (d *Deque) RemoveEqual(from End, index int, sought *Sought, limit int, unta
 				if tag != 0 {
 					untag(tag)
 				}
+				if sought.Removing != nil {
+					sought.Removing(c.position - origin + slot)
+				}
 				if d.log != nil {
 					places = grow.Append(places, place{c.position - origin + slot, tag})
 				}

@@ -16,6 +16,8 @@ type Sought struct {
 	Steps int
 	// Bytes is the size of the elements compared so far, as Deque.Bytes counts it.
 	Bytes int64
+	// Removing, unless nil, hears from RemoveEqual of each index, as it was before the first removal.
+	Removing func(index int)
 }
 
 // Equals reports whether an element is the value.
