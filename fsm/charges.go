@@ -1,9 +1,6 @@
 package fsm
 
-import (
-	"raftlist/fsm/entry"
-	"raftlist/fsm/keyspace"
-)
+import "raftlist/fsm/entry"
 
 // setVersion puts a version's rules in force, for the data that is there too.
 func (m *Machine) setVersion(version entry.Version) {
@@ -21,6 +18,3 @@ type charged struct{ m *Machine }
 func (c charged) DataBytes() int64    { return c.m.keys.Bytes() + c.m.queues.Bytes() }
 func (c charged) CacheBytes() int64   { return c.m.scripts.Bytes() }
 func (c charged) BacklogBytes() int64 { return c.m.keys.BacklogBytes() }
-
-// measuredCharges are those of version 2.
-var measuredCharges = keyspace.Charges{CountsBacklog: true}

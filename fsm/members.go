@@ -107,9 +107,9 @@ func (m *Machine) noteSmallest() {
 	}
 }
 
-// noteDisk takes a member's report of its disk.
-func (m *Machine) noteDisk(node uint64, bytes int64) {
-	if member := m.members.find(node); member != nil {
+// noteDisk takes a DiskReport.
+func (m *Machine) noteDisk(sender, node uint64, bytes int64) {
+	if member := m.members.find(node); member != nil && (sender == node || member.DiskBytes == 0) {
 		member.DiskBytes = bytes
 		m.noteSmallest()
 	}

@@ -37,7 +37,8 @@ var rulesByVersion = [entry.Newest + 1]*rules{
 		},
 	},
 	2: {
-		version: 2, undoes: true, ordinarySteps: 512, timerSteps: 2048, lastPopBytes: 64 << 20, charges: measuredCharges,
+		version: 2, undoes: true, ordinarySteps: 512, timerSteps: 2048, lastPopBytes: 64 << 20,
+		charges: keyspace.Charges{CountsBacklog: true, CountsOverhead: true, Expiry: 48},
 		Rules: command.Rules{
 			WeighsAllWork: true, OpSteps: 500_000_000, PagesLongMembers: true, SteersQueues: true, HoldsBacklog: true,
 			TooMuchWork: "ERR too much work for one transaction, script or command; split it, or raise " + quota.LimitFactorSetting,

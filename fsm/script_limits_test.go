@@ -30,7 +30,7 @@ func TestAScriptThatMeetsALimitIsUndoneAndSaysSo(t *testing.T) {
 		{"loadstring('return 1' .. ('+1'):rep(300))", "too long or too complex, and nothing was changed"},
 		{"redis.call('rpush', 'big', ('x'):rep(2^20)) for i = 1, 9 do redis.call('rpush', 'big', redis.call('lindex', 'big', 0)) end " +
 			"redis.pcall('lrange', 'big', 0, -1)", "16 MiB in use, and nothing was changed"},
-		{"local s = ('x'):rep(2^20) while true do redis.pcall('rpush', 'big', s) end", "-OOM"},
+		{"local s = ('x'):rep(2^20) for i = 1, 1/0 do redis.pcall('hset', 'big', i, s) end", "-OOM"},
 	} {
 		m := newScriptMachine(t, entry.Newest, smallMachine)
 		m.do("RPUSH", "jobs", "a")

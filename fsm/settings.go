@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"raftlist/fsm/command"
+	"raftlist/fsm/entry"
 	"raftlist/fsm/quota"
 )
 
@@ -20,13 +21,18 @@ const (
 	SetMaxDisk = "raftlist.setmaxdisk"
 )
 
-// ReportDisk is the internal command by which a node tells how many bytes its disk has for data.
-const ReportDisk = "raftlist.disk"
+const reportDisk = "raftlist.disk"
+
+// DiskReport is the op that tells how many bytes a node's disk has for data.
+// From another node, it counts only if nothing is known of that disk yet.
+func DiskReport(node uint64, bytes int64) entry.Op {
+	return entry.Op{Commands: []entry.Command{{Args: [][]byte{[]byte(reportDisk), strconv.AppendInt(nil, bytes, 10), strconv.AppendUint(nil, node, 10)}}}}
+}
 
 // settings has the handlers of those commands.
 type settings struct {
 	quota    *quota.Quota
-	noteDisk func(node uint64, bytes int64)
+	noteDisk func(sender, node uint64, bytes int64)
 }
 
 func (s settings) module() command.Module {
@@ -37,7 +43,7 @@ func (s settings) module() command.Module {
 		{Name: SetLimitFactor, Arity: 2, Flags: command.Internal, Since: quota.LimitFactorSince, Run: s.setLimitFactor},
 		{Name: GetMaxDisk, Arity: 1, Flags: command.Internal, Since: quota.DiskSince, Run: getBytes(s.quota.DiskLimit)},
 		{Name: SetMaxDisk, Arity: 2, Flags: command.Internal, Since: quota.DiskSince, Run: setBytes(&s.quota.MaxDisk)},
-		{Name: ReportDisk, Arity: 2, Flags: command.Internal, Since: quota.DiskSince, Run: s.reportDisk},
+		{Name: reportDisk, Arity: 3, Flags: command.Internal, Since: quota.DiskSince, Run: s.reportDisk},
 	}}
 }
 
@@ -54,8 +60,9 @@ func setBytes(limit *int64) func(*command.Call) {
 }
 
 func (s settings) reportDisk(c *command.Call) {
-	if bytes, ok := acceptBytes(c); ok {
-		s.noteDisk(c.Client.Node, bytes)
+	node, _ := strconv.ParseUint(string(c.Args[2]), 10, 64) // No member has the id that an error gives.
+	if bytes, ok := acceptBytes(c); ok && bytes > 0 {
+		s.noteDisk(c.Client.Node, node, bytes)
 	}
 }
 

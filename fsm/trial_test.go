@@ -190,14 +190,14 @@ func TestAScriptThatDoesNotGrowTheDataRunsAtTheMemoryLimit(t *testing.T) {
 func TestAScriptPastItsOverdraftLosesNoJob(t *testing.T) {
 	m := machineWithJobs(t, 1)
 	runEach(t, m, single(fsm.SetMaxMemory+" 1"))
-	got := runEach(t, m, eval("local job = redis.call('lpop', 'q') for i = 1, 70 do redis.pcall('rpush', 'copies', job) end"), single("LLEN q"), single("LLEN copies"))
+	got := runEach(t, m, eval("local job = redis.call('lpop', 'q') for i = 1, 70 do redis.pcall('hset', 'copies', i, job) end"), single("LLEN q"), single("HLEN copies"))
 	expectReply(t, got, "-OOM")
 	expectReply(t, got, "\r\n:1\r\n:0\r\n")
 }
 
 func TestConsumersGoOnOnceProducersHaveUsedTheOverdraft(t *testing.T) {
-	m := machineWithJobs(t, 33)
-	runEach(t, m, single(fsm.SetMaxMemory+" 1"))
+	m := machineWithJobs(t, 1)
+	runEach(t, m, eval("for i = 1, 32 do redis.call('set', i, ('j'):rep(2^20)) end"), single(fsm.SetMaxMemory+" 1"))
 	expectReply(t, runEach(t, m, eval("redis.call('del', 'none') redis.call('rpush', 'q', 'more')")), "OOM")
 	expectReply(t, runEach(t, m, eval("return redis.call('zadd', 'reserved', 1, redis.call('lpop', 'q'))")), ":1\r\n")
 }

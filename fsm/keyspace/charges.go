@@ -6,10 +6,34 @@ import "raftlist/fsm/block"
 type Charges struct {
 	// CountsBacklog says that most of a long Sealable value counts as being on disk.
 	CountsBacklog bool
+	// CountsOverhead says that a Padded value is charged its overhead.
+	CountsOverhead bool
 	// Expiry is charged for a key that has one.
 	Expiry int64
-	// Overhead, unless nil, is the memory that a value takes beside its Bytes.
-	Overhead func(Value) int64
+}
+
+// Padded is a value that takes more memory than its Bytes, which version 1 has fixed.
+type Padded interface {
+	// Overhead is how much more. It too depends on content alone.
+	Overhead() int64
+}
+
+// Loose is a value that keeps memory which it has outgrown, to be quick when it grows again.
+type Loose interface {
+	// Tighten gives that back, if it is much. It changes nothing that a command could see.
+	Tighten()
+}
+
+// looseKeys is how many values of a database may stay loose, which then hardly matters.
+const looseKeys = 32
+
+// tighten takes an item that no snapshot shares.
+func (k *Keyspace) tighten(item *Item) {
+	if k.databases[item.DB].items.Len() > looseKeys {
+		if value, ok := item.Value.(Loose); ok {
+			value.Tighten()
+		}
+	}
 }
 
 // Size is what something counts against each limit.
@@ -32,8 +56,8 @@ func (k *Keyspace) SizeOf(value Value) Size {
 			size = Size{size.Memory - bytes + block.Resident(bytes), block.Backlog(bytes)}
 		}
 	}
-	if k.charges.Overhead != nil {
-		size.Memory += k.charges.Overhead(value)
+	if padded, ok := value.(Padded); ok && k.charges.CountsOverhead {
+		size.Memory += padded.Overhead()
 	}
 	return size
 }

@@ -207,6 +207,7 @@ func (k *Keyspace) Settle() {
 		default:
 			k.recharge(item)
 			k.seal(item)
+			k.tighten(item)
 		}
 	}
 	clear(k.edited)

@@ -12,10 +12,8 @@ const ErrTakenTooMuch = "OOM what consumers have taken and not finished is too f
 // Those that hold much get half of the overdraft, so one that never acknowledges does not stop the others.
 func (q *Quota) TakeRoom(heldBytes int64) int64 {
 	overdraft, free := q.defaultMemoryLimit()/4, q.MemoryLimit()-q.UsedBytes()
-	if heldBytes > block.Allowance {
-		overdraft /= 2
-	}
-	return overdraft + min(max(free, -q.Drawn), maxRoom)
+	room := overdraft + min(max(free, -q.Drawn), maxRoom)
+	return max(room-overdraft/2, min(room, block.Allowance-heldBytes))
 }
 
 // maxRoom keeps sums from overflowing.

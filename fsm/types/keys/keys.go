@@ -58,7 +58,7 @@ func Module(parts Parts) command.Module {
 			Syntax: "database other-database", Summary: "Exchanges the keys of two databases."},
 		{Name: "memory", Arity: -2, Group: "server", Since: 2, Summary: "Tells how much memory a key takes.", Subcommands: []*command.Row{
 			{Name: "memory|usage", Arity: -3, Flags: command.ReadOnly, Keys: keyAfterSubcommand, Group: "server", Run: k.memoryUsage,
-				Syntax: "key [SAMPLES count]", Summary: "Gives the bytes that a key counts against maxmemory, with its leases and delayed elements. It needs no samples."},
+				Syntax: "key [SAMPLES count]", Summary: "Gives the size of a key, in memory and on disk, with its leases and delayed elements. It needs no samples."},
 			command.HelpRow("memory", "server"),
 		}},
 		{Name: "time", Arity: 1, Flags: command.Fast, Group: "server", Run: tellTime,

@@ -78,6 +78,16 @@ func (q *queueState) Len() int { return 1 }
 // Bytes implements keyspace.Value.
 func (q *queueState) Bytes() int64 { return q.bytes + q.origins.bytes }
 
+// Overhead implements keyspace.Padded. The nodes of trees do not shrink, and a tied lease is in one tree more.
+func (q *queueState) Overhead() int64 {
+	const treeBytes, leaseBytes = 2048, 48
+	trees := min(q.seen.Len(), 1)
+	for _, holds := range q.holds {
+		trees += min(holds.Len(), 1)
+	}
+	return int64(trees*treeBytes + q.Count(leased)*leaseBytes)
+}
+
 // Clone implements keyspace.Value, in constant time.
 func (q *queueState) Clone() keyspace.Value {
 	clone := *q

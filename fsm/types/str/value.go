@@ -75,6 +75,9 @@ func (s *stringValue) write(log *undo.Log, offset int, data []byte) {
 		s.content, s.frozen = bytes.Clone(s.content), 0
 	}
 	if missing := offset + len(data) - len(s.content); missing > 0 {
+		if length := offset + len(data); length > cap(s.content) { // Append would double a short string.
+			s.content = append(make([]byte, 0, max(length, len(s.content)+len(s.content)/4)), s.content...)
+		}
 		s.content = append(s.content, make([]byte, missing)...)
 	}
 	copy(s.content[offset:], data)

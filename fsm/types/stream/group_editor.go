@@ -7,6 +7,7 @@ func (s *stream) addGroup(g *group) {
 	s.groups.Set(g.name, g)
 	s.groupBytes += g.bytes
 	s.returned += g.returned.Len()
+	s.consumers += g.consumers.Len()
 	if s.log != nil {
 		s.log.AddFunc(func() { s.removeGroup(g.name) }, 0)
 	}
@@ -16,6 +17,7 @@ func (s *stream) removeGroup(name string) {
 	g, _ := s.groups.Delete(name)
 	s.groupBytes -= g.bytes
 	s.returned -= g.returned.Len()
+	s.consumers -= g.consumers.Len()
 	if s.log != nil {
 		s.log.AddFunc(func() { s.addGroup(g) }, 0)
 		s.log.Bytes += g.bytes
@@ -79,6 +81,7 @@ func (e groupEditor) addConsumer(name string, times activity) serial {
 func (e groupEditor) fileConsumer(who *consumer) {
 	e.consumers.Set(who.serial, who)
 	e.serials.Set(who.name, who.serial)
+	e.stream.consumers++
 	if e.charge(consumerCost + len(who.name)); e.records() {
 		e.note(0, func(e groupEditor) { e.removeConsumer(who.serial) })
 	}
@@ -92,6 +95,7 @@ func (e groupEditor) removeConsumer(number serial) {
 	}
 	e.consumers.Delete(number)
 	e.serials.Delete(who.name)
+	e.stream.consumers--
 	if e.charge(-consumerCost - len(who.name)); e.records() {
 		e.note(consumerCost+len(who.name), func(e groupEditor) { e.fileConsumer(who) })
 	}

@@ -33,6 +33,8 @@ type stream struct {
 	groupBytes int64
 	// returned counts the entries that were put back, in all groups.
 	returned int
+	// consumers counts those of all groups.
+	consumers int
 }
 
 var _ keyspace.Sealable = (*stream)(nil)
@@ -52,9 +54,15 @@ func (s *stream) Len() int { return s.length }
 // Bytes is what the stream is charged, in memory and on disk together.
 func (s *stream) Bytes() int64 { return streamCost + s.bytes + s.groupBytes }
 
+// Overhead implements keyspace.Padded. The trees of pending entries do not shrink.
+func (s *stream) Overhead() int64 {
+	const groupBytes, consumerBytes = 1536, 512
+	return int64(s.groups.Len()*groupBytes + s.consumers*consumerBytes)
+}
+
 // Clone returns, in constant time, a copy that shares no later change with the original.
 func (s *stream) Clone() keyspace.Value {
-	return &stream{entries: s.clone(), counters: s.counters, groups: *s.groups.Copy(), groupBytes: s.groupBytes, returned: s.returned}
+	return &stream{entries: s.clone(), counters: s.counters, groups: *s.groups.Copy(), groupBytes: s.groupBytes, returned: s.returned, consumers: s.consumers}
 }
 
 // Record has every change from now on added to a log, or to none if that is nil.

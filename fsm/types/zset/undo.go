@@ -33,9 +33,9 @@ func (l *lostScore) Revert(change *undo.Change) {
 }
 
 func (s *sortedSet) empty() {
-	log, scores, order, nameBytes := s.log, s.scores, s.order, s.nameBytes
+	log, scores, order, nameBytes, peak := s.log, s.scores, s.order, s.nameBytes, s.peak
 	if log != nil {
-		log.AddFunc(func() { s.scores, s.order, s.nameBytes = scores, order, nameBytes }, 0)
+		log.AddFunc(func() { s.scores, s.order, s.nameBytes, s.peak = scores, order, nameBytes, peak }, 0)
 		log.Bytes += s.Bytes()
 	}
 	*s = *newSortedSet()

@@ -37,17 +37,36 @@ type sortedSet struct {
 	scores    *hashtable.Map[float64]
 	order     *btree.BTreeG[scored]
 	nameBytes int64
-	log       *undo.Log
+	// peak is the most members that the tree has had.
+	peak int
+	log  *undo.Log
 }
 
 // newSortedSet returns an empty set.
 func newSortedSet() *sortedSet {
-	return &sortedSet{scores: hashtable.New[float64](), order: btree.NewBTreeGOptions(scored.before, btree.Options{NoLocks: true, Degree: treeDegree})}
+	return &sortedSet{scores: hashtable.New[float64](), order: newOrder()}
+}
+
+func newOrder() *btree.BTreeG[scored] {
+	return btree.NewBTreeGOptions(scored.before, btree.Options{NoLocks: true, Degree: treeDegree})
+}
+
+// Tighten implements keyspace.Loose. A tree's nodes never shrink, which matters once it has only one.
+func (s *sortedSet) Tighten() {
+	if s.Len() >= 2*treeDegree || s.peak <= 2*s.Len()+4 {
+		return
+	}
+	order := newOrder()
+	s.order.Scan(func(e scored) bool {
+		order.Load(e)
+		return true
+	})
+	s.order, s.peak = order, order.Len()
 }
 
 // Clone returns, in constant time, a copy to change while another goroutine reads the original.
 func (s *sortedSet) Clone() keyspace.Value {
-	return &sortedSet{scores: s.scores.Clone(), order: s.order.Copy(), nameBytes: s.nameBytes}
+	return &sortedSet{scores: s.scores.Clone(), order: s.order.Copy(), nameBytes: s.nameBytes, peak: s.peak}
 }
 
 // Len is the number of members.
@@ -82,6 +101,7 @@ func (s *sortedSet) Append(e scored) {
 	e.Score = storedScore(e.Score)
 	s.scores.Set(e.Member, e.Score)
 	s.order.Load(e)
+	s.peak = max(s.peak, s.Len())
 	s.nameBytes += int64(len(e.Member))
 }
 
@@ -94,6 +114,7 @@ func (s *sortedSet) put(e scored) {
 		s.noteAddition(e.Member)
 	}
 	s.order.Set(e)
+	s.peak = max(s.peak, s.Len())
 }
 
 // Remove removes a member, if the set has it.

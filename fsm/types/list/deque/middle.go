@@ -50,7 +50,7 @@ func (d *Deque) replace(index int, value []byte, newTag uint64) (tag uint64) {
 	if c := d.chunk(i); c.len() > 1 && c.accepts(value, maxChunkBytes+recordBytes(old)) {
 		c.remove(slot, slot+1)
 		c.insert(slot, value, newTag)
-		c.shrinkIfSparse()
+		c.shrinkIfThinned()
 		return tag
 	}
 	i = d.split(i, slot)
@@ -127,7 +127,13 @@ func (d *Deque) removeSlots(i int, slots []int) {
 	d.tagged, d.payload, d.sealedBytes = d.tagged+len(c.marks), d.payload+int64(c.payload), d.sealedBytes+c.sealedBytes()
 	d.length -= len(slots)
 	if i > 0 && i < d.chunks.len()-1 { // The outer chunks may yet fill again.
-		c.shrinkIfSparse()
+		c.shrinkIfThinned()
+	}
+}
+
+func (c *chunk) shrinkIfThinned() {
+	if c.unusedBytes() > max(smallBytes/4, c.records.len()/2) {
+		c.reallocate()
 	}
 }
 
