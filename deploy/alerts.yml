@@ -58,6 +58,13 @@ groups:
         annotations:
           summary: "Data takes {{ $value | humanizePercentage }} of maxmemory, past which pushes are refused. Drain queues or raise it."
 
+      - alert: RaftlistDiskNearLimit
+        expr: max by (job) (raftlist_disk_used_bytes / raftlist_disk_limit_bytes) > 0.85
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The backlog takes {{ $value | humanizePercentage }} of maxdisk, past which pushes to long lists and streams are refused. Drain queues or enlarge the disks."
+
       - alert: RaftlistUpgradeUnfinished
         expr: max by (job) (raftlist_supported_version) > max by (job) (raftlist_cluster_version)
         for: 1d

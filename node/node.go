@@ -65,7 +65,7 @@ func Run(stop context.Context, config Config) error {
 	defer cancel()
 	defer context.AfterFunc(stop, cancel)()
 	membership := consensus.Config{Dir: dir, Listener: peers, Peers: config.Peers, Address: config.peerAddress(),
-		Secret: config.Secret, Password: config.Password, FSM: n.replica, Logger: config.Logger, Fatal: fail}
+		Secret: config.Secret, Password: config.Password, FSM: n.replica, DiskBytes: n.space.Measure(), Logger: config.Logger, Fatal: fail}
 	if roster != nil {
 		membership.ClusterPort = roster.Port
 	}

@@ -11,6 +11,7 @@ import (
 	"raftlist/node/read"
 	"raftlist/node/replica"
 	"raftlist/node/route"
+	"raftlist/node/space"
 	"raftlist/node/store"
 	"raftlist/node/write"
 	"raftlist/node/write/outbox"
@@ -29,6 +30,7 @@ type parts struct {
 	replica   *replica.Replica
 	reader    *read.Reader
 	admin     *admin.Admin
+	space     space.Reporter
 	// router is nil until start.
 	router *route.Router
 }
@@ -42,6 +44,7 @@ func assemble(life context.Context, config Config, dir *store.Dir, profile entry
 	n.server = resp.NewServer(n, config.Logger)
 	n.replica = replica.New(life, replica.Config{Self: self, Boot: dir.Boot(), Dir: dir, Blocks: dir.Blocks(), Outbox: n.outbox, Followers: n.followers,
 		Subscribers: n.server.Subscribers(), Monitors: n.server.Monitors(), WallClock: config.WallClock, Fatal: fatal})
+	n.space = space.Reporter{Self: self, Dir: dir, Replica: n.replica, Outbox: n.outbox, Logger: config.Logger}
 	n.reader = read.NewReader(self, n.replica)
 	n.admin = admin.New(admin.Config{Self: self, Profile: profile, Release: config.Version, Dir: dir, Replica: n.replica, Outbox: n.outbox, Logger: config.Logger})
 
@@ -70,6 +73,7 @@ func tick(ctx context.Context, box *outbox.Outbox) {
 func (n *parts) start(ctx context.Context, module *consensus.Module) {
 	identity := n.dir.Identity()
 	n.outbox.SetCluster(identity.Cluster)
+	n.space.Start(ctx, module.Disks)
 	n.router = route.New(route.Config{Self: identity.Node, Consensus: module, Replica: n.replica, Outbox: n.outbox,
 		Followers: n.followers, Reader: n.reader, Version: n.dir.Version, Logger: n.logger})
 	n.admin.Start(ctx, module, n.router, n.server)

@@ -11,6 +11,8 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"raftlist/cmd/internal/commandline"
 	"raftlist/cmd/internal/respclient"
 	"raftlist/node/admin"
@@ -32,7 +34,7 @@ func (c *statusCommand) Run(ctx context.Context) error {
 	if c.JSON {
 		return printJSON(status)
 	}
-	fmt.Printf("%s\n%s\n%s\n%s", summarize(status), versionLine(status), memberTable(status.Members), queueReport(status))
+	fmt.Printf("%s\n%s%s\n%s\n%s", summarize(status), versionLine(status), usageLine(status), memberTable(status.Members), queueReport(status))
 	return nil
 }
 
@@ -127,6 +129,21 @@ func versionLine(status admin.ClusterStatus) string {
 		line += fmt.Sprintf(" Still to upgrade, or to bring back: %s.", printable(strings.Join(status.ToUpgrade, ", ")))
 	}
 	return line + "\n"
+}
+
+func usageLine(status admin.ClusterStatus) string {
+	u := status.Usage
+	if len(status.Members) == 0 || u.MaxMemory == 0 { // The first release does not say.
+		return ""
+	}
+	share := func(used, limit int64, name string) string {
+		return fmt.Sprintf("%s of %s (%s)", humanize.IBytes(uint64(used)), humanize.IBytes(uint64(limit)), name)
+	}
+	line := "Data takes " + share(u.Memory, u.MaxMemory, "maxmemory")
+	if u.MaxDisk > 0 {
+		line += " and " + share(u.Disk, u.MaxDisk, "maxdisk")
+	}
+	return line + ".\n"
 }
 
 func tabulate(heading string, rows func(io.Writer)) string {

@@ -104,6 +104,7 @@ func (m *monitor) Overview(ctx context.Context) web.Overview {
 	o.Clients, o.BlockedClients = m.clients.Clients()
 	shown := c.Replica.Summary()
 	o.AppliedIndex, o.UsedBytes, o.MaxBytes = shown.Index, shown.Stats.UsedBytes, shown.Stats.MaxBytes
+	o.BacklogBytes, o.MaxBacklogBytes = shown.Stats.BacklogBytes, shown.Stats.MaxBacklogBytes
 	for _, db := range shown.Stats.Databases {
 		o.Keys += db.Keys
 	}

@@ -58,6 +58,14 @@ type QueueStatus struct {
 	Paused       bool  `json:"paused"`
 }
 
+// Usage is the data against its limits, in bytes. Version 1 has no maxdisk.
+type Usage struct {
+	Memory    int64 `json:"used_memory"`
+	MaxMemory int64 `json:"maxmemory"`
+	Disk      int64 `json:"used_disk"`
+	MaxDisk   int64 `json:"maxdisk"`
+}
+
 // ClusterStatus is the reply to RAFTLIST STATUS. Nothing in it needs a majority.
 type ClusterStatus struct {
 	Node   string `json:"node"`   // the name of the node that answers
@@ -67,6 +75,7 @@ type ClusterStatus struct {
 	Version   entry.Version  `json:"cluster_version"`
 	ToUpgrade []string       `json:"to_upgrade"`
 	Members   []MemberStatus `json:"members"`
+	Usage     Usage          `json:"usage,omitzero"`
 	Queues    []QueueStatus  `json:"queues"` // the deepest first
 	// QueuesIncomplete says that time ran out, among very many keys or behind a slow command.
 	QueuesIncomplete bool `json:"queues_incomplete"`
@@ -90,6 +99,7 @@ func (a *Admin) clusterStatus(ctx context.Context) ClusterStatus {
 	members, own := a.members(ctx), a.Status()
 	status := ClusterStatus{Node: a.config.Profile.Name, Leader: own.Leader, Term: own.Term, Members: members, Queues: []QueueStatus{}}
 	status.Version, status.ToUpgrade = a.config.Dir.Version(), []string{}
+	status.Usage = Usage{own.Data.UsedBytes, own.Data.MaxBytes, own.Data.BacklogBytes, own.Data.MaxBacklogBytes}
 	for _, m := range members {
 		if status.Version < entry.Newest && m.Supports < entry.Newest {
 			status.ToUpgrade = append(status.ToUpgrade, m.Name)

@@ -46,6 +46,8 @@ type status struct {
 	Supports entry.Version `json:"supports"`
 	// ClusterPort is absent if the node has none. Nodes that know nothing of such ports ignore it.
 	ClusterPort ClusterPort `json:"cluster_port,omitzero"`
+	// DiskBytes is absent in a cluster of version 1.
+	DiskBytes int64 `json:"disk_bytes,omitzero"`
 }
 
 // ClusterPort is where a node takes cluster-mode clients, and whether it can run their commands just now.
@@ -84,6 +86,9 @@ func (h *controlHandler) answer(ctx context.Context, caller peer.Caller, body js
 			Node: identity.Node, Cluster: identity.Cluster, Founders: identity.Founders,
 			Address: h.config.Address, Peers: h.config.Peers, Running: membership != nil,
 			Version: identity.Version, Supports: entry.Newest, ClusterPort: h.config.ClusterPort(),
+		}
+		if identity.Cluster == 0 || identity.Version > entry.Oldest {
+			answer.DiskBytes = h.config.DiskBytes
 		}
 		if membership != nil {
 			leader, _ := membership.raft.LeaderWithID()

@@ -20,8 +20,8 @@ import (
 	"raftlist/transport/peer"
 )
 
-// discover returns the node's identity once it has a cluster, saved.
-func discover(ctx context.Context, config Config, port *peer.Port) (store.Identity, error) {
+// discover returns the node's identity once it has a cluster, saved. It notes in disks what the peers tell of theirs.
+func discover(ctx context.Context, config Config, port *peer.Port, disks map[uint64]int64) (store.Identity, error) {
 	identity := config.Dir.Identity()
 	if identity.Cluster != 0 {
 		return identity, nil
@@ -30,6 +30,11 @@ func discover(ctx context.Context, config Config, port *peer.Port) (store.Identi
 		reports := []report{{asked: config.Address, Node: identity.Node, Address: config.Address, Supports: entry.Newest}}
 		if len(config.Peers) > 0 {
 			reports = askAll(ctx, port, config.Peers)
+		}
+		for _, r := range reports {
+			if r.err == nil && r.DiskBytes > 0 {
+				disks[r.Node] = r.DiskBytes
+			}
 		}
 		var obstacle error
 		if identity.Cluster, identity.Founders, obstacle = chooseCluster(config, reports); obstacle == nil {

@@ -44,6 +44,8 @@ type Config struct {
 	Timeout time.Duration
 	// ClusterPort, if set, is told to the members that ask. It must not wait.
 	ClusterPort func() ClusterPort
+	// DiskBytes is the room that the disk had for data at the start, and is told to the nodes that ask.
+	DiskBytes int64
 	// Fatal is called when the node cannot go on, as with ErrRemoved. It must
 	// not wait for Close.
 	Fatal func(error)
@@ -53,6 +55,8 @@ type Config struct {
 type Module struct {
 	Raft *hraft.Instance
 	Port *peer.Port
+	// Disks has the DiskBytes that nodes told, if this start founded or joined the cluster.
+	Disks map[uint64]int64
 
 	self          uint64
 	failover      *failover
@@ -94,7 +98,7 @@ func Start(ctx context.Context, config Config) (*Module, error) {
 		Node: identity.Node, Address: config.Address, Secret: secret, Logger: config.Logger, Version: config.Dir.Version, Control: control.answer,
 		Grace: grace, Stamps: control.watch,
 	})
-	m := &Module{Port: port, self: identity.Node, announcements: &control.announcements}
+	m := &Module{Port: port, Disks: map[uint64]int64{}, self: identity.Node, announcements: &control.announcements}
 	if err := m.start(ctx, config, control); err != nil {
 		return nil, errors.Join(err, port.Close())
 	}
@@ -102,7 +106,7 @@ func Start(ctx context.Context, config Config) (*Module, error) {
 }
 
 func (m *Module) start(ctx context.Context, config Config, control *controlHandler) error {
-	identity, err := discover(ctx, config, m.Port)
+	identity, err := discover(ctx, config, m.Port, m.Disks)
 	if err != nil {
 		return err
 	}

@@ -126,7 +126,7 @@ func (p *Proposer) needs() needs {
 	state := p.Replica.Lock()
 	defer state.Unlock()
 	m := state.Machine
-	return needs{m.NextTimers(), m.Relied(), m.Awaited(), m.AudienceBeyond(p.Self), m.Version(), m.UsedBytes()}
+	return needs{m.NextTimers(), m.Relied(), m.Awaited(), m.AudienceBeyond(p.Self), m.Version(), m.UsedBytes() + m.BacklogBytes()}
 }
 
 func (p *Proposer) now() entry.Time {

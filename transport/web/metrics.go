@@ -49,6 +49,10 @@ func (c overviewCollector) Collect(out chan<- prometheus.Metric) {
 	s.gauge("snapshot_index", "The last entry in this node's snapshot.", float64(o.SnapshotIndex))
 	s.gauge("memory_used_bytes", "Data that counts toward maxmemory.", float64(o.UsedBytes))
 	s.gauge("memory_limit_bytes", "The maxmemory in force.", float64(o.MaxBytes))
+	if o.MaxBacklogBytes > 0 {
+		s.gauge("disk_used_bytes", "Data that counts toward maxdisk.", float64(o.BacklogBytes))
+		s.gauge("disk_limit_bytes", "The maxdisk in force.", float64(o.MaxBacklogBytes))
+	}
 	s.gauge("keys", "Keys in all databases.", float64(o.Keys))
 	s.gauge("clients", "Open client connections.", float64(o.Clients))
 	s.gauge("clients_blocked", "Client connections that wait in line.", float64(o.BlockedClients))

@@ -38,6 +38,7 @@ type Overview struct {
 	CommitIndex, AppliedIndex        uint64
 	SnapshotIndex                    uint64
 	UsedBytes, MaxBytes              int64
+	BacklogBytes, MaxBacklogBytes    int64
 	Keys                             int
 	Clients, BlockedClients          int
 	Members                          []Member

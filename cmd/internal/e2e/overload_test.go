@@ -9,10 +9,15 @@ import (
 	"raftlist/cmd/internal/respclient"
 )
 
-func TestAProducerRunsIntoMaxMemory(t *testing.T) {
+func TestAProducerRunsIntoALimit(t *testing.T) {
+	t.Run("maxmemory", func(t *testing.T) { runIntoLimit(t, "maxmemory", "200kb") })
+	t.Run("maxdisk", func(t *testing.T) { runIntoLimit(t, "maxdisk", "4mb") })
+}
+
+func runIntoLimit(t *testing.T, limit, size string) {
 	cluster := startCluster(t, 3)
 	producer, other := dial(t, cluster.Nodes[0].Addr), dial(t, cluster.Nodes[1].Addr)
-	expect(t, other, "OK", "CONFIG", "SET", "maxmemory", "4mb")
+	expect(t, other, "OK", "CONFIG", "SET", limit, size)
 	expect(t, other, "1", "RPUSH", "spare", "x")
 	element := strings.Repeat("e", 1000)
 	stored := pushUntilFull(t, producer, element, 100)
@@ -20,7 +25,7 @@ func TestAProducerRunsIntoMaxMemory(t *testing.T) {
 
 	must(t, pipeline(producer, "MULTI", "DEL spare", "RPUSH jobs "+element+" "+element, "EXEC"))
 	expectReplies(t, producer, "OK", "QUEUED", "QUEUED")
-	if reply, err := producer.Receive(); !strings.Contains(fmt.Sprint(err), "OOM") {
+	if reply, err := producer.Receive(); !strings.Contains(fmt.Sprint(err), "OOM") || !strings.Contains(fmt.Sprint(err), limit) {
 		t.Fatalf("a transaction that cannot fit got %.100s, %v", reply, err)
 	}
 	expect(t, other, fmt.Sprint(stored), "LLEN", "jobs")

@@ -43,6 +43,7 @@ type Outbox struct {
 	queue    []*Session
 	cancels  []entry.Cancel
 	putBacks []entry.Ops
+	report   entry.Ops
 	woken    bool
 
 	parked map[uint64]*Session
@@ -62,6 +63,15 @@ func (o *Outbox) SetCluster(id uint64) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.cluster = id
+}
+
+// Report has the next batch carry ops of the node's own, in place of any that are still unsent.
+// They go as put-backs do: ahead of all commands, exactly once, and with no reply.
+func (o *Outbox) Report(ops entry.Ops) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.report, o.woken = ops, true
+	o.signal()
 }
 
 // Ready receives when Next may have a batch.
@@ -109,11 +119,11 @@ func (o *Outbox) next() []byte {
 		return nil
 	}
 	o.last.Seq++
-	batch := entry.Batch{ID: o.last, Cancels: o.cancels}
+	batch := entry.Batch{ID: o.last, Cancels: o.cancels, PutBacks: o.report}
 	if o.last.Seq == 1 {
 		batch.Profile, batch.Cluster = &o.profile, o.cluster
 	}
-	o.cancels, o.woken = nil, false
+	o.cancels, o.report, o.woken = nil, nil, false
 
 	size := 0
 	fits := func(ops entry.Ops) bool {

@@ -100,6 +100,8 @@ func (r *report) memory() {
 	r.bytes("used_memory_peak", r.node.Counters.notePeak(r.status.Data.UsedBytes))
 	r.bytes("maxmemory", r.status.Data.MaxBytes)
 	r.line("maxmemory_policy:noeviction")
+	r.bytes("used_disk", r.status.Data.BacklogBytes)
+	r.bytes("maxdisk", r.status.Data.MaxBacklogBytes)
 	r.processMemory()
 }
 

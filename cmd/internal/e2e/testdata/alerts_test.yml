@@ -15,6 +15,8 @@ tests:
       - {series: 'raftlist_member_lag_entries{job="raftlist",instance="a",member="b"}', values: 3+0x20}
       - {series: 'raftlist_memory_used_bytes{job="raftlist",instance="a"}', values: 50+0x20}
       - {series: 'raftlist_memory_limit_bytes{job="raftlist",instance="a"}', values: 100+0x20}
+      - {series: 'raftlist_disk_used_bytes{job="raftlist",instance="a"}', values: 50+0x20}
+      - {series: 'raftlist_disk_limit_bytes{job="raftlist",instance="a"}', values: 100+0x20}
       - {series: 'raftlist_queue_dead_letters{job="raftlist",instance="a",db="0",queue="jobs"}', values: 7+0x20}
     promql_expr_test:
       - {expr: ALERTS, eval_time: 20m, exp_samples: []}
@@ -32,6 +34,8 @@ tests:
       - {series: 'raftlist_member_lag_entries{job="raftlist",instance="a",member="b"}', values: 5000+0x20}
       - {series: 'raftlist_memory_used_bytes{job="raftlist",instance="a"}', values: 90+0x20}
       - {series: 'raftlist_memory_limit_bytes{job="raftlist",instance="a"}', values: 100+0x20}
+      - {series: 'raftlist_disk_used_bytes{job="raftlist",instance="a"}', values: 90+0x20}
+      - {series: 'raftlist_disk_limit_bytes{job="raftlist",instance="a"}', values: 100+0x20}
       - {series: 'raftlist_queue_dead_letters{job="raftlist",instance="a",db="0",queue="jobs"}', values: 0+1x20}
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
@@ -45,6 +49,7 @@ tests:
           - {labels: '{alertname="RaftlistSlowSyncs"}', value: 1}
           - {labels: '{alertname="RaftlistMemberLagging"}', value: 1}
           - {labels: '{alertname="RaftlistMemoryNearLimit"}', value: 1}
+          - {labels: '{alertname="RaftlistDiskNearLimit"}', value: 1}
           - {labels: '{alertname="RaftlistDeadLettersGrowing"}', value: 1}
 
   - name: the death of every node is critical
