@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"raftlist/cmd/internal/localcluster"
-	"raftlist/transport/pause"
 )
 
 // One direction of a stream holds this many chunks; then its sender has to wait.
@@ -126,6 +125,11 @@ func resetWhenDone(ctx context.Context, conn net.Conn) {
 
 // pump delivers one direction of a stream. Its end travels like its bytes.
 func (n *Network) pump(ctx context.Context, s *stream, d direction, source io.Reader, sink net.Conn) {
+	timer, err := newPreciseTimer(ctx)
+	if err != nil {
+		_ = sink.Close() // which ends the other direction too
+		return
+	}
 	queue := make(chan chunk, queuedChunks)
 	n.running.Go(func() { n.fill(s, d, queue, source) })
 	var watch transferWatch
@@ -134,7 +138,7 @@ func (n *Network) pump(ctx context.Context, s *stream, d direction, source io.Re
 			watch.pass(ctx, n, d, c.data)
 		}
 		if wait := time.Until(c.due); wait > 0 {
-			pause.For(ctx, wait)
+			timer.wait(wait)
 		}
 		switch {
 		case !n.waitOpen(ctx, d) || n.loses(s, d):
