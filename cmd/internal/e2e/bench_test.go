@@ -9,12 +9,17 @@ import (
 	"raftlist/cmd/internal/localcluster"
 )
 
-// runBench runs the tool briefly, as from a checkout, and checks that each pattern matches a line.
+// runBench measures speed briefly.
 func runBench(t *testing.T, args []string, patterns ...string) {
 	t.Helper()
+	runBenchTool(t, append([]string{"--rounds=1", "--duration=20ms", "--clients=4", "--pipeline=4"}, args...), patterns...)
+}
+
+// runBenchTool runs the tool as from a checkout, and checks that each pattern matches a line.
+func runBenchTool(t *testing.T, args []string, patterns ...string) {
+	t.Helper()
 	dependOn(t, "raftlist-bench")
-	cmd := exec.CommandContext(t.Context(), "go", append([]string{"run", "raftlist/cmd/raftlist-bench",
-		"--rounds=1", "--duration=20ms", "--clients=4", "--pipeline=4"}, args...)...)
+	cmd := exec.CommandContext(t.Context(), "go", append([]string{"run", "raftlist/cmd/raftlist-bench"}, args...)...)
 	cmd.Env = localcluster.CleanEnv()
 	output, err := cmd.CombinedOutput()
 	if err != nil {

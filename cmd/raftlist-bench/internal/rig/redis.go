@@ -26,8 +26,10 @@ type Redis struct {
 	Process       *localcluster.Process
 }
 
+// Route leads to this server.
 func (r *Redis) Route(name string) Route { return Route{Name: name, Addrs: []string{r.Addr}} }
 
+// ReservePort claims the ports of one node until Close, and returns the first.
 func (s *Servers) ReservePort() (int, error) {
 	ports, err := localcluster.ReservePorts(1)
 	if err != nil {
@@ -37,6 +39,7 @@ func (s *Servers) ReservePort() (int, error) {
 	return ports.First, nil
 }
 
+// StartRedis runs redis-server from PATH until Close.
 func (s *Servers) StartRedis(ctx context.Context, durability string, flags ...string) (*Redis, error) {
 	port, err := s.ReservePort()
 	if err != nil {

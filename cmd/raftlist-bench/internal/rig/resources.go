@@ -18,6 +18,7 @@ func processStat(process *localcluster.Process) (procfs.ProcStat, error) {
 	return proc.Stat()
 }
 
+// ResidentMB is a process's resident memory now.
 func ResidentMB(process *localcluster.Process) (float64, error) {
 	stat, err := processStat(process)
 	return float64(stat.ResidentMemory()) / 1e6, err
@@ -32,6 +33,7 @@ func (s *Servers) WorstNode(figure func(*localcluster.Node) (float64, error)) (w
 	return worst, err
 }
 
+// NodeResidentMB is ResidentMB for WorstNode.
 func NodeResidentMB(node *localcluster.Node) (float64, error) { return ResidentMB(node.Process()) }
 
 // Usage is what a process has used since it started.

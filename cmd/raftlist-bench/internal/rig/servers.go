@@ -15,6 +15,7 @@ import (
 	"raftlist/cmd/internal/localcluster"
 )
 
+// RedisRoute names the route that a Table compares the others with.
 const RedisRoute = "redis"
 
 // Endpoint is a node under the name that the tables give it.
@@ -45,6 +46,7 @@ type Servers struct {
 	cleanUps   []func()
 }
 
+// Start starts a cluster, and a durable Redis if asked. Close is needed even if it fails.
 func (s *Servers) Start(ctx context.Context, setup Setup, withRedis bool) error {
 	dir, binary, remove, err := setup.Prepare(ctx)
 	if err != nil {
@@ -105,6 +107,7 @@ func (s *Servers) Routes(ctx context.Context) (leader, follower, spread Route, e
 	return routes[0], routes[1], routes[2], nil
 }
 
+// Close ends the servers and deletes their data.
 func (s *Servers) Close() {
 	for _, cleanUp := range slices.Backward(s.cleanUps) {
 		cleanUp()

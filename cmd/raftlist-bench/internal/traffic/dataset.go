@@ -40,6 +40,7 @@ type Dataset struct {
 	serial atomic.Int64
 }
 
+// NewDataset describes data that Create has yet to fill in.
 func NewDataset(f Family, size int, payload string) *Dataset {
 	return &Dataset{Family: f, key: fmt.Sprint(f.Name, ":", size), payload: payload, size: size}
 }
@@ -77,6 +78,7 @@ func (d *Dataset) createOn(ctx context.Context, route rig.Route) (err error) {
 	return context.Cause(ctx)
 }
 
+// Flush deletes all data behind each route.
 func Flush(ctx context.Context, routes ...rig.Route) error {
 	for _, route := range routes {
 		if _, err := NewScratch(route, Load{}).Do(ctx, "FLUSHALL"); err != nil {
@@ -86,6 +88,7 @@ func Flush(ctx context.Context, routes ...rig.Route) error {
 	return nil
 }
 
+// Measure is MeasureDuring for the load's duration.
 func (d *Dataset) Measure(p Probe) MeasureFunc {
 	return func(ctx context.Context, route rig.Route, load Load) (Sample, error) {
 		return d.MeasureDuring(ctx, p, route, load, func(ctx context.Context) error { return rig.Sleep(ctx, load.Duration) })

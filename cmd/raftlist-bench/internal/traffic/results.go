@@ -24,11 +24,13 @@ type Histogram struct {
 
 const bucketsPerE = 100
 
+// Record is safe for concurrent use.
 func (h *Histogram) Record(d time.Duration) {
 	bucket := int(math.Round(math.Log(float64(max(d, 1))) * bucketsPerE))
 	h.counts[min(bucket, len(h.counts)-1)].Add(1)
 }
 
+// QuantileMillis is NaN if nothing was recorded.
 func (h *Histogram) QuantileMillis(q float64) float64 {
 	var total int64
 	for i := range h.counts {
@@ -65,6 +67,7 @@ func (t *Table) Add(route string, s Sample) {
 	t.samples[route] = append(t.samples[route], s)
 }
 
+// Median sorts the values.
 func Median(values []float64) float64 {
 	slices.Sort(values)
 	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2

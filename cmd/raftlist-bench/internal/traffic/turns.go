@@ -23,6 +23,7 @@ func (p Pace) Check() error {
 	return nil
 }
 
+// MeasureFunc takes one sample.
 type MeasureFunc func(context.Context, rig.Route, Load) (Sample, error)
 
 // Turn is one figure to measure.
@@ -32,6 +33,7 @@ type Turn struct {
 	Load    Load
 }
 
+// Through gives a turn to each route.
 func Through(measure MeasureFunc, load Load, routes ...rig.Route) []Turn {
 	var turns []Turn
 	for _, route := range routes {
