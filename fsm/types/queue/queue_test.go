@@ -116,14 +116,7 @@ func (w *queueWalk) step() {
 		w.boots[node] += w.Uint64N(2)
 		w.apply([]uint64{node%3 + 1}, entry.Batch{ID: entry.BatchID{Node: node}, Cancels: []entry.Cancel{{Conn: 1, Closed: true}}})
 	case roll < 90:
-		var saved bytes.Buffer
-		_, err := w.m.Snapshot().Encode(&saved)
-		if err == nil {
-			w.m, err = fsm.Restore(&saved, nil, nil)
-		}
-		if err != nil {
-			w.t.Fatal(err)
-		}
+		w.restart()
 	default:
 		w.advance(w.Int64N(40) + w.Int64N(10)/9*1000)
 	}
