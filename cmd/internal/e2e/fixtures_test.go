@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -170,14 +171,21 @@ func writeFixtures(t *testing.T, folder string) {
 	if !*boltFixtures {
 		_, addr := serveData(t, t.TempDir())
 		fillFixture(t, addr, "snapshot:")
+		fillFixtureBacklog(t, addr)
 		file, _ := backUp(t, addr)
 		restoreInto(t, file, data)
-		logStore, checks = "wal", checksFor("snapshot:")+checks
+		logStore, checks = "wal", checksFor("snapshot:")+fixtureBacklogChecks+checks
 	}
 	server, addr := serveData(t, data, "--log-store", logStore)
 	fillFixture(t, addr, "log:")
+	if !*boltFixtures {
+		trimFixtureBacklog(t, addr)
+	}
 	file, _ := backUp(t, addr)
 	server.Kill()
+	if snapshots, err := filepath.Glob(filepath.Join(data, "snapshots", "*")); err != nil || slices.ContainsFunc(snapshots, isTakenByNode) {
+		t.Fatalf("the node was quick to free its blocks, which leaves nothing in its log; run this again: %v, %v", snapshots, err)
+	}
 	saveFixtures(t, folder, data, file, checks)
 }
 

@@ -34,6 +34,9 @@ func (s *stream) Encode(w *codec.Writer) {
 func (e *entries) encodeEntries(w *codec.Writer, within span, count int, previous entryID) {
 	w.Count(count)
 	for id, body := range e.ascend(within) {
+		if w.Failed() {
+			return
+		}
 		id.encode(w, previous)
 		if w.Bytes(body); w.Failed() {
 			return // Or an abandoned backup would read every block.
