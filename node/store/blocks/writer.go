@@ -41,22 +41,29 @@ func newWriter(database *database, tables *tables, scale scale, nextID uint64) *
 
 // write queues the block even after a failure: the node is stopping, and sync will never vouch for it.
 func (w *writer) write(pieces [][]byte) block.Ref {
+	w.waitForRoom()
 	content := bytes.Join(pieces, nil)
 	ref := block.Ref{Bytes: uint32(len(content)), Sum: crc32.Checksum(content, castagnoli)}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.full() {
-		w.waits.Add(1)
-		for w.full() {
-			w.changed.Wait()
-		}
-	}
 	ref.ID = w.nextID.Add(1) - 1
 	w.queue = append(w.queue, sealed{ref, content})
 	if w.queuedBytes += int64(len(content)); w.due() {
 		w.changed.Broadcast()
 	}
 	return ref
+}
+
+// waitForRoom comes before the copy, which can be far larger than the queue.
+func (w *writer) waitForRoom() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.full() {
+		w.waits.Add(1)
+	}
+	for w.full() {
+		w.changed.Wait()
+	}
 }
 
 func (w *writer) full() bool { return w.queuedBytes >= queuedTables*w.tableBytes() && w.failure == nil }
