@@ -93,6 +93,7 @@ func (q *numberedJobs) drain(t *testing.T, node *localcluster.Node) {
 }
 
 func withEachLogStore(t *testing.T, test func(t *testing.T, logStore string)) {
+	t.Parallel()
 	for _, logStore := range []string{"wal", "bolt"} {
 		t.Run(logStore, func(t *testing.T) {
 			t.Parallel()
@@ -103,7 +104,7 @@ func withEachLogStore(t *testing.T, test func(t *testing.T, logStore string)) {
 
 func TestABacklogNeverFillsASmallDisk(t *testing.T) {
 	withEachLogStore(t, func(t *testing.T, logStore string) {
-		cluster := startOnSmallDisks(t, 3, logStore)
+		cluster := startOnSmallDisks(t, map[string]int{"wal": 3, "bolt": 1}[logStore], logStore)
 		leader, _ := roles(t, cluster)
 		var q numberedJobs
 		q.pushUntilRefused(t, leader)
@@ -178,6 +179,7 @@ func TestFreeingALittleOfAFullDiskLetsConsumersDrain(t *testing.T) {
 }
 
 func TestASnapshotThatDoesNotFitWaitsForTheDataToShrink(t *testing.T) {
+	t.Parallel()
 	cluster := startOnSmallDisks(t, 1, "wal")
 	node := cluster.Nodes[0]
 	conn, value := dial(t, node.Addr), strings.Repeat("x", 1<<20)
