@@ -31,6 +31,7 @@ func (d *Deque) Push(end End, value []byte, tag uint64) {
 // count takes an element that was added.
 func (d *Deque) count(value []byte, tag uint64) {
 	d.length, d.tagged, d.payload = d.length+1, d.tagged+tagCount(tag), d.payload+int64(len(value))
+	d.addedBytes += ElementCost + int64(len(value))
 }
 
 func tagCount(tag uint64) int { return int(min(tag, 1)) }

@@ -38,6 +38,7 @@ func (d *Deque) Insert(end End, depth int, value []byte, tag uint64) {
 func (d *Deque) Set(index int, value []byte) (tag uint64) {
 	if d.thawElement(index); d.log != nil {
 		d.noteElement((*replacement)(d), index)
+		d.addedBytes += int64(len(value))
 	}
 	return d.replace(index, value, 0)
 }

@@ -104,3 +104,19 @@ func TestDecodingSealsAsItGoes(t *testing.T) {
 		t.Fatalf("%d bytes are in memory, or the content differs: %v", resident, r.Err())
 	}
 }
+
+func TestTheLogIsChargedInFullForWhatATrialAddsAndTrims(t *testing.T) {
+	var d Deque
+	var log undo.Log
+	d.Record(&log)
+	for range 3 {
+		for range 4 {
+			d.Push(Right, make([]byte, 1<<20), 0)
+		}
+		d.Set(0, nil) // From here on the log knows of the pushes.
+		d.Trim(Left, 4, func(uint64) {})
+	}
+	if log.Bytes < 12<<20 {
+		t.Fatalf("the log keeps 12 MiB alive, and is charged %d bytes", log.Bytes)
+	}
+}

@@ -21,12 +21,14 @@ type recording struct {
 	log *undo.Log
 	// pushed counts the elements at each end that the log does not know of yet. They cost it nothing if they leave again.
 	pushed [2]int
+	// addedBytes may never have been sealed, and memory was not charged for them. So a trim of them is charged in full.
+	addedBytes int64
 }
 
 // Record has every change from now on added to a log, or to none if that is nil.
 func (d *Deque) Record(log *undo.Log) {
 	d.notePushes()
-	d.log = log
+	d.log, d.addedBytes = log, 0
 }
 
 func (d *Deque) notePushes() {
@@ -76,7 +78,9 @@ func (d *Deque) noteTrim(end End, count int) {
 		i += end.step()
 	}
 	// What lies in blocks costs only its index to keep and to put back.
-	kept := block.Resident(recordBytes) + 2*undo.ChangeCost*int64(tagged)
+	added := min(d.addedBytes, block.Backlog(recordBytes))
+	d.addedBytes -= added
+	kept := block.Resident(recordBytes) + added + 2*undo.ChangeCost*int64(tagged)
 	d.log.Bytes += undo.ChangeCost + kept
 	d.log.Steps += trimSteps + min(left, block.Allowance/ElementCost)*pushSteps + int(kept/copiedBytesPerStep)
 }
