@@ -13,6 +13,7 @@ const (
 	backlogBytesPerStep = 16
 	// A block has at most about largestBlockBytes, unless it is one element.
 	largestBlockBytes = 256 << 10
+	cachedBytes       = 4 << 20
 	// searchBytes is how much of a list one command may search, before the limit factor.
 	searchBytes = 1 << 30
 )
@@ -48,6 +49,19 @@ func (c *Call) SeekSteps(key keyspace.Key, index, length int, valueBytes int64) 
 // WeighBacklog counts reading a run of so many bytes of a value.
 func (c *Call) WeighBacklog(coveredBytes int64) {
 	c.Weigh(int(block.Backlog(coveredBytes) / backlogBytesPerStep))
+}
+
+// WeighSearch is WeighBacklog for a search from an end. An op that keeps to one short list finds it in the cache.
+func (c *Call) WeighSearch(key keyspace.Key, coveredBytes int64) {
+	if coveredBytes <= block.Allowance {
+		return
+	}
+	if last := c.lastSeek.key; coveredBytes > cachedBytes || last != key && last != (keyspace.Key{}) {
+		c.WeighBacklog(coveredBytes)
+	}
+	if c.lastSeek.key != key {
+		c.lastSeek = seek{key: key}
+	}
 }
 
 // SearchBytes is how much of a list a command may search, or 0 if the version has no such limit.

@@ -22,17 +22,14 @@ func (r reach) allows(c *command.Call, item *keyspace.Item) bool {
 	if limit == 0 || item == nil || Of(item).Bytes() <= limit {
 		return true
 	}
-	sought, wanted := deque.Sought{Value: r.value}, r.matches
+	sought, wanted := deque.Sought{Value: r.value, MostBytes: limit}, r.matches
 	if wanted < math.MaxInt || r.most < item.Len() {
-		for _, value := range Of(item).Walk(r.from, 0, r.most) {
-			if sought.Equals(value) {
-				wanted--
-			}
-			if wanted == 0 || sought.Bytes > limit {
+		for range Of(item).Matches(r.from, r.most, &sought) {
+			if wanted--; wanted == 0 {
 				break
 			}
 		}
-		if weighSearch(c, &sought); sought.Bytes <= limit {
+		if weighSearch(c, item, &sought); sought.Bytes <= limit {
 			return true
 		}
 	}
@@ -40,9 +37,9 @@ func (r reach) allows(c *command.Call, item *keyspace.Item) bool {
 	return false
 }
 
-func weighSearch(c *command.Call, sought *deque.Sought) {
+func weighSearch(c *command.Call, item *keyspace.Item, sought *deque.Sought) {
 	c.Weigh(sought.Steps)
-	c.WeighBacklog(sought.Bytes)
+	c.WeighSearch(item.Key, sought.ReadBytes)
 }
 
 // ReplyHolds reports whether the reply has room for count elements at an end, and answers with an error

@@ -56,7 +56,7 @@ func search(c *command.Call, item *keyspace.Item, from deque.End, value []byte) 
 		passed = from.Index(index, passed)
 	}
 	c.Estimate(passed)
-	weighSearch(c, &sought)
+	weighSearch(c, item, &sought)
 	return index, found
 }
 
@@ -119,7 +119,7 @@ func (h *handlers) remove(c *command.Call) {
 			h.removeElements(c, item, func(list *listValue, untag func(uint64)) {
 				removed = list.removeEqual(c, from, index, &sought, zeroMeansAll(limit), untag)
 			})
-			weighSearch(c, &sought)
+			weighSearch(c, item, &sought)
 			c.Weigh(removed * command.ListedSteps)
 		}
 	}

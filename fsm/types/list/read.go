@@ -105,11 +105,11 @@ func (q positionQuery) matches(c *command.Call, item *keyspace.Item) iter.Seq[in
 			return
 		}
 		seen, sought := 0, deque.Sought{Value: q.value}
-		defer weighSearch(c, &sought)
-		for index, value := range Of(item).Walk(q.from, 0, zeroMeansAll(q.maxLength)) {
-			if c.Estimate(1); !sought.Equals(value) {
-				continue
-			}
+		defer func() {
+			c.Estimate(sought.Passed)
+			weighSearch(c, item, &sought)
+		}()
+		for index := range Of(item).Matches(q.from, zeroMeansAll(q.maxLength), &sought) {
 			if seen++; seen >= q.rank && (!yield(index) || seen-q.rank+1 == q.count) {
 				return
 			}

@@ -134,16 +134,6 @@ func (d *Deque) Walk(from End, skip, count int) iter.Seq2[int, []byte] {
 	}
 }
 
-// Find returns the index of the element nearest to an end that is sought.
-func (d *Deque) Find(from End, sought *Sought) (index int, found bool) {
-	for index, candidate := range d.Walk(from, 0, d.length) {
-		if sought.Equals(candidate) {
-			return index, true
-		}
-	}
-	return 0, false
-}
-
 // FindTag returns the index of an element with a tag. It works inwards from
 // both ends, where the oldest and newest are, and reads no values.
 func (d *Deque) FindTag(tag uint64) (index int, found bool) {

@@ -84,16 +84,13 @@ func (d *Deque) RemoveEqual(from End, index int, sought *Sought, limit int, unta
 	last, step := first, from.step()
 	slots, places, origin := make([]int, 0, 16), make([]place, 0, 4), d.chunk(0).position
 	for i := first; i >= 0 && i < d.chunks.len() && removed < limit; i += step {
-		if d.chunk(i).sealed != nil {
-			d.readAhead(from, i+step)
-		}
-		c := d.chunk(i).reader()
+		c := d.searched(from, i, sought)
 		if i != first {
 			start = from.Index(0, c.len())
 		}
 		slots = slots[:0]
 		for slot := start; slot >= 0 && slot < c.len() && removed < limit; slot += step {
-			if sought.Equals(c.read(slot)) {
+			if sought.isAt(&c, slot) {
 				slots, removed = append(slots, slot), removed+1
 				tag := c.tag(slot)
 				if tag != 0 {
