@@ -5,11 +5,13 @@ type Activity struct {
 	// Hits and Misses are the keys that reads found, and did not find.
 	Hits, Misses int64
 	ExpiredKeys  int64
+	// Refusals rises whenever maxmemory, maxdisk or a max-length refuses a write.
+	Refusals int64
 }
 
 // TakeActivity returns the counts since it was last called.
 func (m *Machine) TakeActivity() Activity {
-	taken := Activity{m.env.Hits, m.env.Misses, m.keys.Expired}
-	m.env.Hits, m.env.Misses, m.keys.Expired = 0, 0, 0
+	taken := Activity{m.env.Hits, m.env.Misses, m.keys.Expired, m.env.Refusals}
+	m.env.Hits, m.env.Misses, m.keys.Expired, m.env.Refusals = 0, 0, 0, 0
 	return taken
 }

@@ -82,6 +82,7 @@ func (m *Machine) runTransaction(c *command.Call, op entry.Op) {
 	m.watches.Drop(c.Client)
 	switch growth := m.growth(op.Commands); {
 	case growth > 0 && !m.quota.HasRoom(growth):
+		c.NoteRefusal(quota.ErrOutOfMemory)
 		c.Out.Error(errAborted + quota.ErrOutOfMemory)
 	case !unchanged:
 		c.Out.NullArray()
@@ -134,6 +135,7 @@ func (m *Machine) closeTrial(c *command.Call, start reply.Mark) {
 		return
 	}
 	m.trial.Undo()
+	c.NoteRefusal(c.LimitMet)
 	m.keys.Settle()
 	if c.Out.Rewind(start); c.Mode == command.InTransaction {
 		c.Out.Error(errAborted + c.LimitMet)

@@ -17,6 +17,7 @@ import (
 	"raftlist/fsm/entry"
 	"raftlist/node/refusal"
 	"raftlist/node/store"
+	"raftlist/transport/web"
 )
 
 // Config is how to run a node.
@@ -33,8 +34,10 @@ type Config struct {
 	ClusterListen string
 	// ClusterAdvertise is the address at which those reach the node, if that is not ClusterListen.
 	ClusterAdvertise string
-	// HTTP is the address for health checks, metrics and the status page. Empty is none.
+	// HTTP is the address for health checks, metrics and the console. Empty is none.
 	HTTP string
+	// Console is what the console offers.
+	Console web.Access
 	// Password, if set, is required of clients.
 	Password string
 	// TLS, if set, is required of clients and browsers.

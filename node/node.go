@@ -43,7 +43,7 @@ func Run(stop context.Context, config Config) error {
 		return err
 	}
 	n := assemble(life, config, dir, profile, fail)
-	stopWeb, err := serveWeb(config, n.admin.Monitor(n.server), fail)
+	stopWeb, err := n.serveWeb(life, config, fail)
 	if err != nil {
 		return err
 	}

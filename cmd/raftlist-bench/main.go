@@ -17,6 +17,7 @@ type commands struct {
 	Types    typesCommand    `cmd:"" help:"Measure how the cost of hashes, sets, sorted sets, streams, databases, BITFIELD and EVALSHA grows with their size."`
 	Goals    goalsCommand    `cmd:"" help:"Measure the main speed and memory figures, each against a baseline."`
 	Sweep    sweepCommand    `cmd:"" help:"Vary one thing at a time in short measurements beside Redis."`
+	Console  consoleCommand  `cmd:"" help:"Measure what an open web console costs a loaded cluster with very many queues."`
 	Backlog  backlog.Command `cmd:"" help:"Fill a backlog larger than memory; measure its memory, disk, speed, restart, catch-up and backup."`
 	Targets  targets.Command `cmd:"" help:"Measure with distance, slow syncs, idle workers, frameworks and scripts, beside Redis and NATS."`
 }

@@ -17,9 +17,10 @@ const (
 )
 
 type devCommand struct {
-	Nodes int    `default:"3" help:"Number of nodes."`
-	Port  int    `default:"6379" help:"Client port of the first node; the others follow it. Peer ports are 1000 higher, ports for cluster-mode clients 1500, and status pages 2000."`
-	Data  string `placeholder:"DIR" help:"Folder to keep data and logs in (default: a temporary one, removed at exit)."`
+	Nodes   int    `default:"3" help:"Number of nodes."`
+	Port    int    `default:"6379" help:"Client port of the first node; the others follow it. Peer ports are 1000 higher, ports for cluster-mode clients 1500, and consoles 2000."`
+	Data    string `placeholder:"DIR" help:"Folder to keep data and logs in (default: a temporary one, removed at exit)."`
+	Console string `placeholder:"ACCESS" enum:"full,read-only,no-payloads" default:"full" help:"What the consoles offer: full, read-only or no-payloads (default: ${default})."`
 }
 
 func (c *devCommand) Validate() error {
@@ -50,6 +51,7 @@ func (c *devCommand) Run(ctx context.Context) error {
 	noClusterPorts := localcluster.CheckClusterPorts(c.Port, c.Nodes)
 	cluster, err := localcluster.Start(localcluster.Config{
 		Binary: binary, Dir: dir, Nodes: c.Nodes, Port: c.Port, ClusterPorts: noClusterPorts == nil,
+		Env: []string{"RAFTLIST_CONSOLE=" + c.Console},
 		OnExit: func(exit localcluster.Exit) {
 			select {
 			case exits <- exit:

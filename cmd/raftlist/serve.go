@@ -13,6 +13,7 @@ import (
 	"raftlist/node"
 	"raftlist/node/refusal"
 	"raftlist/node/store"
+	"raftlist/transport/web"
 )
 
 type serveCommand struct {
@@ -23,7 +24,8 @@ type serveCommand struct {
 	Advertise        commandline.Address   `placeholder:"HOST:PORT" help:"Address at which clients reach this node, as told to Sentinel clients (default: --listen, with the host of --peer-advertise in place of a wildcard)."`
 	ClusterListen    optionalAddress       `placeholder:"HOST:PORT" default:"off" help:"Address for cluster-mode clients, or off (default: ${default})."`
 	ClusterAdvertise commandline.Address   `placeholder:"HOST:PORT" help:"Address at which cluster-mode clients reach this node (default: --cluster-listen, with the host of --advertise in place of a wildcard)."`
-	HTTP             optionalAddress       `name:"http" placeholder:"HOST:PORT" default:"127.0.0.1:8379" help:"Address for health checks, metrics and the status page, or off (default: ${default})."`
+	HTTP             optionalAddress       `name:"http" placeholder:"HOST:PORT" default:"127.0.0.1:8379" help:"Address for health checks, metrics and the console, or off (default: ${default})."`
+	Console          web.Access            `placeholder:"ACCESS" enum:"full,read-only,no-payloads" default:"full" help:"What the console offers: full, read-only, or no-payloads, which is read-only and shows just names and counts (default: ${default})."`
 	PeerListen       commandline.Address   `placeholder:"HOST:PORT" default:"127.0.0.1:7379" help:"Address for other nodes (default: ${default})."`
 	PeerAdvertise    commandline.Address   `placeholder:"HOST:PORT" help:"Address at which other nodes reach this one, as written in --peers (default: --peer-listen)."`
 	Peers            []commandline.Address `placeholder:"HOST:PORT" help:"Peer addresses of all nodes, this one included; the same on every node (default: a single node)."`
@@ -82,6 +84,7 @@ func (c *serveCommand) config() (config node.Config, err error) {
 		ClusterListen:    string(c.ClusterListen.address),
 		ClusterAdvertise: string(c.ClusterAdvertise),
 		HTTP:             string(c.HTTP.address),
+		Console:          c.Console,
 		PeerListen:       string(c.PeerListen),
 		PeerAdvertise:    string(c.PeerAdvertise),
 		Peers:            commandline.Strings(c.Peers),

@@ -47,6 +47,8 @@ type Env struct {
 	Cluster uint64
 	// Hits and Misses count the lookups of commands that only read. They are no part of the state, and their reader resets them.
 	Hits, Misses int64
+	// Refusals rises whenever a limit refuses growth, and is reset in the same way.
+	Refusals int64
 
 	// localSeed is not part of the state.
 	localSeed rand.PCG

@@ -122,8 +122,16 @@ func (c *Call) ReplyFull() bool { return c.Out.Size() > c.ReplyLimit }
 
 // MeetLimit answers with the error for a limit that Redis does not have, or would not apply here. That ends a trial.
 func (c *Call) MeetLimit(text string) {
+	c.NoteRefusal(text)
 	if c.Out.Error(text); c.OnTrial() {
 		c.LimitMet = text
+	}
+}
+
+// NoteRefusal counts an error if it says that there is no room for more data.
+func (c *Call) NoteRefusal(text string) {
+	if text == quota.ErrOutOfMemory || text == quota.ErrOutOfDisk || text == c.Refused {
+		c.env.Refusals++
 	}
 }
 

@@ -91,14 +91,21 @@ func (m *monitor) backlog(log *hraft.Instance) string {
 
 // Overview implements web.Node.
 func (m *monitor) Overview(ctx context.Context) web.Overview {
+	m.survey()
+	o := m.Cluster(ctx)
+	o.Queues, o.Streams = m.queues, m.streams
+	return o
+}
+
+// Cluster implements web.Node.
+func (m *monitor) Cluster(ctx context.Context) web.Overview {
 	c := &m.admin.config
 	o := web.Overview{Name: c.Profile.Name, Version: c.Release, ClusterVersion: c.Dir.Version(), SupportedVersion: entry.Newest}
 	for _, member := range m.admin.members(ctx) {
 		o.Members = append(o.Members, web.Member{Name: member.Name, Address: member.ClientAddress, PeerAddress: member.PeerAddress,
-			Role: member.Role, Up: member.Reachable, Lag: member.Lag, Supports: member.Supports})
+			Role: member.Role, Up: member.Reachable, Voter: member.Voter, Lag: member.Lag, Supports: member.Supports})
 	}
-	m.survey()
-	o.Queues, o.Streams, o.UnixMilli = m.queues, m.streams, c.Replica.WallClock().UnixMilli()
+	o.UnixMilli = c.Replica.WallClock().UnixMilli()
 	o.Obstacles, o.SnapshotIndex = m.Obstacles(), c.Dir.SnapshotIndex()
 	o.Blocks = c.Dir.Blocks().Usage()
 	o.Clients, o.BlockedClients = m.clients.Clients()

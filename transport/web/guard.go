@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"crypto/subtle"
 	"net/http"
@@ -9,6 +10,31 @@ import (
 	"slices"
 	"strings"
 )
+
+// Access is what the console offers. The zero value is FullAccess.
+type Access string
+
+// The levels of access.
+const (
+	FullAccess Access = "full"
+	ReadOnly   Access = "read-only"
+	NoPayloads Access = "no-payloads"
+)
+
+// accessOf is what a request that passed the guard may do. Without a password, being on loopback is all that protects
+// a node. So a request that shows signs of a proxy gets only names and counts.
+func accessOf(r *http.Request, config Config) Access {
+	has := func(header string) bool { return r.Header.Get(header) != "" }
+	namesOtherHost := func(header string) bool {
+		page, err := url.Parse(r.Header.Get(header))
+		return has(header) && (err != nil || !strings.EqualFold(page.Host, r.Host))
+	}
+	if config.Password == "" && (slices.ContainsFunc([]string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-Ip", "Via"}, has) ||
+		namesOtherHost("Origin") || namesOtherHost("Referer")) {
+		return NoPayloads
+	}
+	return cmp.Or(config.Access, FullAccess)
+}
 
 // guard returns a wrapper for the handlers that show more than health.
 func guard(config Config) func(http.HandlerFunc) http.HandlerFunc {

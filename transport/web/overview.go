@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// MaxQueues bounds the deepest queues on the page and in the metrics, and again the failing ones.
+	// MaxQueues bounds the deepest queues in the metrics, and again the failing ones.
 	MaxQueues = 100
 	// MaxStreams bounds the streams in the metrics, and MaxGroups all their groups.
 	MaxStreams = 100
@@ -51,7 +51,7 @@ type Overview struct {
 // Member is one member of the cluster. Lag is in entries. It and Supports, the newest version, are known only if the member is up.
 type Member struct {
 	Name, Address, PeerAddress, Role string
-	Up                               bool
+	Up, Voter                        bool
 	Lag                              uint64
 	Supports                         entry.Version
 }
@@ -90,7 +90,7 @@ func printable(raw string) string {
 }
 
 type recentOverview struct {
-	node Node
+	take func(context.Context) Overview
 
 	mu       sync.Mutex
 	overview Overview
@@ -103,7 +103,7 @@ func (r *recentOverview) get() Overview {
 	if time.Since(r.taken) > overviewLife {
 		ctx, cancel := context.WithTimeout(context.Background(), overviewTimeout)
 		defer cancel()
-		r.overview = r.node.Overview(ctx)
+		r.overview = r.take(ctx)
 		r.taken = time.Now()
 	}
 	return r.overview

@@ -1,10 +1,9 @@
-// Package web serves health checks, metrics and the status page over HTTP. It changes nothing.
+// Package web serves health checks, metrics and the console over HTTP.
 package web
 
 import (
 	"context"
 	"embed"
-	"encoding/json"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -20,6 +19,8 @@ import (
 type Node interface {
 	// Obstacles says what keeps the node from serving clients. It asks no other node.
 	Obstacles() []string
+	// Cluster is an Overview without queues and streams.
+	Cluster(context.Context) Overview
 	// Overview is never called twice at once.
 	Overview(context.Context) Overview
 }
@@ -30,6 +31,8 @@ type Config struct {
 	Password string
 	// Addresses are the node's own, as HOST:PORT. Without a password, no other host name may be used to reach it.
 	Addresses []string
+	Console   Console
+	Access    Access
 	// Timings are the metrics that the node collects as it goes.
 	Timings *Timings
 	Logger  *slog.Logger
@@ -43,7 +46,7 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 
 // NewServer returns a server that is yet to be given a listener.
 func NewServer(node Node, config Config) *http.Server {
-	recent := &recentOverview{node: node}
+	recent := &recentOverview{take: node.Overview}
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), overviewCollector{recent})
 	registry.MustRegister(config.Timings.collectors()...)
@@ -52,17 +55,15 @@ func NewServer(node Node, config Config) *http.Server {
 	mux.HandleFunc("GET /livez", func(w http.ResponseWriter, _ *http.Request) { writeHealth(w, nil) })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) { writeHealth(w, node.Obstacles()) })
 	mux.Handle("GET /metrics", private(promhttp.HandlerFor(registry, promhttp.HandlerOpts{}).ServeHTTP))
-	mux.Handle("GET /overview.json", private(func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(recent.get()) // It fails only if the client is gone.
-	}))
-	for path, file := range map[string]string{"{$}": "status.html", "status.js": "status.js", "status.css": "status.css", "icon.svg": "icon.svg"} {
-		mux.Handle("GET /"+path, private(func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, page, "page/"+file) }))
-	}
+	mux.Handle("GET /overview.json", private(func(w http.ResponseWriter, _ *http.Request) { answer(w, recent.get(), nil) }))
+	mux.Handle("GET /{$}", private(func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, page, "page/console.html") }))
+	mux.Handle("GET /page/{file}", private(http.FileServerFS(page).ServeHTTP))
+	routeConsole(mux, node, config)
 	return &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Content-Security-Policy", contentPolicy)
 			w.Header().Set("X-Content-Type-Options", "nosniff")
+			w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
 			w.Header().Set("Cache-Control", "no-store")
 			mux.ServeHTTP(w, r)
 		}),

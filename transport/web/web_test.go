@@ -17,6 +17,8 @@ type nodeWithKeys []string
 
 func (nodeWithKeys) Obstacles() []string { return nil }
 
+func (nodeWithKeys) Cluster(context.Context) (o Overview) { return o }
+
 func (keys nodeWithKeys) Overview(context.Context) (o Overview) {
 	for _, key := range keys {
 		o.Queues = append(o.Queues, NewQueue(queue.Stats{Name: key}))

@@ -60,9 +60,12 @@ func TestAMixedClusterSaysWhoIsStillToUpgrade(t *testing.T) {
 	}
 	start(t, raftlist(t, "status", "--addr", first.Addr)).expectExit(0, "at version 1. Still to upgrade, or to bring back: node3.")
 	start(t, raftlist(t, "status", "--addr", third.Addr)).expectExit(0, "at version 1. node3 is still to upgrade")
-	if page := browser.Render(t, urlOf(first, "/"), "--virtual-time-budget=3000"); !strings.Contains(page, "still to upgrade, or to bring back: node3") {
-		t.Errorf("the page does not name node3:\n%s", page)
-	}
+	expectLine(t, conn, "1", "RPUSH jobs from-version-1")
+	page := browser.Open(t, urlOf(first, "/#/"))
+	page.Wait("#health", "still to upgrade, or to bring back: node3")
+	page.Click("#queues a", "jobs")
+	page.Wait("#screen", "need cluster version 2", "from-version-1")
+	page.Expect(`document.querySelectorAll("#screen button:not(.link)").length`, "0")
 }
 
 func TestTheVersionRisesOnlyWhenEveryMemberSupportsItNow(t *testing.T) {

@@ -9,33 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-
-	"raftlist/cmd/internal/browser"
 )
-
-func TestTheStatusPageShowsKeyNamesAsText(t *testing.T) {
-	cluster := startCluster(t, 3)
-	leader, followers := roles(t, cluster)
-	conn := dial(t, leader.Addr)
-	for _, key := range []string{"<script>alert(1)</script>", "<img src=x onerror=alert(1)>", "bin\xff\x00", strings.Repeat("long", 1000)} {
-		expect(t, conn, "2", "RPUSH", key, "a", "b")
-	}
-	followers[0].Kill()
-	output := browser.Render(t, urlOf(leader, "/"), "--virtual-time-budget=3000")
-	// The console is where a browser complains of a script's error or a breach of the content policy.
-	for text, want := range map[string]bool{
-		">&lt;script&gt;alert(1)&lt;/script&gt;</code>": true, ">&lt;img src=x onerror=alert(1)&gt;</code>": true,
-		`>bin\xff\x00</code>`: true, `long\…`: true, ">leader<": true, ">unreachable<": true, ">ready<": true,
-		`class="line" d="M`: true, "NaN": false, ">undefined<": false, `<img src="x"`: false, ":CONSOLE": false,
-	} {
-		if strings.Contains(output, text) != want {
-			t.Errorf("contains %q is not %v", text, want)
-		}
-	}
-	if t.Failed() {
-		t.Log(output)
-	}
-}
 
 func promtool(t *testing.T, input string, args ...string) {
 	t.Helper()

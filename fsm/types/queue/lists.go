@@ -31,6 +31,7 @@ func (f *flow) roomUnder(most int64, key keyspace.Key, length int) int64 {
 
 func refuseFull(c *command.Call, most int64) {
 	c.Refused = "QUEUEFULL the list would pass its max-length of " + strconv.FormatInt(most, 10)
+	c.NoteRefusal(c.Refused)
 	c.Out.Error(c.Refused)
 }
 

@@ -1,0 +1,160 @@
+package console
+
+import (
+	"cmp"
+	"context"
+	"encoding/json/jsontext"
+	"errors"
+	"strconv"
+	"strings"
+
+	"raftlist/fsm/entry"
+	"raftlist/fsm/keyspace"
+	"raftlist/fsm/reply"
+	"raftlist/fsm/types/stream"
+	"raftlist/transport/web/api"
+)
+
+// ask runs a command that only reads, and returns the items of its reply in order.
+func (v view) ask(db int, args ...string) (items []reply.Item, err error) {
+	var out reply.Writer
+	if done, _ := v.machine.ReadLocally(opOf(db, args), v.now, &out); done == 0 {
+		return nil, api.ErrNoSuchOp
+	}
+	return itemsOf(out.Bytes())
+}
+
+func opOf(db int, args []string) entry.Ops {
+	command := entry.Command{DB: db}
+	for _, arg := range args {
+		command.Args = append(command.Args, []byte(arg))
+	}
+	return entry.Ops(nil).Append(entry.Op{Commands: []entry.Command{command}})
+}
+
+// itemsOf leaves out the starts of arrays, and turns an error reply into an error.
+func itemsOf(rendered []byte) (items []reply.Item, err error) {
+	for len(rendered) > 0 {
+		var item reply.Item
+		switch item, rendered = reply.Next(rendered); item.Kind {
+		case '-':
+			return nil, errors.New(api.Readable(string(item.Text), ""))
+		case '*':
+		default:
+			items = append(items, item)
+		}
+	}
+	return items, nil
+}
+
+// streamEntry is an entry as it was read. It has no fields if it was deleted while pending.
+type streamEntry struct {
+	api.Job
+	fields []reply.Item
+}
+
+// entries reads one entry at a time, since any of them may be huge.
+func (c *Console) entries(ctx context.Context, place api.Place) (api.Jobs, error) {
+	jobs := api.Jobs{Jobs: []api.Job{}}
+	for bytes := 0; ; {
+		var next *streamEntry
+		var refusal error
+		jobs.Heavy = bytes > heavyBytes
+		if err := c.look(ctx, func(v view) { next, refusal = v.nextEntry(place) }); err != nil || next == nil {
+			return jobs, cmp.Or(err, refusal)
+		}
+		if jobs.More = jobs.Heavy || len(jobs.Jobs) == pageJobs; jobs.More {
+			return jobs, nil
+		}
+		if len(next.fields) > 0 {
+			content := contentOf(next.fields)
+			next.Payload, bytes = api.PayloadOf(content, len(content)), bytes+len(content)
+		}
+		jobs.Jobs, place.After = append(jobs.Jobs, next.Job), next.ID
+	}
+}
+
+// nextEntry returns nil at the end.
+func (v view) nextEntry(place api.Place) (*streamEntry, error) {
+	key, past := place.Key, "("+place.After
+	if !isStream(v.item(key)) {
+		return nil, nil
+	}
+	switch place.State {
+	case api.Entries:
+		if place.After == "" {
+			past = "+"
+		}
+		return v.firstEntry("xrevrange", key, past, "-")
+	case api.Unread:
+		last, found := stream.LastDelivered(v.item(key), place.Group)
+		if !found {
+			return nil, nil
+		}
+		return v.firstEntry("xrange", key, "("+cmp.Or(place.After, last), "+")
+	case api.Pending:
+		return v.firstPending(key, place.Group, "("+cmp.Or(place.After, "0"))
+	}
+	return nil, api.ErrNoSuchOp
+}
+
+func (v view) firstEntry(command string, key keyspace.Key, from, to string) (*streamEntry, error) {
+	items, err := v.ask(key.DB, command, key.Name, from, to, "count", "1")
+	if len(items) == 0 {
+		return nil, err
+	}
+	e := &streamEntry{api.Job{ID: string(items[0].Text)}, items[1:]}
+	// An id is a time unless its producer chose it.
+	const firstLikelyMillis = 1e12
+	millis, _, _ := strings.Cut(e.ID, "-")
+	if added, err := strconv.ParseInt(millis, 10, 64); err == nil && firstLikelyMillis < added && added <= v.now.Wall {
+		e.AgeMillis = new(v.now.Wall - added)
+	}
+	return e, nil
+}
+
+func (v view) firstPending(key keyspace.Key, group, from string) (*streamEntry, error) {
+	items, err := v.ask(key.DB, "xpending", key.Name, group, from, "+", "1")
+	if len(items) == 0 {
+		return nil, err
+	}
+	id, consumer, idle, deliveries := string(items[0].Text), string(items[1].Text), items[2].Number, items[3].Number
+	pending := &streamEntry{Job: api.Job{ID: id, Consumer: api.Short(consumer), AgeMillis: &idle, Deliveries: deliveries}}
+	stored, err := v.firstEntry("xrange", key, id, id)
+	if stored != nil {
+		pending.fields = stored.fields
+	}
+	return pending, err
+}
+
+// contentOf writes an entry's fields as a JSON object. A value that is itself an object or an array
+// is nested as it is. If any field is not UTF-8, they are all given as they are, a line each.
+func contentOf(fields []reply.Item) []byte {
+	content := []byte{'{'}
+	for i, field := range fields {
+		var err error
+		if value := jsontext.Value(field.Text); i%2 == 1 && (value.Kind() == '{' || value.Kind() == '[') && value.IsValid() {
+			content = append(content, value...)
+		} else if content, err = jsontext.AppendQuote(content, field.Text); err != nil {
+			return linesOf(fields)
+		}
+		content = append(content, ":,"[i%2])
+	}
+	return append(content[:len(content)-1], '}')
+}
+
+func linesOf(fields []reply.Item) (lines []byte) {
+	for _, field := range fields {
+		lines = append(append(lines, field.Text...), '\n')
+	}
+	return lines
+}
+
+func (c *Console) entryPayload(ctx context.Context, key keyspace.Key, id string) ([]byte, error) {
+	var found *streamEntry
+	var refusal error
+	if err := c.look(ctx, func(v view) { found, refusal = v.firstEntry("xrange", key, id, id) }); found == nil {
+		return nil, cmp.Or(err, refusal, api.ErrGone)
+	}
+	return contentOf(found.fields), nil
+}
