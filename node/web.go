@@ -30,7 +30,8 @@ func (n *parts) serveWeb(life context.Context, config Config, fatal func(error))
 		scheme, listener = "https", tls.NewListener(listener, config.TLS)
 	}
 	monitor := n.admin.Monitor(n.server)
-	queues := console.Start(life, console.Config{Self: n.dir.Identity().Node, Boot: n.dir.Boot(), Replica: n.replica, Open: n.Open,
+	queues := console.Start(life, console.Config{Self: n.dir.Identity().Node, Boot: n.dir.Boot(), Replica: n.replica,
+		Open:  func(conn uint64) console.Session { return n.outbox.Open(conn) },
 		Ready: func() bool { return len(monitor.Obstacles()) == 0 }})
 	server := web.NewServer(monitor, web.Config{Password: config.Password, Console: queues, Access: config.Console, Timings: timings,
 		Addresses: []string{config.HTTP, config.Advertise, config.PeerAdvertise}, Logger: config.Logger})

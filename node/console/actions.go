@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"raftlist/fsm/entry"
 	"raftlist/fsm/reply"
 	"raftlist/transport/resp/session"
 	"raftlist/transport/web/api"
@@ -15,6 +16,8 @@ const (
 	firstConn = math.MaxInt64 / 2
 	// An action on all dead letters stops after this long, so that it is answered before the request times out.
 	actionTime = 20 * time.Second
+
+	catchUpTime, catchUpPause = 3 * time.Second, 5 * time.Millisecond
 )
 
 // A verb is a command on a queue. One takes a job's handle, or a cursor that it returns with its count, or nothing more.
@@ -35,10 +38,20 @@ var verbs = map[string]verb{
 	"delete-all": {command: "q.discardall", hasCursor: true},
 }
 
+// Session is a way through the log. See outbox.Session for CaughtUp.
+type Session interface {
+	Submit(entry.Ops)
+	Results() <-chan session.Result
+	CaughtUp(applied entry.BatchID) bool
+	Close()
+}
+
 // actor sends actions through the log, as a client would.
 type actor struct {
-	open  func(conn uint64) session.Session
-	conns atomic.Uint64
+	open func(conn uint64) Session
+	// applied is this node's last batch in its own copy.
+	applied func() entry.BatchID
+	conns   atomic.Uint64
 }
 
 func (a *actor) act(action api.Action) api.Outcome {
@@ -48,6 +61,7 @@ func (a *actor) act(action api.Action) api.Outcome {
 	}
 	opened := a.open(firstConn + a.conns.Add(1))
 	defer opened.Close()
+	defer a.catchUp(opened)
 	args := []string{v.command, action.Key.Name}
 	switch {
 	case v.takesJob:
@@ -69,8 +83,15 @@ func (a *actor) act(action api.Action) api.Outcome {
 	return api.Outcome{Ending: api.NotRun, Count: changed, Reason: "there are too many for one go; do it again"}
 }
 
+// catchUp lets the page's next request see what an action did. A follower can have the outcome before it applies the entry.
+func (a *actor) catchUp(s Session) {
+	for began := time.Now(); !s.CaughtUp(a.applied()) && time.Since(began) < catchUpTime; {
+		time.Sleep(catchUpPause)
+	}
+}
+
 // run never repeats a command that may have run.
-func run(s session.Session, db int, args []string) ([]reply.Item, api.Outcome) {
+func run(s Session, db int, args []string) ([]reply.Item, api.Outcome) {
 	var result session.Result
 	for ops := opOf(db, args); result.Done == 0; {
 		s.Submit(ops)

@@ -16,7 +16,6 @@ import (
 	"raftlist/fsm/types/queue"
 	"raftlist/node/replica"
 	"raftlist/transport/pause"
-	"raftlist/transport/resp/session"
 	"raftlist/transport/web/api"
 )
 
@@ -42,10 +41,12 @@ type Config struct {
 	Self, Boot uint64
 	Replica    Replica
 	// Open starts a session, as for a client's connection.
-	Open func(conn uint64) session.Session
+	Open func(conn uint64) Session
 	// Ready reports whether the node is in touch with its cluster, and keeps up.
 	Ready func() bool
 }
+
+func (c Config) applied() entry.BatchID { return c.Replica.Summary().Member(c.Self).Last }
 
 // Console implements web.Console.
 type Console struct {
@@ -60,7 +61,7 @@ type Console struct {
 
 // Start returns a console that follows the queues until ctx ends.
 func Start(ctx context.Context, config Config) *Console {
-	c := &Console{config: config, started: time.Now(), actor: actor{open: config.Open}}
+	c := &Console{config: config, started: time.Now(), actor: actor{open: config.Open, applied: config.applied}}
 	c.surveyor = newSurveyor(c.takeCensus)
 	go c.surveyor.run(ctx)
 	go c.follow(ctx)
@@ -72,9 +73,7 @@ func (c *Console) now() int64 { return c.started.UnixMilli() + time.Since(c.star
 
 // caughtUp reports whether the node has applied all that happened before it started.
 // Until then, its copy may be empty however much the cluster stores.
-func (c *Console) caughtUp() bool {
-	return c.config.Replica.Summary().Member(c.config.Self).Last.Boot == c.config.Boot
-}
+func (c *Console) caughtUp() bool { return c.config.applied().Boot == c.config.Boot }
 
 // view is the state at one moment. It is valid only within look.
 type view struct {

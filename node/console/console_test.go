@@ -138,7 +138,8 @@ func TestTheSurveyorKeepsToItsShareOfTheTime(t *testing.T) {
 
 // scripted is a session whose results are given.
 type scripted struct {
-	session.Session
+	// applied counts the polls of the node's copy, which has the action from the third on.
+	applied uint64
 	results chan session.Result
 	sent    []string
 }
@@ -147,16 +148,20 @@ func (s *scripted) Submit(ops entry.Ops) {
 	op, _ := new(entry.OpReader).Next(ops)
 	s.sent = append(s.sent, string(op.Commands[0].Args[2]))
 }
-func (s *scripted) Results() <-chan session.Result { return s.results }
-func (s *scripted) Close()                         {}
+func (s *scripted) Results() <-chan session.Result      { return s.results }
+func (s *scripted) CaughtUp(applied entry.BatchID) bool { return applied.Seq >= 3 }
+func (s *scripted) Close()                              {}
 
 func TestAnActionStopsAtAnUnknownOutcome(t *testing.T) {
 	s := &scripted{results: make(chan session.Result, 3)}
 	s.results <- session.Result{} // Other clients had the turn.
 	s.results <- session.Result{Done: 1, Replies: []byte("*2\r\n$4\r\nnext\r\n:1000\r\n")}
 	s.results <- session.Result{Ending: session.Uncertain}
-	a := actor{open: func(uint64) session.Session { return s }}
-	if got := a.act(api.Action{Verb: "retry-all"}); got.Ending != api.Unknown || got.Count != 1000 || strings.Join(s.sent, " ") != "0 0 next" {
+	a := actor{open: func(uint64) Session { return s }, applied: func() entry.BatchID {
+		s.applied++
+		return entry.BatchID{Seq: s.applied}
+	}}
+	if got := a.act(api.Action{Verb: "retry-all"}); got.Ending != api.Unknown || got.Count != 1000 || strings.Join(s.sent, " ") != "0 0 next" || s.applied != 3 {
 		t.Errorf("got %+v after sending %q", got, s.sent)
 	}
 }

@@ -14,7 +14,7 @@ import (
 
 const (
 	// A name of more than headRunes+tailRunes loses its middle, since names that differ mostly do so at an end.
-	headRunes, tailRunes = 72, 28
+	headRunes, tailRunes = 52, 23
 	// PreviewBytes of a payload are shown, or binaryPreviewBytes if it is not text.
 	PreviewBytes       = 32 << 10
 	binaryPreviewBytes = 1 << 10

@@ -27,7 +27,7 @@ export function historyView(queue, { params, status }) {
   const [seconds, , step] = spanOf(params), skew = queue.receivedAt - queue.Now;
   const samples = (queue.History ?? []).map((s) => ({ ...s, At: s.At + skew })), to = queue.receivedAt, start = to - 1000 * seconds;
   const first = samples[0]?.At ?? to, isShort = first > start + 2000 * step;
-  return h("section.card", { key: "history" },
+  return h("section.card.history",
     h("div.heading", h("h2", "History"), isShort && h("span.quiet", `${status.Name} has followed this queue since ${clock(first)}.`),
       h("nav.switch", { "aria-label": "Span of history" },
         spans.map(([span, label]) => h("a", { href: changed({ span }), "aria-current": span === seconds && "true" }, label)))),

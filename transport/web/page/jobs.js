@@ -15,7 +15,8 @@ const orders = {
 // tabsOf gives each state's label and its number of jobs.
 function tabsOf(queue, params) {
   if (queue.Role === "stream") {
-    const group = queue.Groups.find((g) => g.ID === params.group) ?? queue.Groups[0], whose = (label) => `${label}: ${group.Text}`;
+    const group = queue.Groups.find((g) => g.ID === params.group) ?? queue.Groups.toSorted((a, b) => b.Lag + b.Pending - a.Lag - a.Pending)[0];
+    const whose = (label) => `${label}: ${group.Text}`;
     return { group, tabs: { entries: ["Entries", queue.Length], ...(group && { unread: [whose("Unread"), group.Lag], pending: [whose("Pending"), group.Pending] }) } };
   }
   const tabs = { ready: ["Ready", queue.Ready], leased: ["Leased", queue.Leased], delayed: ["Delayed", queue.Delayed] };
@@ -85,7 +86,7 @@ function jobList(queue, page, context) {
 function footer(queue, page, total, { refresh }) {
   const { Jobs, More, place, isHeld, at } = page, offset = Number(place.offset ?? 0), to = (offset) => changed({ offset: offset || undefined });
   const pages = queue.Role === "stream"
-    ? [pageLink("First", place.after && changed({ after: undefined })), pageLink("Next", More && changed({ after: Jobs.at(-1).ID }))]
+    ? [pageLink("First", place.after && changed({ after: undefined })), pageLink("Next", More && changed({ group: place.group, after: Jobs.at(-1).ID }))]
     : [pageLink("First", offset > 0 && to(0)), pageLink("Previous", offset > 0 && to(Math.max(offset - pageJobs, 0))),
       pageLink("Next", More && to(offset + Jobs.length)), pageLink("Last", More && to(Math.max(total - pageJobs, offset + Jobs.length)))];
   return h("div.footer",
@@ -96,7 +97,7 @@ function footer(queue, page, total, { refresh }) {
 
 export function jobsView(queue, page, context) {
   const { tabs } = tabsOf(queue, context.params), { state } = page.place, total = state === "dead" ? queue.DeadLetters : tabs[state]?.[1] ?? 0;
-  const tab = ([name, [label, jobs]]) => h("a", { key: name, href: changed({ state: name, offset: undefined, after: undefined }), "aria-current": name === state && "true" },
+  const tab = ([name, [label, jobs]]) => h("a", { key: name, href: changed({ state: name, group: page.place.group, offset: undefined, after: undefined }), "aria-current": name === state && "true" },
     h("bdi", label), " ", h("b", jobs === null ? "?" : count(jobs)));
   const isPast = page.place.offset > 0 || page.place.after;
   return h("section.card", { key: "jobs", id: "job-card", tabindex: -1, "aria-label": "Jobs" },

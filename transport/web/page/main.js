@@ -22,7 +22,7 @@ function topView({ status }, screen) {
   return [
     h("a.brand", { href: "#/" }, h("img", { src: "page/icon.svg", alt: "", width: 20, height: 20 }), "raftlist"),
     h("nav", { "aria-label": "Screens" }, link("#/", "Queues", screen !== cluster), link("#/cluster", "Cluster", screen === cluster)),
-    status && h("span.quiet", `as seen by ${status.Name}`, status.Access !== "full" && " · read-only"),
+    status && h("span.quiet", h("span.seen", "as seen by "), status.Name, status.Access !== "full" && " · read-only"),
   ];
 }
 

@@ -5,7 +5,7 @@ for n = 1, 7 do
   redis.call('Q.NACK', 'webhooks', redis.call('Q.TAKE', 1, 'webhooks')[1][2], 'DEAD')
   redis.call('Q.PUSH', 'reports', '{"report":"weekly","team":' .. n .. '}', 'DELAY', n * 1700000)
 end
-for name, depth in pairs{ thumbnails = 9000, webhooks = 420, ['queue:billing'] = 1840, ['search-index'] = 310, ['邮件 "urgent" ✉'] = 12 } do
+for name, depth in pairs{ thumbnails = 9000, webhooks = 420, ['queue:billing'] = 1840, ['search-index'] = 310, ['büro "urgent" ✉'] = 12 } do
   for n = 1, depth do redis.call('RPUSH', name, '{"job":' .. n .. '}') end
 end
 redis.call('LPOP', 'queue:billing')

@@ -8,7 +8,7 @@ end
 flow('thumbnails', wave(120, 22), 110)
 flow('emails', wave(30, 9), 100)
 flow('queue:billing', tick % 3, 0)
-flow('邮件 "urgent" ✉', 1, 1)
+flow('büro "urgent" ✉', 1, 1)
 flow('webhooks', wave(10, 15), 0)
 for n, lease in ipairs(redis.call('Q.TAKE', 1, 'webhooks', 'COUNT', 9)) do
   if n > 1 or tick % 8 > 0 then redis.call('Q.ACK', 'webhooks', lease[2]) end
