@@ -57,6 +57,10 @@ func (job Job) Run(ctx context.Context) (*Report, error) {
 		return nil, err
 	}
 	err := im.run()
+	if refusal, ok := errors.AsType[respclient.ServerError](err); ok && strings.Contains(string(refusal), "OOM ") {
+		// The scratch key may have taken all the room. If this fails too, it expires.
+		_ = im.target.doLast("DEL", im.scratch)
+	}
 	if _, explained := errors.AsType[shortfall](err); err != nil && !explained {
 		err = fmt.Errorf("%w; no key is half copied, and running it again adds the rest", cmp.Or(context.Cause(ctx), err))
 	}

@@ -3,6 +3,7 @@ package importer
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"raftlist/cmd/internal/respclient"
@@ -27,6 +28,8 @@ type pipeline struct {
 	handlers []handler
 	// awaitedBytes is the size of the large replies that the unsent commands ask for.
 	awaitedBytes int
+	// unread counts the replies that were left when a handler failed.
+	unread int
 }
 
 // add queues a command. An error reply to it ends the import.
@@ -77,6 +80,13 @@ func (p *pipeline) do(command ...string) (reply respclient.Reply, err error) {
 	return reply, err
 }
 
+// doLast drops what is queued, and runs a command after a handler has failed.
+func (p *pipeline) doLast(command ...string) error {
+	p.unsent, p.handlers = nil, slices.Repeat([]handler{ignore}, p.unread)
+	_, err := p.do(command...)
+	return err
+}
+
 func (p *pipeline) flushIfFull() error {
 	if len(p.unsent)+p.awaitedBytes < pipelineBytes {
 		return nil
@@ -92,13 +102,14 @@ func (p *pipeline) flush() error {
 	if _, err := p.conn.Write(unsent); err != nil {
 		return fmt.Errorf("writing to %s: %w", p.name, err)
 	}
-	for _, handle := range handlers {
+	for i, handle := range handlers {
 		_ = p.conn.SetDeadline(time.Now().Add(silence))
 		reply, err := p.conn.Receive()
 		if err != nil && !errors.As(err, new(respclient.ServerError)) {
 			return fmt.Errorf("reading from %s: %w", p.name, err)
 		}
 		if err := handle(reply); err != nil {
+			p.unread = len(handlers) - i - 1
 			return err
 		}
 	}
