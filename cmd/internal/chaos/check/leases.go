@@ -19,6 +19,10 @@ type Attempt struct {
 func (a Attempt) mayHaveRun() bool { return a.Accepted || a.Ending == Unknown }
 func (a Attempt) declined() bool   { return a.Ending == OK && !a.Accepted }
 
+func anyAccepted(attempts []Attempt) bool {
+	return slices.ContainsFunc(attempts, func(a Attempt) bool { return a.Accepted })
+}
+
 // Delivery is a lease that a worker received, and the calls that it made with the receipt.
 type Delivery struct {
 	Number     int           // the server's count of the job's deliveries
@@ -26,22 +30,35 @@ type Delivery struct {
 	Lease      time.Duration // asked for by the take and by each extension
 	Tied       bool
 	Worked     bool
-	// A worker extends, and then makes at most one of the other two calls.
-	Extends, Nacks, Acks []Attempt
+	// A worker extends, and then makes at most one of the other calls. A burial is Q.NACK with DEAD.
+	Extends, Nacks, Acks, Burials []Attempt
 }
 
 // LeasedJob is what became of one job. All its pushes bear the same DEDUP id, and come one after another.
 type LeasedJob struct {
 	Pushes     []Attempt
 	Deliveries []Delivery
-	Left, Dead int // copies at the end: ready or leased, and in the dead-letter list
+	Left, Dead int           // copies at the end: ready or leased, and in the dead-letter list
+	Due        time.Duration // the earliest time that a push with DELAY or AT allows
+	Backoff    Backoff
 }
+
+// Backoff is the policies backoff and backoff-max. The zero value is none.
+type Backoff struct{ First, Most time.Duration }
+
+// shortest is the least that jitter leaves of the wait after a delivery.
+func (b Backoff) shortest(delivery int) time.Duration {
+	return min(b.First<<min(delivery-1, 20), b.Most*4/5)
+}
+
+// rounding allows for the server's times, which are whole milliseconds.
+const rounding = 2 * time.Millisecond
 
 // LeaseLedger is the record of one leased queue, by job.
 type LeaseLedger map[string]*LeasedJob
 
 // LeaseViolations has the violations of each property.
-type LeaseViolations struct{ Missing, Overlaps, AfterAck, Duplicates []string }
+type LeaseViolations struct{ Missing, Overlaps, AfterAck, Duplicates, Early []string }
 
 // Audit counts the jobs and judges each.
 func (l LeaseLedger) Audit() (tally Tally, found LeaseViolations) {
@@ -60,6 +77,7 @@ func (l LeaseLedger) Audit() (tally Tally, found LeaseViolations) {
 		report(&found.Missing, job.count(&tally))
 		report(&found.Overlaps, job.overlap())
 		report(&found.AfterAck, job.outlivedAck())
+		report(&found.Early, job.early())
 		report(&found.Duplicates, job.duplicate())
 	}
 	return tally, found
@@ -82,6 +100,7 @@ func (j LeasedJob) story() string {
 		tell(fmt.Sprint("take of delivery ", d.Number), Attempt{Start: d.Start, End: d.End, Accepted: true})
 		tell("extension", d.Extends...)
 		tell("giving back", d.Nacks...)
+		tell("burial", d.Burials...)
 		tell("acknowledgement", d.Acks...)
 	}
 	fmt.Fprintf(&story, "\n  copies at the end: %d in the queue, %d among its dead letters", j.Left, j.Dead)
@@ -121,19 +140,47 @@ func (j LeasedJob) count(tally *Tally) string {
 // starts a lease after the call is sent, and ends it before anyone can hear of that.
 // A tied lease is never sure: its node may be cut off without the worker knowing.
 func (d Delivery) surelyLive(at time.Duration) bool {
-	renewed := d.Start
+	return at < d.earliestEnd()
+}
+
+func (d Delivery) earliestEnd() time.Duration {
+	if d.Tied {
+		return d.Start
+	}
+	end := d.Start + d.Lease
 	for _, extend := range d.Extends {
 		if extend.Accepted {
-			renewed = max(renewed, extend.Start)
+			end = max(end, extend.Start+d.Lease)
 		}
 	}
-	givenBack := slices.ContainsFunc(d.Nacks, func(nack Attempt) bool { return nack.mayHaveRun() && nack.Start <= at })
-	return !d.Tied && !givenBack && at < renewed+d.Lease
+	for _, nack := range slices.Concat(d.Nacks, d.Burials) {
+		if nack.mayHaveRun() {
+			end = min(end, nack.Start)
+		}
+	}
+	return end
+}
+
+// early finds a delivery that did not wait for a delay or a backoff.
+func (j LeasedJob) early() string {
+	for i, d := range j.Deliveries {
+		if d.End+rounding < j.Due {
+			return fmt.Sprintf("was delivered before it was due, at %.3f s", j.Due.Seconds())
+		}
+		if i == 0 || j.Backoff.First == 0 {
+			continue
+		}
+		before := j.Deliveries[i-1]
+		if wait := j.Backoff.shortest(before.Number); d.End+rounding < before.earliestEnd()+wait {
+			return fmt.Sprintf("came back from delivery %d without a backoff of at least %d ms", before.Number, wait.Milliseconds())
+		}
+	}
+	return ""
 }
 
 func (j LeasedJob) overlap() string {
 	for i, earlier := range j.Deliveries {
-		calls := slices.Concat(earlier.Extends, earlier.Nacks, earlier.Acks)
+		calls := slices.Concat(earlier.Extends, earlier.Nacks, earlier.Acks, earlier.Burials)
 		for _, later := range j.Deliveries[i+1:] {
 			if earlier.surelyLive(later.End) {
 				return fmt.Sprintf("had delivery %d during the lease of delivery %d", later.Number, earlier.Number)
@@ -152,7 +199,9 @@ func (j LeasedJob) overlap() string {
 func (j LeasedJob) outlivedAck() string {
 	for i, d := range j.Deliveries {
 		switch {
-		case !slices.ContainsFunc(d.Acks, func(ack Attempt) bool { return ack.Accepted }):
+		case anyAccepted(d.Burials) && (i < len(j.Deliveries)-1 || j.Left > 0):
+			return fmt.Sprintf("came back although delivery %d was sent to the dead letters", d.Number)
+		case !anyAccepted(d.Acks):
 		case i < len(j.Deliveries)-1:
 			return fmt.Sprintf("came again although delivery %d was acknowledged", d.Number)
 		case j.Left+j.Dead > 0:

@@ -27,22 +27,26 @@ type Op struct {
 	// putBack, if set, returns an id that no client received.
 	putBack func(d data, id string)
 	// shows, if set, finds the ids that a read found left in the data.
-	shows  func(reply) []string
-	remedy *remedy
+	shows    func(reply) []string
+	followUp func(reply) []Op
 }
 
-// remedy is what a client sends after one particular error.
-type remedy struct {
-	failure string
-	op      Op
+// remedy is a follow-up to one particular error.
+func remedy(failure string, op Op) func(reply) []Op {
+	return func(r reply) []Op {
+		if r.String() != failure {
+			return nil
+		}
+		return []Op{op}
+	}
 }
 
 // FollowUp returns what a client sends next on getting this reply, such as EVAL after NOSCRIPT. As a rule that is nothing.
 func (o Op) FollowUp(r reply) []Op {
-	if o.remedy == nil || r.String() != o.remedy.failure {
+	if o.followUp == nil {
 		return nil
 	}
-	return []Op{o.remedy.op}
+	return o.followUp(r)
 }
 
 func (o Op) String() string {
@@ -73,6 +77,10 @@ func fits(right, got reply) bool {
 	switch right.Kind {
 	case anyInteger:
 		return got.Kind == respclient.Integer
+	case anyText:
+		return got.Kind == respclient.Bulk
+	case someFields:
+		return hasFields(right, got)
 	case respclient.Array:
 		return got.Kind == right.Kind && slices.EqualFunc(right.Items, got.Items, fits)
 	default:

@@ -42,7 +42,7 @@ func (p Promotion) Eval() Op {
 // EvalSHA is EVALSHA. A history is too short for its script to be evicted.
 func (p Promotion) EvalSHA() Op {
 	eval := p.Eval()
-	return Op{Commands: p.command("EVALSHA", fmt.Sprintf("%x", sha1.Sum([]byte(p.source())))), remedy: &remedy{noScript, eval}, apply: func(d data) reply {
+	return Op{Commands: p.command("EVALSHA", fmt.Sprintf("%x", sha1.Sum([]byte(p.source())))), followUp: remedy(noScript, eval), apply: func(d data) reply {
 		if !d.cached[p.Sorted] {
 			return failure(noScript)
 		}

@@ -148,7 +148,7 @@ func (s Stream) readGroup(consumer string, options ...string) Op {
 			return null()
 		})
 	}
-	op.remedy = &remedy{noGroup.String(), s.CreateGroup()}
+	op.followUp = remedy(noGroup.String(), s.CreateGroup())
 	return op
 }
 

@@ -22,16 +22,17 @@ type data struct {
 	members map[string]map[string]int
 	cached  map[string]bool // scripts
 	streams map[string]streamState
+	queues  map[string]queueState
 }
 
 func newData() data {
 	return data{lists: map[string][]string{}, counters: map[string]int{}, members: map[string]map[string]int{}, cached: map[string]bool{},
-		streams: map[string]streamState{}}
+		streams: map[string]streamState{}, queues: map[string]queueState{}}
 }
 
 func (d data) clone() data {
 	return data{lists: maps.Clone(d.lists), counters: maps.Clone(d.counters), members: maps.Clone(d.members), cached: maps.Clone(d.cached),
-		streams: maps.Clone(d.streams)}
+		streams: maps.Clone(d.streams), queues: maps.Clone(d.queues)}
 }
 
 func (d data) put(key, member string, value int) (added bool) {
@@ -51,6 +52,7 @@ func (d data) remove(key, member string) (removed bool) {
 }
 
 func (d data) push(key string, end End, id string) {
+	d.editQueue(key, func(s *queueState) { s.pushed++ })
 	if end == Left {
 		d.lists[key] = slices.Concat([]string{id}, d.lists[key])
 	} else {
@@ -61,13 +63,14 @@ func (d data) push(key string, end End, id string) {
 func (d data) pop(key string, end End) (id string, found bool) {
 	list := d.lists[key]
 	switch {
-	case len(list) == 0:
+	case len(list) == 0, d.queues[key].paused:
 		return "", false
 	case end == Left:
 		id, d.lists[key] = list[0], list[1:]
 	default:
 		id, d.lists[key] = list[len(list)-1], list[:len(list)-1]
 	}
+	d.editQueue(key, func(s *queueState) { s.popped++ })
 	if len(list) == 1 {
 		delete(d.lists, key)
 	}

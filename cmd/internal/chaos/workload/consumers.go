@@ -44,7 +44,6 @@ func Consumers() Workload {
 	for i, p := range patterns() {
 		w.queues = append(w.queues, newQueue(fmt.Sprintf("jobs%d", i), p))
 	}
-	w.queues = append(w.queues, newLeasedQueue("leased", false), newLeasedQueue("tied", true))
 	return w
 }
 
@@ -69,7 +68,10 @@ func (w *consumers) setPolicies(ctx context.Context, c *client) error {
 
 func (w *consumers) Run(ctx context.Context, env Env) {
 	var version clusterVersion
-	if version.ask(ctx, env.Addrs); version.atLeast(streamsVersion) {
+	version.ask(ctx, env.Addrs)
+	newest := version.atLeast(streamsVersion)
+	w.queues = append(w.queues, newLeasedQueue("leased", false, newest), newLeasedQueue("tied", true, newest))
+	if newest {
 		w.queues = append(w.queues, newStreamQueue("stream"))
 	}
 	if w.policyErr = w.setPolicies(ctx, newClient(env, 0)); w.policyErr != nil {
@@ -106,7 +108,7 @@ func judgeQueues(audits []audit) (Verdict, error) {
 	var doubt error
 	for _, a := range audits {
 		for into, found := range map[*[]string][]string{
-			&all.Missing: a.Missing, &all.Overlaps: a.Overlaps, &all.AfterAck: a.AfterAck, &all.Duplicates: a.Duplicates,
+			&all.Missing: a.Missing, &all.Overlaps: a.Overlaps, &all.AfterAck: a.AfterAck, &all.Duplicates: a.Duplicates, &all.Early: a.Early,
 		} {
 			for _, violation := range found {
 				*into, a.Violated = append(*into, a.Name+": "+violation), true
@@ -121,6 +123,7 @@ func judgeQueues(audits []audit) (Verdict, error) {
 		{"one live lease at a time", prose.Counted(all.leases, "lease"), all.Overlaps},
 		{"no delivery after acknowledgement", prose.Counted(all.acks, "acknowledgement"), all.AfterAck},
 		{"each DEDUP id enqueued once", prose.Counted(all.resends, "resend"), all.Duplicates},
+		{"no job comes early", "each waited for its DELAY, AT or backoff", all.Early},
 	}
 	return verdict.conclude(doubt)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"raftlist/cmd/internal/chaos/check"
@@ -19,6 +20,7 @@ const (
 	onLists subject = iota
 	onMembers
 	onStream
+	onQueue
 )
 
 // group is a few keys with a history of their own.
@@ -27,6 +29,7 @@ type group struct {
 	subject   subject
 	calls     []record
 	loneReads []record
+	delays    atomic.Int64 // given out so far
 }
 
 // record is a call before the run's end has shown what became of its node.
@@ -44,6 +47,14 @@ func (g *group) sorted() string   { return g.name + ":z" }
 
 func (g *group) stream() check.Stream { return check.Stream{Key: g.name + ":x", Group: "g"} }
 
+func (g *group) queue() check.Queue { return check.Queue{Key: g.lists()[0]} }
+
+// newDelay is unlike the group's others, by more than any fault sets a clock off, and in no order with them.
+func (g *group) newDelay() time.Duration {
+	const slots, stride, slot = 1009, 613, 72 * time.Hour
+	return time.Duration(1+g.delays.Add(1)*stride%slots) * slot
+}
+
 // The fields of a group's hash, the members of its set, and the consumers of its stream.
 const firstName, secondName = "x", "y"
 
@@ -56,6 +67,8 @@ func (g *group) reads() []check.Op {
 	switch g.subject {
 	case onLists:
 		return []check.Op{check.Range(g.lists()[0]), check.Range(g.lists()[1]), check.Count(g.counter())}
+	case onQueue:
+		return []check.Op{check.Range(g.lists()[0]), check.Range(g.lists()[1]), g.queue().Delayed()}
 	case onStream:
 		return []check.Op{g.stream().Range(), g.stream().Pending()}
 	}
@@ -65,6 +78,15 @@ func (g *group) reads() []check.Op {
 }
 
 func (g *group) readOut() check.Op { return check.Transaction(g.reads()...) }
+
+// farewell is what a client sends on leaving the group. The read also pins down its connection's UNCERTAIN
+// calls, which may not run later. A long run would otherwise meet the limit on the number of policies.
+func (g *group) farewell() []check.Op {
+	if g.subject == onQueue {
+		return []check.Op{g.queue().DropPolicy(), g.readOut()}
+	}
+	return []check.Op{g.readOut()}
+}
 
 // team is a few clients that share one group at a time.
 type team struct {
@@ -84,7 +106,7 @@ func (t *team) current() *group {
 	if t.open == nil {
 		subjects := []subject{onMembers, onLists}
 		if t.version.atLeast(streamsVersion) {
-			subjects = append(subjects, onStream)
+			subjects = append(subjects, onStream, onQueue)
 		}
 		t.open = &group{name: fmt.Sprintf("%s%d", t.name, len(t.groups)), subject: subjects[(t.offset+len(t.groups))%len(subjects)]}
 		t.groups = append(t.groups, t.open)
@@ -128,6 +150,9 @@ func (c *chooser) newID() string {
 
 func (c *chooser) read(g *group) check.Op {
 	reads := g.reads()
+	if g.subject == onQueue {
+		reads = append(reads, g.queue().Info())
+	}
 	return reads[c.random.IntN(len(reads))]
 }
 
@@ -136,6 +161,8 @@ func (c *chooser) plain(g *group) check.Op {
 	switch g.subject {
 	case onLists:
 		return c.onLists(g)
+	case onQueue:
+		return c.onQueue(g)
 	case onStream:
 		return c.onStream(g)
 	default:
@@ -159,6 +186,33 @@ func (c *chooser) onStream(g *group) check.Op {
 		return s.ClaimAll(c.anyName())
 	case n < 17:
 		return s.Delete(entry)
+	default:
+		return c.read(g)
+	}
+}
+
+// onQueue resumes more often than it pauses, so elements also flow.
+func (c *chooser) onQueue(g *group) check.Op {
+	q := g.queue()
+	switch n := c.random.IntN(20); {
+	case n < 3:
+		return check.Push(q.Key, c.end(), c.newID())
+	case n < 4:
+		return q.PushOverdue(c.end(), c.newID())
+	case n < 6:
+		return q.PushDelayed(c.end(), c.newID(), g.newDelay())
+	case n < 8:
+		return q.PushAt(c.end(), c.newID(), time.Now(), g.newDelay())
+	case n < 10:
+		return check.Pop(q.Key, c.end())
+	case n < 11:
+		return check.Move(q.Key, g.lists()[1], c.end(), c.end())
+	case n < 13:
+		return q.Pause()
+	case n < 16:
+		return q.Resume()
+	case n < 18:
+		return q.Info()
 	default:
 		return c.read(g)
 	}
@@ -219,6 +273,12 @@ func (c *chooser) single(g *group) check.Op {
 		return check.BlockingSortedPop(g.sorted(), timeout)
 	case n < 4 && g.subject == onMembers:
 		return g.promotion().EvalSHA()
+	case n >= 19 && g.subject == onQueue:
+		return g.queue().Take(forever)
+	case n >= 17 && g.subject == onQueue:
+		return g.queue().Steer(c.random.IntN(2), g.queue().Cancel)
+	case n >= 14 && g.subject == onQueue:
+		return g.queue().Steer(c.random.IntN(2), g.queue().Promote)
 	case n < 2:
 		return check.BlockingPop(c.list(g), c.end(), timeout)
 	case n < 3:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -22,6 +23,9 @@ const (
 	maxDeliveries = "5"
 	// One job in poisonOdds is given back by every worker, and so becomes a dead letter.
 	poisonOdds, poisonSuffix = 100, "-poison"
+	// One job in delayOdds is pushed with DELAY, and as many with AT.
+	delayOdds, pushDelay         = 8, 150 * time.Millisecond
+	firstBackoff, longestBackoff = 50 * time.Millisecond, 200 * time.Millisecond
 )
 
 // leasedQueue is a producer and workers that use the queue commands, and the record of their jobs.
@@ -29,7 +33,9 @@ type leasedQueue struct {
 	key, name string
 	lease     time.Duration
 	tied      bool
-	began     time.Time
+	// steers says that the cluster has AT, backoff and Q.NACK with DEAD.
+	steers bool
+	began  time.Time
 
 	mu             sync.Mutex
 	ledger         check.LeaseLedger
@@ -37,8 +43,8 @@ type leasedQueue struct {
 	errorReplies   []string
 }
 
-func newLeasedQueue(key string, tied bool) *leasedQueue {
-	q := &leasedQueue{key: key, name: "Q.TAKE + Q.ACK", lease: shortLease, tied: tied, began: time.Now(), ledger: check.LeaseLedger{}}
+func newLeasedQueue(key string, tied, steers bool) *leasedQueue {
+	q := &leasedQueue{key: key, name: "Q.TAKE + Q.ACK", lease: shortLease, tied: tied, steers: steers, began: time.Now(), ledger: check.LeaseLedger{}}
 	if tied {
 		q.name, q.lease = "Q.TAKE TIED + Q.ACK", forever
 	}
@@ -52,6 +58,9 @@ func (q *leasedQueue) note(id string, change func(*check.LeasedJob)) {
 	defer q.mu.Unlock()
 	if q.ledger[id] == nil {
 		q.ledger[id] = &check.LeasedJob{}
+		if q.steers {
+			q.ledger[id].Backoff = check.Backoff{First: firstBackoff, Most: longestBackoff}
+		}
 	}
 	change(q.ledger[id])
 }
@@ -67,7 +76,26 @@ func (q *leasedQueue) call(ctx context.Context, c *client, r request) (check.Att
 }
 
 func (q *leasedQueue) policy() []string {
-	return []string{q.key, "max-deliveries", maxDeliveries, "dedup-window", millis(forever)}
+	policy := []string{q.key, "max-deliveries", maxDeliveries, "dedup-window", millis(forever)}
+	if q.steers {
+		policy = append(policy, "backoff", millis(firstBackoff), "backoff-max", millis(longestBackoff))
+	}
+	return policy
+}
+
+// drawDelay returns the options with which every push of a new job is sent.
+func (q *leasedQueue) drawDelay(id string, random *rand.Rand) (options []string) {
+	due := time.Now().Add(pushDelay)
+	switch draw := random.IntN(delayOdds); {
+	case !q.steers || draw > 1:
+		return nil
+	case draw == 0:
+		options = []string{"DELAY", millis(pushDelay)}
+	default:
+		options = []string{"AT", strconv.FormatInt(due.UnixMilli()+1, 10)}
+	}
+	q.note(id, func(job *check.LeasedJob) { job.Due = due.Sub(q.began) })
+	return options
 }
 
 func (q *leasedQueue) run(ctx context.Context, env Env, index int) {
@@ -97,10 +125,10 @@ func (q *leasedQueue) produce(ctx context.Context, env Env, random *rand.Rand) {
 		defer c.close()
 		clients = append(clients, c)
 	}
-	turn := 0
+	turn, delays := 0, map[string][]string{}
 	send := func(id string) {
 		for answered := false; !answered && ctx.Err() == nil; turn++ {
-			push, _ := q.call(ctx, clients[turn%len(clients)], command("Q.PUSH", q.key, id, "DEDUP", id))
+			push, _ := q.call(ctx, clients[turn%len(clients)], command(append([]string{"Q.PUSH", q.key, id, "DEDUP", id}, delays[id]...)...))
 			q.note(id, func(job *check.LeasedJob) {
 				q.resends += min(len(job.Pushes), 1)
 				job.Pushes = append(job.Pushes, push)
@@ -113,7 +141,7 @@ func (q *leasedQueue) produce(ctx context.Context, env Env, random *rand.Rand) {
 		if len(ids)%poisonOdds == minFinishedJobs {
 			id += poisonSuffix
 		}
-		ids = append(ids, id)
+		ids, delays[id] = append(ids, id), q.drawDelay(id, random)
 		send(id)
 		switch random.IntN(4) {
 		case 0:
@@ -126,12 +154,13 @@ func (q *leasedQueue) produce(ctx context.Context, env Env, random *rand.Rand) {
 
 // jobPlan is what a worker does with its next job.
 type jobPlan struct {
-	crashPoint                   crashPoint
-	extends, overruns, givesBack bool
+	crashPoint                           crashPoint
+	extends, overruns, givesBack, buries bool
 }
 
 func drawJobPlan(random *rand.Rand) jobPlan {
-	return jobPlan{crashPoint: drawCrashPoint(random), extends: random.IntN(24) == 0, overruns: random.IntN(48) == 0, givesBack: random.IntN(16) == 0}
+	return jobPlan{crashPoint: drawCrashPoint(random), extends: random.IntN(24) == 0, overruns: random.IntN(48) == 0, givesBack: random.IntN(16) == 0,
+		buries: random.IntN(48) == 0}
 }
 
 // work takes at most one job. A worker whose call fails gives up, as if it had died.
@@ -170,10 +199,13 @@ func (q *leasedQueue) work(ctx context.Context, c *client, how jobPlan) (alive b
 		pause.For(ctx, shortLease*3/2)
 	}
 	givesBack := how.givesBack || strings.HasSuffix(id, poisonSuffix)
-	d.Worked = !givesBack && how.crashPoint != diesBeforeWork
+	buries := how.buries && q.steers
+	d.Worked = !givesBack && !buries && how.crashPoint != diesBeforeWork
 	switch {
 	case how.crashPoint != survives:
 		return false
+	case buries:
+		return use(&d.Burials, "Q.NACK", "DEAD")
 	case givesBack:
 		return use(&d.Nacks, "Q.NACK")
 	default:
@@ -185,14 +217,17 @@ func (q *leasedQueue) work(ctx context.Context, c *client, how jobPlan) (alive b
 func (q *leasedQueue) drain(ctx context.Context, c *client) error {
 	defer c.close()
 	for deadline := time.Now().Add(returnLimit); ; {
-		results, err := c.retry(ctx, request{commands: [][]string{{"MULTI"}, {"LRANGE", q.key, "0", "-1"},
-			{"Q.PENDING", q.key, "COUNT", "1000"}, {"LRANGE", deadLetters(q.key), "0", "-1"}, {"EXEC"}}})
+		reads := [][]string{{"LRANGE", q.key, "0", "-1"}, {"LRANGE", deadLetters(q.key), "0", "-1"}, {"Q.PENDING", q.key, "COUNT", "1000"}}
+		if q.steers {
+			reads = append(reads, []string{"Q.DELAYED", q.key, "COUNT", "1000"})
+		}
+		results, err := c.retry(ctx, transaction(reads...))
 		if err != nil {
 			return err
 		}
-		lists := results[0].reply.Items
-		ready, leased, dead := lists[0].Strings(), lists[1].Items, lists[2].Strings()
-		if len(ready) > 0 || len(leased) > 0 && time.Now().Before(deadline) {
+		lists := results[0].reply
+		ready, dead, away := within(lists, 0).Strings(), within(lists, 1).Strings(), slices.Concat(within(lists, 2).Items, within(lists, 3).Items)
+		if len(ready) > 0 || len(away) > 0 && time.Now().Before(deadline) {
 			for range max(len(ready), 1) {
 				if !q.work(ctx, c, jobPlan{crashPoint: survives}) {
 					c.close()
@@ -200,8 +235,8 @@ func (q *leasedQueue) drain(ctx context.Context, c *client) error {
 			}
 			continue
 		}
-		for _, lease := range leased {
-			q.note(lease.Items[1].String(), func(job *check.LeasedJob) { job.Left++ })
+		for _, row := range away {
+			q.note(row.Items[1].String(), func(job *check.LeasedJob) { job.Left++ })
 		}
 		for _, id := range dead {
 			q.note(id, func(job *check.LeasedJob) { job.Dead++ })

@@ -69,8 +69,7 @@ func (t *team) play(ctx context.Context, c *client, choose *chooser) {
 	defer c.close()
 	g := t.current()
 	for pause.For(ctx, jitter(choose.random, meanPause)) && c.connect(ctx) {
-		// Reading a group on leaving it also pins down this connection's UNCERTAIN calls, which may not run later.
-		ops, next := []check.Op{g.readOut()}, t.current()
+		ops, next := g.farewell(), t.current()
 		if next == g {
 			ops = choose.pipeline(g)
 		}

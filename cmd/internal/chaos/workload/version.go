@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// streamsVersion is the cluster version that brought streams, and the commands that pick random members and keys.
+	// streamsVersion is the cluster version that brought streams, the steering of queues, and the commands that pick random members and keys.
 	streamsVersion = 2
 	versionPause   = 100 * time.Millisecond
 )
