@@ -84,7 +84,7 @@ func blame(p workload.PatternResult) string {
 	case p.Stranded > 0:
 		return "the pattern: nobody moves a dead worker's job back"
 	case p.Repeated > 0:
-		return "nobody: a job that was done but not confirmed comes again"
+		return "nobody: delivery is at least once"
 	default:
 		return ""
 	}
