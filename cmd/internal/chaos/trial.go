@@ -162,7 +162,7 @@ func (t *trial) injectAll(ctx context.Context) report.Check {
 			err = t.settle(ctx)
 		}
 		if err != nil {
-			check.Violations = []string{fmt.Sprintf("after %q: %v", step.fault.name, err)}
+			check.Detail, check.Violations = "", []string{fmt.Sprintf("after %q: %v", step.fault.name, err)}
 			return check
 		}
 		if took := time.Since(healed); took > slowest {
@@ -172,7 +172,7 @@ func (t *trial) injectAll(ctx context.Context) report.Check {
 	}
 	t.fillDuration(ctx)
 	if err := t.settle(ctx); err != nil {
-		check.Violations = []string{err.Error()}
+		check.Detail, check.Violations = "", []string{err.Error()}
 	}
 	return check
 }
