@@ -48,11 +48,13 @@ type deadList struct {
 	unclaimed int64
 }
 
-// recognise gives a dead-letter list its role, and blames it for the letters that no queue is blamed for.
-func (c *census) recognise(f *figures) {
-	if list, found := c.deadLists[f.Key]; found && f.role != api.Stream {
-		f.role, f.dead = api.DeadLetters, f.dead+min(list.unclaimed, f.ready)
-	} else if f.role == api.DeadLetters {
+// blame counts against a dead-letter list the letters that count against no queue.
+func (c *census) blame(f *figures) {
+	switch list, found := c.deadLists[f.Key]; {
+	case f.role != api.DeadLetters:
+	case found:
+		f.dead += min(list.unclaimed, f.ready)
+	default:
 		f.dead += f.ready
 	}
 }
@@ -61,7 +63,6 @@ func (c *census) recognise(f *figures) {
 type count struct {
 	*census
 	console         *Console
-	last            *census
 	listed, leading shortlist
 	// step is what the last hold of the lock found. Dead-letter lists are put off until their queues are known.
 	step, putOff []figures
@@ -77,7 +78,7 @@ func (c *Console) takeCensus(ctx context.Context, last *census, watched bool) *c
 	if last == nil {
 		last = &census{}
 	}
-	n := &count{census: &census{deadLists: map[keyspace.Key]deadList{}, pages: map[api.Query]page{}}, console: c, last: last,
+	n := &count{census: &census{deadLists: map[keyspace.Key]deadList{}, pages: map[api.Query]page{}}, console: c,
 		listed: shortlist{order: byRank, limit: leadingRows}, leading: shortlist{order: byRank, limit: leadingRows}}
 	if watched {
 		n.listed.limit, n.listed.rows = maxListed, make([]row, 0, min(last.summary.Queues, maxListed)+stepKeys)
@@ -127,7 +128,7 @@ func (n *count) advance(ctx context.Context, step func(view)) error {
 	now, live := n.console.now(), n.console.config.Ready()
 	for i := range n.step {
 		f := &n.step[i]
-		if _, wasDeadList := n.last.deadLists[f.Key]; (wasDeadList || f.role == api.DeadLetters) && len(n.putOff) < maxListed {
+		if f.role == api.DeadLetters && len(n.putOff) < maxListed {
 			n.putOff = append(n.putOff, *f)
 		} else {
 			n.add(f, now, live)
@@ -192,7 +193,7 @@ func (n *count) tally(bit int, trouble troubles, r *row) {
 func (n *count) finish() {
 	began, now, live := time.Now(), n.console.now(), n.console.config.Ready()
 	for i := range n.putOff {
-		n.recognise(&n.putOff[i])
+		n.blame(&n.putOff[i])
 		n.add(&n.putOff[i], now, live)
 	}
 	if n.rows = n.listed.rows; len(n.rows) > n.listed.limit {

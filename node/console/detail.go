@@ -36,7 +36,7 @@ func (c *Console) Queue(ctx context.Context, key keyspace.Key, span int) (d api.
 	}
 	var list deadList
 	if census := c.surveyor.current(ctx, true); census != nil {
-		census.recognise(&f)
+		census.blame(&f)
 		list = census.deadLists[key]
 	}
 	d.Row, d.FullName, d.Source = c.show(f, d.Now), api.Readable(key.Name, ""), sourceOf(f, list)
@@ -51,8 +51,10 @@ func sourceOf(f figures, list deadList) *api.Name {
 		name = strings.TrimSuffix(f.Name, archiveSuffix)
 	case f.role != api.DeadLetters || list.sources > 1:
 		return nil
-	case list.sources == 0:
+	case strings.HasSuffix(f.Name, deadSuffix) && list.sources == 0:
 		name = strings.TrimSuffix(f.Name, deadSuffix)
+	case list.sources == 0:
+		return nil
 	}
 	return new(api.NameOf(keyspace.Key{DB: f.DB, Name: name}))
 }

@@ -33,10 +33,11 @@ func (v view) ofQueue(s queue.Stats) figures {
 		dead: int64(s.Dead), waiting: int64(s.Waiting), oldestMillis: s.OldestMillis, pushed: s.Pushed, popped: s.Popped,
 		paused: s.Paused, full: s.MaxLength > 0 && int64(s.Ready+s.Delayed) >= s.MaxLength, hasAge: kept, hasFlow: kept}
 	switch {
-	case strings.HasSuffix(s.Name, deadSuffix):
-		f.role = api.DeadLetters
+	case !s.Terminal:
 	case strings.HasSuffix(s.Name, archiveSuffix):
 		f.role = api.Archive
+	default:
+		f.role = api.DeadLetters
 	}
 	return f
 }

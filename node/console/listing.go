@@ -51,7 +51,7 @@ func (c *Console) Queues(ctx context.Context, query api.Query) (api.Listing, err
 			}
 			listing.Matching++
 		}
-		census.recognise(&f)
+		census.blame(&f)
 		c.history.want(f, now, now)
 		listing.Rows = append(listing.Rows, c.show(f, now))
 	}

@@ -118,7 +118,7 @@ func (p *Page) Click(selector, text string) {
 		element?.scrollIntoView({block: "center"});
 		const box = element?.getClientRects()[0];
 		return box ? (box.x + box.width / 2) + " " + (box.y + box.height / 2) : "";
-	})([...document.querySelectorAll(%s)].find((element) => element.innerText.includes(%s)))`
+	})([...document.querySelectorAll(%s)].find((element) => element.innerText.replace(/\s+/g, " ").includes(%s)))`
 	var x, y float64
 	p.until(fmt.Sprintf(centre, literal(selector), literal(text)), "an element", func(got string) bool {
 		_, err := fmt.Sscan(got, &x, &y)

@@ -26,7 +26,7 @@ func bury(t *testing.T, conn *respclient.Conn, queue string, elements ...string)
 func TestTheConsoleFindsAnyQueueAndShowsItAsText(t *testing.T) {
 	t.Parallel()
 	node := startCluster(t, 1).Nodes[0]
-	conn := dial(t, node.Addr)
+	conn := dialForLong(t, node.Addr)
 	for part := range 10 {
 		expect(t, conn, "(nil)", "EVAL", "for n = ARGV[1] * 10000, ARGV[1] * 10000 + 9999 do redis.call('rpush', 'tenant:' .. n, 'a', 'b') end", "0", fmt.Sprint(part))
 	}
@@ -84,7 +84,7 @@ func TestTheConsoleActsOnTheJobThatWasShown(t *testing.T) {
 	t.Parallel()
 	const password = "a-long-enough-password"
 	_, followers := roles(t, startClusterWith(t, localcluster.Config{Nodes: 3, Password: password}))
-	conn := dial(t, followers[1].Addr)
+	conn := dialForLong(t, followers[1].Addr)
 	expect(t, conn, "OK", "AUTH", password)
 	expectLine(t, conn, "OK", "Q.POLICY SET mail* dead-letter graveyard")
 	bury(t, conn, "mail*", "first", "second", "third", "fourth", "fifth")
@@ -160,10 +160,11 @@ func TestTheConsoleActsOnTheJobThatWasShown(t *testing.T) {
 func TestTheConsoleTellsTheTruthThroughFaults(t *testing.T) {
 	t.Parallel()
 	leader, followers := roles(t, startCluster(t, 3))
-	conn := dial(t, leader.Addr)
+	conn := dialForLong(t, leader.Addr)
 	expectLine(t, conn, "3", "RPUSH jobs a b c")
 	page := browser.Open(t, urlOf(leader, "/"))
 	page.Wait("#health", "All is well", "3 of 3 nodes are up. 1 can fail")
+	page.Wait(".tiles", "Memory", "Backlog on disk 0 B of")
 
 	expectLine(t, conn, "OK", "SET blocked:dead text")
 	bury(t, conn, "blocked", "stuck")
@@ -209,7 +210,7 @@ func TestTheConsoleTellsTheTruthThroughFaults(t *testing.T) {
 func TestTheConsoleShowsStreamsAndCanBeReadOnly(t *testing.T) {
 	t.Parallel()
 	node := startClusterWith(t, localcluster.Config{Nodes: 1, Env: []string{"RAFTLIST_CONSOLE=read-only"}}).Nodes[0]
-	conn := dial(t, node.Addr)
+	conn := dialForLong(t, node.Addr)
 	const group = "a&b=\xfe"
 	expect(t, conn, "OK", "XGROUP", "CREATE", "events", group, "0", "MKSTREAM")
 	for n := 1; n <= 25; n++ {

@@ -9,7 +9,7 @@ export const sentence = (text) => text[0].toUpperCase() + text.slice(1);
 
 export function bytes(size) {
   const power = Math.floor(Math.log2(Math.max(size, 1)) / 10);
-  return `${tenths.format(size / 1024 ** power)} ${["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"][power]}`;
+  return `${tenths.format(size / 1024 ** power)}\u00a0${["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"][power]}`;
 }
 
 const units = [["d", 86400], ["h", 3600], ["min", 60], ["s", 1]];

@@ -39,5 +39,5 @@ export const limitsOf = (status) => [
   { label: "Backlog on disk", setting: "maxdisk", used: status.BacklogBytes, most: status.MaxBacklogBytes },
 ].filter(({ most }) => most > 0 && most < 2 ** 60);
 
-export const limitTile = ({ label, setting, used, most }) => tile(label, [bytes(used), h("small", ` of ${bytes(most)}`)],
+export const limitTile = ({ label, setting, used, most }) => tile(label, [bytes(used), " ", h("small", `of ${bytes(most)}`)],
   h("progress", { value: used / most, class: used >= nearlyFull * most && "warning", "aria-label": `Share of ${setting} in use` }));

@@ -38,7 +38,7 @@ function notices(queue, { status }) {
     has("paused") && notice("note", "This queue is paused. Workers find it empty, and pushes still work."),
     Role === "dead-letters" && notice("note", Source
       ? ["These are the dead letters of ", queueLink(Source, { state: "dead" }), ". Retry them from there."]
-      : "Queues share this list for their dead letters. Retry them from the pages of those queues."),
+      : "A policy sends dead letters to this list. Retry them from the pages of their queues."),
     Role === "archive" && Source && notice("note", "These are the finished jobs of ", queueLink(Source), "."),
     Role !== "stream" && status.ClusterVersion < 2 && notice("note", "Ages, rates and actions need cluster version 2. Upgrade every node."),
   ];
