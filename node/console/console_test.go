@@ -126,7 +126,7 @@ func TestTheSurveyorKeepsToItsShareOfTheTime(t *testing.T) {
 				}
 			}
 			share := float64(len(taken)) * float64(work) / float64(span)
-			if want := map[bool]float64{false: 0.001, true: 0.005}[seen]; share < 0.9*want || share > 1.1*want {
+			if want := map[bool]float64{false: 0.001, true: 0.01}[seen]; share < 0.9*want || share > 1.1*want {
 				t.Errorf("seen %v: the share is %v", seen, share)
 			}
 			for len(taken) > 0 {

@@ -8,8 +8,8 @@ import (
 
 const (
 	// After a census the surveyor rests so many times as long as that took. So it has at most
-	// 0.5% of the node's time while a console is open, and 0.1% otherwise, however many keys there are.
-	watchedRestFactor, idleRestFactor = 200, 1000
+	// 1% of the node's time while a console is open, and 0.1% otherwise, however many keys there are.
+	watchedRestFactor, idleRestFactor = 100, 1000
 	watchedRest, idleRest             = 2 * time.Second, 10 * time.Second
 	// A console counts as open this long after a request.
 	watchTime = 10 * time.Second
