@@ -61,13 +61,13 @@ func serveEmbedded(args []string) error {
 func eagerPolicy(number int) func(valueBytes, backlogBytes int64) int {
 	const shortBytes, largestBlockBytes = 4 << 10, 64 << 10
 	return func(valueBytes, _ int64) int {
-		// Long values get larger blocks, as their index would otherwise outgrow them.
-		least := int(min(max(valueBytes/256, 1), largestBlockBytes))
+		// Long values get larger blocks, since each costs a write, which is slow under the disk faults.
+		least := int(min(max(valueBytes/24, 1), largestBlockBytes))
 		switch short := valueBytes < shortBytes; {
 		case number%3 == 1:
 			return least
 		case number%3 == 2 && (!short || rand.IntN(2) == 0):
-			return least << rand.IntN(4)
+			return min(least<<rand.IntN(3), largestBlockBytes)
 		case short:
 			return 0
 		default:
