@@ -64,11 +64,9 @@ func (r *reclaimer) run(stop <-chan struct{}) {
 }
 
 func (r *reclaimer) step(quiet bool) (more bool, err error) {
-	err = r.dropUnused(func(first, last uint64) error {
-		return r.database.guard(func() error { return r.database.drop(first, last) })
-	})
-	if err != nil {
-		return false, err
+	if unused := r.tables.unused(); len(unused) > 0 {
+		some := r.tables.shortened(unused[0])
+		return true, r.database.guard(func() error { return r.drop(some) })
 	}
 	live := r.tables.liveBytes.Load()
 	limit, budget := cheapShare, live/5+r.slackBytes()
@@ -85,14 +83,12 @@ func (r *reclaimer) step(quiet bool) (more bool, err error) {
 	return true, r.rewrite(chosen)
 }
 
-func (r *reclaimer) dropUnused(drop func(first, last uint64) error) error {
-	for _, unused := range r.tables.unused() {
-		if err := drop(unused.first, unused.last); err != nil {
-			return err
-		}
+func (r *reclaimer) drop(unused run) error {
+	err := r.database.drop(unused.first, unused.last)
+	if err == nil {
 		r.tables.replace(unused.first, unused.last, nil)
 	}
-	return nil
+	return err
 }
 
 // hasRoomFor keeps a rewrite, which can wait, from being what fills the disk.

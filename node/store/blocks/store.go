@@ -91,7 +91,12 @@ func (s *Store) recover(named []block.Ref) (nextID uint64, err error) {
 	}
 	nextID = found[len(found)-1].last + 1
 	// The replay of the log is about to need this space again.
-	return nextID, s.reclaimer.dropUnused(s.database.drop)
+	for _, unused := range s.tables.unused() {
+		if err := s.reclaimer.drop(unused); err != nil {
+			return 0, err
+		}
+	}
+	return nextID, nil
 }
 
 // Write stores the pieces as one block. It copies them, and waits only while the disk is several tables behind.

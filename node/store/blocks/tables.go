@@ -129,6 +129,17 @@ func (ts *tables) unused() (runs []run) {
 	return runs
 }
 
+// shortened returns as much of an unused run as to delete at once. The log's next sync waits until the
+// file system has freed it, so that is one table, unless very many are waiting.
+func (ts *tables) shortened(unused run) run {
+	const stepsInAll = 512
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	from, _ := slices.BinarySearchFunc(ts.all, unused.first, (*table).compare)
+	to, _ := slices.BinarySearchFunc(ts.all, unused.last, (*table).compare)
+	return run{first: unused.first, last: ts.all[from+(to-from)/stepsInAll].last}
+}
+
 // liveShare is the cost of rewriting a table, for each byte of it. Keys and indexes count as live, since a rewrite keeps them.
 func (t *table) liveShare() float64 {
 	const tableOverhead, blockOverhead = 2 << 10, 128
