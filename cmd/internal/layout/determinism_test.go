@@ -17,7 +17,7 @@ var pure = strings.Fields(`
 
 // partlyPure has the names that it may use from other packages.
 var partlyPure = map[string][]string{
-	"fmt":                       {"Append", "Appendf", "Errorf", "Fprintf", "Sprint", "Sprintf"},
+	"fmt":                       {"Append", "Appendf", "Errorf", "Fprintf", "Sprint", "Sprintf", "Sscanf"},
 	"math/rand/v2":              {"New", "NewPCG", "PCG", "Rand"}, // The seed comes from the log.
 	"github.com/tidwall/redcon": {"AppendArray", "AppendBulk", "AppendBulkString", "AppendError", "AppendInt", "AppendNull", "AppendString"},
 	"runtime":                   {"Gosched"},

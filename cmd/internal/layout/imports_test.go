@@ -31,9 +31,9 @@ var rules = []rule{
 	{in: "fsm/...", ban: "fsm",
 		why: "fsm composes the packages below it"},
 	{in: "fsm/types/...", except: "fsm/types/queue", ban: "fsm/types/...",
-		permit: "fsm/types/collection fsm/types/expiry fsm/types/scan fsm/types/list/deque",
+		permit: "fsm/types/collection fsm/types/expiry fsm/types/scan fsm/types/list/deque fsm/types/list/timeline",
 		why:    "a data type knows no other"},
-	{in: "fsm/types/queue", ban: "fsm/types/...", permit: "fsm/types/list/...",
+	{in: "fsm/types/queue", ban: "fsm/types/...", permit: "fsm/types/list/... fsm/types/scan",
 		why: "a queue is built on a list alone"},
 
 	{in: "node/write/... node/read", ban: "transport/resp/...", permit: "transport/resp/session",
