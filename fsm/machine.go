@@ -127,9 +127,6 @@ func (m *Machine) Now() entry.Time { return m.now }
 // UsedBytes is the memory that counts against the limit.
 func (m *Machine) UsedBytes() int64 { return m.quota.UsedBytes() }
 
-// BacklogBytes is the disk space that counts against maxdisk.
-func (m *Machine) BacklogBytes() int64 { return m.quota.BacklogBytes() }
-
 // Stats are figures about the state.
 type Stats struct {
 	// UsedBytes counts against maxmemory, which is MaxBytes.

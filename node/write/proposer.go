@@ -68,8 +68,9 @@ type needs struct {
 	relied  []uint64
 	awaited []entry.BatchID
 	// audience says that subscribers on other nodes wait for the last entry.
-	audience   bool
-	version    entry.Version
+	audience bool
+	version  entry.Version
+	// stateBytes leaves out the backlog: Throttle takes it for the room that a snapshot needs.
 	stateBytes int64
 }
 
@@ -126,7 +127,7 @@ func (p *Proposer) needs() needs {
 	state := p.Replica.Lock()
 	defer state.Unlock()
 	m := state.Machine
-	return needs{m.NextTimers(), m.Relied(), m.Awaited(), m.AudienceBeyond(p.Self), m.Version(), m.UsedBytes() + m.BacklogBytes()}
+	return needs{m.NextTimers(), m.Relied(), m.Awaited(), m.AudienceBeyond(p.Self), m.Version(), m.UsedBytes()}
 }
 
 func (p *Proposer) now() entry.Time {

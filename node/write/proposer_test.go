@@ -4,6 +4,9 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"raftlist/fsm/entry"
+	"raftlist/node/replica"
 )
 
 func TestEntriesAreCappedInBytes(t *testing.T) {
@@ -15,6 +18,21 @@ func TestEntriesAreCappedInBytes(t *testing.T) {
 		if got := len(p.dequeue()); got != want {
 			t.Fatalf("an entry has %d batches, want %d", got, want)
 		}
+	}
+}
+
+func TestTheBacklogIsNoPartOfTheStateThatWritersArePacedBy(t *testing.T) {
+	const jobBytes = 4 << 20
+	p := Proposer{Replica: replica.New(t.Context(), replica.Config{})}
+	push := entry.Op{Commands: []entry.Command{{Args: [][]byte{[]byte("RPUSH"), []byte("q"), make([]byte, jobBytes)}}}}
+	batch := entry.Batch{ID: entry.BatchID{Node: 1, Boot: 1, Seq: 1}, Profile: &entry.Profile{MemoryBytes: 1 << 30},
+		Runs: []entry.Run{{Conn: 1, Ops: entry.Ops(nil).Append(push)}}}
+	state := p.Replica.Lock()
+	state.Machine.SetMembers(1, []uint64{1})
+	state.Machine.Apply(2, entry.Entry{Version: entry.Newest, Batches: []entry.Batch{batch}}, func(entry.BatchID) bool { return false })
+	state.Unlock()
+	if got := p.needs().stateBytes; got == 0 || got > jobBytes/4 {
+		t.Errorf("the state counts as %d bytes", got)
 	}
 }
 
