@@ -18,6 +18,9 @@ import (
 
 const (
 	checkInterval = 5 * time.Second
+	// A check looks at every file, and a terabyte has 250,000. So it rests so many times as long as it took, up to a bound.
+	restFactor       = 100
+	maxCheckInterval = time.Minute
 	// versionInterval is how soon the first report follows a rise of the cluster's version.
 	versionInterval = 100 * time.Millisecond
 	// A change by less than one part in so many is not reported, so an idle cluster writes nothing.
@@ -63,8 +66,8 @@ func (r Reporter) Start(ctx context.Context, heard map[uint64]int64) {
 	}
 	go func() {
 		for pause.For(ctx, wait) {
-			if r.check() {
-				wait = checkInterval
+			if began := time.Now(); r.check() {
+				wait = min(max(restFactor*time.Since(began), checkInterval), maxCheckInterval)
 			}
 		}
 	}()

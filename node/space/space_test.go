@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"log/slog"
 	"slices"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"raftlist/fsm"
 	"raftlist/fsm/entry"
@@ -44,6 +47,31 @@ func TestTheFirstReportHasWhatOthersTold(t *testing.T) {
 	n := &fakeNode{capacity: capacity, version: entry.Newest}
 	n.reporter().Start(t.Context(), map[uint64]int64{3: 30, 2: 20})
 	n.expect(t, fsm.DiskReport(2, 20), fsm.DiskReport(3, 30), fsm.DiskReport(1, capacity-store.LogRoomBytes(capacity)))
+}
+
+// crowdedDir takes a second to measure.
+type crowdedDir struct {
+	*fakeNode
+	measured atomic.Int64
+}
+
+func (d *crowdedDir) CapacityBytes() (int64, error) {
+	d.measured.Add(1)
+	time.Sleep(time.Second)
+	return capacity, nil
+}
+
+func TestADirectoryWithManyFilesIsMeasuredSeldom(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir := &crowdedDir{fakeNode: &fakeNode{version: entry.Newest}}
+		reporter := dir.reporter()
+		reporter.Dir = dir
+		reporter.Start(t.Context(), nil)
+		time.Sleep(10 * time.Minute)
+		if measured := dir.measured.Load(); measured < 10 || measured > 12 {
+			t.Errorf("measured %d times", measured)
+		}
+	})
 }
 
 func TestReportsBeginWithVersion2(t *testing.T) {
