@@ -19,15 +19,15 @@ type Blocks struct {
 	raiseVersion func(entry.Version) error
 	policy       SealPolicy
 	holds        holds
-
-	sealed, sealedBytes, swept atomic.Int64
+	sealedBytes  atomic.Int64
 }
 
 // openBlocks drops every block that the kept snapshot does not name, so it comes after all other checks.
 func (d *Dir) openBlocks() (err error) {
 	b, g := d.blocks, d.guard
 	b.version, b.raiseVersion, b.policy = d.Version, d.RaiseVersion, DefaultSealPolicy(math.MaxInt64)
-	b.store, err = blocks.Open(g.path(blocksFolder), b.holds.named, blocks.Options{
+	b.holds.follow(0)
+	b.store, err = blocks.Open(g.path(blocksFolder), b.holds.kept, blocks.Options{
 		Guard:         func(operation func() error) error { return g.write(blocksFolder, operation) },
 		Damaged:       func(cause error) { _ = g.fail(g.damage(blocksFolder, cause)) },
 		CapacityBytes: d.ScaleBytes,
@@ -52,7 +52,6 @@ func (b *Blocks) BlockBytes(valueBytes, backlogBytes int64) int {
 // Write implements block.Store.
 func (b *Blocks) Write(pieces [][]byte) block.Ref {
 	ref := b.store.Write(pieces)
-	b.sealed.Add(1)
 	b.sealedBytes.Add(int64(ref.Bytes))
 	return ref
 }
@@ -63,9 +62,11 @@ func (b *Blocks) Read(ref block.Ref) []byte { return b.store.Read(ref) }
 // Expect implements block.Store.
 func (b *Blocks) Expect(ref block.Ref) { b.store.Expect(ref) }
 
-// Hold keeps the blocks that are in use now until release is called. To keep the live machine's, that must stand still.
-func (b *Blocks) Hold() (release func()) {
-	end := b.holds.hold(b.store.NextID())
+// Hold keeps the live machine's blocks until release is called. The machine must stand still during the call.
+func (b *Blocks) Hold() (release func()) { return b.hold(b.holds.liveBelow(b.store.NextID())) }
+
+func (b *Blocks) hold(r reach) (release func()) {
+	end := b.holds.hold(r)
 	return func() {
 		end()
 		b.sweep()
@@ -73,33 +74,13 @@ func (b *Blocks) Hold() (release func()) {
 }
 
 // sweep deletes the blocks that will never be read again. It does not wait for the disk.
-func (b *Blocks) sweep() {
-	if unused := b.holds.unused(); unused != nil {
-		b.remove(unused)
-	}
-}
-
-// remove reaches only durable blocks.
-func (b *Blocks) remove(unused func(id uint64) bool) {
-	b.store.Sweep(func(id uint64) (keep bool) {
-		if keep = !unused(id); !keep {
-			b.swept.Add(1)
-		}
-		return keep
-	})
-}
+func (b *Blocks) sweep() { b.store.Sweep(b.holds.needed()) }
 
 // SealedBytes is the size of all blocks that were made since Open.
 func (b *Blocks) SealedBytes() int64 { return b.sealedBytes.Load() }
 
 // KeptBytes is the size of the blocks that the kept snapshot names.
-func (b *Blocks) KeptBytes() int64 { return b.holds.keptBytes() }
+func (b *Blocks) KeptBytes() int64 { return b.holds.keptSize() }
 
 // Usage never waits for the disk.
-func (b *Blocks) Usage() block.Usage {
-	s := b.store.Stats()
-	return block.Usage{
-		Stored: s.Blocks, StoredBytes: s.StoredBytes, FileBytes: s.DiskBytes, Sealed: b.sealed.Load(), Deleted: b.swept.Load(),
-		WrittenBytes: s.WrittenBytes, ReadBytes: s.ReadBytes, WriteWaits: s.WriteWaits, ReadWaits: s.ReadWaits,
-	}
-}
+func (b *Blocks) Usage() block.Usage { return b.store.Usage() }

@@ -184,6 +184,20 @@ func TestAHoldKeepsBlocksThroughSnapshots(t *testing.T) {
 	n.wantNoGarbage(n.digest())
 }
 
+func TestHoldsThatOverlapDoNotPassGarbageOn(t *testing.T) {
+	n := newBackloggedNode(t, "drained")
+	first := n.dir.blocks.Hold()
+	n.run("DEL drained")
+	n.fill("q")
+	n.snapshot()
+	defer n.dir.blocks.Hold()()
+	_, _, done, err := n.openSnapshot().Transfer()
+	must(t, err)
+	defer done()
+	first()
+	n.wantNoGarbage(n.digest())
+}
+
 func TestATransferHoldsItsBlocksOnlyOnceItHasBegun(t *testing.T) {
 	n := newBackloggedNode(t, "q")
 	want, waiting := n.transfer(), n.openSnapshot()

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"sync"
@@ -9,85 +8,92 @@ import (
 	"raftlist/fsm/block"
 )
 
-// everything is the bound of a hold that spares all blocks, those yet to be written too.
-const everything = math.MaxUint64
+// onwards ends a reach that has the blocks yet to be written.
+const onwards = math.MaxUint64
+
+// reach is the blocks that somebody may read: those of a table, and those with IDs from one up to another.
+type reach struct {
+	table    []block.Ref
+	from, to uint64
+}
+
+// has must be asked by rising ID. It walks the table once, since a sweep asks about millions while writes wait.
+func (r *reach) has(id uint64) bool {
+	for len(r.table) > 0 && r.table[0].ID < id {
+		r.table = r.table[1:]
+	}
+	return r.from <= id && id < r.to || len(r.table) > 0 && r.table[0].ID == id
+}
 
 // holds knows which blocks may still be read. The others can be swept.
 //
-// The live machine has only blocks that its last snapshot names, or that were written after that was frozen.
-// Every later state of it has no others, so an answer of unused stays right for ever.
+// A block that is out of everyone's reach stays so, which lets a sweep go by an answer that has grown old.
 type holds struct {
 	mu sync.Mutex
-	// named is the table of the kept snapshot.
-	named      []block.Ref
-	namedBytes int64
-	// liveFrom is the first ID that the live machine may have without its being named.
-	liveFrom uint64
-	// bounds has, for each hold, the ID below which it spares all blocks.
-	bounds []uint64
-	// installed is set from when another node's snapshot is kept until the machine has been
-	// made from it. The old machine goes on meanwhile, with blocks that nothing names.
-	installed bool
+	// kept is the table of the kept snapshot.
+	kept      []block.Ref
+	keptBytes int64
+	// live is the live machine's: the table of its last snapshot, and all that was written after that was frozen.
+	live reach
+	// held has the reach of each backup, digest, transfer and install.
+	held []*reach
 }
 
-// hold spares all blocks below an ID.
-func (h *holds) hold(bound uint64) (release func()) {
+// hold spares some blocks until release is called.
+func (h *holds) hold(r reach) (release func()) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.bounds = append(h.bounds, bound)
-	return sync.OnceFunc(func() {
+	h.held = append(h.held, &r)
+	return func() {
 		h.mu.Lock()
 		defer h.mu.Unlock()
-		i := slices.Index(h.bounds, bound)
-		h.bounds = slices.Delete(h.bounds, i, i+1)
-	})
-}
-
-// keepLocal takes the table of a durable snapshot of the live machine, and the ID that was next when that was frozen.
-func (h *holds) keepLocal(table []block.Ref, nextID uint64) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.name(table)
-	h.liveFrom = nextID
-}
-
-// keepInstalled takes the table of a durable snapshot that the live machine has yet to be made from.
-func (h *holds) keepInstalled(table []block.Ref) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.name(table)
-	h.installed = true
-}
-
-func (h *holds) name(table []block.Ref) { h.named, h.namedBytes = table, bytesOf(table) }
-
-// restored says that the old machine is gone, and gives the ID that was next before the new one was made.
-func (h *holds) restored(nextID uint64) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.liveFrom, h.installed = nextID, false
-}
-
-// unused returns a test for blocks that will never be read again, or nil if there can be none.
-func (h *holds) unused() func(id uint64) bool {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	from, to, named := slices.Max(append([]uint64{0}, h.bounds...)), h.liveFrom, h.named
-	if h.installed || from >= to {
-		return nil
+		h.held = slices.DeleteFunc(h.held, func(each *reach) bool { return each == &r })
 	}
-	return func(id uint64) bool { return from <= id && id < to && !names(named, id) }
 }
 
-func (h *holds) keptBytes() int64 {
+// liveBelow returns the live machine's reach up to an ID.
+func (h *holds) liveBelow(id uint64) reach {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return h.namedBytes
+	return reach{h.live.table, h.live.from, id}
 }
 
-func names(table []block.Ref, id uint64) bool {
-	_, found := slices.BinarySearchFunc(table, id, func(ref block.Ref, id uint64) int { return cmp.Compare(ref.ID, id) })
-	return found
+// keep takes the table of a durable snapshot.
+func (h *holds) keep(table []block.Ref) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.kept, h.keptBytes = table, bytesOf(table)
+}
+
+// follow says that the live machine has no blocks below an ID but those of the kept snapshot.
+func (h *holds) follow(nextID uint64) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.live = reach{h.kept, nextID, onwards}
+}
+
+// needed returns a test for the blocks that may be read again, to be asked by rising ID.
+func (h *holds) needed() func(id uint64) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	reaches := []reach{h.live, {table: h.kept}}
+	for _, r := range h.held {
+		reaches = append(reaches, *r)
+	}
+	return func(id uint64) bool {
+		for i := range reaches {
+			if reaches[i].has(id) {
+				return true
+			}
+		}
+		return false
+	}
+}
+
+func (h *holds) keptSize() int64 {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.keptBytes
 }
 
 func bytesOf(table []block.Ref) (bytes int64) {

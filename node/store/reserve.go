@@ -40,7 +40,7 @@ func (d *Dir) watchSpace(startIndex uint64) {
 		if free, err := disk.FreeBytes(d.path); err == nil {
 			d.scaleBytes.Store(max(d.scaleBytes.Load(), free))
 			size := SharesOf(d.scaleBytes.Load()).ReserveBytes
-			wanted := d.Version() >= blocksVersion && (free < ampleFreeBytes || d.blocks.store.Stats().DiskBytes > 0)
+			wanted := d.Version() >= blocksVersion && (free < ampleFreeBytes || d.blocks.Usage().FileBytes > 0)
 			affordable := free >= 3*size && (!d.wasShort || d.SnapshotIndex() > startIndex)
 			if wanted && affordable && size > reserved {
 				if err := makeReserve(d.guard.path(reserveFile), size); err != nil {

@@ -69,6 +69,10 @@ func openSnapshots(g *guard, mark *mark, blocks *Blocks) (*snapshotStore, error)
 		return nil, g.damage(snapshotsFolder, err)
 	}
 	files, err := raft.NewFileSnapshotStoreWithLogger(g.dir, 1, hclog.NewNullLogger())
+	if err == nil {
+		// A killed process may have renamed the newest into place but not synced. The one before it is about to lose its blocks.
+		err = disk.Sync(g.path(snapshotsFolder))
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot use %s: %w", g.path(snapshotsFolder), err)
 	}
@@ -83,7 +87,7 @@ func openSnapshots(g *guard, mark *mark, blocks *Blocks) (*snapshotStore, error)
 		if err != nil {
 			return nil, g.damage(filepath.Join(snapshotsFolder, meta.ID, snapshotDataFile), err)
 		}
-		blocks.holds.keepInstalled(table)
+		blocks.holds.keep(table)
 		s.setNewest(*meta)
 	}
 	if s.position().compare(position{mark.value.term, mark.value.last}) < 0 {
@@ -117,10 +121,6 @@ func (s *snapshotStore) resume() error {
 			if name.id != s.newest.ID {
 				unwanted = append(unwanted, name.id)
 			}
-		}
-		// A killed process may have renamed the newest into place but not synced.
-		if err := disk.Sync(path); err != nil {
-			return err
 		}
 		if err := disk.RemoveAll(path, unwanted); err != nil {
 			return err

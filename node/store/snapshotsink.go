@@ -41,7 +41,7 @@ func newSnapshotSink(store *snapshotStore, files raft.SnapshotSink, meta raft.Sn
 	meta.ID = files.ID()
 	folder := store.guard.path(filepath.Join(snapshotsFolder, meta.ID+unfinishedSuffix))
 	s := &snapshotSink{store: store, file: stateFile{guard: store.guard, files: files, folder: folder}, meta: meta}
-	s.receiver, s.release = newBlockReceiver(store.blocks, &s.file), store.blocks.holds.hold(everything)
+	s.receiver, s.release = newBlockReceiver(store.blocks, &s.file), store.blocks.holds.hold(reach{from: store.blocks.store.NextID(), to: onwards})
 	return s
 }
 
@@ -109,10 +109,9 @@ func (s *snapshotSink) finishBlocks() error {
 
 // kept is called once this is the newest snapshot, and durable.
 func (s *snapshotSink) kept(h *holds) {
-	if s.receiver != nil {
-		h.keepInstalled(s.table)
-	} else {
-		h.keepLocal(s.table, s.nextID)
+	// After an install the old machine goes on, with blocks of its own, until Load replaces it.
+	if h.keep(s.table); s.receiver == nil {
+		h.follow(s.nextID)
 	}
 }
 
@@ -124,7 +123,8 @@ func (s *snapshotSink) Cancel() error {
 	var err error
 	if blocks := s.store.blocks; s.receiver != nil && len(s.receiver.table) > 0 {
 		err = blocks.store.Sync()
-		blocks.remove(func(id uint64) bool { return names(s.receiver.table, id) })
+		arrived := reach{table: s.receiver.table}
+		blocks.store.Sweep(func(id uint64) bool { return !arrived.has(id) })
 	}
 	return cmp.Or(s.end(s.file.files.Cancel), err)
 }

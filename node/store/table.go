@@ -91,7 +91,7 @@ func (b *Blocks) Load(source io.Reader) (*fsm.Machine, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.holds.restored(nextID)
+	b.holds.follow(nextID)
 	b.sweep()
 	return machine, nil
 }

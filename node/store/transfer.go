@@ -30,7 +30,7 @@ func (f *snapshotFile) Transfer() (data io.Reader, size int64, done func(), err 
 	if err != nil || len(table) == 0 {
 		return body, f.size, func() {}, err
 	}
-	done = f.store.blocks.Hold()
+	done = f.store.blocks.hold(reach{table: table})
 	if f.store.newestID() != f.id {
 		done()
 		return nil, 0, nil, fmt.Errorf("snapshot %q is no longer kept", f.id)

@@ -102,31 +102,40 @@ func (d *database) change(operation func() error) error {
 	return d.failure
 }
 
-// openExisting returns the tables in order. Pebble checks that each is there, with the right size.
-func (d *database) openExisting() (found []*table, err error) {
-	if err := disk.RemoveAll(d.path, []string{newTableFile, rewrittenTableFile}); err != nil {
-		return nil, err
-	}
+// listTables returns the tables in order. Pebble checks that each is there, with the right size.
+// It changes nothing: opened for writing, Pebble deletes all tables that a damaged manifest has lost.
+func (d *database) listTables() (found []*table, err error) {
 	if _, err := os.Stat(d.path); err != nil {
 		return nil, err
 	}
 	options := d.options()
-	options.ErrorIfNotExists = true
-	if err := d.open(options); err != nil {
-		return nil, err
-	}
-	levels, err := d.db.SSTables()
-	for _, info := range slices.Concat(levels...) {
-		first, last := binary.BigEndian.Uint64(info.Smallest.UserKey), binary.BigEndian.Uint64(info.Largest.UserKey)
-		found = append(found, &table{first: first, last: last, fileBytes: int64(info.Size)})
-	}
+	options.ReadOnly = true
+	err = catchFatal(func() error {
+		db, err := pebble.Open(d.path, options)
+		if err != nil {
+			return err
+		}
+		levels, err := db.SSTables()
+		for _, info := range slices.Concat(levels...) {
+			first, last := binary.BigEndian.Uint64(info.Smallest.UserKey), binary.BigEndian.Uint64(info.Largest.UserKey)
+			found = append(found, &table{first: first, last: last, fileBytes: int64(info.Size)})
+		}
+		return errors.Join(err, db.Close())
+	})
 	slices.SortFunc(found, func(a, b *table) int { return a.compare(b.first) })
 	return found, err
 }
 
-func (d *database) open(options *pebble.Options) error {
+func (d *database) openExisting() error {
+	if err := disk.RemoveAll(d.path, []string{newTableFile, rewrittenTableFile}); err != nil {
+		return err
+	}
+	return d.open()
+}
+
+func (d *database) open() error {
 	return d.change(func() (err error) {
-		d.db, err = pebble.Open(d.path, options)
+		d.db, err = pebble.Open(d.path, d.options())
 		return err
 	})
 }
@@ -136,7 +145,7 @@ func (d *database) create() error {
 	if d.db != nil {
 		return nil
 	}
-	if err := d.open(d.options()); err != nil {
+	if err := d.open(); err != nil {
 		return err
 	}
 	return disk.Sync(filepath.Dir(d.path))
@@ -271,18 +280,16 @@ func (d *database) close() error {
 // fatalOnly is Pebble's logger. Fatalf, which must not return, unwinds to catchFatal.
 type fatalOnly struct{}
 
-type fatalError struct{ error }
-
 func (fatalOnly) Infof(string, ...any)  {}
 func (fatalOnly) Errorf(string, ...any) {}
 
 func (fatalOnly) Fatalf(format string, args ...any) {
 	for _, arg := range args {
 		if err, ok := arg.(error); ok {
-			panic(fatalError{err})
+			panic(err)
 		}
 	}
-	panic(fatalError{fmt.Errorf(format, args...)})
+	panic(fmt.Errorf(format, args...))
 }
 
 // catchFatal returns the error that Pebble gave up on. Pebble also panics on some kinds of damage.
@@ -290,8 +297,8 @@ func catchFatal(operation func() error) (err error) {
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
-		case fatalError:
-			err = cause.error
+		case error:
+			err = cause
 		default:
 			err = fmt.Errorf("%v", cause)
 		}

@@ -46,6 +46,7 @@ type Store struct {
 	writer    *writer
 	reader    *reader
 	reclaimer *reclaimer
+	firstID   uint64 // of the blocks written since Open
 
 	stop      chan struct{}
 	running   sync.WaitGroup
@@ -62,11 +63,11 @@ func Open(path string, named []block.Ref, options Options) (*Store, error) {
 	}
 	s := &Store{database: &database{path: path, guard: options.Guard, damaged: options.Damaged}, tables: &tables{}, stop: make(chan struct{})}
 	s.reclaimer = newReclaimer(s.database, s.tables, options.CapacityBytes)
-	nextID, err := s.recover(named)
-	if err != nil {
+	var err error
+	if s.firstID, err = s.recover(named); err != nil {
 		return nil, errors.Join(err, s.database.close())
 	}
-	s.writer = newWriter(s.database, s.tables, options.CapacityBytes, nextID)
+	s.writer = newWriter(s.database, s.tables, options.CapacityBytes, s.firstID)
 	s.reader = newReader(s.database, options.CacheBytes)
 	s.running.Go(s.writer.run)
 	s.running.Go(func() { s.reclaimer.run(s.stop) })
@@ -82,11 +83,14 @@ func (s *Store) recover(named []block.Ref) (nextID uint64, err error) {
 		// This also covers a creation that stopped half way.
 		return 1, os.RemoveAll(s.database.path)
 	}
-	found, err := s.database.openExisting()
+	found, err := s.database.listTables()
 	if err != nil {
 		return 0, err
 	}
 	if err := s.tables.load(found, named); err != nil {
+		return 0, err
+	}
+	if err := s.database.openExisting(); err != nil {
 		return 0, err
 	}
 	nextID = found[len(found)-1].last + 1
@@ -128,39 +132,26 @@ func (s *Store) Expect(ref block.Ref) {
 	}
 }
 
-// Sweep deletes each durable block that keep rejects. The space comes back in the background. Keep must not call the Store.
+// Sweep deletes each durable block that keep rejects. The space comes back in the background.
+// Keep is asked by rising ID, and must not call the Store.
 func (s *Store) Sweep(keep func(id uint64) bool) {
 	s.tables.sweep(keep)
 	s.reclaimer.wake()
 }
 
-// Stats describes a Store. The totals count from Open.
-type Stats struct {
-	// Blocks and StoredBytes cover what was written and not swept.
-	Blocks, StoredBytes int64
-	// DiskBytes is the size of the tables, which also hold swept blocks until that is worth a rewrite.
-	DiskBytes int64
-	// WrittenBytes is the total size of the tables written. RewrittenBytes is the part that was written to free space.
-	WrittenBytes, RewrittenBytes int64
-	// ReadBytes is the total read from tables.
-	ReadBytes int64
-	// ReadWaits counts the calls of Read that waited for the disk, and WriteWaits those of Write.
-	ReadWaits, WriteWaits int64
-}
-
-// Stats never waits for the disk.
-func (s *Store) Stats() Stats {
+// Usage never waits for the disk.
+func (s *Store) Usage() block.Usage {
 	blocks, bytes := s.writer.backlog()
-	rewritten := s.reclaimer.rewrittenBytes.Load()
-	return Stats{
-		Blocks:         blocks + s.tables.blocks.Load(),
-		StoredBytes:    bytes + s.tables.liveBytes.Load(),
-		DiskBytes:      s.tables.fileBytes.Load(),
-		WrittenBytes:   s.writer.writtenBytes.Load() + rewritten,
-		RewrittenBytes: rewritten,
-		ReadBytes:      s.database.readBytes.Load(),
-		ReadWaits:      s.reader.waits.Load(),
-		WriteWaits:     s.writer.waits.Load(),
+	return block.Usage{
+		Stored:       blocks + s.tables.blocks.Load(),
+		StoredBytes:  bytes + s.tables.liveBytes.Load(),
+		FileBytes:    s.tables.fileBytes.Load(),
+		Sealed:       int64(s.NextID() - s.firstID),
+		Deleted:      s.tables.sweptBlocks.Load(),
+		WrittenBytes: s.writer.writtenBytes.Load() + s.reclaimer.rewrittenBytes.Load(),
+		ReadBytes:    s.database.readBytes.Load(),
+		ReadWaits:    s.reader.waits.Load(),
+		WriteWaits:   s.writer.waits.Load(),
 	}
 }
 

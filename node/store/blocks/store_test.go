@@ -122,7 +122,7 @@ func (f *fixture) await(what string, condition func() bool) {
 	f.t.Helper()
 	for deadline := time.Now().Add(30 * time.Second); !condition(); time.Sleep(time.Millisecond) {
 		if time.Now().After(deadline) {
-			f.t.Fatalf("still waiting for %s: %+v", what, f.Stats())
+			f.t.Fatalf("still waiting for %s: %+v", what, f.Usage())
 		}
 	}
 }
@@ -155,7 +155,7 @@ func TestOpeningDropsWhatIsNotNamedWithoutReadingTheRest(t *testing.T) {
 	next := f.NextID()
 	f.forget(func(id uint64) bool { return id > 64 && id <= 128 })
 	f.reopen()
-	if stats := f.Stats(); stats.Blocks != 64 || stats.DiskBytes > stats.StoredBytes*21/20 || stats.ReadBytes+stats.WrittenBytes > 0 || f.NextID() != next {
+	if stats := f.Usage(); stats.Stored != 64 || stats.FileBytes > stats.StoredBytes*21/20 || stats.ReadBytes+stats.WrittenBytes > 0 || f.NextID() != next {
 		t.Errorf("got %+v, and ID %d after %d", stats, f.NextID(), next)
 	}
 	f.reopen()
@@ -176,8 +176,8 @@ func TestADrainedQueueIsFreedWithoutARewrite(t *testing.T) {
 		f.check()
 	}
 	f.sweep(func(uint64) bool { return false })
-	f.await("the tables to go", func() bool { return len(f.files("*.sst")) == 0 && f.Stats().DiskBytes == 0 })
-	if stats := f.Stats(); stats.RewrittenBytes > 0 || stats.StoredBytes > 0 || stats.WrittenBytes > 256*testBlockBytes*21/20 {
+	f.await("the tables to go", func() bool { return len(f.files("*.sst")) == 0 && f.Usage().FileBytes == 0 })
+	if stats := f.Usage(); f.reclaimer.rewrittenBytes.Load() > 0 || stats.StoredBytes > 0 || stats.Sealed != 256 || stats.Deleted != 256 || stats.WrittenBytes > 256*testBlockBytes*21/20 {
 		t.Errorf("got %+v", stats)
 	}
 }
@@ -189,10 +189,10 @@ func TestScatteredSurvivorsAreGatheredWhileOthersReadAndWrite(t *testing.T) {
 	f.await("the space", func() bool {
 		f.write(1, 100)
 		f.check()
-		stats := f.Stats()
-		return stats.DiskBytes < stats.StoredBytes*11/10 && len(f.files("*.sst")) <= 4
+		stats := f.Usage()
+		return stats.FileBytes < stats.StoredBytes*11/10 && len(f.files("*.sst")) <= 4
 	})
-	if stats := f.Stats(); stats.RewrittenBytes > 64*testBlockBytes*11/10 {
+	if stats := f.Usage(); f.reclaimer.rewrittenBytes.Load() > 64*testBlockBytes*11/10 {
 		t.Errorf("survivors were rewritten more than once: %+v", stats)
 	}
 	f.must(f.Sync())
@@ -205,8 +205,8 @@ func TestGarbageStaysWithinItsBudget(t *testing.T) {
 	f.fill(640)
 	f.sweep(func(id uint64) bool { return id%2 == 0 })
 	f.await("the space", func() bool {
-		stats := f.Stats()
-		return stats.DiskBytes <= stats.StoredBytes*6/5+testCapacity/64
+		stats := f.Usage()
+		return stats.FileBytes <= stats.StoredBytes*6/5+testCapacity/64
 	})
 	f.check()
 }
@@ -223,7 +223,7 @@ func TestReadingAheadSparesTheWaitWithinABoundedCache(t *testing.T) {
 			return f.reader.expectedBytes == 0
 		})
 		f.Read(ref)
-		if stats := f.Stats(); stats.ReadWaits > 0 || stats.ReadBytes != int64(i+1)*testBlockBytes || f.reader.cache.Len() > 16 {
+		if stats := f.Usage(); stats.ReadWaits > 0 || stats.ReadBytes != int64(i+1)*testBlockBytes || f.reader.cache.Len() > 16 {
 			t.Fatalf("got %+v with %d blocks cached", stats, f.reader.cache.Len())
 		}
 	}
@@ -239,7 +239,7 @@ func TestOnlyAFullQueueWaitsForTheDisk(t *testing.T) {
 	f.write(queuedTables*testTableBytes/testBlockBytes, testBlockBytes)
 	var writing sync.WaitGroup
 	writing.Go(func() { f.write(1, testBlockBytes) })
-	f.await("the write to wait", func() bool { return f.Stats().WriteWaits == 1 })
+	f.await("the write to wait", func() bool { return f.Usage().WriteWaits == 1 })
 	f.disk.Unlock()
 	writing.Wait()
 	f.check()
@@ -254,7 +254,7 @@ func TestNothingIsVouchedForAfterAFailedWrite(t *testing.T) {
 	}
 }
 
-func TestOpeningFindsMissingFiles(t *testing.T) {
+func TestOpeningFindsMissingFilesAndLeavesTheRest(t *testing.T) {
 	for name, harm := range map[string]func(f *fixture, earlier string) error{
 		"no folder":     func(f *fixture, _ string) error { return os.RemoveAll(f.path) },
 		"no table":      func(f *fixture, _ string) error { return os.Remove(f.files("*.sst")[1]) },
@@ -273,8 +273,12 @@ func TestOpeningFindsMissingFiles(t *testing.T) {
 			f.fill(10)
 			f.must(f.Close())
 			f.must(harm(f, string(earlier)))
+			before := f.files("*")
 			if f.open() == nil || f.open() == nil {
 				t.Error("the store opened")
+			}
+			if after := f.files("*"); !slices.Equal(after, before) {
+				t.Errorf("the refused folder had %v, and has %v", before, after)
 			}
 		})
 	}

@@ -37,7 +37,7 @@ func (t *table) keep(refs ...block.Ref) {
 
 // tables knows which blocks are live, so that a sweep reads and writes nothing. The kept snapshot is its durable form.
 type tables struct {
-	blocks, liveBytes, fileBytes atomic.Int64
+	blocks, liveBytes, fileBytes, sweptBlocks atomic.Int64
 
 	mu  sync.Mutex
 	all []*table // by ID
@@ -82,6 +82,7 @@ func (ts *tables) sweep(keep func(id uint64) bool) {
 			t.liveBytes -= int64(ref.Bytes)
 			ts.liveBytes.Add(-int64(ref.Bytes))
 			ts.blocks.Add(-1)
+			ts.sweptBlocks.Add(1)
 			return true
 		})
 	}
