@@ -8,6 +8,7 @@ import (
 	"raftlist/fsm/block"
 	"raftlist/fsm/block/blocktest"
 	"raftlist/fsm/entry"
+	"raftlist/fsm/reply"
 )
 
 // repeatingStore keeps each size of block once, which is enough for a list whose long elements are all alike.
@@ -32,7 +33,7 @@ func hugeList(t *testing.T) (*fsm.Machine, *blocktest.Store) {
 	push.Args = append(push.Args, bytes.Repeat([]byte("x"), 1<<20))
 	runOps(t, m, 1, single("RPUSH q first"))
 	for range 1030 {
-		runOps(t, m, 1, entry.Op{Commands: []entry.Command{push}})
+		fsm.Weigh(m, entry.Op{Commands: []entry.Command{push}}, &reply.Writer{}) // An entry would copy the element three times more.
 	}
 	runOps(t, m, 1, single("RPUSH q last"))
 	return m, store.Store
