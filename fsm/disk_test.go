@@ -273,8 +273,8 @@ func TestAWorkerDrainsAQueueAtBothLimits(t *testing.T) {
 }
 
 func TestTheLimitOnAReplyFollowsTheMemory(t *testing.T) {
-	m := newLimited(t, 320*mebibyte, 1<<40)
-	m.succeed(slices.Repeat([]string{"RPUSH q " + strings.Repeat("j", 7*mebibyte)}, 6)...)
-	m.expect(single("LPOP q 6"), "-ERR the reply would be larger than 40 MiB")
-	m.expect(single("LLEN q"), ":6")
+	m := newLimited(t, 440*mebibyte, 1<<40)
+	m.succeed(slices.Repeat([]string{"RPUSH q " + strings.Repeat("j", 7*mebibyte)}, 8)...)
+	m.expect(single("LPOP q 8"), "-ERR the reply would be larger than 55 MiB")
+	m.expect(single("LLEN q"), ":8")
 }

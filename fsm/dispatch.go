@@ -21,6 +21,7 @@ func (m *Machine) begin(who command.Client, resp3 bool, out *reply.Writer, how c
 func (m *Machine) runOp(who command.Client, op entry.Op, out *reply.Writer) (waitsFor *command.Wants, steps int) {
 	c := m.begin(who, op.RESP3, out, command.Alone)
 	start := out.Mark()
+	m.quota.EndDrainedCarry()
 	if c.Watching = op.Watching; op.Transaction {
 		c.Mode = command.InTransaction
 		m.runTransaction(c, op)
@@ -91,13 +92,19 @@ func (m *Machine) runTransaction(c *command.Call, op entry.Op) {
 			m.trial.Open()
 		}
 		c.Out.Array(len(op.Commands))
+		room := m.quota.MemoryLimit() - m.quota.UsedBytes()
+		var stored int64
 		for _, sent := range op.Commands {
+			before := m.quota.DataBytes()
 			if m.dispatch(c, sent); c.LimitMet != "" && m.trial.IsOpen() {
 				return
 			}
+			if c.Row != nil && c.Row.Is(command.Grows) {
+				stored += m.quota.DataBytes() - before
+			}
 		}
-		if m.trial.IsOpen() && !m.trial.TransactionFits() {
-			c.LimitMet = quota.ErrOutOfDisk
+		if m.trial.IsOpen() {
+			c.LimitMet = m.trial.JudgeTransaction(stored > max(room, 0))
 		}
 	}
 }
@@ -109,7 +116,7 @@ func (m *Machine) followMemory(usedBefore int64, exempt bool) {
 	}
 }
 
-// growth is checked once for a whole transaction, so that it is refused whole.
+// growth is checked once for a whole transaction, so that it is refused whole. It leaves out what new keys cost.
 func (m *Machine) growth(commands []entry.Command) (bytes int64) {
 	for _, sent := range commands {
 		if row := m.resolve(sent.Args); row != nil && row.Is(command.Grows) {

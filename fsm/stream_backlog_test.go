@@ -124,7 +124,7 @@ func TestAReadOfAHugeStreamIsRefusedOrCut(t *testing.T) {
 		}
 	}
 	m.quota.SmallestMemory = 256 << 20
-	if got, _ := m.say("XREAD STREAMS k k 0 0", 0); strings.Count(got, "-0\r\n") != 14 {
+	if got, _ := m.say("XREAD STREAMS k k 0 0", 0); strings.Count(got, "-0\r\n") != 24 {
 		t.Errorf("with little memory, XREAD gave %.80q", got)
 	}
 	store.Reads = 0

@@ -54,5 +54,8 @@ const (
 // Backlog is how many of a value's sealable bytes count as being on disk.
 func Backlog(bytes int64) int64 { return max(bytes-Allowance, 0) }
 
+// IndexBytes is how much memory a backlog counts for.
+func IndexBytes(backlogBytes int64) int64 { return backlogBytes / bytesPerIndexByte }
+
 // Resident is how much memory a value's sealable bytes count for.
-func Resident(bytes int64) int64 { return min(bytes, Allowance) + Backlog(bytes)/bytesPerIndexByte }
+func Resident(bytes int64) int64 { return min(bytes, Allowance) + IndexBytes(Backlog(bytes)) }

@@ -18,8 +18,9 @@ const (
 
 // These change results, so changing one means a new version, and a place in its rules.
 const (
-	// The limit on the reply to one command or transaction lies between these.
-	minReplyBytes, maxReplyBytes = 2 * MaxElementBytes, 512 << 20
+	// The limit on the reply to one command or transaction lies between these. The
+	// lower one has room for whatever one command can store, with each argument's framing.
+	MinReplyBytes, maxReplyBytes = MaxCommandBytes + 20*MaxArguments, 512 << 20
 	// PlaceCost is charged for each key awaited or watched and each subscription, beside its name.
 	PlaceCost = 400
 )
@@ -89,6 +90,9 @@ func (c *Call) HasDiskRoom(bytes int64) bool { return c.env.Quota.HasDiskRoom(by
 // AllowOOM gives the script under way an overdraft at the disk limit.
 func (c *Call) AllowOOM() { c.env.Trial.AllowOOM() }
 
+// NoteMove says that elements have gone from one list to another, for a trial that is judged at a limit.
+func (c *Call) NoteMove() { c.env.Trial.NoteMove() }
+
 // TakeRoom is how much memory a take may add, for a queue or group that holds so many bytes already.
 // If there is any, a take gives at least one element. If there is none, it calls RefuseTake.
 func (c *Call) TakeRoom(heldBytes int64) int64 {
@@ -106,7 +110,7 @@ func (c *Call) MaxReplyBytes() int {
 	if !c.rules.HoldsBacklog {
 		return maxReplyBytes
 	}
-	return int(min(max(c.env.Quota.SmallestMemory/8, minReplyBytes), maxReplyBytes)) &^ (1<<20 - 1)
+	return int(min(max(c.env.Quota.SmallestMemory/8, MinReplyBytes), maxReplyBytes)) &^ (1<<20 - 1)
 }
 
 // ReplyTooLarge is the error for a reply that would pass its limit.

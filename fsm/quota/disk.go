@@ -35,3 +35,25 @@ func (q *Quota) DiskOverdraft() int64 {
 
 // IsDiskOverdrawn reports whether the backlog has used up that overdraft.
 func (q *Quota) IsDiskOverdrawn() bool { return !q.HasDiskRoom(-q.DiskOverdraft()) }
+
+// Carry lets the backlog stay past the limit, for a consumer that could not go on otherwise. All that it has grown
+// from a size on counts against the memory limit until it is drained, so producers gain no room by it.
+func (q *Quota) Carry(fromBytes int64) {
+	if q.carriedFrom == 0 {
+		q.carriedFrom = max(fromBytes, 1)
+	}
+}
+
+func (q *Quota) carriedBytes() int64 {
+	if q.carriedFrom == 0 {
+		return 0
+	}
+	return max(q.BacklogBytes()-max(q.carriedFrom, q.DiskLimit()), 0)
+}
+
+// EndDrainedCarry comes between ops. Within one, a pop and a larger push would raise the size at which carrying starts.
+func (q *Quota) EndDrainedCarry() {
+	if q.carriedFrom != 0 && q.carriedBytes() == 0 {
+		q.carriedFrom = 0
+	}
+}

@@ -24,8 +24,12 @@ type Settings struct {
 	// MaxMemory and MaxDisk are the limits that were set, or 0 for the defaults.
 	MaxMemory, MaxDisk int64
 	LimitFactor        int
-	// Drawn is how much of their overdraft takes have used. It is no choice, but is saved and undone with them.
+	// The rest is no choice, but is saved and undone with them.
+
+	// Drawn is how much of their overdraft takes have used.
 	Drawn int64
+	// carriedFrom, unless it is 0, is the size past which the backlog counts as memory.
+	carriedFrom int64
 }
 
 // Encode writes the settings that a version has.
@@ -37,6 +41,7 @@ func (s Settings) Encode(w *codec.Writer, version entry.Version) {
 	if version >= DiskSince {
 		w.Int(s.MaxDisk)
 		w.Int(s.Drawn)
+		w.Int(s.carriedFrom)
 	}
 }
 
@@ -48,7 +53,7 @@ func (s *Settings) Decode(r *codec.Reader, version entry.Version) {
 		r.Require(s.LimitFactor > 0, "limit factor")
 	}
 	if version >= DiskSince {
-		s.MaxDisk, s.Drawn = r.Int(), r.Int()
+		s.MaxDisk, s.Drawn, s.carriedFrom = r.Int(), r.Int(), r.Int()
 	}
 }
 
@@ -91,9 +96,11 @@ func (q *Quota) defaultMemoryLimit() int64 {
 }
 
 // UsedBytes is the memory that counts against the limit.
-func (q *Quota) UsedBytes() int64 { return q.state.DataBytes() + q.state.CacheBytes() }
+func (q *Quota) UsedBytes() int64 {
+	return q.state.DataBytes() + q.state.CacheBytes() + q.carriedBytes()
+}
 
-// DataBytes is UsedBytes without the script cache.
+// DataBytes is UsedBytes without the script cache and the carried backlog.
 func (q *Quota) DataBytes() int64 { return q.state.DataBytes() }
 
 // HasRoom reports whether so many more bytes stay within the limit.

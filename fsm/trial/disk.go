@@ -1,6 +1,9 @@
 package trial
 
-import "raftlist/fsm/quota"
+import (
+	"raftlist/fsm/block"
+	"raftlist/fsm/quota"
+)
 
 // detourBytes is how much further than at its end a trial may take the backlog on its way.
 const detourBytes = 32 << 20
@@ -9,6 +12,8 @@ const detourBytes = 32 << 20
 type disk struct {
 	// backlog is its size after the latest write, and backlogBefore its size at the start.
 	backlog, backlogBefore int64
+	// usedBefore is the memory that the data took at the start.
+	usedBefore int64
 	// overdrawn says that a command did not fit, and removedFirst that something had been removed by then.
 	overdrawn, removedFirst bool
 	removed                 bool
@@ -16,7 +21,7 @@ type disk struct {
 
 func (t *Trial) newDisk() disk {
 	backlog := t.quota.BacklogBytes()
-	return disk{backlog: backlog, backlogBefore: backlog}
+	return disk{backlog: backlog, backlogBefore: backlog, usedBefore: t.quota.DataBytes()}
 }
 
 // OverdrawDisk notes that a script, or else a transaction, goes on past the disk limit.
@@ -28,6 +33,11 @@ func (t *Trial) OverdrawDisk(inScript bool) {
 	if !d.overdrawn {
 		d.overdrawn, d.removedFirst = true, d.removed
 	}
+}
+
+// NoteMove counts a move between lists as a removal, although it frees nothing. It is how many consumers take a job.
+func (t *Trial) NoteMove() {
+	t.memory.removed, t.scriptDisk.removed, t.transactionDisk.removed = true, true, true
 }
 
 // follow takes the backlog's size after a write, and whether that freed memory.
@@ -43,7 +53,19 @@ func (d *disk) fits(q *quota.Quota, overdraft int64) bool {
 	case q.BacklogBytes() <= d.backlogBefore:
 		return d.removed || !q.IsDiskOverdrawn()
 	}
-	return q.HasDiskRoom(-overdraft)
+	return q.HasDiskRoom(-overdraft) || d.carry(q)
+}
+
+// carry lets a consumer add to the backlog at the expense of memory. Workers move their due jobs
+// to the list before they pop, or log an event as they take one, so a refusal would stop the drain.
+func (d *disk) carry(q *quota.Quota) bool {
+	grown := q.BacklogBytes() - d.backlogBefore
+	onlyMoved := grown-block.IndexBytes(grown) <= d.usedBefore-q.DataBytes()
+	if !onlyMoved && (!d.removedFirst || !q.HasRoom(grown)) {
+		return false
+	}
+	q.Carry(d.backlogBefore)
+	return true
 }
 
 // diskOverdraft is one of the two that a script can have.
@@ -65,14 +87,12 @@ func (t *Trial) scriptFitsDisk(allowsOOM bool) bool {
 	return d.fits(t.quota, overdrafts*t.diskOverdraft())
 }
 
-// TransactionFits reports whether a transaction may leave the backlog at its size.
-func (t *Trial) TransactionFits() bool { return t.transactionDisk.fits(t.quota, 0) }
-
 // strays reports whether a trial has gone too far past the disk limit to wait for its end.
 func (t *Trial) strays() bool {
 	if !t.scriptDisk.overdrawn && !t.transactionDisk.overdrawn {
 		return false
 	}
 	full := max(t.transactionDisk.backlogBefore, t.quota.DiskLimit())
-	return t.quota.BacklogBytes()-full > 2*t.diskOverdraft()+detourBytes*int64(t.quota.LimitFactor)
+	freed := max(t.transactionDisk.usedBefore-t.quota.DataBytes(), 0)
+	return t.quota.BacklogBytes()-full-freed > 2*t.diskOverdraft()+detourBytes*int64(t.quota.LimitFactor)
 }

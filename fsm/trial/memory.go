@@ -50,6 +50,18 @@ func (t *Trial) JudgeScript() (problem string) {
 	return ""
 }
 
+// JudgeTransaction is JudgeScript for a transaction. overdrawn says that its
+// commands that add data, which takes and scripts are not among, stored more than there was room for.
+func (t *Trial) JudgeTransaction(overdrawn bool) (problem string) {
+	switch {
+	case overdrawn && !t.quota.HasRoom(0):
+		return quota.ErrOutOfMemory
+	case !t.transactionDisk.fits(t.quota, 0):
+		return quota.ErrOutOfDisk
+	}
+	return ""
+}
+
 func (t *Trial) scriptFitsMemory() bool {
 	m := &t.memory
 	if !m.overdrawn || m.used <= m.usedBeforeScript {

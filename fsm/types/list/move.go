@@ -128,6 +128,7 @@ func (h *handlers) transfer(c *command.Call, m move, source, destination *keyspa
 		return
 	}
 	destination = Edit(c, c.BorrowKey(c.Args[2]), destination)
+	c.NoteMove()
 	tags := h.queues.Claim(c, source, destination, m.from, count)
 	if reversed {
 		slices.Reverse(tags)

@@ -80,6 +80,7 @@ func (h *handlers) settleLetters(c *command.Call, retried bool) {
 		if element := h.removeLetter(c, &d, index-removed); retried {
 			h.flow.forward(c, keyspace.Key{DB: c.DB, Name: queues[removed]}, hold{Element: element, End: deque.Right})
 		}
+		c.Keys.Settle() // The letters may come to more than memory holds, so both lists are sealed on the way.
 	}
 	c.Out.Int(int64(len(indexes)))
 }

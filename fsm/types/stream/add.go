@@ -6,8 +6,9 @@ import (
 	"raftlist/fsm/command"
 )
 
-// maxBodyBytes is more than a client can send, so only a script can pass it.
-const maxBodyBytes = 2 * command.MaxCommandBytes
+// maxEntryBytes is the most that an entry and its key may add to a reply, so that any
+// cluster can read it. That is more than a client can send, so only a script can pass it.
+const maxEntryBytes = command.MinReplyBytes - 1<<20
 
 // wantedID is XADD's choice of an id.
 type wantedID struct {
@@ -76,7 +77,7 @@ func readAddRequest(c *command.Call) (r addRequest, ok bool) {
 		c.Out.Error(c.Row.ArityError())
 	case r.id == wantedID{}:
 		c.Out.Error("ERR The ID specified in XADD must be greater than 0-0")
-	case bodyBytes(r.texts) > maxBodyBytes:
+	case len(c.Args[1])+bodyBytes(r.texts)+len(r.texts)*itemBytes > maxEntryBytes:
 		c.MeetLimit("ERR Elements are too large to be stored")
 	default:
 		return r, true

@@ -118,7 +118,7 @@ func (s *stream) decodeEntries(r *codec.Reader) {
 	previous := s.lastID()
 	for range r.Each {
 		id, stored := decodeID(r, previous), body(r.Bytes())
-		if r.Require(previous.before(id) && !s.last.before(id) && len(stored) <= maxBodyBytes && stored.isSound(), "stream entry") {
+		if r.Require(previous.before(id) && !s.last.before(id) && len(stored) <= maxEntryBytes && stored.isSound(), "stream entry") {
 			copy(s.insert(id, len(stored)), stored)
 		}
 		if store, blockBytes := r.SealBytes(s.bytes); blockBytes > 0 {
