@@ -70,7 +70,7 @@ func (m *Machine) admit(batches []entry.Batch, wanted func(entry.BatchID) bool) 
 	for i := range batches {
 		batch := &batches[i]
 		member := m.members.find(batch.ID.Node)
-		if member == nil || member.answer != nil || !member.isNew(batch.ID) {
+		if member == nil || member.answer != nil || !member.isNext(batch) {
 			continue
 		}
 		if batch.ID.Boot > member.Last.Boot {
@@ -83,7 +83,7 @@ func (m *Machine) admit(batches []entry.Batch, wanted func(entry.BatchID) bool) 
 			member.absent, member.absentSince = false, 0
 			m.lines.TouchNode(batch.ID.Node)
 		}
-		member.pops.forget()
+		member.pops.begin(batch.Ahead)
 		if member.Last = batch.ID; batch.Profile != nil {
 			member.Profile, m.env.Cluster = *batch.Profile, batch.Cluster
 			m.noteSmallest()

@@ -33,7 +33,11 @@ func (m *Machine) hasClients(node uint64) bool {
 	return m.lines.HoldsNode(node) || m.subscriptions.HoldsNode(node) || m.queues.HoldsNode(node)
 }
 
-// Waiting reports whether a node's connection is in line.
-func (m *Machine) Waiting(node, conn uint64) bool {
-	return m.lines.Holds(command.Client{Node: node, Conn: conn})
+// Waiter returns the op with which a node's connection is in line, or nil.
+func (m *Machine) Waiter(node, conn uint64) entry.Ops {
+	w := m.lines.Waiter(command.Client{Node: node, Conn: conn})
+	if w == nil {
+		return nil
+	}
+	return entry.Ops(nil).Append(entry.Op{RESP3: w.RESP3, Commands: []entry.Command{w.Command}})
 }

@@ -2,6 +2,7 @@ package fsm
 
 import (
 	"bytes"
+	"math"
 	"slices"
 
 	"raftlist/fsm/codec"
@@ -35,13 +36,37 @@ func PutBacks(op entry.Op, rendered []byte) (putBacks []entry.Ops) {
 	return putBacks
 }
 
-// lastPops is what the pops of a member's last batch took. A member that learns of that
-// batch only from a snapshot has no replies to deliver, and needs this to put it all back.
-type lastPops struct {
+// recentPops is what the pops of a member's batches took, as far as it may not know their outcomes. A member
+// that learns of those batches only from a snapshot has no replies to deliver, and needs this to put it all back.
+type recentPops struct {
+	earlier []batchPops
+	last    batchPops
+	// size is that of all replies that are kept.
+	size int
+}
+
+// begin starts on a batch that was made while so many earlier ones were in flight.
+func (p *recentPops) begin(ahead int) {
+	if ahead == 0 {
+		p.last.forget()
+		p.earlier, p.size = nil, 0
+		return
+	}
+	p.earlier, p.last = append(p.earlier, p.last), batchPops{}
+	for len(p.earlier) > ahead {
+		p.size -= p.earlier[0].size
+		p.earlier = slices.Delete(p.earlier, 0, 1)
+	}
+}
+
+func (p *recentPops) all() []batchPops { return append(slices.Clip(p.earlier), p.last) }
+
+// batchPops is what the pops of one batch took.
+type batchPops struct {
 	ops     entry.Ops
 	replies []popReply
 	size    int
-	// decoded stands for the above after a restore.
+	// decoded stands for the ops and replies after a restore.
 	decoded []entry.Ops
 }
 
@@ -50,13 +75,13 @@ type popReply struct {
 	tail reply.Tail
 }
 
-func (p *lastPops) forget() {
+func (p *batchPops) forget() {
 	clear(p.replies)
-	*p = lastPops{ops: p.ops[:0], replies: p.replies[:0]}
+	*p = batchPops{ops: p.ops[:0], replies: p.replies[:0]}
 }
 
 // run runs a pop by itself. It renders the reply even on a node that answers nobody, as far as that is kept.
-func (p *lastPops) run(c *command.Call, keptBytes int) {
+func (p *recentPops) run(c *command.Call, keptBytes int) {
 	out := c.Out
 	start, size, discard, room := out.Mark(), out.Size(), out.Discard, keptBytes-p.size
 	if discard {
@@ -66,13 +91,13 @@ func (p *lastPops) run(c *command.Call, keptBytes int) {
 	out.Discard, out.Ceiling = discard, 0
 	if size = out.Size() - size; c.Wants == nil && size <= room {
 		head, tail := out.Split(start, 0)
-		p.ops = p.ops.Append(entry.Op{Commands: []entry.Command{{DB: c.DB, Args: c.Args}}})
-		p.replies, p.size = append(p.replies, popReply{head, tail}), p.size+size
+		p.last.ops = p.last.ops.Append(entry.Op{Commands: []entry.Command{{DB: c.DB, Args: c.Args}}})
+		p.last.replies, p.last.size, p.size = append(p.last.replies, popReply{head, tail}), p.last.size+size, p.size+size
 	}
 }
 
 // putBacks undoes the pops, the last one first.
-func (p *lastPops) putBacks() []entry.Ops {
+func (p *batchPops) putBacks() []entry.Ops {
 	var each [][]entry.Ops
 	var reader entry.OpReader
 	ops := p.ops
@@ -85,29 +110,45 @@ func (p *lastPops) putBacks() []entry.Ops {
 	return slices.Concat(append(each, p.decoded)...)
 }
 
-// LastPutBacks returns the ops that undo the pops of a node's last batch.
-func (m *Machine) LastPutBacks(node uint64) []entry.Ops {
-	if member := m.members.find(node); member != nil {
-		return member.pops.putBacks()
+// PutBacksOf returns the ops that undo the pops of a batch that its node may still have in flight.
+func (m *Machine) PutBacksOf(id entry.BatchID) []entry.Ops {
+	member := m.members.find(id.Node)
+	if member == nil || id.Boot != member.Last.Boot {
+		return nil
+	}
+	kept := member.pops.all()
+	if age := member.Last.Seq - id.Seq; age < uint64(len(kept)) {
+		return kept[len(kept)-1-int(age)].putBacks()
 	}
 	return nil
 }
 
-// freeze leaves the work to encode, which need not hold up the machine.
-func (p *lastPops) freeze() lastPops {
-	return lastPops{ops: slices.Clone(p.ops), replies: slices.Clone(p.replies), decoded: p.decoded}
+// freeze leaves the work to encode, which need not hold up the machine. Only the last batch's memory is ever reused.
+func (p *recentPops) freeze() recentPops {
+	last := p.last
+	last.ops, last.replies = slices.Clone(last.ops), slices.Clone(last.replies)
+	return recentPops{earlier: slices.Clone(p.earlier), last: last}
 }
 
-func (p *lastPops) encode(w *codec.Writer) {
-	putBacks := p.putBacks()
-	w.Count(len(putBacks))
-	for _, ops := range putBacks {
-		w.Bytes(ops)
+func (p *recentPops) encode(w *codec.Writer) {
+	w.Count(len(p.earlier))
+	for _, batch := range p.all() {
+		putBacks := batch.putBacks()
+		w.Count(batch.size)
+		w.Count(len(putBacks))
+		for _, ops := range putBacks {
+			w.Bytes(ops)
+		}
 	}
 }
 
-func (p *lastPops) decode(r *codec.Reader) {
-	for range r.Each {
-		p.decoded = append(p.decoded, bytes.Clone(r.Bytes()))
+func (p *recentPops) decode(r *codec.Reader) {
+	for ahead := range r.Below(entry.MaxAhead+1) + 1 {
+		p.begin(ahead)
+		p.last.size = r.Below(math.MaxInt32)
+		p.size += p.last.size
+		for range r.Each {
+			p.last.decoded = append(p.last.decoded, bytes.Clone(r.Bytes()))
+		}
 	}
 }

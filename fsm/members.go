@@ -22,7 +22,7 @@ type member struct {
 	// absent members' waiters keep their places but hold up nobody.
 	absent      bool
 	absentSince int64
-	pops        lastPops
+	pops        recentPops
 	// answer is set while an entry with a new batch from this member is applied.
 	answer *answer
 }
@@ -31,7 +31,13 @@ func newMember(node uint64) *member {
 	return &member{Last: entry.BatchID{Node: node}}
 }
 
-func (m *member) isNew(id entry.BatchID) bool {
+// isNext is the rule by which a batch runs once. One that was sent ahead of an
+// outcome must not overtake a batch that got lost, or that one would never run.
+func (m *member) isNext(batch *entry.Batch) bool {
+	id := batch.ID
+	if batch.Ahead > 0 {
+		return id.Boot == m.Last.Boot && id.Seq == m.Last.Seq+1
+	}
 	return id.Boot > m.Last.Boot || id.Boot == m.Last.Boot && id.Seq > m.Last.Seq
 }
 

@@ -54,7 +54,7 @@ func TestSlowWaitersAreServedInTurns(t *testing.T) {
 	}
 	setSlowPatterns(t, m)
 	runOps(t, m, 1, single("RPUSH "+key+strings.Repeat(" x", 10)))
-	if m.Waiting(1, 10) || !m.Waiting(1, 19) || len(m.Awaited()) != 1 {
+	if m.Waiter(1, 10) != nil || m.Waiter(1, 19) == nil || len(m.Awaited()) != 1 {
 		t.Fatal("the first waiter should be served, and the last left for a later batch")
 	}
 }

@@ -20,7 +20,7 @@ type rules struct {
 	ordinarySteps int
 	// Each timerSteps of a timer's work count as another timer.
 	timerSteps int
-	// lastPopBytes bounds the replies that are kept to the pops of each member's last batch.
+	// lastPopBytes bounds the replies that are kept to the pops of each member's recent batches.
 	lastPopBytes int
 	script       script.Rules
 }

@@ -108,7 +108,7 @@ func TestPuttingBackUndoesAGroupsRead(t *testing.T) {
 			}
 			read.RESP3 = resp3
 			putBacks := fsm.PutBacks(read, runOps(t, m, 1, read).Replies)
-			if kept := m.LastPutBacks(1); !slices.EqualFunc(kept, putBacks, func(a, b entry.Ops) bool { return bytes.Equal(a, b) }) {
+			if kept := m.PutBacksOf(m.Member(1).Last); !slices.EqualFunc(kept, putBacks, func(a, b entry.Ops) bool { return bytes.Equal(a, b) }) {
 				t.Errorf("%s: the machine keeps %q, not %q", options, kept, putBacks)
 			}
 			batch := entry.Batch{ID: entry.BatchID{Node: 1, Boot: 1, Seq: m.Index() + 1}, PutBacks: slices.Concat(putBacks...)}

@@ -24,9 +24,14 @@ type Run struct {
 	Ops  Ops
 }
 
+// MaxAhead bounds Batch.Ahead, and so what the machine keeps of a member's recent batches.
+const MaxAhead = 32
+
 // Batch is everything that one node had ready.
 type Batch struct {
-	ID      BatchID
+	ID BatchID
+	// Ahead is how many earlier batches the node had in flight when it made this one. It is 0 in version 1.
+	Ahead   int
 	Profile *Profile
 	// Cluster, the cluster's id, comes only with a Profile.
 	Cluster uint64
@@ -42,7 +47,13 @@ func (b *Batch) Encode() []byte {
 	for _, run := range b.Runs {
 		size += len(run.Ops) + 12
 	}
-	out := appendUints(make([]byte, 0, size), batchFormat, b.ID.Node, b.ID.Boot, b.ID.Seq, bit(b.Profile != nil))
+	out := make([]byte, 0, size)
+	if b.Ahead == 0 {
+		out = appendUints(out, loneBatchFormat)
+	} else {
+		out = appendUints(out, aheadBatchFormat, uint64(b.Ahead))
+	}
+	out = appendUints(out, b.ID.Node, b.ID.Boot, b.ID.Seq, bit(b.Profile != nil))
 	if p := b.Profile; p != nil {
 		out = appendUints(appendBytes(appendBytes(out, []byte(p.Name)), []byte(p.Address)), uint64(p.MemoryBytes), b.Cluster)
 	}
@@ -60,10 +71,17 @@ func (b *Batch) Encode() []byte {
 // DecodeBatch checks and decodes a batch, which then points into encoded.
 func DecodeBatch(encoded []byte) (Batch, error) {
 	c := cursor{rest: encoded}
-	if _, err := c.version(batchFormat); err != nil {
+	format, err := c.version(aheadBatchFormat)
+	if err != nil {
 		return Batch{}, err
 	}
-	b := Batch{ID: BatchID{c.uint(), c.uint(), c.uint()}}
+	var ahead uint64
+	if format == aheadBatchFormat {
+		if ahead = c.uint(); ahead == 0 || ahead > MaxAhead {
+			return Batch{}, ErrMalformed
+		}
+	}
+	b := Batch{ID: BatchID{c.uint(), c.uint(), c.uint()}, Ahead: int(ahead)}
 	if c.uint() != 0 {
 		b.Profile = &Profile{string(c.bytes()), string(c.bytes()), int64(c.uint())}
 		b.Cluster = c.uint()

@@ -11,5 +11,8 @@ const (
 	Newest Version = 2
 )
 
-// batchFormat starts each batch. It need not follow the version, since rules belong to the entry.
-const batchFormat = 1
+// One of these starts each batch. It need not follow the version, since rules belong to the entry.
+const (
+	loneBatchFormat  = 1
+	aheadBatchFormat = 2
+)

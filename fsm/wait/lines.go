@@ -100,8 +100,8 @@ func (all *Lines) waitersOf(node uint64) []*Waiter {
 	return slices.SortedFunc(maps.Values(all.byNode[node]), byTicket)
 }
 
-// Holds reports whether a connection is in line.
-func (all *Lines) Holds(who command.Client) bool { return all.byNode[who.Node][who.Conn] != nil }
+// Waiter returns a connection's waiter, or nil.
+func (all *Lines) Waiter(who command.Client) *Waiter { return all.byNode[who.Node][who.Conn] }
 
 // HoldsNode reports whether any of a node's connections is.
 func (all *Lines) HoldsNode(node uint64) bool { return len(all.byNode[node]) > 0 }

@@ -33,19 +33,27 @@ const (
 	Probe
 	// Confirm says yes, and repeats the ProbeID.
 	Confirm
+	// Window tells a follower, in one byte, how many batches it may have in flight. It is not sent in version 1.
+	Window
+	// Stored tells a follower that the leader has an entry of its term on disk, and that the two are a majority.
+	// It holds a Position, and is not sent in version 1.
+	Stored
 )
 
 // ProbeID tells a leader's probes apart.
 type ProbeID struct{ Term, Seq uint64 }
 
+// Position names an entry of the log.
+type Position struct{ Term, Index uint64 }
+
 // EncodeID returns the payload of a message that holds only an id.
-func EncodeID[ID entry.BatchID | ProbeID](id ID) []byte {
+func EncodeID[ID entry.BatchID | ProbeID | Position](id ID) []byte {
 	encoded, _ := binary.Append(nil, binary.BigEndian, id) // Fails only for types of no fixed size.
 	return encoded
 }
 
 // DecodeID is the inverse of EncodeID.
-func DecodeID[ID entry.BatchID | ProbeID](encoded []byte) (id ID, err error) {
+func DecodeID[ID entry.BatchID | ProbeID | Position](encoded []byte) (id ID, err error) {
 	_, err = binary.Decode(encoded, binary.BigEndian, &id)
 	return id, err
 }

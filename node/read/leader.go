@@ -23,6 +23,8 @@ const (
 type Log interface {
 	CurrentTerm() uint64
 	CommitIndex() uint64
+	// PromisedIndex is the last entry of a term that a follower may take for committed before this node does.
+	PromisedIndex(term uint64) uint64
 }
 
 // Voters knows which members vote.
@@ -41,6 +43,7 @@ type Followers interface {
 //     had been elected by then. A follower that sends reads confirms the term in sending them.
 //   - An entry of this term has been applied, so the state has all that earlier leaders committed.
 //   - The state has all that is committed now, which a follower may already have answered from.
+//   - It also has all that followers could commit by themselves when the reads arrived. The reads wait for that.
 type Leader struct {
 	self      uint64
 	log       Log
@@ -76,6 +79,8 @@ type quorumCheck struct {
 	probe link.ProbeID
 	// decided is closed when a probe succeeds. It is nil if there is nothing to wait for.
 	decided chan struct{}
+	// promised is the entry that the reads must see.
+	promised uint64
 
 	// The leader's lock guards these while the probe is out.
 	confirmed []uint64
@@ -84,7 +89,7 @@ type quorumCheck struct {
 
 // check begins a check for reads that asker had before it confirmed the term.
 func (l *Leader) check(c *quorumCheck, term, asker uint64) {
-	*c = quorumCheck{probe: link.ProbeID{Term: term}, confirmed: []uint64{l.self, asker}}
+	*c = quorumCheck{probe: link.ProbeID{Term: term}, promised: l.log.PromisedIndex(term), confirmed: []uint64{l.self, asker}}
 	if c.passed = l.voters.IsMajority(c.confirmed); c.passed {
 		return
 	}
@@ -120,12 +125,19 @@ func (l *Leader) withdraw(c *quorumCheck) {
 	}
 }
 
+func (l *Leader) awaitsEntry(c *quorumCheck) bool { return c.promised > l.replica.Summary().Index }
+
 // answer ends a check, and runs the reads if that is safe. It returns an outcome for each run, or for none.
 func (l *Leader) answer(ctx context.Context, c *quorumCheck, runs []entry.Run, out *reply.Writer) []entry.RunOutcome {
 	if l.withdraw(c); !c.passed {
 		return nil
 	}
-	state, ok := l.replica.LockWithin(ctx)
+	if l.awaitsEntry(c) {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, timeout)
+		defer cancel()
+	}
+	state, ok := l.replica.LockAfter(ctx, c.promised)
 	if !ok {
 		return nil
 	}

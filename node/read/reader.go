@@ -28,6 +28,8 @@ const (
 type Replica interface {
 	Lock() replica.State
 	LockWithin(context.Context) (replica.State, bool)
+	LockAfter(ctx context.Context, index uint64) (replica.State, bool)
+	Summary() *replica.Summary
 }
 
 // History is what a connection has sent through the log. See outbox.Session for the methods.

@@ -45,9 +45,9 @@ func (l *Leader) Begin(follower link.Conn, reads entry.Batch) *Round {
 	return r
 }
 
-// Serve ends the round when it is decided. If that takes a probe it returns at once, so as not to hold up the link's messages.
+// Serve ends the round when it is decided. If that takes a probe or an entry it returns at once, so as not to hold up the link's messages.
 func (r *Round) Serve() {
-	if r.check.decided != nil {
+	if r.check.decided != nil || r.leader.awaitsEntry(&r.check) {
 		go r.serve()
 	} else {
 		r.serve()

@@ -80,6 +80,9 @@ type Replica struct {
 	machine     *fsm.Machine
 	clock       clusterClock
 	appliedTerm uint64
+	announced   uint64
+	// applied, if somebody waits for it, is closed by the next entry.
+	applied chan struct{}
 }
 
 var _ raft.ConfigurationStore = (*Replica)(nil)
@@ -124,7 +127,13 @@ func (r *Replica) apply(log *raft.Log, e entry.Entry) (todo effects) {
 		defer r.machine.Trace(r.config.Self, nil)
 	}
 	todo.outcomes = r.machine.Apply(log.Index, e, r.wantsOutcome)
-	r.appliedTerm = log.Term
+	if r.appliedTerm = log.Term; r.machine.AudienceBeyond(r.config.Self) {
+		r.announced++
+	}
+	if r.applied != nil {
+		close(r.applied)
+		r.applied = nil
+	}
 	r.activity.collect(r.machine)
 	r.summary.Store(summarise(r.machine))
 	r.clock.observe(log.Term, r.machine.Now().Cluster, time.Now())

@@ -13,6 +13,8 @@ type State struct {
 	Machine *fsm.Machine
 	// Term is that of the last entry applied.
 	Term uint64
+	// Announced counts the entries whose messages subscribers on other nodes had to wait for.
+	Announced uint64
 
 	replica *Replica
 }
@@ -20,16 +22,35 @@ type State struct {
 // Lock waits for as long as a slow command takes.
 func (r *Replica) Lock() State {
 	r.mu.Lock()
-	return State{r.machine, r.appliedTerm, r}
+	return r.state()
 }
 
 // LockWithin is Lock, unless ctx ends first.
 func (r *Replica) LockWithin(ctx context.Context) (_ State, ok bool) {
-	if !r.mu.lockWithin(ctx) {
-		return State{}, false
-	}
-	return State{r.machine, r.appliedTerm, r}, true
+	return r.LockAfter(ctx, 0)
 }
+
+// LockAfter is LockWithin, once the entry at an index is applied.
+func (r *Replica) LockAfter(ctx context.Context, index uint64) (_ State, ok bool) {
+	for r.mu.lockWithin(ctx) {
+		if r.machine.Index() >= index {
+			return r.state(), true
+		}
+		if r.applied == nil {
+			r.applied = make(chan struct{})
+		}
+		applied := r.applied
+		r.mu.Unlock()
+		select {
+		case <-applied:
+		case <-ctx.Done():
+			return State{}, false
+		}
+	}
+	return State{}, false
+}
+
+func (r *Replica) state() State { return State{r.machine, r.appliedTerm, r.announced, r} }
 
 // Unlock lets entries be applied again.
 func (s State) Unlock() {

@@ -2,6 +2,7 @@ package route
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"log/slog"
 	"slices"
@@ -35,6 +36,8 @@ type cluster struct {
 	truth     *fsm.Machine
 	committed func([]entry.Outcome)
 	wall      int64
+	// window is how many entries a leader has in flight.
+	window int
 }
 
 type view struct{ term, leader uint64 }
@@ -58,14 +61,17 @@ type simNode struct {
 	uplink  *simLink
 	rounds  []*read.Round
 
-	// proposing says that the leader's barrier has passed. appended is its entry in flight.
+	// proposing says that the leader's barrier has passed. appended are its entries in flight.
 	proposing bool
 	batches   []write.Batch
-	appended  []byte
+	appended  [][]byte
+	promised  uint64
 }
 
 func (n *simNode) CurrentTerm() uint64 { return n.raft.term }
 func (n *simNode) CommitIndex() uint64 { return n.commit }
+
+func (n *simNode) PromisedIndex(uint64) uint64 { return n.promised }
 
 func (c *cluster) IsMajority(nodes []uint64) bool {
 	return len(slices.Compact(slices.Sorted(slices.Values(nodes)))) > len(c.nodes)/2
@@ -88,14 +94,14 @@ func (unsealed) Load(source io.Reader) (*fsm.Machine, error) { return fsm.Restor
 
 // newCluster returns a settled cluster that the first node leads.
 func newCluster(t *testing.T, size int) *cluster {
-	c := &cluster{t: t, log: make([]raft.Log, 1), truth: fsm.New(), committed: func([]entry.Outcome) {}, wall: 1}
+	c := &cluster{t: t, log: make([]raft.Log, 1), truth: fsm.New(), committed: func([]entry.Outcome) {}, wall: 1, window: 1}
 	var ids []uint64
 	for id := range uint64(size) {
 		c.nodes, ids = append(c.nodes, &simNode{id: id + 1}), append(ids, id+1)
 		c.restart(c.nodes[id])
 	}
 	c.truth.SetMembers(1, ids)
-	c.elect(c.nodes, false)
+	c.elect(c.nodes, 0)
 	c.settle()
 	return c
 }
@@ -117,12 +123,14 @@ func (c *cluster) restart(n *simNode) {
 }
 
 // elect has a majority vote for the first of them. The others, the old leader too, hear nothing.
-// The last leader's entry in flight may have reached the winner, and is then committed.
-func (c *cluster) elect(voters []*simNode, keepAppended bool) {
+// So many of the last leader's entries in flight have reached the winner, and are committed.
+func (c *cluster) elect(voters []*simNode, keptEntries int) {
 	term := uint64(1)
 	if old := c.latest; old != nil {
-		if term = old.raft.term + 1; keepAppended && old.appended != nil && old.raft.leader == old.id {
-			c.commitEntry(old.raft.term, old.appended)
+		if term = old.raft.term + 1; old.raft.leader == old.id {
+			for _, data := range old.appended[:min(keptEntries, len(old.appended))] {
+				c.commitEntry(old.raft.term, data)
+			}
 		}
 	}
 	c.latest = voters[0]
@@ -184,37 +192,75 @@ func (c *cluster) disconnect(n *simNode) {
 		n.end.reads.Resign()
 		n.followers.Reset()
 	}
-	if n.appended != nil && c.canCommit(n) {
-		c.propose(n, nil) // The entry stays in the log, ahead of the next barrier.
+	for len(n.appended) > 0 && c.canCommit(n) {
+		c.commit(n) // The entry stays in the log, ahead of the next barrier.
 	}
 	n.routed, n.queue, n.uplink, n.proposing, n.batches, n.appended = view{}, nil, nil, false, nil, nil
 }
 
-// propose takes the proposer one step: its barrier, or making an entry, or that entry's commit.
+// propose makes an entry if the window has room and there is anything to put in it. Otherwise it commits.
 func (c *cluster) propose(n *simNode, absent []uint64, extra ...[]byte) {
-	queueOwn := func(batch []byte) {
-		if batch != nil {
-			n.batches = append(n.batches, write.Batch{Node: n.id, Encoded: batch})
+	if n.routed.leader != n.id {
+		return
+	}
+	if n.proposing && len(n.appended) < c.window {
+		n.outbox.SetWindow(c.window)
+		n.followers.SetWindow(2*c.window - 1)
+		n.queueOwn(n.outbox.Next())
+		if n.batches = n.followers.Take(n.batches); len(n.batches)+len(absent)+len(extra) > 0 {
+			if !slices.ContainsFunc(n.batches, func(b write.Batch) bool { return b.ID.Node == n.id }) {
+				n.queueOwn(n.outbox.NextAlong())
+			}
+			n.appended = append(n.appended, entry.Encode(entry.Newest, entry.Time{Wall: c.wall}, absent, append(extra, n.dequeue()...)))
+			return
 		}
 	}
+	c.commit(n)
+}
+
+func (n *simNode) queueOwn(batch []byte) {
+	if batch != nil {
+		n.batches = append(n.batches, write.Batch{ID: entry.BatchID{Node: n.id}, Encoded: batch})
+	}
+}
+
+// dequeue takes the first batch of each node.
+func (n *simNode) dequeue() (batches [][]byte) {
+	taken := map[uint64]bool{}
+	n.batches = slices.DeleteFunc(n.batches, func(b write.Batch) bool {
+		first := !taken[b.ID.Node]
+		if taken[b.ID.Node] = true; first {
+			batches = append(batches, b.Encoded)
+		}
+		return first
+	})
+	return batches
+}
+
+// commit commits a leader's barrier, or its oldest entry in flight.
+func (c *cluster) commit(n *simNode) {
 	switch {
-	case n.routed.leader != n.id:
-	case n.proposing && n.appended == nil:
-		queueOwn(n.outbox.Next())
-		if n.batches = n.followers.Take(n.batches); len(n.batches)+len(absent)+len(extra) > 0 {
-			queueOwn(n.outbox.NextAlong())
-			for _, batch := range n.batches {
-				extra = append(extra, batch.Encoded)
-			}
-			n.batches, n.appended = nil, entry.Encode(entry.Newest, entry.Time{Wall: c.wall}, absent, extra)
+	case !c.canCommit(n):
+		return
+	case !n.proposing:
+		c.commitEntry(n.raft.term, nil)
+		n.commit, n.proposing = uint64(len(c.log)), true
+		c.catchUp(n)
+		for _, batch := range n.outbox.InFlight() {
+			n.queueOwn(batch)
 		}
-	case c.canCommit(n):
-		c.commitEntry(n.raft.term, n.appended)
-		if n.commit, n.appended = uint64(len(c.log)), nil; !n.proposing {
-			c.catchUp(n)
-			n.proposing = true
-			queueOwn(n.outbox.InFlight())
-		}
+	case len(n.appended) > 0:
+		c.commitEntry(n.raft.term, n.appended[0])
+		n.appended = n.appended[1:]
+	}
+	n.commit = uint64(len(c.log))
+}
+
+// commitEarly has a follower commit the oldest entry in flight, of which its leader learns only later.
+func (c *cluster) commitEarly(follower *simNode) {
+	if n := c.latest; c.canCommit(n) && len(n.appended) > 0 && follower != n && follower.raft == n.raft && c.IsMajority([]uint64{n.id, follower.id}) {
+		c.commitEntry(n.raft.term, n.appended[0])
+		n.appended, n.promised, follower.commit = n.appended[1:], uint64(len(c.log)), uint64(len(c.log))
 	}
 }
 
@@ -249,7 +295,9 @@ func (c *cluster) install(n *simNode) {
 	c.check(err)
 	c.hear(n)
 	c.check(n.replica.Restore(io.NopCloser(&snapshot)))
+	n.commit = uint64(len(c.log))
 	n.applied = n.commit
+	c.latest.commit = n.commit
 }
 
 func (c *cluster) beginReads(n *simNode) {
@@ -258,11 +306,18 @@ func (c *cluster) beginReads(n *simNode) {
 	}
 }
 
+// expired is a context with which nothing waits for an entry, since none could be applied meanwhile.
+func expired() context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	return ctx
+}
+
 // endReads is a timeout, unless the round is decided.
 func (c *cluster) endReads(n *simNode) {
 	if n.asking {
 		n.asking = false
-		n.queue.End(c.t.Context())
+		n.queue.End(expired())
 	}
 }
 
@@ -278,7 +333,7 @@ func (n *simNode) readsDecided() bool {
 // endRounds has a leader answer its followers' reads.
 func (c *cluster) endRounds(n *simNode) {
 	for _, round := range n.rounds {
-		round.End(c.t.Context())
+		round.End(expired())
 	}
 	n.rounds = nil
 }
@@ -296,7 +351,7 @@ func (c *cluster) settle() {
 		}
 		c.carry(isNotAnswerOrHint)
 		c.propose(c.latest, nil)
-		c.propose(c.latest, nil)
+		c.commit(c.latest)
 		if len(c.log) == entries && !slices.ContainsFunc(c.nodes, (*simNode).needsRouting) {
 			return
 		}

@@ -12,6 +12,8 @@ import (
 type followerEnd struct {
 	outbox *outbox.Outbox
 	reads  *read.Follower
+	// stored takes word that the leader has an entry on disk.
+	stored func(link.Position)
 }
 
 func (f followerEnd) receive(conn *peer.Link) {
@@ -33,6 +35,16 @@ func (f followerEnd) handle(kind byte, payload []byte) (ok bool) {
 	case link.Hint:
 		if last, err := link.DecodeID[entry.BatchID](payload); err == nil {
 			f.outbox.Wake(last)
+			return true
+		}
+	case link.Window:
+		if len(payload) == 1 {
+			f.outbox.SetWindow(int(payload[0]))
+			return true
+		}
+	case link.Stored:
+		if position, err := link.DecodeID[link.Position](payload); err == nil {
+			f.stored(position)
 			return true
 		}
 	case link.QueryOutcome:

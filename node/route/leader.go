@@ -46,8 +46,8 @@ func (l leaderEnd) receive(conn *peer.Link) {
 func (l leaderEnd) handle(conn link.Conn, kind byte, payload []byte) (_ *read.Round, ok bool) {
 	switch kind {
 	case link.Batch:
-		_, ok := l.decode(conn, payload)
-		return nil, ok && l.followers.Receive(conn, payload)
+		batch, ok := l.decode(conn, payload)
+		return nil, ok && l.followers.Receive(conn, write.Batch{ID: batch.ID, Ahead: batch.Ahead, Encoded: payload})
 	case link.Query:
 		if reads, ok := l.decode(conn, payload); ok {
 			return l.reads.Begin(conn, reads), true

@@ -71,7 +71,7 @@ func TestReadsThroughAnyNodeSkipTheLog(t *testing.T) {
 
 func TestADeposedLeaderAnswersNoReads(t *testing.T) {
 	c := newCluster(t, 5)
-	c.elect(c.nodes[2:], false)
+	c.elect(c.nodes[2:], 0)
 	for _, n := range c.nodes[:2] {
 		if got := c.query(n, "GET n"); got != "" {
 			t.Errorf("node %d read %q", n.id, got)
@@ -81,7 +81,7 @@ func TestADeposedLeaderAnswersNoReads(t *testing.T) {
 
 func TestALeaderThatHasVotedForAnotherAnswersNoReads(t *testing.T) {
 	c := newCluster(t, 3)
-	c.elect([]*simNode{c.nodes[2], c.nodes[0]}, false) // The second node would still confirm the old term.
+	c.elect([]*simNode{c.nodes[2], c.nodes[0]}, 0) // The second node would still confirm the old term.
 	for _, n := range c.nodes[:2] {
 		if got := c.query(n, "GET n"); got != "" {
 			t.Errorf("node %d read %q", n.id, got)

@@ -110,7 +110,9 @@ func elementsIn(rendered []byte) (elements []string) {
 
 // crash excuses the pops whose elements may die with a node.
 func (w *listWorkload) crash(n *simNode) {
-	if batch, err := entry.DecodeBatch(n.outbox.InFlight()); err == nil {
+	for _, encoded := range n.outbox.InFlight() {
+		batch, err := entry.DecodeBatch(encoded)
+		w.cluster.check(err)
 		w.excused[batch.ID] = true
 	}
 	for _, id := range w.takenBy {

@@ -52,7 +52,7 @@ type simLink struct {
 
 func (c *cluster) dial(n, leader *simNode) {
 	l := &simLink{follower: n, leader: leader, up: &simConn{peer: leader.id}, down: &simConn{peer: n.id}}
-	l.end = followerEnd{n.outbox, read.NewFollower(n.id, n, l.up)}
+	l.end = followerEnd{n.outbox, read.NewFollower(n.id, n, l.up), nil}
 	leader.followers.Add(l.down)
 	c.links, n.uplink, n.queue = append(c.links, l), l, n.reader.Connect(l.end.reads)
 	c.check(write.Forwarder{Outbox: n.outbox, Leader: l.up}.Resume())

@@ -11,6 +11,7 @@ import (
 	"raftlist/fsm/entry"
 	"raftlist/node/consensus"
 	"raftlist/node/consensus/hraft"
+	"raftlist/node/link"
 	"raftlist/node/read"
 	"raftlist/node/replica"
 	"raftlist/node/write"
@@ -102,6 +103,8 @@ func (r *Router) lead(ctx context.Context, term, previousLeader uint64, proposed
 	c := &r.config
 	proposer := write.Proposer{Self: c.Self, Log: c.Consensus.Raft, Replica: c.Replica, Outbox: c.Outbox, Followers: c.Followers,
 		Version: c.Version, Throttle: c.Consensus.Raft.WriterPause, PreviousLeader: previousLeader, LostLeader: c.Consensus.LostLeader(term)}
+	c.Consensus.Raft.Promise(r.tellStored)
+	defer c.Consensus.Raft.Promise(nil)
 	defer r.leader.reads.Resign()
 	defer r.serveReads(ctx, r.leader.reads.Lead(term))()
 	go func() {
@@ -110,6 +113,13 @@ func (r *Router) lead(ctx context.Context, term, previousLeader uint64, proposed
 		c.Followers.Reset()
 	}()
 	closedBefore(ctx, proposed)
+}
+
+// tellStored lets each follower that makes a majority with this node commit an entry by itself.
+func (r *Router) tellStored(at hraft.Stored) {
+	r.config.Followers.SendTo(link.Stored, link.EncodeID(link.Position(at)), func(node uint64) bool {
+		return r.config.Consensus.Raft.IsMajority([]uint64{r.config.Self, node})
+	})
 }
 
 func (r *Router) serveReads(ctx context.Context, source read.Source) (stop func()) {
@@ -152,7 +162,8 @@ func (r *Router) forward(ctx context.Context, conn *peer.Link) {
 	defer func() { _ = conn.Close() }()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	end := followerEnd{r.config.Outbox, read.NewFollower(r.config.Self, r.config.Consensus.Raft, conn)}
+	end := followerEnd{r.config.Outbox, read.NewFollower(r.config.Self, r.config.Consensus.Raft, conn),
+		func(at link.Position) { r.config.Consensus.Raft.LeaderStored(conn.Peer(), hraft.Stored(at)) }}
 	defer r.serveReads(ctx, end.reads)()
 	go func() {
 		defer cancel()

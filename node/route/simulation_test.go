@@ -69,9 +69,9 @@ func pick[T any](random *rand.Rand, from []T) T { return from[random.IntN(len(fr
 
 func (s *simulation) oneIn(n int) bool { return s.random.IntN(n) == 0 }
 
-// disturb chooses what stands still, and may hold an election that the old leader does not hear of.
+// disturb chooses the window and what stands still, and may hold an election that the old leader does not hear of.
 func (s *simulation) disturb() {
-	s.stuck = map[part]bool{}
+	s.stuck, s.window = map[part]bool{}, pick(s.random, []int{1, 1, 2, 4, 8})
 	for _, n := range s.nodes {
 		for a := range activities {
 			s.stuck[part{n, a}] = s.oneIn(10)
@@ -80,7 +80,7 @@ func (s *simulation) disturb() {
 	if s.oneIn(2) || s.latest.raft.leader == 0 {
 		nodes, majority := slices.Clone(s.nodes), len(s.nodes)/2+1
 		s.random.Shuffle(len(nodes), func(i, j int) { nodes[i], nodes[j] = nodes[j], nodes[i] })
-		s.elect(nodes[:majority], s.oneIn(2))
+		s.elect(nodes[:majority], s.random.IntN(s.window+1))
 		s.stuck[part{s.latest, proposing}] = s.oneIn(4)
 		for _, n := range nodes[majority:] {
 			s.stuck[part{n, hearing}] = !s.oneIn(4)
@@ -140,6 +140,14 @@ func (s *simulation) lead(n *simNode) {
 		leader = s.latest
 	}
 	if s.stuck[part{leader, proposing}] {
+		return
+	}
+	if s.window > 1 && s.oneIn(6) {
+		s.commitEarly(n)
+		return
+	}
+	if s.window > 1 && s.oneIn(6) {
+		s.commit(leader)
 		return
 	}
 	var absent []uint64
@@ -225,7 +233,7 @@ func (s *simulation) strike(n *simNode) {
 // heal ends all faults, lets everything finish, and checks what the clients saw against the state.
 func (s *simulation) heal() {
 	if s.latest.raft.leader == 0 {
-		s.elect(s.nodes, false)
+		s.elect(s.nodes, 0)
 	}
 	s.settle()
 	s.counter.finish()

@@ -22,7 +22,7 @@ type Followers struct {
 	mu sync.Mutex
 	// links is replaced, never changed, so a copy can be used without mu.
 	links []*follower
-	// inbox has at most one batch from each node, oldest first.
+	// inbox has the batches that nodes have in flight, oldest first.
 	inbox []Batch
 	// lost has the time at which a node's last link ended.
 	lost map[uint64]time.Time
@@ -33,12 +33,23 @@ type follower struct {
 	conn link.Conn
 	// hinted belongs to the caller of Hint.
 	hinted entry.BatchID
+	// window is what the follower was last told. It belongs to the caller of SetWindow.
+	window int
 }
 
 // Batch is a node's batch on its way to the log.
 type Batch struct {
-	Node    uint64
+	ID      entry.BatchID
+	Ahead   int
 	Encoded []byte
+}
+
+// joined adds a batch to a queue. Of its node's others, only those stay that were in flight ahead of it. The rest
+// are done, or are being sent again after it.
+func joined(queue []Batch, b Batch) []Batch {
+	return append(slices.DeleteFunc(queue, func(old Batch) bool {
+		return old.ID.Node == b.ID.Node && (old.ID.Boot != b.ID.Boot || old.ID.Seq >= b.ID.Seq || old.ID.Seq+uint64(b.Ahead) < b.ID.Seq)
+	}), b)
 }
 
 // NewFollowers returns a set without links.
@@ -51,7 +62,7 @@ func (f *Followers) Add(conn link.Conn) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.drop(conn.Peer())
-	f.links = append(slices.Clip(f.links), &follower{node: conn.Peer(), conn: conn})
+	f.links = append(slices.Clip(f.links), &follower{node: conn.Peer(), conn: conn, window: 1})
 }
 
 // Remove closes a link that has failed.
@@ -78,7 +89,7 @@ func (f *Followers) drop(node uint64) {
 	if old := f.find(node); old != nil {
 		_ = old.conn.Close()
 		f.links = slices.DeleteFunc(slices.Clone(f.links), func(to *follower) bool { return to == old })
-		f.inbox = without(f.inbox, node)
+		f.inbox = slices.DeleteFunc(f.inbox, func(b Batch) bool { return b.ID.Node == node })
 	}
 }
 
@@ -126,32 +137,43 @@ func (f *Followers) lostSince(node uint64, since time.Time) bool {
 }
 
 // Receive keeps a batch for Take. It reports false, and keeps nothing, if the link is no longer in use.
-func (f *Followers) Receive(conn link.Conn, batch []byte) bool {
+func (f *Followers) Receive(conn link.Conn, batch Batch) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if !f.has(conn) {
 		return false
 	}
-	f.inbox = append(without(f.inbox, conn.Peer()), Batch{conn.Peer(), batch})
+	f.inbox = joined(f.inbox, batch)
 	f.signal()
 	return true
 }
 
-// Take moves the batches on hand to the end of queue. Each replaces any
-// other from its node, since an entry applies only one batch of a node.
+// Take moves the batches on hand to the end of queue.
 func (f *Followers) Take(queue []Batch) []Batch {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, arrived := range f.inbox {
-		queue = append(without(queue, arrived.Node), arrived)
+		queue = joined(queue, arrived)
 	}
 	clear(f.inbox)
 	f.inbox = f.inbox[:0]
 	return queue
 }
 
-func without(batches []Batch, node uint64) []Batch {
-	return slices.DeleteFunc(batches, func(b Batch) bool { return b.Node == node })
+// SetWindow tells each follower how many batches it may have in flight, if that is news. Calls must not overlap.
+func (f *Followers) SetWindow(batches int) {
+	for _, to := range f.all() {
+		if to.window != batches {
+			to.window = batches
+			_ = to.conn.Send(link.Window, []byte{byte(batches)}) // A failure closes the link.
+		}
+	}
+}
+
+func (f *Followers) all() []*follower {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.links
 }
 
 // Answer sends an outcome to its node. If that fails, the node's own apply tells it the same.
@@ -169,12 +191,18 @@ func (f *Followers) Hint(after entry.BatchID) {
 	}
 }
 
+// SendTo sends a message to each follower that is chosen. A failure closes the link.
+func (f *Followers) SendTo(kind byte, payload []byte, chosen func(node uint64) bool) {
+	for _, to := range f.all() {
+		if chosen(to.node) {
+			_ = to.conn.Send(kind, payload)
+		}
+	}
+}
+
 // Broadcast sends a message over every link, and returns the nodes whose links took it.
 func (f *Followers) Broadcast(kind byte, payload []byte) (reached []uint64) {
-	f.mu.Lock()
-	links := f.links
-	f.mu.Unlock()
-	for _, to := range links {
+	for _, to := range f.all() {
 		if to.conn.Send(kind, payload) == nil {
 			reached = append(reached, to.node)
 		}

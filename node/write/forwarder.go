@@ -28,10 +28,13 @@ func (f Forwarder) Run(ctx context.Context) {
 	}
 }
 
-// Resume is the first step on a link. The last link may have lost the batch in flight, so that is sent again.
+// Resume is the first step on a link. The last link may have lost the batches in flight, so those are sent again.
 func (f Forwarder) Resume() error {
-	if batch := f.Outbox.InFlight(); batch != nil {
-		return f.Leader.Send(link.Batch, batch)
+	f.Outbox.SetWindow(1)
+	for _, batch := range f.Outbox.InFlight() {
+		if err := f.Leader.Send(link.Batch, batch); err != nil {
+			return err
+		}
 	}
 	return f.Flush()
 }

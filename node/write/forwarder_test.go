@@ -33,7 +33,7 @@ func TestEachLinkGetsTheBatchInFlightOnce(t *testing.T) {
 			synctest.Wait()
 			breakLink()
 			synctest.Wait()
-			if len(leader.sent) != 1 || !bytes.Equal(leader.sent[0], box.InFlight()) {
+			if len(leader.sent) != 1 || !bytes.Equal(leader.sent[0], box.InFlight()[0]) {
 				t.Errorf("the %s link got %q, want only %q", name, leader.sent, box.InFlight())
 			}
 		}

@@ -35,13 +35,16 @@ const (
 // Log is Raft's log, on the leader.
 type Log interface {
 	AwaitApplied() error
-	Propose(data []byte) error
+	// Append puts entries in the order of the calls.
+	Append(data []byte) Appended
+	// Window is how many entries should be in flight.
+	Window() int
 }
 
 // Replica is the state that the entries are applied to.
 type Replica interface{ Lock() replica.State }
 
-// Proposer makes the log's entries, one at a time. It runs once, within one term of leadership.
+// Proposer makes the log's entries. It runs once, within one term of leadership.
 type Proposer struct {
 	Self      uint64
 	Log       Log
@@ -59,17 +62,20 @@ type Proposer struct {
 	began   time.Time
 	// followUp is when an empty entry is due, or zero.
 	followUp time.Time
-	queue    []Batch
+	// announced is State.Announced as of the last entry that was made.
+	announced uint64
+	queue     []Batch
+	flights   flights
+	window    int
 }
 
 // needs are what the state asks of the leader, beside batches.
 type needs struct {
-	timers  entry.Time
-	relied  []uint64
-	awaited []entry.BatchID
-	// audience says that subscribers on other nodes wait for the last entry.
-	audience bool
-	version  entry.Version
+	timers    entry.Time
+	relied    []uint64
+	awaited   []entry.BatchID
+	announced uint64
+	version   entry.Version
 	// stateBytes leaves out the backlog: Throttle takes it for the room that a snapshot needs.
 	stateBytes int64
 }
@@ -77,47 +83,86 @@ type needs struct {
 // Run returns when ctx ends or an entry fails. Whether that entry was
 // committed is then unknown, which is fine: its batches are sent again.
 func (p *Proposer) Run(ctx context.Context) {
-	p.began = time.Now()
+	p.began, p.flights = time.Now(), newFlights()
 	// The clock and the state's needs are right only once all earlier entries are applied.
 	if p.Log.AwaitApplied() != nil {
 		return
 	}
-	p.enqueueOwn(p.Outbox.InFlight())
+	for _, batch := range p.Outbox.InFlight() {
+		p.enqueueOwn(batch)
+	}
 	alarm := time.NewTimer(recheckTime)
 	defer alarm.Stop()
 	for ctx.Err() == nil {
 		next := p.needs()
+		p.setWindow(next.version)
 		absent, nextAbsence := p.absent(next.relied)
-		sleep := min(p.untilDue(next.timers), nextAbsence, p.untilFollowUp(next.audience))
+		sleep := min(p.untilDue(next.timers), nextAbsence, p.untilFollowUp(next.announced))
 		p.clients.await(p.Outbox)
 		p.enqueueOwn(p.Outbox.Next())
 		p.queue = p.Followers.Take(p.queue)
 		version := p.Version()
-		if len(p.queue) == 0 && len(absent) == 0 && sleep > 0 && version == next.version {
+		switch due := len(absent) > 0 || sleep <= 0 || version != next.version; {
+		case len(p.queue) > 0, due && p.flights.count == 0:
+			p.append(version, absent, next)
+		case due: // An entry in flight may meet the need.
+			alarm.Reset(recheckTime)
+			p.await(ctx, alarm.C)
+		default:
 			alarm.Reset(sleep)
 			p.await(ctx, alarm.C)
-			continue
 		}
-		p.followUp = time.Time{}
-		p.awaitSharedLines(next.awaited)
-		p.enqueueOwn(p.Outbox.NextAlong())
-		data, began := entry.Encode(version, p.now(), absent, p.dequeue()), time.Now()
-		if p.Log.Propose(data) != nil {
+		if p.land(ctx, next) != nil {
 			return
 		}
-		if wait := p.Throttle(len(data), time.Since(began), next.stateBytes); wait > 0 {
-			if version == entry.Oldest {
+	}
+}
+
+// setWindow gives followers twice the leader's, since their batches have twice as far to go.
+func (p *Proposer) setWindow(version entry.Version) {
+	entries := 1
+	if version > entry.Oldest {
+		entries = min(p.Log.Window(), maxWindow)
+	}
+	if entries != p.window {
+		p.window = entries
+		p.Outbox.SetWindow(entries)
+	}
+	p.Followers.SetWindow(2*entries - 1)
+}
+
+func (p *Proposer) append(version entry.Version, absent []uint64, next needs) {
+	p.followUp, p.announced = time.Time{}, next.announced
+	p.awaitSharedLines(next.awaited)
+	if !p.queued(p.Self) { // A second batch would need another entry, and so on for ever.
+		p.enqueueOwn(p.Outbox.NextAlong())
+	}
+	data := entry.Encode(version, p.now(), absent, p.dequeue())
+	p.flights.start(p.Log.Append(data), len(data), p.window)
+}
+
+// land takes the entries that are applied, and waits for more until there is room in the window.
+func (p *Proposer) land(ctx context.Context, next needs) error {
+	for l := range p.flights.landed(ctx, p.window) {
+		if l.err != nil {
+			return l.err
+		}
+		if wait := p.Throttle(l.bytes, l.took, next.stateBytes); wait > 0 {
+			if next.version == entry.Oldest {
 				wait = min(wait, mixedClusterPause)
 			}
 			pause.For(ctx, wait)
 		}
 	}
+	return nil
 }
 
 func (p *Proposer) await(ctx context.Context, alarm <-chan time.Time) {
 	select {
 	case <-p.Outbox.Ready():
 	case <-p.Followers.changed:
+	case l := <-p.flights.landings:
+		p.flights.landings <- l // It is for land, and their order does not matter.
 	case <-alarm:
 	case <-ctx.Done():
 	}
@@ -127,7 +172,7 @@ func (p *Proposer) needs() needs {
 	state := p.Replica.Lock()
 	defer state.Unlock()
 	m := state.Machine
-	return needs{m.NextTimers(), m.Relied(), m.Awaited(), m.AudienceBeyond(p.Self), m.Version(), m.UsedBytes()}
+	return needs{m.NextTimers(), m.Relied(), m.Awaited(), state.Announced, m.Version(), m.UsedBytes()}
 }
 
 func (p *Proposer) now() entry.Time {
@@ -136,8 +181,8 @@ func (p *Proposer) now() entry.Time {
 	return state.Now()
 }
 
-func (p *Proposer) untilFollowUp(audience bool) time.Duration {
-	if !audience {
+func (p *Proposer) untilFollowUp(announced uint64) time.Duration {
+	if announced == p.announced {
 		return recheckTime
 	}
 	if p.followUp.IsZero() {
@@ -175,7 +220,7 @@ func (p *Proposer) absent(relied []uint64) (absent []uint64, next time.Duration)
 }
 
 func (p *Proposer) awaitSharedLines(awaited []entry.BatchID) {
-	if len(awaited) < 2 {
+	if len(awaited) < 2 || p.window > 1 { // Entries that overlap need not wait for each other.
 		return
 	}
 	missing := func(last entry.BatchID) bool {
@@ -192,23 +237,27 @@ func (p *Proposer) awaitSharedLines(awaited []entry.BatchID) {
 }
 
 func (p *Proposer) queued(node uint64) bool {
-	return slices.ContainsFunc(p.queue, func(b Batch) bool { return b.Node == node })
+	return slices.ContainsFunc(p.queue, func(b Batch) bool { return b.ID.Node == node })
 }
 
 func (p *Proposer) enqueueOwn(batch []byte) {
 	if batch != nil {
-		p.queue = append(p.queue, Batch{p.Self, batch})
+		p.queue = append(p.queue, Batch{ID: entry.BatchID{Node: p.Self}, Encoded: batch})
 	}
 }
 
+// dequeue takes an entry's batches. An entry applies only one of each node.
 func (p *Proposer) dequeue() (batches [][]byte) {
-	size := 0
-	for _, next := range p.queue {
-		if size += len(next.Encoded); size > maxEntryBytes && len(batches) > 0 {
-			break
+	size, nodes := 0, make([]uint64, 0, 8)
+	p.queue = slices.DeleteFunc(p.queue, func(next Batch) bool {
+		if slices.Contains(nodes, next.ID.Node) {
+			return false
 		}
-		batches = append(batches, next.Encoded)
-	}
-	p.queue = slices.Delete(p.queue, 0, len(batches))
+		if size += len(next.Encoded); size > maxEntryBytes && len(batches) > 0 {
+			return false
+		}
+		batches, nodes = append(batches, next.Encoded), append(nodes, next.ID.Node)
+		return true
+	})
 	return batches
 }

@@ -12,7 +12,7 @@ import (
 func TestEntriesAreCappedInBytes(t *testing.T) {
 	var p Proposer
 	for node, size := range []int{maxEntryBytes / 2, maxEntryBytes / 2, 1, 2 * maxEntryBytes, 1} {
-		p.queue = append(p.queue, Batch{uint64(node), make([]byte, size)})
+		p.queue = append(p.queue, Batch{ID: entry.BatchID{Node: uint64(node)}, Encoded: make([]byte, size)})
 	}
 	for _, want := range []int{2, 1, 1, 1, 0} {
 		if got := len(p.dequeue()); got != want {
@@ -33,6 +33,18 @@ func TestTheBacklogIsNoPartOfTheStateThatWritersArePacedBy(t *testing.T) {
 	state.Unlock()
 	if got := p.needs().stateBytes; got == 0 || got > jobBytes/4 {
 		t.Errorf("the state counts as %d bytes", got)
+	}
+}
+
+func TestAnEntryTakesOneBatchOfEachNodeInOrder(t *testing.T) {
+	var p Proposer
+	for i, node := range []uint64{1, 1, 2, 1, 2} {
+		p.queue = append(p.queue, Batch{ID: entry.BatchID{Node: node}, Encoded: []byte{byte(i)}})
+	}
+	for _, want := range [][]byte{{0, 2}, {1, 4}, {3}} {
+		if got := slices.Concat(p.dequeue()...); !slices.Equal(got, want) {
+			t.Fatalf("an entry has the batches %v, want %v", got, want)
+		}
 	}
 }
 

@@ -62,8 +62,8 @@ func (s *outboundStream) Write(p []byte) (written int, err error) {
 	return written, err
 }
 
-// inboundStream bounds each request in size and in silence. Calls are never
-// pipelined, so a request is all that is read between two answers.
+// inboundStream bounds each request in size and in silence. It takes all that is
+// read between two answers for one request. Only small requests are ever pipelined.
 type inboundStream struct {
 	net.Conn
 	reader   watchfulReader

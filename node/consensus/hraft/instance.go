@@ -28,33 +28,40 @@ type Config struct {
 	Logger   *slog.Logger
 	// Timeout is Raft's heartbeat timeout, election timeout and leader's lease.
 	Timeout time.Duration
+	// MayOverlap reports whether all members can do with several entries in flight. It must not wait.
+	MayOverlap func() bool
 }
 
 // Instance is a running Raft with every patch in place.
 type Instance struct {
 	*raft.Raft
 
-	logger   *slog.Logger
-	storage  Storage
-	views    *views
-	progress *progress
-	retained *retainingLog
-	log      *overlappedLog
-	inbound  *inbound
-	outbound *outbound
+	logger     *slog.Logger
+	storage    Storage
+	mayOverlap func() bool
+	views      *views
+	progress   *progress
+	retained   *retainingLog
+	log        *overlappedLog
+	inbound    *inbound
+	outbound   *outbound
+	early      *earlyCommits
+	promises   promises
+	distance   distance
 }
 
 // Start starts Raft. The caller runs Maintain beside it.
 func Start(config Config) (*Instance, error) {
 	storage, state := config.Storage, &state{self: config.Node}
 	settings := raftConfig(config.Node, config.Timeout, config.Logger)
-	i := &Instance{logger: config.Logger, storage: storage, views: newViews(), progress: newProgress(config.Logger)}
+	i := &Instance{logger: config.Logger, storage: storage, mayOverlap: config.MayOverlap, views: newViews(), progress: newProgress(config.Logger)}
 
 	// Each line wraps the one before, so the last is nearest to Raft. The package comment says why the order matters.
 	var log raft.LogStore = installLog{storage.Log, storage.Snapshots}
 	i.retained = &retainingLog{LogStore: log, room: storage.Log, progress: i.progress}
 	log = observedLog{i.retained, config.Observer, config.Node, i.views}
-	i.log = &overlappedLog{LogStore: log, needsFollowers: state.needsFollowers}
+	i.early = &earlyCommits{LogStore: log, changed: make(chan struct{}, 1)}
+	i.log = &overlappedLog{LogStore: i.early, needsFollowers: state.needsFollowers, synced: i.synced}
 
 	var stable raft.StableStore = singleVotes{storage.Stable}
 	stable = termWatcher{stable, i.views}
@@ -63,11 +70,15 @@ func Start(config Config) (*Instance, error) {
 
 	i.outbound = newOutbound(config.Network, history{i.log, storage.SnapshotIndex}, state, settings.Logger)
 	i.inbound = newInbound(i.outbound, machine.backlog)
-	var transport fullTransport = observedTransport{i.inbound, config.Observer}
-	transport = trackedTransport{transport, i.progress, i.log, state.isVoter}
-	transport = durableTransport{transport, i.log}
+	vet := func(transport fullTransport) fullTransport {
+		transport = observedTransport{transport, config.Observer}
+		transport = trackedTransport{transport, i.progress, i.log, state.isVoter}
+		transport = durableTransport{transport, i.log}
+		return movedTransport{transport, state.hasLeft}
+	}
+	transport := vet(timedTransport{i.inbound, &i.distance, state})
 	transport = pacedTransport{transport, state.commitIndex}
-	transport = movedTransport{transport, state.hasLeft}
+	transport = pipelinedTransport{transport, vet, i.inbound, i.outbound.openPipeline, i.overlaps, config.Network.Context()}
 
 	var err error
 	if i.Raft, err = raft.NewRaft(settings, machine, i.log, stable, storage.Snapshots, transport); err != nil {
@@ -96,9 +107,10 @@ func raftConfig(node uint64, timeout time.Duration, logger *slog.Logger) *raft.C
 	return config
 }
 
-// Maintain shortens the log as followers pass it, and takes the snapshots that they need, until ctx ends.
+// Maintain shortens the log as followers pass it, takes the snapshots that they need, and commits early, until ctx ends.
 func (i *Instance) Maintain(ctx context.Context) {
 	var running sync.WaitGroup
+	running.Go(func() { i.early.run(ctx, i.inbound) })
 	running.Go(func() { i.retained.run(ctx, i.Raft, i.storage.BlockBytes) })
 	supplySnapshots(ctx, i.Raft, i.storage.Log, i.outbound.snapshotWanted, i.logger)
 	running.Wait()
@@ -118,8 +130,25 @@ func (i *Instance) Role() string {
 // HasQueuedEntries reports whether committed entries wait for the state machine.
 func (i *Instance) HasQueuedEntries() bool { return i.Stats()["fsm_pending"] != "0" }
 
-// Propose appends an entry, and waits until it is applied. After an error it may or may not be committed.
-func (i *Instance) Propose(data []byte) error { return i.Apply(data, 0).Error() }
+// Append gives an entry the next place in the log, and returns a function that
+// waits until it is applied. After an error it may or may not be committed.
+func (i *Instance) Append(data []byte) (applied func() error) { return i.Apply(data, 0).Error }
+
+// Window is how many entries a leader should have in flight: one, unless most of an entry's time is the network's.
+func (i *Instance) Window() int {
+	if !i.mayOverlap() {
+		return 1
+	}
+	return i.distance.entries()
+}
+
+func (i *Instance) overlaps() bool { return i.Window() > 1 }
+
+func (i *Instance) synced(stored Stored, took time.Duration) {
+	if i.distance.synced(took); i.overlaps() {
+		i.promises.synced(stored)
+	}
+}
 
 // AwaitApplied waits, on the leader, until all earlier entries are applied.
 func (i *Instance) AwaitApplied() error { return i.Barrier(0).Error() }

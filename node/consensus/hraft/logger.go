@@ -62,7 +62,7 @@ func isRoutine(message string) bool {
 	switch message {
 	case "heartbeat timeout reached, starting election", "no known peers, aborting election",
 		"failed to get previous log", "appendEntries rejected, sending older logs",
-		"failed to accept connection", "failed to decode incoming command":
+		"failed to pipeline appendEntries", "failed to accept connection", "failed to decode incoming command":
 		return true
 	}
 	return false

@@ -51,8 +51,8 @@ func newNetworkTransport(network Network, logger hclog.Logger) *raft.NetworkTran
 		Stream:  streamLayer{network},
 		Logger:  logger,
 		MaxPool: pooledConnections,
-		// No pipelining: it deadlocks after a few rejected appends.
-		MaxRPCsInFlight:         1,
+		// Raft never gets this transport's own pipelines, which deadlock when they are full.
+		MaxRPCsInFlight:         2 * pipelinedAppends,
 		MsgpackUseNewTimeFormat: true,
 	})
 }

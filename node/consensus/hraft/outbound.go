@@ -43,9 +43,8 @@ func (t *outbound) AppendEntries(id raft.ServerID, address raft.ServerAddress, r
 	for {
 		count := entriesThatFit(rest)
 		piece.Entries, rest = rest[:count], rest[count:]
-		// A follower commits up to this index whatever it holds there, so it
-		// must not pass what this piece shows to match.
-		piece.LeaderCommitIndex = min(request.LeaderCommitIndex, piece.PrevLogEntry+uint64(count))
+		piece.LeaderCommitIndex = request.LeaderCommitIndex
+		piece.LeaderCommitIndex = matchedCommit(&piece)
 		err := t.retry(id, address, request.Term, func() error {
 			if err := t.NetworkTransport.AppendEntries(id, appendLane.route(id, address), &piece, response); err != nil {
 				return err
@@ -58,6 +57,16 @@ func (t *outbound) AppendEntries(id raft.ServerID, address raft.ServerAddress, r
 		last := piece.Entries[count-1]
 		piece.PrevLogEntry, piece.PrevLogTerm = last.Index, last.Term
 	}
+}
+
+// matchedCommit does not pass what a request shows to match, since a follower commits up to that index whatever it holds there.
+func matchedCommit(r *raft.AppendEntriesRequest) uint64 {
+	return min(r.LeaderCommitIndex, r.PrevLogEntry+uint64(len(r.Entries)))
+}
+
+// openPipeline opens a pipeline of the library, which is safe only inside ours.
+func (t *outbound) openPipeline(id raft.ServerID, address raft.ServerAddress) (raft.AppendPipeline, error) {
+	return t.AppendEntriesPipeline(id, appendLane.route(id, address))
 }
 
 func isHeartbeat(r *raft.AppendEntriesRequest) bool {

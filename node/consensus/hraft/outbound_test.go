@@ -1,7 +1,6 @@
 package hraft
 
 import (
-	"errors"
 	"io"
 	"strings"
 	"sync/atomic"
@@ -83,13 +82,6 @@ func (d duo) accept(t *testing.T) *raft.AppendEntriesRequest {
 	call := next(t, d.follower.Consumer())
 	call.Respond(&raft.AppendEntriesResponse{Success: true}, nil)
 	return call.Command.(*raft.AppendEntriesRequest)
-}
-
-func TestPipeliningIsOff(t *testing.T) {
-	d := newDuo(t)
-	if _, err := d.leader.AppendEntriesPipeline(ServerID(2), d.follower.LocalAddr()); !errors.Is(err, raft.ErrPipelineReplicationNotSupported) {
-		t.Fatalf("got %v", err)
-	}
 }
 
 func TestAppendWaitsForAReturningFollower(t *testing.T) {

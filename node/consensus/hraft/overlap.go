@@ -17,7 +17,9 @@ type overlappedLog struct {
 	raft.LogStore
 	// needsFollowers reports whether this node leads, and cannot commit alone.
 	needsFollowers func() bool
-	pending        atomic.Pointer[pendingAppend]
+	// synced hears of each overlapped entry once it is on disk, and how long that took.
+	synced  func(Stored, time.Duration)
+	pending atomic.Pointer[pendingAppend]
 }
 
 type pendingAppend struct {
@@ -43,7 +45,9 @@ func (l *overlappedLog) StoreLogs(entries []*raft.Log) error {
 	p := &pendingAppend{entry: *entries[0], done: make(chan struct{})}
 	l.pending.Store(p)
 	go func() {
+		began := time.Now()
 		if p.err = l.sync([]*raft.Log{&p.entry}); p.err == nil {
+			l.synced(Stored{p.entry.Term, p.entry.Index}, time.Since(began))
 			l.pending.Store(nil)
 		}
 		close(p.done)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/hashicorp/raft"
 )
@@ -40,7 +41,7 @@ func TestAFollowersAnswerWaitsForTheLeadersOwnSync(t *testing.T) {
 	for _, synced := range []error{nil, errors.New("disk full")} {
 		synctest.Test(t, func(t *testing.T) {
 			disk := slowDisk{raft.NewInmemStore(), make(chan error)}
-			log := &overlappedLog{LogStore: disk, needsFollowers: func() bool { return true }}
+			log := &overlappedLog{LogStore: disk, synced: func(Stored, time.Duration) {}, needsFollowers: func() bool { return true }}
 			must(t, log.StoreLog(&raft.Log{Index: 1, Data: []byte("x")}))
 			var entry raft.Log
 			if must(t, log.GetLog(1, &entry)); string(entry.Data) != "x" {
@@ -64,7 +65,7 @@ func TestWhatCouldCommitWithoutAFollowerIsSyncedFirst(t *testing.T) {
 	for kind, needsFollowers := range map[raft.LogType]bool{raft.LogCommand: false, raft.LogConfiguration: true} {
 		synctest.Test(t, func(t *testing.T) {
 			disk := slowDisk{raft.NewInmemStore(), make(chan error)}
-			log := &overlappedLog{LogStore: disk, needsFollowers: func() bool { return needsFollowers }}
+			log := &overlappedLog{LogStore: disk, synced: func(Stored, time.Duration) {}, needsFollowers: func() bool { return needsFollowers }}
 			stored := inBackground(func() error { return log.StoreLog(&raft.Log{Index: 1, Type: kind}) })
 			if len(stored) > 0 {
 				t.Errorf("%v was reported stored before its sync", kind)

@@ -34,12 +34,17 @@ func (s *state) raft() raftState {
 
 // follows reports whether this node follows that leader in that term.
 func (s *state) follows(id raft.ServerID, term uint64) bool {
+	_, follows := s.addressOfLeader(id, term)
+	return follows
+}
+
+func (s *state) addressOfLeader(id raft.ServerID, term uint64) (_ raft.ServerAddress, follows bool) {
 	r := s.raft()
 	if r == nil {
-		return false
+		return "", false
 	}
-	_, leader := r.LeaderWithID()
-	return leader == id && r.State() == raft.Follower && r.CurrentTerm() == term
+	address, leader := r.LeaderWithID()
+	return address, leader == id && r.State() == raft.Follower && r.CurrentTerm() == term
 }
 
 // replicatesTo reports whether this node leads in that term, with that member at that address.

@@ -91,7 +91,7 @@ func (o *Outbox) Tick() {
 		o.queue[overdue].deliver(session.Result{Ending: session.NotRun})
 	}
 	o.dequeue(overdue)
-	if o.inFlight != nil {
-		o.abandonOverdue()
+	for _, f := range o.inFlight {
+		o.abandonOverdue(f)
 	}
 }

@@ -23,12 +23,13 @@ func (o *Outbox) neverSent(id entry.BatchID) bool {
 func (o *Outbox) IsForeign(batch *entry.Batch) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	switch id := batch.ID; {
-	case !o.awaits(id):
-		return o.neverSent(id)
+	i := o.awaited(batch.ID)
+	switch {
+	case i < 0:
+		return o.neverSent(batch.ID)
 	case len(batch.Runs) == 0:
 		// The runs are left out only once nobody waits for them.
-		return slices.ContainsFunc(o.inFlight.sessions, func(s *Session) bool { return s != nil })
+		return o.inFlight[i].isAwaited()
 	}
-	return !slices.EqualFunc(batch.Runs, o.inFlight.batch.Runs, func(a, b entry.Run) bool { return a.Conn == b.Conn && bytes.Equal(a.Ops, b.Ops) })
+	return !slices.EqualFunc(batch.Runs, o.inFlight[i].batch.Runs, func(a, b entry.Run) bool { return a.Conn == b.Conn && bytes.Equal(a.Ops, b.Ops) })
 }

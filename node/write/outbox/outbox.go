@@ -1,5 +1,5 @@
-// Package outbox gathers a node's commands into numbered batches, one in flight
-// at a time, and turns each batch's outcome into results for its connections.
+// Package outbox gathers a node's commands into numbered batches,
+// and turns each batch's outcome into results for its connections.
 // It has no goroutine or clock of its own, so tests can drive it step by step.
 package outbox
 
@@ -28,9 +28,12 @@ type Outbox struct {
 
 	mu      sync.Mutex
 	cluster uint64
-	// last is the newest batch made. Its outcome is unknown while inFlight is set.
-	last     entry.BatchID
-	inFlight *sentBatch
+	// last is the newest batch made.
+	last entry.BatchID
+	// inFlight has those whose outcomes are unknown, the oldest first.
+	inFlight            []*sentBatch
+	flightBytes, window int
+	wreckage            *wreckage
 
 	clock  holdClock
 	health func() Health
@@ -82,7 +85,7 @@ func (o *Outbox) hasWork() bool {
 }
 
 func (o *Outbox) signal() {
-	if o.inFlight == nil && o.hasWork() {
+	if o.hasRoom() && o.hasWork() {
 		select {
 		case o.ready <- struct{}{}:
 		default:
@@ -94,11 +97,11 @@ func (o *Outbox) signal() {
 func (o *Outbox) ExpectsMore() bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.inFlight == nil && len(o.queue) > 0 && len(o.queue) < o.expected && o.expected >= minExpected
+	return o.hasRoom() && len(o.queue) > 0 && len(o.queue) < o.expected && o.expected >= minExpected
 }
 
 // Next closes a batch and returns it encoded, or nil if there is nothing to send or
-// one is in flight. From here on its commands may run, so call it only with a way to send.
+// no room in the window. From here on its commands may run, so call it only with a way to send.
 func (o *Outbox) Next() []byte {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -110,16 +113,16 @@ func (o *Outbox) Next() []byte {
 func (o *Outbox) NextAlong() []byte {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.woken = o.woken || o.inFlight == nil && len(o.parked) > 0
+	o.woken = o.woken || o.hasRoom() && len(o.parked) > 0
 	return o.next()
 }
 
 func (o *Outbox) next() []byte {
-	if o.inFlight != nil || !o.hasWork() {
+	if !o.hasRoom() || !o.hasWork() {
 		return nil
 	}
 	o.last.Seq++
-	batch := entry.Batch{ID: o.last, Cancels: o.cancels, PutBacks: o.report}
+	batch := entry.Batch{ID: o.last, Ahead: len(o.inFlight), Cancels: o.cancels, PutBacks: o.report}
 	if o.last.Seq == 1 {
 		batch.Profile, batch.Cluster = &o.profile, o.cluster
 	}
@@ -154,8 +157,10 @@ func (o *Outbox) next() []byte {
 	if o.replyBytes >= heavyReplyBytes {
 		sessions = lightFirst(sessions)
 	}
-	o.inFlight = newSentBatch(batch, sessions)
-	return o.inFlight.encoded
+	f := newSentBatch(batch, sessions)
+	o.inFlight, o.flightBytes = append(o.inFlight, f), o.flightBytes+len(f.encoded)
+	o.signal() // Not everything may have fitted.
+	return f.encoded
 }
 
 // lightFirst keeps sessions with small replies from being cut off, again and again, behind those with large ones.
@@ -170,25 +175,6 @@ func (o *Outbox) dequeue(n int) {
 	o.queue = o.queue[:kept]
 }
 
-// InFlight returns the batch whose outcome is not known, to be sent again, or nil.
-func (o *Outbox) InFlight() []byte {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.inFlight == nil {
-		return nil
-	}
-	return o.inFlight.resend()
-}
-
-// Awaits reports whether a batch is the one in flight.
-func (o *Outbox) Awaits(id entry.BatchID) bool {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.awaits(id)
-}
-
-func (o *Outbox) awaits(id entry.BatchID) bool { return o.inFlight != nil && o.last == id }
-
 // Idle reports whether there is nothing left to send or to hear back.
 func (o *Outbox) Idle() bool {
 	o.mu.Lock()
@@ -196,7 +182,7 @@ func (o *Outbox) Idle() bool {
 	return o.idle()
 }
 
-func (o *Outbox) idle() bool { return o.inFlight == nil && !o.hasWork() }
+func (o *Outbox) idle() bool { return len(o.inFlight) == 0 && !o.hasWork() }
 
 // Wake asks for a batch after the given one. It does nothing if one was made already.
 func (o *Outbox) Wake(after entry.BatchID) {

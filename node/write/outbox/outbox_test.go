@@ -16,7 +16,7 @@ func TestLostAnswersRunNothingTwice(t *testing.T) {
 	w.do(n, "RPUSH q a b")
 	s := w.submit(n, "RPUSH q c", "LPOP q")
 	w.commit(nil, n.box.Next())
-	if again := w.commit(nil, n.box.InFlight(), n.box.InFlight()); len(again) != 0 {
+	if again := w.commit(nil, n.box.InFlight()[0], n.box.InFlight()[0]); len(again) != 0 {
 		t.Fatalf("a resent batch ran again: %+v", again)
 	}
 	w.settle()

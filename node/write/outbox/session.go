@@ -31,11 +31,7 @@ type Session struct {
 func (o *Outbox) Open(conn uint64) *Session {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	s := &Session{outbox: o, conn: conn, results: make(chan session.Result, 2), opened: o.last.Seq}
-	if o.inFlight != nil {
-		s.opened--
-	}
-	return s
+	return &Session{outbox: o, conn: conn, results: make(chan session.Result, 2), opened: o.last.Seq - uint64(len(o.inFlight))}
 }
 
 // Submit queues ops for the next batch.
@@ -66,28 +62,31 @@ func (s *Session) deliver(result session.Result) {
 func (s *Session) Settled() bool { return !s.unsettled }
 
 // StopWaiting ends a wait at once if no batch is in flight, since nothing can then
-// serve the waiter before its cancel. Otherwise it has to see what that batch did.
+// serve the waiter before its cancel. Otherwise it has to see what those batches did.
 func (s *Session) StopWaiting() {
 	o := s.outbox
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	switch {
-	case o.parked[s.conn] != s || s.stopping:
-	case o.inFlight == nil:
-		o.unpark(s, session.Stopped)
-		o.signal()
-	default:
-		s.stopping, s.deadline = true, o.clock.deadline()
-		o.inFlight.stopping = append(o.inFlight.stopping, s)
+	if !s.isParked() || s.stopping {
+		return
 	}
+	if o.cancel(s.conn); len(o.inFlight) == 0 {
+		o.unpark(s, session.Stopped)
+	} else {
+		newest := o.inFlight[len(o.inFlight)-1]
+		s.stopping, newest.stopping = true, append(newest.stopping, stoppingWaiter{s, o.clock.deadline()})
+	}
+	o.signal()
 }
+
+func (s *Session) isParked() bool { return s.outbox.parked[s.conn] == s }
 
 // PutBack undoes a pop with the next batch.
 func (s *Session) PutBack(ops entry.Ops, rendered []byte) {
 	o := s.outbox
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.putBack(answeredOp{ops, rendered})
+	o.putBacks = append(o.putBacks, putBacks(ops, rendered)...)
 	o.signal()
 }
 

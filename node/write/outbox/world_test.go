@@ -116,8 +116,8 @@ func (w *world) install(n *simNode) {
 }
 
 func (n *simNode) outgoing() []byte {
-	if batch := n.box.InFlight(); batch != nil {
-		return batch
+	if batches := n.box.InFlight(); batches != nil {
+		return batches[0]
 	}
 	return n.box.Next()
 }

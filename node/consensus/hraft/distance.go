@@ -1,0 +1,85 @@
+package hraft
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hashicorp/raft"
+)
+
+const (
+	// A round trip is the shortest of one or two periods. Any single one may have waited for a processor.
+	distancePeriod = 30 * time.Second
+	// Another entry in flight must save minEntrySpacing, and the time of two syncs, or it only queues at the disks.
+	minEntrySpacing = 500 * time.Microsecond
+	// MaxWindow bounds the entries in flight.
+	MaxWindow = 8
+	// syncWeight is about how many syncs the average covers.
+	syncWeight = 64
+)
+
+// distance measures a leader's waits, and decides from them how many entries may be in flight.
+// Followers answer heartbeats at once, so those time the network alone.
+type distance struct {
+	window   atomic.Int32
+	syncTime atomic.Int64
+
+	mu sync.Mutex
+	// shortest has each follower's round trip in this period, and before in the one before.
+	shortest, before map[raft.ServerID]time.Duration
+	since            time.Time
+}
+
+// synced takes the time of one sync. Calls do not overlap. A rare stall counts little, since it is cut to twice the average.
+func (d *distance) synced(took time.Duration) {
+	average := time.Duration(d.syncTime.Load())
+	d.syncTime.Store(int64(average + (min(took, 2*average+minEntrySpacing)-average)/syncWeight))
+}
+
+// answered takes the time of a heartbeat.
+func (d *distance) answered(id raft.ServerID, took time.Duration, now time.Time, servers []raft.Server, self uint64) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if now.Sub(d.since) > distancePeriod {
+		d.shortest, d.before, d.since = map[raft.ServerID]time.Duration{}, d.shortest, now
+	}
+	if old, known := d.shortest[id]; !known || took < old {
+		d.shortest[id] = took
+	}
+	roundTrip := func(id raft.ServerID) time.Duration {
+		if old, known := d.before[id]; known {
+			return min(old, d.shortest[id])
+		}
+		return d.shortest[id]
+	}
+	nearestFirst := slices.SortedFunc(maps.Keys(d.shortest), func(a, b raft.ServerID) int { return int(roundTrip(a) - roundTrip(b)) })
+	var toMajority time.Duration
+	for nodes := []uint64{self}; len(nearestFirst) > 0 && !isMajority(servers, nodes); nearestFirst = nearestFirst[1:] {
+		nodes, toMajority = append(nodes, NodeID(nearestFirst[0])), roundTrip(nearestFirst[0])
+	}
+	spacing := max(minEntrySpacing, 2*time.Duration(d.syncTime.Load()))
+	d.window.Store(int32(min((toMajority+spacing/4)/spacing, MaxWindow)))
+}
+
+func (d *distance) entries() int { return max(int(d.window.Load()), 1) }
+
+// timedTransport tells distance of heartbeats.
+type timedTransport struct {
+	fullTransport
+	distance *distance
+	state    *state
+}
+
+// AppendEntries implements raft.Transport.
+func (t timedTransport) AppendEntries(id raft.ServerID, address raft.ServerAddress, request *raft.AppendEntriesRequest, response *raft.AppendEntriesResponse) error {
+	began := time.Now()
+	err := t.fullTransport.AppendEntries(id, address, request, response)
+	if r := t.state.raft(); err == nil && isHeartbeat(request) && r != nil {
+		now := time.Now()
+		t.distance.answered(id, now.Sub(began), now, serversOf(r), t.state.self)
+	}
+	return err
+}

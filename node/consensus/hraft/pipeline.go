@@ -1,0 +1,189 @@
+package hraft
+
+import (
+	"context"
+	"time"
+
+	"github.com/hashicorp/raft"
+)
+
+// pipelinedAppends bounds the appends in flight to one follower. The library's pipeline has room for more, so it never waits for its consumer.
+const pipelinedAppends = 2 * MaxWindow
+
+// pipelinedTransport lets Raft send a distant follower several appends at a time.
+type pipelinedTransport struct {
+	fullTransport
+	// vet wraps a transport in all that looks at a follower's answer.
+	vet func(fullTransport) fullTransport
+	// direct makes one call at a time, and retries it.
+	direct  fullTransport
+	connect func(raft.ServerID, raft.ServerAddress) (raft.AppendPipeline, error)
+	// wanted reports whether several entries may be in flight.
+	wanted func() bool
+	// ctx ends when the network closes.
+	ctx context.Context
+}
+
+// AppendEntriesPipeline implements raft.Transport. Raft asks after each append that succeeds.
+func (t pipelinedTransport) AppendEntriesPipeline(id raft.ServerID, address raft.ServerAddress) (raft.AppendPipeline, error) {
+	if !t.wanted() {
+		return nil, raft.ErrPipelineReplicationNotSupported
+	}
+	p := &pipeline{pipelinedTransport: t, id: id, address: address,
+		pending: make(chan *pipelinedAppend, pipelinedAppends), answered: make(chan raft.AppendFuture)}
+	p.ctx, p.cancel = context.WithCancel(t.ctx)
+	go p.collect()
+	return p, nil
+}
+
+// pipeline is the library's own, with three differences. Every answer passes the wrappers. An append that is large,
+// or whose connection fails, is made directly instead. And nothing waits for Raft once that has stopped listening.
+type pipeline struct {
+	pipelinedTransport
+	id      raft.ServerID
+	address raft.ServerAddress
+	cancel  context.CancelFunc
+	// conn is nil until it is needed. Only Raft's sending goroutine uses the field.
+	conn     *pipelineConn
+	pending  chan *pipelinedAppend
+	answered chan raft.AppendFuture
+}
+
+// pipelineConn is a pipeline of the library. After an error it is abandoned, since later answers on it mean nothing.
+type pipelineConn struct {
+	raft.AppendPipeline
+	ctx     context.Context
+	abandon context.CancelFunc
+}
+
+// pipelinedAppend implements raft.AppendFuture.
+type pipelinedAppend struct {
+	request  *raft.AppendEntriesRequest
+	response *raft.AppendEntriesResponse
+	began    time.Time
+	// conn is where it was sent, or nil. done is closed when it has its answer.
+	conn *pipelineConn
+	done chan struct{}
+}
+
+func (a *pipelinedAppend) Error() error                          { return nil }
+func (a *pipelinedAppend) Start() time.Time                      { return a.began }
+func (a *pipelinedAppend) Request() *raft.AppendEntriesRequest   { return a.request }
+func (a *pipelinedAppend) Response() *raft.AppendEntriesResponse { return a.response }
+
+// AppendEntries implements raft.AppendPipeline. It waits for an append that has to be made directly, so that no later one overtakes it.
+func (p *pipeline) AppendEntries(request *raft.AppendEntriesRequest, response *raft.AppendEntriesResponse) (raft.AppendFuture, error) {
+	a := &pipelinedAppend{request: request, response: response, began: time.Now(), done: make(chan struct{})}
+	if p.conn != nil && p.conn.ctx.Err() != nil {
+		p.conn = nil
+	} else if !isFull(request.Entries) {
+		a.conn = p.send(*request)
+	}
+	select {
+	case p.pending <- a:
+	case <-p.ctx.Done():
+	}
+	if a.conn == nil {
+		select {
+		case <-a.done:
+		case <-p.ctx.Done():
+		}
+	}
+	return a, p.ctx.Err()
+}
+
+// send returns the connection that took a request, or nil.
+func (p *pipeline) send(request raft.AppendEntriesRequest) *pipelineConn {
+	if p.conn == nil {
+		opened, err := p.connect(p.id, p.address)
+		if err != nil {
+			return nil
+		}
+		ctx, abandon := context.WithCancel(p.ctx)
+		context.AfterFunc(ctx, func() { _ = opened.Close() })
+		p.conn = &pipelineConn{opened, ctx, abandon}
+	}
+	request.LeaderCommitIndex = matchedCommit(&request)
+	if _, err := p.conn.AppendEntries(&request, new(raft.AppendEntriesResponse)); err != nil {
+		p.conn.abandon()
+		p.conn = nil
+	}
+	return p.conn
+}
+
+// collect gives Raft the answers in order. A refusal sends Raft back to single appends, which alone can catch a follower up.
+func (p *pipeline) collect() {
+	defer p.cancel()
+	for {
+		var a *pipelinedAppend
+		select {
+		case a = <-p.pending:
+		case <-p.ctx.Done():
+			return
+		}
+		if err := p.vet(p.answerTo(a)).AppendEntries(p.id, p.address, a.request, a.response); err != nil {
+			*a.response = raft.AppendEntriesResponse{}
+		}
+		if close(a.done); !p.tell(a) || !a.response.Success {
+			return
+		}
+		if len(a.request.Entries) == maxAppendEntries || !p.wanted() {
+			p.tell(&pipelinedAppend{request: a.request, response: new(raft.AppendEntriesResponse), began: a.began})
+			return
+		}
+	}
+}
+
+func (p *pipeline) tell(a *pipelinedAppend) bool {
+	select {
+	case p.answered <- a:
+		return true
+	case <-p.ctx.Done():
+		return false
+	}
+}
+
+// answerTo waits for an append's answer, and returns a transport that gives it.
+func (p *pipeline) answerTo(a *pipelinedAppend) fullTransport {
+	if a.conn == nil || a.conn.ctx.Err() != nil {
+		return p.redo()
+	}
+	select {
+	case future := <-a.conn.Consumer():
+		if future.Error() == nil {
+			return givenAnswer{response: *future.Response()}
+		}
+	case <-a.conn.ctx.Done():
+	}
+	a.conn.abandon()
+	return p.redo()
+}
+
+// redo sends nothing for a pipeline that Raft has left.
+func (p *pipeline) redo() fullTransport {
+	if p.ctx.Err() != nil {
+		return givenAnswer{}
+	}
+	return p.direct
+}
+
+// Consumer implements raft.AppendPipeline.
+func (p *pipeline) Consumer() <-chan raft.AppendFuture { return p.answered }
+
+// Close implements raft.AppendPipeline.
+func (p *pipeline) Close() error {
+	p.cancel()
+	return nil
+}
+
+// givenAnswer is a transport for one append that has its answer already.
+type givenAnswer struct {
+	fullTransport
+	response raft.AppendEntriesResponse
+}
+
+// AppendEntries implements raft.Transport.
+func (t givenAnswer) AppendEntries(_ raft.ServerID, _ raft.ServerAddress, _ *raft.AppendEntriesRequest, response *raft.AppendEntriesResponse) error {
+	*response = t.response
+	return nil
+}

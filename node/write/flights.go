@@ -1,0 +1,62 @@
+package write
+
+import (
+	"context"
+	"iter"
+	"time"
+
+	"raftlist/fsm/entry"
+)
+
+// Appended waits until an entry is applied. After an error it may or may not be committed.
+type Appended = func() error
+
+// landing is the end of an entry's flight.
+type landing struct {
+	bytes int
+	took  time.Duration
+	err   error
+}
+
+// flights are the leader's entries that are not applied yet.
+type flights struct {
+	count, bytes int
+	// landings has room for all, so nothing waits for a proposer that has returned.
+	landings chan landing
+}
+
+// maxWindow leaves followers, which get twice the leader's window, within entry.MaxAhead.
+const maxWindow = entry.MaxAhead / 2
+
+func newFlights() flights { return flights{landings: make(chan landing, maxWindow)} }
+
+// start follows an entry. If that fills a window of one, it waits for the entry itself, which saves a hand-off.
+func (f *flights) start(applied Appended, bytes, window int) {
+	f.count, f.bytes = f.count+1, f.bytes+bytes
+	began := time.Now()
+	land := func() {
+		err := applied()
+		f.landings <- landing{bytes, time.Since(began), err}
+	}
+	if window == 1 {
+		land()
+	} else {
+		go land()
+	}
+}
+
+// landed yields the entries that have landed. While the window is full it waits for them, until ctx ends.
+func (f *flights) landed(ctx context.Context, window int) iter.Seq[landing] {
+	return func(yield func(landing) bool) {
+		for len(f.landings) > 0 || f.count >= window || f.bytes >= maxEntryBytes {
+			select {
+			case l := <-f.landings:
+				if f.count, f.bytes = f.count-1, f.bytes-l.bytes; !yield(l) {
+					return
+				}
+			case <-ctx.Done():
+				return
+			}
+		}
+	}
+}
