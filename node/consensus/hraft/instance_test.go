@@ -108,7 +108,8 @@ func (n *testNode) open() *store.Dir {
 func (n *testNode) start(timeout time.Duration) {
 	dir, port := n.open(), openPort(n.t, 0, n.id, n.listener)
 	var err error
-	n.raft, err = Start(Config{Node: n.id, Storage: storageOf(dir), Network: port, FSM: &n.fsm, Observer: noObserver{}, Logger: n.logger(), Timeout: timeout})
+	n.raft, err = Start(Config{Node: n.id, Storage: storageOf(dir), Network: port, FSM: &n.fsm, Observer: noObserver{}, Logger: n.logger(), Timeout: timeout,
+		MayOverlap: func() bool { return true }})
 	must(n.t, err)
 	port.SetCluster(7)
 	var maintaining sync.WaitGroup
