@@ -1,6 +1,7 @@
 package hraft
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"sync"
@@ -49,19 +50,28 @@ func (d *distance) answered(id raft.ServerID, took time.Duration, now time.Time,
 	if old, known := d.shortest[id]; !known || took < old {
 		d.shortest[id] = took
 	}
-	roundTrip := func(id raft.ServerID) time.Duration {
-		if old, known := d.before[id]; known {
-			return min(old, d.shortest[id])
-		}
-		return d.shortest[id]
-	}
-	nearestFirst := slices.SortedFunc(maps.Keys(d.shortest), func(a, b raft.ServerID) int { return int(roundTrip(a) - roundTrip(b)) })
-	var toMajority time.Duration
-	for nodes := []uint64{self}; len(nearestFirst) > 0 && !isMajority(servers, nodes); nearestFirst = nearestFirst[1:] {
-		nodes, toMajority = append(nodes, NodeID(nearestFirst[0])), roundTrip(nearestFirst[0])
-	}
 	spacing := max(minEntrySpacing, 2*time.Duration(d.syncTime.Load()))
-	d.window.Store(int32(min((toMajority+spacing/4)/spacing, MaxWindow)))
+	// A window of one ends the pipelines and their connections, so it does not come back at the first slower sync.
+	slack := spacing / 4
+	if d.entries() > 1 {
+		slack = spacing / 2
+	}
+	d.window.Store(int32(min((d.toMajority(servers, self)+slack)/spacing, MaxWindow)))
+}
+
+// toMajority is the round trip to the nearest majority. Early in a period, some followers have answered only in the one before.
+func (d *distance) toMajority(servers []raft.Server, self uint64) (roundTrip time.Duration) {
+	known := maps.Clone(d.shortest)
+	for id, old := range d.before {
+		if took, answered := known[id]; !answered || old < took {
+			known[id] = old
+		}
+	}
+	nearestFirst := slices.SortedFunc(maps.Keys(known), func(a, b raft.ServerID) int { return cmp.Compare(known[a], known[b]) })
+	for nodes := []uint64{self}; len(nearestFirst) > 0 && !isMajority(servers, nodes); nearestFirst = nearestFirst[1:] {
+		nodes, roundTrip = append(nodes, NodeID(nearestFirst[0])), known[nearestFirst[0]]
+	}
+	return roundTrip
 }
 
 func (d *distance) entries() int { return max(int(d.window.Load()), 1) }

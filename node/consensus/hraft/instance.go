@@ -36,25 +36,27 @@ type Config struct {
 type Instance struct {
 	*raft.Raft
 
-	logger     *slog.Logger
-	storage    Storage
-	mayOverlap func() bool
-	views      *views
-	progress   *progress
-	retained   *retainingLog
-	log        *overlappedLog
-	inbound    *inbound
-	outbound   *outbound
-	early      *earlyCommits
-	promises   promises
-	distance   distance
+	logger       *slog.Logger
+	storage      Storage
+	mayOverlap   func() bool
+	views        *views
+	progress     *progress
+	retained     *retainingLog
+	log          *overlappedLog
+	inbound      *inbound
+	outbound     *outbound
+	early        *earlyCommits
+	promises     promises
+	distance     distance
+	pipelineLeft chan struct{}
 }
 
 // Start starts Raft. The caller runs Maintain beside it.
 func Start(config Config) (*Instance, error) {
 	storage, state := config.Storage, &state{self: config.Node}
 	settings := raftConfig(config.Node, config.Timeout, config.Logger)
-	i := &Instance{logger: config.Logger, storage: storage, mayOverlap: config.MayOverlap, views: newViews(), progress: newProgress(config.Logger)}
+	i := &Instance{logger: config.Logger, storage: storage, mayOverlap: config.MayOverlap, views: newViews(), progress: newProgress(config.Logger),
+		pipelineLeft: make(chan struct{}, 1)}
 
 	// Each line wraps the one before, so the last is nearest to Raft. The package comment says why the order matters.
 	var log raft.LogStore = installLog{storage.Log, storage.Snapshots}
@@ -78,7 +80,7 @@ func Start(config Config) (*Instance, error) {
 	}
 	transport := vet(timedTransport{i.inbound, &i.distance, state})
 	transport = pacedTransport{transport, state.commitIndex}
-	transport = pipelinedTransport{transport, vet, i.inbound, i.outbound.openPipeline, i.overlaps, config.Network.Context()}
+	transport = pipelinedTransport{transport, vet, i.inbound, i.outbound.openPipeline, i.overlaps, i.pipelineLeft, config.Network.Context()}
 
 	var err error
 	if i.Raft, err = raft.NewRaft(settings, machine, i.log, stable, storage.Snapshots, transport); err != nil {
@@ -107,10 +109,11 @@ func raftConfig(node uint64, timeout time.Duration, logger *slog.Logger) *raft.C
 	return config
 }
 
-// Maintain shortens the log as followers pass it, takes the snapshots that they need, and commits early, until ctx ends.
+// Maintain shortens the log as followers pass it, takes the snapshots that they need, resumes appends and commits early, until ctx ends.
 func (i *Instance) Maintain(ctx context.Context) {
 	var running sync.WaitGroup
 	running.Go(func() { i.early.run(ctx, i.inbound) })
+	running.Go(func() { resumeAppends(ctx, i.Raft, i.pipelineLeft) })
 	running.Go(func() { i.retained.run(ctx, i.Raft, i.storage.BlockBytes) })
 	supplySnapshots(ctx, i.Raft, i.storage.Log, i.outbound.snapshotWanted, i.logger)
 	running.Wait()

@@ -71,6 +71,8 @@ type testNode struct {
 	listener net.Listener
 	fsm      rafttest.Words
 	log      rafttest.Buffer
+	// far, if set, lies between this node and those that it calls.
+	far *farAway
 
 	raft *Instance
 	stop func()
@@ -107,9 +109,13 @@ func (n *testNode) open() *store.Dir {
 
 func (n *testNode) start(timeout time.Duration) {
 	dir, port := n.open(), openPort(n.t, 0, n.id, n.listener)
+	var network Network = port
+	if n.far != nil {
+		network = farNetwork{port, n.far}
+	}
 	var err error
-	n.raft, err = Start(Config{Node: n.id, Storage: storageOf(dir), Network: port, FSM: &n.fsm, Observer: noObserver{}, Logger: n.logger(), Timeout: timeout,
-		MayOverlap: func() bool { return true }})
+	n.raft, err = Start(Config{Node: n.id, Storage: storageOf(dir), Network: network, FSM: &n.fsm, Observer: noObserver{}, Logger: n.logger(), Timeout: timeout,
+		MayOverlap: func() bool { return n.far == nil || !n.far.oneAtATime.Load() }})
 	must(n.t, err)
 	port.SetCluster(7)
 	var maintaining sync.WaitGroup

@@ -5,10 +5,16 @@ import (
 	"time"
 
 	"github.com/hashicorp/raft"
+
+	"raftlist/transport/pause"
 )
 
-// pipelinedAppends bounds the appends in flight to one follower. The library's pipeline has room for more, so it never waits for its consumer.
-const pipelinedAppends = 2 * MaxWindow
+const (
+	// pipelinedAppends bounds the appends in flight to one follower. The library's pipeline has room for more, so it never waits for its consumer.
+	pipelinedAppends = 2 * MaxWindow
+	// resumeTime is how long a commit or a new entry may take to make a barrier needless.
+	resumeTime = 5 * time.Millisecond
+)
 
 // pipelinedTransport lets Raft send a distant follower several appends at a time.
 type pipelinedTransport struct {
@@ -20,6 +26,8 @@ type pipelinedTransport struct {
 	connect func(raft.ServerID, raft.ServerAddress) (raft.AppendPipeline, error)
 	// wanted reports whether several entries may be in flight.
 	wanted func() bool
+	// left is signalled when Raft has left a pipeline.
+	left chan<- struct{}
 	// ctx ends when the network closes.
 	ctx context.Context
 }
@@ -121,7 +129,9 @@ func (p *pipeline) collect() {
 		case <-p.ctx.Done():
 			return
 		}
-		if err := p.vet(p.answerTo(a)).AppendEntries(p.id, p.address, a.request, a.response); err != nil {
+		// After a long silence, progress would take a follower that has the old appends for one that has caught up.
+		answer := p.answerTo(a)
+		if time.Since(a.began) > quietTime || p.vet(answer).AppendEntries(p.id, p.address, a.request, a.response) != nil {
 			*a.response = raft.AppendEntriesResponse{}
 		}
 		if close(a.done); !p.tell(a) || !a.response.Success {
@@ -173,7 +183,26 @@ func (p *pipeline) Consumer() <-chan raft.AppendFuture { return p.answered }
 // Close implements raft.AppendPipeline.
 func (p *pipeline) Close() error {
 	p.cancel()
+	select {
+	case p.left <- struct{}{}:
+	default:
+	}
 	return nil
+}
+
+// resumeAppends has Raft send again what it had in a pipeline that it has left. Raft waits for a new entry
+// or CommitTimeout first, and a leader whose window is full makes no entry. So a barrier stands in for one.
+func resumeAppends(ctx context.Context, r *raft.Raft, left <-chan struct{}) {
+	for {
+		select {
+		case <-left:
+		case <-ctx.Done():
+			return
+		}
+		if last := r.LastIndex(); pause.For(ctx, resumeTime) && r.LastIndex() == last && r.CommitIndex() < last {
+			r.Barrier(barrierTimeout) // Only a leader appends it.
+		}
+	}
 }
 
 // givenAnswer is a transport for one append that has its answer already.

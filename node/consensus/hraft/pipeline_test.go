@@ -9,7 +9,7 @@ import (
 )
 
 func (d duo) pipelined(wanted bool, vet func(fullTransport) fullTransport) (raft.AppendPipeline, error) {
-	t := pipelinedTransport{d.leader, vet, d.leader, d.leader.out.openPipeline, func() bool { return wanted }, d.leader.ctx}
+	t := pipelinedTransport{d.leader, vet, d.leader, d.leader.out.openPipeline, func() bool { return wanted }, nil, d.leader.ctx}
 	return t.AppendEntriesPipeline(ServerID(2), d.follower.LocalAddr())
 }
 
@@ -105,6 +105,19 @@ func TestAppendsAreMadeAgainInOrderAfterAnError(t *testing.T) {
 	}
 }
 
+func TestAnAnswerAfterALongSilenceEndsThePipelineUnheard(t *testing.T) {
+	t.Parallel()
+	d := newDuo(t)
+	p := d.pipeline(t, func(inner fullTransport) fullTransport {
+		t.Error("the wrappers heard the answer")
+		return inner
+	})
+	must(t, appendAt(p, 10, 1))
+	time.Sleep(quietTime)
+	d.accept(t)
+	expectAnswer(t, p, 10, false)
+}
+
 func TestTheWindowFollowsTheNearestMajority(t *testing.T) {
 	servers := []raft.Server{{ID: ServerID(1)}, {ID: ServerID(2)}, {ID: ServerID(3)}, {ID: ServerID(4), Suffrage: raft.Nonvoter}}
 	const ms = time.Millisecond
@@ -122,15 +135,17 @@ func TestTheWindowFollowsTheNearestMajority(t *testing.T) {
 	expect(4, "with only a non-voter near", 2*ms, 30*ms, ms/10)
 	expect(1, "with a voter near", ms/10)
 	expect(1, "after slow heartbeats", 9*ms, 9*ms)
-	for range 2 {
-		now = now.Add(distancePeriod + ms)
-		d.answered(ServerID(2), 6*ms, now, servers, 1)
-	}
+	now = now.Add(distancePeriod + ms)
+	d.answered(ServerID(3), 30*ms, now, servers, 1)
+	expect(1, "when the far voter is the first to answer in a period")
+	now = now.Add(distancePeriod + ms)
 	expect(MaxWindow, "once they have long been slow", 6*ms, 6*ms)
 	for range 10 * syncWeight {
 		d.synced(ms)
 	}
 	expect(3, "with a slow disk", 6*ms)
+	expect(2, "just short of two entries' time", 33*ms/10)
+	expect(1, "well short of it", 2*ms)
 }
 
 func TestAFollowerSharesOnlyEntriesOfThePromisedTerm(t *testing.T) {
