@@ -14,8 +14,9 @@ type Appended = func() error
 // landing is the end of an entry's flight.
 type landing struct {
 	bytes int
-	took  time.Duration
-	err   error
+	// took is the entry's share of its time, which it spent together with those ahead of it.
+	took time.Duration
+	err  error
 }
 
 // flights are the leader's entries that are not applied yet.
@@ -33,10 +34,10 @@ func newFlights() flights { return flights{landings: make(chan landing, maxWindo
 // start follows an entry. If that fills a window of one, it waits for the entry itself, which saves a hand-off.
 func (f *flights) start(applied Appended, bytes, window int) {
 	f.count, f.bytes = f.count+1, f.bytes+bytes
-	began := time.Now()
+	began, sharing := time.Now(), time.Duration(f.count)
 	land := func() {
 		err := applied()
-		f.landings <- landing{bytes, time.Since(began), err}
+		f.landings <- landing{bytes, time.Since(began) / sharing, err}
 	}
 	if window == 1 {
 		land()
