@@ -45,6 +45,8 @@ type Deque struct {
 	payload int64
 	// sealedBytes is the sealed chunks' part of Bytes.
 	sealedBytes int64
+	// borrows says that chunks may lie in the memory of a block.
+	borrows bool
 	// The memory of the last chunk to run empty serves for the next, so a flowing queue allocates nothing.
 	spareRecords *[chunkBytes]byte
 	spareStarts  []offset
@@ -63,20 +65,23 @@ func (d *Deque) Bytes() int64 { return d.payload + ElementCost*int64(d.length) }
 // Clone returns a copy that shares each chunk until it has to write there. It only
 // reads d, which others may go on reading but nobody may change from now on.
 func (d *Deque) Clone() *Deque {
-	clone := &Deque{chunks: windowOf(d.chunks.items()), length: d.length, tagged: d.tagged, payload: d.payload, sealedBytes: d.sealedBytes}
+	clone := &Deque{chunks: windowOf(d.chunks.items()), length: d.length, tagged: d.tagged, payload: d.payload, sealedBytes: d.sealedBytes, borrows: d.borrows}
 	for i := range clone.chunks.len() {
 		clone.chunk(i).shared = true
 	}
 	return clone
 }
 
-// Keep makes a value that came out of a deque valid for ever. One that is most of its chunk or block needs no copy.
+// Keep makes a value that came out of a deque valid for ever.
 func Keep(value []byte) []byte {
-	if len(value) >= maxBlockBytes/2 {
+	if needsNoCopy(value) {
 		return value
 	}
 	return bytes.Clone(value)
 }
+
+// needsNoCopy holds for a value whose memory never changes, and that is most of any block that it lies in.
+func needsNoCopy(value []byte) bool { return len(value) >= maxBlockBytes/2 }
 
 // At returns the element at an index.
 func (d *Deque) At(index int) (value []byte, tag uint64) {

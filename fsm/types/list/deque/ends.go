@@ -1,5 +1,7 @@
 package deque
 
+import "raftlist/fsm/block"
+
 const (
 	// smallBytes of unused memory in a chunk are not worth giving back.
 	smallBytes = 1 << 10
@@ -129,6 +131,9 @@ func (d *Deque) isSmall() bool { return d.Bytes() < roomyBytes }
 
 // shrinkIfSmall keeps a list that was once long from holding whole chunks for a few elements.
 func (d *Deque) shrinkIfSmall() {
+	if d.borrows && d.Bytes() < block.Allowance {
+		d.stopBorrowing()
+	}
 	if d.length == 0 {
 		*d = Deque{recording: d.recording}
 	} else if d.Bytes() < tightBytes {

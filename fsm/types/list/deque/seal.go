@@ -11,7 +11,7 @@ const (
 	// So there is room to thaw one block and edit it many times before it is sealed again.
 	residentBlocks = 4
 	// A consumer has up to mostAhead blocks read ahead, one for each aheadShareBytes. Short lists may be many, and they share one cache.
-	mostAhead       = 4
+	mostAhead       = 12
 	aheadShareBytes = 32 << 20
 )
 
@@ -136,24 +136,43 @@ func (d *Deque) splice(i, count int, chunks []chunk) {
 	copy(d.chunks.items()[i:], chunks)
 }
 
-// thaw brings a chunk into memory if it is sealed, as one chunk or several.
+// thaw brings a chunk into memory if it is sealed, as one chunk or several. Those borrow the block's memory.
 func (d *Deque) thaw(i int) {
 	c := *d.chunk(i)
 	if c.sealed == nil {
 		return
 	}
-	var thawed Deque
-	for slot, records := 0, c.allRecords(); len(records) > 0; slot++ {
-		var value []byte
-		value, records = nextRecord(records)
-		thawed.Push(Right, value, takeTag(&c.marks, slot))
+	records, starts := c.allRecords(), make([]offset, c.len())
+	chunks := make([]chunk, 0, len(records)/chunkBytes+2)
+	for slot := 0; len(records) > 0; {
+		next, first, size := chunk{position: c.position + slot, shared: true}, slot, 0
+		for full := false; !full && size < len(records); slot++ {
+			value, rest := nextRecord(records[size:])
+			if end := len(records) - len(rest); size > 0 && (isLarge(value) || end > chunkBytes) {
+				break
+			}
+			if tag := takeTag(&c.marks, slot); tag != 0 {
+				next.marks = append(next.marks, mark{offset(size), tag})
+			}
+			starts[slot], next.payload = offset(size), next.payload+int32(len(value))
+			size, full = len(records)-len(rest), isLarge(value)
+		}
+		next.records.buffer, next.starts.buffer = records[:size:size], starts[first:slot:slot]
+		chunks, records = append(chunks, next), records[size:]
 	}
-	chunks := thawed.chunks.items()
-	for n := range chunks {
-		chunks[n].position += c.position
-	}
-	d.sealedBytes -= c.bytes()
+	d.sealedBytes, d.borrows = d.sealedBytes-c.bytes(), true
 	d.splice(i, 1, chunks)
+}
+
+// stopBorrowing keeps a list that is charged for less than a block from holding one.
+func (d *Deque) stopBorrowing() {
+	d.borrows = false
+	for i := range d.chunks.len() {
+		if c := d.chunk(i); c.sealed == nil && c.shared {
+			c.reallocate()
+			c.shared = c.holdsLarge()
+		}
+	}
 }
 
 // thawElement brings the element at an index into memory.

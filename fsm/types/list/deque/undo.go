@@ -156,7 +156,7 @@ func (d *Deque) noteElement(target undo.Target, index int) {
 	d.notePushes()
 	value, tag := d.At(index)
 	change := undo.Change{Target: target, Index: index, Number: tag, Text: undo.Share(value)}
-	if !isLarge(value) {
+	if !needsNoCopy(value) {
 		change.Text = d.log.Copy(value)
 	}
 	d.log.Add(change, len(value))
@@ -211,7 +211,7 @@ func (d *Deque) insertAll(value []byte, places []place) {
 		return
 	}
 	old := d.chunks.items()
-	*d = Deque{}
+	*d = Deque{borrows: d.borrows}
 	fill := func() {
 		for ; len(places) > 0 && places[0].index == d.length; places = places[1:] {
 			d.Push(Right, value, places[0].tag)
