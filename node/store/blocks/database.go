@@ -42,9 +42,11 @@ func key(id uint64, part int) []byte {
 
 // database is all that knows Pebble. Its methods run on the caller's goroutine, so they are guarded one by one.
 type database struct {
-	path      string
-	guard     func(func() error) error
-	damaged   func(error)
+	path    string
+	guard   func(func() error) error
+	damaged func(error)
+	// isLong says that new blocks will not be read soon, and would only push other files out of the page cache.
+	isLong    func() bool
 	readBytes atomic.Int64
 
 	// db is set before any block is in a table.
@@ -161,6 +163,9 @@ type sealed struct {
 func (d *database) put(file string, first, last uint64, blocks []sealed) (*table, error) {
 	path := filepath.Join(d.path, file)
 	fileBytes, err := d.build(path, blocks)
+	if err == nil && d.isLong() {
+		err = disk.Uncache(path)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -253,7 +258,10 @@ func (d *database) join(ref block.Ref) ([]byte, error) {
 	if d.db == nil {
 		return nil, pebble.ErrNotFound
 	}
-	content := make([]byte, 0, ref.Bytes)
+	var content []byte // Appending to nil clears no memory.
+	if parts(ref) > 1 {
+		content = make([]byte, 0, ref.Bytes)
+	}
 	for part := range parts(ref) {
 		value, closer, err := d.db.Get(key(ref.ID, part))
 		if err != nil {

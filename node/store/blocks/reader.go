@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	readAheadWorkers = 4
+	readAheadWorkers = 2
 	readAheadBlocks  = 64
 )
 

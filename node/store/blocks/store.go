@@ -18,6 +18,9 @@ var (
 	castagnoli = crc32.MakeTable(crc32.Castagnoli)
 )
 
+// cachedBacklogBytes is the most that is left in the page cache after writing.
+const cachedBacklogBytes = 128 << 20
+
 // Options says what a Store may use, and how it stops the node.
 type Options struct {
 	// Guard runs an operation on the disk, and stops the node if that fails or hangs. It returns the failure.
@@ -62,6 +65,7 @@ func Open(path string, named []block.Ref, options Options) (*Store, error) {
 		options.CacheBytes = 8 << 20
 	}
 	s := &Store{database: &database{path: path, guard: options.Guard, damaged: options.Damaged}, tables: &tables{}, stop: make(chan struct{})}
+	s.database.isLong = func() bool { return s.tables.liveBytes.Load() > cachedBacklogBytes }
 	s.reclaimer = newReclaimer(s.database, s.tables, options.CapacityBytes)
 	var err error
 	if s.firstID, err = s.recover(named); err != nil {

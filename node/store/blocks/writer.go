@@ -11,7 +11,7 @@ import (
 )
 
 // queuedTables is how far the disk may fall behind before Write waits.
-const queuedTables = 3
+const queuedTables = 6
 
 // writer queues new blocks in memory, and writes them a table at a time.
 type writer struct {

@@ -17,6 +17,7 @@ const (
 
 // queues knows which jobs each queue holds.
 type queues struct {
+	oneByOne bool
 	dataType dataType
 	pipeline pipeline
 	held     []span
@@ -28,7 +29,7 @@ type queues struct {
 }
 
 func (c *Command) newQueues(name string) *queues {
-	q := &queues{dataType: list{}, pipeline: pipeline{jobBytes: int(c.Element)}}
+	q := &queues{oneByOne: c.OneByOne, dataType: list{}, pipeline: pipeline{jobBytes: int(c.Element)}}
 	if c.Type == "stream" {
 		q.dataType = stream{}
 	}
@@ -103,8 +104,13 @@ func (q *queues) take(conn *respclient.Conn, size byteSize) (byteSize, error) {
 		if jobs = min(jobs, held.length()); jobs == 0 || held.neverDrains() {
 			return 0
 		}
-		q.dataType.take(&q.pipeline, span{held.key, held.queue, held.first, held.first + jobs})
-		held.first += jobs
+		each := jobs
+		if q.oneByOne {
+			each = 1
+		}
+		for end := held.first + jobs; held.first < end; held.first += each {
+			q.dataType.take(&q.pipeline, span{held.key, held.queue, held.first, held.first + each})
+		}
 		return jobs
 	})
 }

@@ -15,3 +15,12 @@ func Allocate(file *os.File, size int64) error {
 	}
 	return err
 }
+
+// Uncache drops a synced file from the page cache.
+func Uncache(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(unix.Fadvise(int(file.Fd()), 0, 0, unix.FADV_DONTNEED), file.Close())
+}
