@@ -77,7 +77,7 @@ func (m *Machine) admit(batches []entry.Batch, wanted func(entry.BatchID) bool) 
 			m.dropClients(batch.ID.Node)
 		}
 		for _, cancel := range batch.Cancels {
-			m.cancel(batch.ID.Node, cancel)
+			m.cancel(batch.ID, cancel)
 		}
 		if member.absent {
 			member.absent, member.absentSince = false, 0
@@ -140,6 +140,10 @@ func (m *Machine) serveWaiters() { m.lines.Serve(m.now.Wall, m.resume) }
 // resume runs a waiter's command again and reports whether that ended its wait.
 func (m *Machine) resume(w *wait.Waiter) bool {
 	a := m.members.find(w.Client.Node).answer
+	if w.CancelledIn == a.ID {
+		a.Served = append(a.Served, entry.Served{Conn: w.Client.Conn})
+		return true
+	}
 	start := a.served.Mark()
 	c := m.begin(w.Client, w.RESP3, &a.served, command.Alone)
 	c.Ticket = w.Ticket

@@ -6,8 +6,14 @@ import (
 )
 
 // cancel ends a connection's wait and, if it has closed, all else that it holds.
-func (m *Machine) cancel(node uint64, cancel entry.Cancel) {
-	who := command.Client{Node: node, Conn: cancel.Conn}
+func (m *Machine) cancel(batch entry.BatchID, cancel entry.Cancel) {
+	who := command.Client{Node: batch.Node, Conn: cancel.Conn}
+	if cancel.IfWanted {
+		if w := m.lines.Waiter(who); w != nil {
+			w.CancelledIn = batch
+		}
+		return
+	}
 	if m.lines.Drop(who); cancel.Closed {
 		m.watches.Drop(who)
 		m.subscriptions.Drop(who)

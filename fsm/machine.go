@@ -82,6 +82,7 @@ func New() *Machine {
 		m.subscriptions.Module(),
 		m.scripts.Module(),
 		settings{m.quota, m.noteDisk}.module(),
+		pollsModule(m.lines),
 		connection.Module(),
 	)
 	return m

@@ -56,16 +56,33 @@ func assemble(life context.Context, config Config, dir *store.Dir, profile entry
 	}
 	n.server.LimitBuffers(int(min(max(profile.MemoryBytes/32, 32<<20), resp.DefaultBufferBytes)))
 	n.admin.Offer(n.server)
-	go tick(life, n.outbox)
+	go n.tick(life)
+	go n.checkPolls(life)
 	return n
 }
 
-func tick(ctx context.Context, box *outbox.Outbox) {
+func (n *parts) tick(ctx context.Context) {
 	ticker := time.NewTicker(outbox.TickInterval)
 	defer ticker.Stop()
 	for ctx.Err() == nil {
 		<-ticker.C
-		box.Tick()
+		n.outbox.SetVersion(n.replica.Summary().Version)
+		n.outbox.Tick()
+	}
+}
+
+// checkPolls is apart from tick, since a read can wait for a slow command.
+func (n *parts) checkPolls(ctx context.Context) {
+	own := n.Open(0) // Connections are numbered from 1.
+	for {
+		select {
+		case <-n.outbox.ChecksDue():
+			for _, check := range n.outbox.Checks() {
+				check.Finish(own.Query(check.Ask()))
+			}
+		case <-ctx.Done():
+			return
+		}
 	}
 }
 

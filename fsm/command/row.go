@@ -64,6 +64,8 @@ type Row struct {
 	Taken func(rendered []byte) [][]byte
 	// Waits reports whether arguments ask a command that is both ReadOnly and Blocking to wait.
 	Waits func(args [][]byte) bool
+	// WaitsAfresh reports whether a Blocking command that is sent again does more than go on waiting as before.
+	WaitsAfresh func(args [][]byte) bool
 	// TimeoutReply writes the reply to a wait that ended unserved, if that is not a null array.
 	TimeoutReply func(*reply.Writer)
 }

@@ -16,6 +16,8 @@ type Cancel struct {
 	Conn uint64
 	// Closed also releases everything else that the connection holds.
 	Closed bool
+	// IfWanted ends the wait only if this batch's entry would serve it. It is new in version 2.
+	IfWanted bool
 }
 
 // Run is the ops that one connection has ready, in order.
@@ -59,7 +61,7 @@ func (b *Batch) Encode() []byte {
 	}
 	out = appendUints(out, uint64(len(b.Cancels)))
 	for _, cancel := range b.Cancels {
-		out = appendUints(out, cancel.Conn, bit(cancel.Closed))
+		out = appendUints(out, cancel.Conn, bit(cancel.Closed)|bit(cancel.IfWanted)<<1)
 	}
 	out = appendUints(appendBytes(out, b.PutBacks), uint64(len(b.Runs)))
 	for _, run := range b.Runs {
@@ -87,7 +89,8 @@ func DecodeBatch(encoded []byte) (Batch, error) {
 		b.Cluster = c.uint()
 	}
 	for range c.count() {
-		b.Cancels = append(b.Cancels, Cancel{c.uint(), c.uint() != 0})
+		conn, flags := c.uint(), c.uint()
+		b.Cancels = append(b.Cancels, Cancel{Conn: conn, Closed: flags&1 != 0, IfWanted: flags&2 != 0})
 	}
 	b.PutBacks = c.ops()
 	b.Runs = make([]Run, c.count())

@@ -33,6 +33,9 @@ type Served struct {
 	Holds bool
 }
 
+// Cancelled reports whether the wait ended unserved instead, by a Cancel that was IfWanted.
+func (s Served) Cancelled() bool { return len(s.Reply)+s.Tail.Len() == 0 }
+
 // Size is at least the length of the encoded outcome.
 func (o *Outcome) Size() int {
 	const headerBytes, itemBytes = 50, 25 // The numbers at their longest.

@@ -82,3 +82,13 @@ func (all *Lines) Awaited(now int64) (nodes []uint64) {
 	}
 	return nodes
 }
+
+// IsIdle reports whether a connection has a waiter whose keys have nothing for it: neither elements nor a value of the wrong kind.
+func (all *Lines) IsIdle(c *command.Call, who command.Client) bool {
+	w := all.Waiter(who)
+	return w != nil && !slices.ContainsFunc(w.places, func(p place) bool {
+		item := all.keys.Peek(p.key.Key, c.Now)
+		c.Weigh(command.NewKeySteps)
+		return item != nil && item.Value.Kind() != p.key.kind || p.isReady(all.supply(p.key, c.Now))
+	})
+}

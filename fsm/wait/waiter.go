@@ -38,6 +38,8 @@ type Waiter struct {
 	Client  command.Client
 	RESP3   bool
 	Command entry.Command
+	// CancelledIn is a batch that must end the wait rather than serve it. A batch applies once, so this is no part of the state.
+	CancelledIn entry.BatchID
 
 	member Member
 	need   int

@@ -116,6 +116,7 @@ func (c *cluster) restart(n *simNode) {
 	}
 	*n = simNode{id: n.id, boot: n.boot + 1, raft: view{term: n.raft.term}, followers: write.NewFollowers()}
 	n.outbox = outbox.New(n.id, n.boot, entry.Profile{})
+	n.outbox.SetVersion(entry.Newest)
 	n.replica = replica.New(c.t.Context(), replica.Config{Self: n.id, Boot: n.boot, Dir: stub{}, Blocks: unsealed{}, Outbox: n.outbox, Followers: n.followers,
 		Subscribers: stub{}, WallClock: func() time.Time { return time.UnixMilli(c.wall) }, Fatal: func(err error) { c.t.Fatal(err) }})
 	n.reader = read.NewReader(n.id, n.replica)
@@ -211,7 +212,7 @@ func (c *cluster) propose(n *simNode, absent []uint64, extra ...[]byte) {
 			if !slices.ContainsFunc(n.batches, func(b write.Batch) bool { return b.ID.Node == n.id }) {
 				n.queueOwn(n.outbox.NextAlong())
 			}
-			n.appended = append(n.appended, entry.Encode(entry.Newest, entry.Time{Wall: c.wall}, absent, append(extra, n.dequeue()...)))
+			n.appended = append(n.appended, entry.Encode(entry.Newest, entry.Time{Wall: c.wall}, absent, append(extra, n.dequeue(extra)...)))
 			return
 		}
 	}
@@ -224,9 +225,18 @@ func (n *simNode) queueOwn(batch []byte) {
 	}
 }
 
-// dequeue takes the first batch of each node.
-func (n *simNode) dequeue() (batches [][]byte) {
+// dequeue takes the first batch of each node, unless the entry has one from an earlier start of that node.
+// An entry applies only one batch of a node, and a real one never has two.
+func (n *simNode) dequeue(extra [][]byte) (batches [][]byte) {
 	taken := map[uint64]bool{}
+	for _, encoded := range extra {
+		late, _ := entry.DecodeBatch(encoded) // It has been through a leader.
+		for _, b := range n.batches {
+			if queued, _ := entry.DecodeBatch(b.Encoded); queued.ID.Node == late.ID.Node && queued.ID.Boot > late.ID.Boot {
+				taken[b.ID.Node] = true
+			}
+		}
+	}
 	n.batches = slices.DeleteFunc(n.batches, func(b write.Batch) bool {
 		first := !taken[b.ID.Node]
 		if taken[b.ID.Node] = true; first {

@@ -28,6 +28,7 @@ type simulation struct {
 
 	lists   *listWorkload
 	counter *counterWorkload
+	polls   *pollWorkload
 }
 
 // part is one activity of one node.
@@ -54,6 +55,7 @@ func TestSeededFaultsLoseAndRepeatNothingAndReadNothingStale(t *testing.T) {
 			c, random := newCluster(t, []int{3, 3, 3, 5}[seed%4]), rand.New(rand.NewPCG(seed, 0))
 			s := &simulation{cluster: c, random: random, lossy: seed%3 == 0, delayed: map[int][]func(){},
 				lists: newListWorkload(c, random), counter: newCounterWorkload(c, random)}
+			s.polls = newPollWorkload(s.lists)
 			for range 8 {
 				s.disturb()
 				for range 400 {
@@ -130,6 +132,7 @@ func (s *simulation) step() {
 		s.strike(n)
 	}
 	s.lists.collect()
+	s.polls.step(n)
 	s.counter.collect()
 }
 
@@ -215,6 +218,7 @@ func (s *simulation) draw(l *simLink, from *simConn, deliver func(message)) {
 func (s *simulation) strike(n *simNode) {
 	switch roll := s.random.IntN(15); {
 	case roll < 7:
+		n.outbox.SetHealth(nil)
 		for range outbox.HoldTime / outbox.TickInterval {
 			n.outbox.Tick()
 		}
@@ -226,6 +230,7 @@ func (s *simulation) strike(n *simNode) {
 		s.lists.crash(n)
 		s.restart(n)
 		s.lists.reconnect(n)
+		s.polls.reconnect(n)
 		s.counter.reconnect(n)
 	}
 }
@@ -237,6 +242,7 @@ func (s *simulation) heal() {
 	}
 	s.settle()
 	s.counter.finish()
+	s.polls.finish()
 	s.lists.finish()
 	s.propose(s.latest, nil, s.sent...)
 	s.settle()

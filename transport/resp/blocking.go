@@ -46,7 +46,7 @@ func (w *wait) stop(why interruption) bool {
 	return w.stoppedBy == why
 }
 
-// park waits until the round's next op is served or stopped, and answers it. It returns how the op failed instead, if it did.
+// park waits until the round's next op is served or stopped, and answers it. It returns how the op failed or lapsed instead, if it did.
 func (p *pipeline) park(submitted time.Time, timeout time.Duration) (failed session.Ending) {
 	h, r := p.handle, p.round
 	w := &wait{interruptions: make(chan interruption, 1), over: make(chan struct{})}
@@ -63,6 +63,9 @@ func (p *pipeline) park(submitted time.Time, timeout time.Duration) (failed sess
 
 	watched := p.input.watch(w)
 	result, why := p.awaitTurn(w, submitted, timeout)
+	if result.Ending == session.Lapsed && why != notInterrupted && why != byTimeout {
+		result.Ending = session.Stopped
+	}
 	if result.Ending == session.Stopped {
 		w.stoppedBy = why
 	}
@@ -104,7 +107,8 @@ func (p *pipeline) awaitTurn(w *wait, submitted time.Time, timeout time.Duration
 		return result, notInterrupted
 	case why = <-w.interruptions:
 	case <-expired:
-		why = byTimeout
+		p.session.TimeOut()
+		return <-p.session.Results(), byTimeout
 	case <-p.stopping.Done():
 		why = byShutdown
 	}

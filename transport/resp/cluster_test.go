@@ -149,6 +149,8 @@ func (s *testSession) run(ops entry.Ops, f fate) {
 
 func (s *testSession) StopWaiting() { s.locked(func() { s.unpark(s.conn, session.Stopped) }) }
 
+func (s *testSession) TimeOut() { s.StopWaiting() }
+
 func (s *testSession) Query(entry.Ops) session.Result { return session.Result{} }
 
 func (s *testSession) ReadLocally(ops entry.Ops) (result session.Result) {

@@ -194,15 +194,27 @@ func (p *pipeline) submit() {
 		p.round.compact() // A wait can be long.
 	}
 	submitted := time.Now()
+	ending := p.attempt(submitted, 0)
+	if ending == session.Lapsed {
+		ending = p.attempt(time.Now(), time.Since(submitted))
+	}
+	if ending != session.Answered {
+		p.failure.begin(p.input, ending, p.committed)
+	}
+}
+
+// attempt submits the round's ops, the first of which has already waited so long.
+func (p *pipeline) attempt(submitted time.Time, waited time.Duration) session.Ending {
 	p.session.Submit(p.round.rest())
 	result := <-p.session.Results()
 	p.deliver(result, time.Since(submitted))
-	if result.Parked {
-		result.Ending = p.park(submitted, result.Timeout)
+	if !result.Parked {
+		return result.Ending
 	}
-	if result.Ending != session.Answered {
-		p.failure.begin(p.input, result.Ending, p.committed)
+	if result.Done == 0 {
+		submitted = submitted.Add(-waited)
 	}
+	return p.park(submitted, result.Timeout)
 }
 
 // failNext answers the round's next op without submitting it.

@@ -35,10 +35,10 @@ func Module() command.Module {
 			Syntax: "key start end [COUNT count]", Summary: "Reads the entries from start to end. - and + are the stream's ends, and an id that starts with ( is left out."},
 		{Name: "xrevrange", Arity: -4, Flags: command.ReadOnly, Keys: command.OneKey, Run: readRange(downwards),
 			Syntax: "key end start [COUNT count]", Summary: "Like XRANGE, newest first."},
-		{Name: "xread", Arity: -4, Flags: command.ReadOnly | command.Blocking, Keys: keysAfterStreams(1), Run: read, Waits: readWaits,
+		{Name: "xread", Arity: -4, Flags: command.ReadOnly | command.Blocking, Keys: keysAfterStreams(1), Run: read, Waits: readWaits, WaitsAfresh: readsAfresh,
 			Syntax: "[COUNT count] [BLOCK milliseconds] " + streamsSyntax, Summary: "Reads the entries after an id in each stream. $ stands for the last id, and + reads the last entry."},
 
-		{Name: "xreadgroup", Arity: -7, Flags: write | command.Blocking, Keys: keysAfterStreams(4), Run: readGroup, Taken: takenIDs, PutBack: putBackRead,
+		{Name: "xreadgroup", Arity: -7, Flags: write | command.Blocking, Keys: keysAfterStreams(4), Run: readGroup, Taken: takenIDs, PutBack: putBackRead, WaitsAfresh: readsAfresh,
 			Syntax:  "GROUP group consumer [COUNT count] [BLOCK milliseconds] [NOACK] " + streamsSyntax,
 			Summary: "With the id >, takes entries that the group has not read and makes them pending. With another, reads the consumer's pending entries again."},
 		{Name: putBackCommand, Arity: -6, Flags: write | command.Internal, Run: putBack},

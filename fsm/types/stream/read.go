@@ -90,6 +90,12 @@ func keysOfRead(args [][]byte) [][]byte {
 	return r.keys
 }
 
+// readsAfresh is true of a consumer, which is seen with each call, and of $, which stands for another id each time.
+func readsAfresh(args [][]byte) bool {
+	r, _ := parseRead(args, 0)
+	return r.grouped || slices.ContainsFunc(r.ids, func(id []byte) bool { return string(id) == "$" })
+}
+
 func readWaits(args [][]byte) bool {
 	r, _ := parseRead(args, 0)
 	return r.blocks

@@ -122,7 +122,7 @@ func (o *Outbox) endBatch() {
 	f := o.inFlight[0]
 	for _, s := range f.stopping {
 		if s.isParked() {
-			o.unpark(s.Session, session.Stopped)
+			o.unpark(s.Session, s.stopping)
 		}
 	}
 	o.inFlight, o.flightBytes, o.clock.stalled = slices.Delete(o.inFlight, 0, 1), o.flightBytes-len(f.encoded), 0

@@ -94,4 +94,5 @@ func (o *Outbox) Tick() {
 	for _, f := range o.inFlight {
 		o.abandonOverdue(f)
 	}
+	o.tickPolls(health)
 }

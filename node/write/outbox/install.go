@@ -10,7 +10,7 @@ import (
 type installed struct {
 	last     entry.BatchID
 	putBacks map[entry.BatchID][]entry.Ops
-	// waiting has each connection that was parked or had a run, with its op if it is in line.
+	// waiting has each connection that was parked, lingered or had a run, with its op if it is in line.
 	waiting map[uint64]entry.Ops
 }
 
@@ -27,8 +27,10 @@ func (o *Outbox) Restoring(restored *fsm.Machine) (endBatches func()) {
 		return func() {}
 	}
 	// Until those batches end, no other session can park.
-	for conn := range o.parked {
-		found.waiting[conn] = restored.Waiter(node, conn)
+	for _, sessions := range []map[uint64]*Session{o.parked, o.polls.lingering} {
+		for conn := range sessions {
+			found.waiting[conn] = restored.Waiter(node, conn)
+		}
 	}
 	for _, f := range covered {
 		found.putBacks[f.batch.ID] = restored.PutBacksOf(f.batch.ID)
@@ -45,6 +47,9 @@ func (o *Outbox) endWithoutReplies(found installed) {
 	defer o.mu.Unlock()
 	if o.awaited(found.last) < 0 {
 		return
+	}
+	for _, s := range o.polls.lingering { // A lost outcome may have told of the waiter's end.
+		s.stopLingering()
 	}
 	for conn, s := range o.parked {
 		if found.waiting[conn] == nil {

@@ -50,13 +50,14 @@ type Outbox struct {
 	woken    bool
 
 	parked map[uint64]*Session
+	polls  polls
 }
 
 // New returns the outbox for one start of a node. Its first batch is ready at
 // once: it tells the cluster that the clients of earlier starts are gone.
 func New(node, boot uint64, profile entry.Profile) *Outbox {
 	o := &Outbox{profile: profile, ready: make(chan struct{}, 1), last: entry.BatchID{Node: node, Boot: boot},
-		woken: true, parked: map[uint64]*Session{}}
+		woken: true, parked: map[uint64]*Session{}, polls: newPolls()}
 	o.signal()
 	return o
 }
@@ -122,7 +123,7 @@ func (o *Outbox) next() []byte {
 		return nil
 	}
 	o.last.Seq++
-	batch := entry.Batch{ID: o.last, Ahead: len(o.inFlight), Cancels: o.cancels, PutBacks: o.report}
+	batch := entry.Batch{ID: o.last, Ahead: len(o.inFlight), Cancels: o.polls.appendCancels(o.cancels), PutBacks: o.report}
 	if o.last.Seq == 1 {
 		batch.Profile, batch.Cluster = &o.profile, o.cluster
 	}

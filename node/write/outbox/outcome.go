@@ -29,7 +29,12 @@ func (o *Outbox) Finish(outcome entry.Outcome) {
 		}
 	}
 	for _, served := range outcome.Served {
-		if s := o.parked[served.Conn]; s != nil {
+		delete(o.polls.lingering, served.Conn)
+		if s := o.parked[served.Conn]; served.Cancelled() {
+			if s != nil && s.isWaiting() {
+				o.unpark(s, session.Lapsed)
+			}
+		} else if s != nil {
 			delete(o.parked, s.conn)
 			s.seen, s.holds = outcome.ID.Seq, served.Holds
 			s.deliver(session.Result{Done: 1, Replies: served.Reply, Tail: served.Tail})
@@ -50,7 +55,7 @@ func (o *Outbox) finishRun(s *Session, run entry.RunOutcome) {
 		s.deliver(result)
 		return
 	}
-	s.ops = s.ops.Skip(run.Done)
+	s.ops, s.timeout = s.ops.Skip(run.Done), result.Timeout
 	o.parked[s.conn] = s
 	s.results <- result
 }

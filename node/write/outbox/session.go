@@ -1,6 +1,8 @@
 package outbox
 
 import (
+	"time"
+
 	"raftlist/fsm/entry"
 	"raftlist/transport/resp/session"
 )
@@ -14,7 +16,11 @@ type Session struct {
 	// The outbox's lock guards the rest.
 	ops      entry.Ops
 	deadline deadline
-	stopping bool
+	// stopping is how a wait will end unless a batch in flight serves it, or Answered while it goes on.
+	stopping session.Ending
+	// timeout is that of the last op that was parked.
+	timeout time.Duration
+	poll    poll
 	// seen is the last batch whose outcome the session got.
 	seen uint64
 	// opened is the last batch whose outcome any session had got when this one began.
@@ -39,7 +45,9 @@ func (s *Session) Submit(ops entry.Ops) {
 	o := s.outbox
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	s.ops, s.deadline = ops, o.clock.deadline()
+	if s.ops, s.deadline = ops, o.clock.deadline(); s.poll.op != nil && s.takeOver() {
+		return
+	}
 	if o.queue = append(o.queue, s); len(o.queue) == 1 || len(o.queue) >= o.expected {
 		o.signal()
 	}
@@ -50,7 +58,14 @@ func (s *Session) Results() <-chan session.Result { return s.results }
 
 // deliver gives the last result of a Submit.
 func (s *Session) deliver(result session.Result) {
-	s.ops, s.stopping, s.holds = nil, false, s.holds || result.Ending == session.Uncertain
+	if s.poll.unchecked != 0 {
+		s.endCheck()
+	}
+	if result.Ending == session.Uncertain {
+		s.holds = true
+		s.stopLingering()
+	}
+	s.ops, s.stopping = nil, session.Answered
 	if result.Ending != session.NotRun {
 		s.unsettled = result.Ending != session.Answered
 	}
@@ -61,23 +76,34 @@ func (s *Session) deliver(result session.Result) {
 // session has sent. Call it only between results, when nothing else uses the session.
 func (s *Session) Settled() bool { return !s.unsettled }
 
-// StopWaiting ends a wait at once if no batch is in flight, since nothing can then
-// serve the waiter before its cancel. Otherwise it has to see what those batches did.
+// StopWaiting ends a wait, and has its cancel sent.
 func (s *Session) StopWaiting() {
 	o := s.outbox
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if !s.isParked() || s.stopping {
-		return
+	s.cancelWait(session.Stopped)
+}
+
+func (s *Session) cancelWait(ending session.Ending) {
+	if o := s.outbox; s.isWaiting() {
+		o.cancel(s.conn)
+		s.stop(ending)
+		o.signal()
 	}
-	if o.cancel(s.conn); len(o.inFlight) == 0 {
-		o.unpark(s, session.Stopped)
+}
+
+// stop ends a wait that no batch made from now on will serve. If none is in flight
+// it does so at once. Otherwise it has to see what those batches did.
+func (s *Session) stop(ending session.Ending) {
+	if o := s.outbox; len(o.inFlight) == 0 {
+		o.unpark(s, ending)
 	} else {
 		newest := o.inFlight[len(o.inFlight)-1]
-		s.stopping, newest.stopping = true, append(newest.stopping, stoppingWaiter{s, o.clock.deadline()})
+		s.stopping, newest.stopping = ending, append(newest.stopping, stoppingWaiter{s, o.clock.deadline()})
 	}
-	o.signal()
 }
+
+func (s *Session) isWaiting() bool { return s.isParked() && s.stopping == session.Answered }
 
 func (s *Session) isParked() bool { return s.outbox.parked[s.conn] == s }
 
@@ -107,7 +133,7 @@ func (s *Session) Close() {
 	o := s.outbox
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if s.holds {
+	if s.stopLingering(); s.holds {
 		o.cancels = append(o.cancels, entry.Cancel{Conn: s.conn, Closed: true})
 		o.signal()
 	}

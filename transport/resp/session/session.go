@@ -20,6 +20,8 @@ type Session interface {
 	Results() <-chan Result
 	// StopWaiting ends a parked op soon. Its Result says whether it was served first.
 	StopWaiting()
+	// TimeOut is StopWaiting for an op whose time is up, and which the client may well send again.
+	TimeOut()
 	// Query answers leading read-only ops as Submit would, but without the log, as a
 	// Result that is never Parked. It answers none whenever that cannot be done quickly.
 	Query(ops entry.Ops) Result
@@ -39,8 +41,10 @@ type Ending uint8
 const (
 	// Answered is a Result that did not fail.
 	Answered Ending = iota
-	// Stopped is a parked op that StopWaiting ended. It took nothing.
+	// Stopped is a parked op that StopWaiting or TimeOut ended. It took nothing.
 	Stopped
+	// Lapsed is a parked op that took nothing, and is to be submitted again even if its time is up.
+	Lapsed
 	// NotRun says that none of the ops ran or ever will.
 	NotRun
 	// Uncertain says that any of the ops may have run, or may still.
@@ -56,7 +60,7 @@ type Result struct {
 	Replies []byte
 	// Tail has the rest of the last reply, if that is very large.
 	Tail reply.Tail
-	// Parked says that the next op waits in line. The caller calls StopWaiting once
+	// Parked says that the next op waits in line. The caller calls TimeOut once
 	// Timeout has passed since it submitted the op, unless Timeout is 0.
 	Parked  bool
 	Timeout time.Duration
