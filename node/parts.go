@@ -15,6 +15,7 @@ import (
 	"raftlist/node/store"
 	"raftlist/node/write"
 	"raftlist/node/write/outbox"
+	"raftlist/transport/pause"
 	"raftlist/transport/resp"
 	"raftlist/transport/resp/commands"
 	"raftlist/transport/resp/session"
@@ -62,6 +63,7 @@ func assemble(life context.Context, config Config, dir *store.Dir, profile entry
 }
 
 func (n *parts) tick(ctx context.Context) {
+	pause.For(ctx, pause.ToBeat(outbox.TickInterval))
 	ticker := time.NewTicker(outbox.TickInterval)
 	defer ticker.Stop()
 	for ctx.Err() == nil {

@@ -51,7 +51,7 @@ func (a announcer) run(ctx context.Context, module *consensus.Module, router Rou
 			a.logger.Warn("cannot reach a majority; not ready, and closing Sentinel clients' connections")
 		}
 		server.Announce(d)
-		pause.Until(ctx, view.Changed, announcePause)
+		pause.Until(ctx, view.Changed, pause.ToBeat(announcePause))
 	}
 }
 

@@ -18,3 +18,9 @@ func Until(ctx context.Context, event <-chan struct{}, d time.Duration) bool {
 	}
 	return ctx.Err() == nil
 }
+
+// ToBeat is the time until the clock next shows a multiple of interval, and at most that.
+// Waking a process is most of what an idle timer costs, and those that keep the beat share one wake-up.
+func ToBeat(interval time.Duration) time.Duration {
+	return interval - time.Duration(time.Now().UnixNano())%interval
+}

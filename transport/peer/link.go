@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"raftlist/fsm/entry"
+	"raftlist/transport/pause"
 	"raftlist/transport/spill"
 )
 
@@ -77,7 +78,7 @@ func newLink(s *socket, peer uint64) *Link {
 	conn := spill.New(s.tcp, linkStall)
 	stream := s.through(linkWire{conn, &watchfulReader{conn: conn, patience: linkPatience}})
 	l := &Link{peer: peer, socket: s, conn: conn, writer: stream, reader: bufio.NewReaderSize(stream, linkBufferBytes)}
-	time.AfterFunc(keepAliveInterval, l.keepAlive)
+	time.AfterFunc(pause.ToBeat(keepAliveInterval), l.keepAlive)
 	return l
 }
 
@@ -120,7 +121,7 @@ func (l *Link) write(length uint32, kind byte, payload []byte) error {
 // keepAlive runs on every tick until the link has failed.
 func (l *Link) keepAlive() {
 	if l.sent.Swap(false) || l.write(keepAliveLength, 0, nil) == nil {
-		time.AfterFunc(keepAliveInterval, l.keepAlive)
+		time.AfterFunc(pause.ToBeat(keepAliveInterval), l.keepAlive)
 	}
 }
 
