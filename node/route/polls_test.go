@@ -291,3 +291,25 @@ func TestATakenOverWaitLapsesWithoutWordThatItsKeysAreEmpty(t *testing.T) {
 		})
 	}
 }
+
+func TestACheckSaysNothingOfALaterCall(t *testing.T) {
+	c := newCluster(t, 3)
+	n := c.nodes[1]
+	worker := c.polling(n, pollLine)
+	call := func() {
+		worker.Submit(ops(pollLine))
+		c.settle()
+		worker.expect(t, "parked")
+	}
+	call()
+	early := c.beginChecks(n)
+	c.exchangeReads(n)
+	for _, ending := range []string{"lapsed", "stopped"} {
+		worker.TimeOut()
+		worker.expect(t, ending)
+		call()
+	}
+	early[0].finish()
+	worker.TimeOut()
+	worker.expect(t, "lapsed")
+}
