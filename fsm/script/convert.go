@@ -23,7 +23,7 @@ func readReply(t *lua.Thread, rendered []byte) (value lua.Value, rest []byte) {
 		n, _ := t.ToNumber(lua.String(item.Text))
 		return tagged(t, "double", n), rest
 	case kind == ':':
-		return lua.Number(item.Number), rest
+		return lua.Number(item.Number).Value(), rest
 	case item.Number < 0:
 		return lua.Bool(false), rest
 	case kind == '$':

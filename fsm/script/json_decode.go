@@ -30,6 +30,8 @@ const (
 	stringToken, endToken  = "T_STRING", "T_END"
 )
 
+var punctuation = [256]string{'{': objectBegin, '}': objectEnd, '[': arrayBegin, ']': arrayEnd, ':': colon, ',': comma}
+
 func (c *jsonCodec) decode(t *lua.Thread, a lua.Args) {
 	a.Require(a.Len() == 1, 0, "expected 1 argument")
 	d := jsonDecoder{t: t, text: a.Text(0), limit: c.decodeDepth, jsonCodec: c}
@@ -45,8 +47,12 @@ func (c *jsonCodec) decode(t *lua.Thread, a lua.Args) {
 
 func (d *jsonDecoder) expect(ok bool, what string) {
 	if !ok {
-		d.t.Fail(fmt.Sprintf("Expected %s but found %s at character %d", what, d.kind, d.start+1))
+		d.failExpecting(what)
 	}
+}
+
+func (d *jsonDecoder) failExpecting(what string) {
+	d.t.Fail(fmt.Sprintf("Expected %s but found %s at character %d", what, d.kind, d.start+1))
 }
 
 // take passes over the current token if it is of a kind.
@@ -62,7 +68,7 @@ func (d *jsonDecoder) read() lua.Value {
 	if start := d.start; d.take(objectBegin) {
 		return d.readTable(start, objectEnd, "comma or object end", d.readKey)
 	} else if d.take(arrayBegin) {
-		return d.readTable(start, arrayEnd, "comma or array end", func(index int) lua.Value { return lua.Number(index) })
+		return d.readTable(start, arrayEnd, "comma or array end", func(index int) lua.Value { return lua.Number(index).Value() })
 	}
 	value := d.value
 	d.expect(value != nil, "value")
@@ -92,17 +98,18 @@ func (d *jsonDecoder) readKey(int) lua.Value {
 
 func (d *jsonDecoder) scan() {
 	d.t.Spend(3)
-	rest := strings.TrimLeft(d.text[d.at:], " \t\r\n")
-	d.start, d.value = len(d.text)-len(rest), nil
-	if d.at = d.start; rest == "" || rest[0] == 0 && d.complete {
+	d.at += span(d.text[d.at:], func(b byte) bool { return b == ' ' || b == '\t' || b == '\r' || b == '\n' })
+	d.start, d.value = d.at, nil
+	switch rest := d.text[d.at:]; {
+	case rest == "" || rest[0] == 0 && d.complete:
 		d.kind = endToken
-	} else if i := strings.IndexByte("{}[]:,", rest[0]); i >= 0 {
-		d.kind, d.at = [...]string{objectBegin, objectEnd, arrayBegin, arrayEnd, colon, comma}[i], d.at+1
-	} else if rest[0] == '"' {
+	case rest[0] == '"':
 		d.scanString()
-	} else if rest[0] == '-' || rest[0]-'0' < 10 {
+	case punctuation[rest[0]] != "":
+		d.kind, d.at = punctuation[rest[0]], d.at+1
+	case rest[0] == '-' || isDigit(rest[0]):
 		d.scanNumber(rest)
-	} else {
+	default:
 		d.scanWord(rest)
 	}
 }
@@ -126,12 +133,15 @@ func (d *jsonDecoder) scanString() {
 	d.t.Overhead(6)
 	text := lua.Builder{Thread: d.t}
 	for d.at++; ; {
-		plain := strings.IndexAny(d.text[d.at:], "\"\\\x00")
-		if plain < 0 {
-			plain = len(d.text) - d.at
+		rest := d.text[d.at:]
+		plain := rest[:span(rest, func(b byte) bool { return b != '"' && b != '\\' && b != 0 })]
+		if d.at == d.start+1 && strings.HasPrefix(rest[len(plain):], `"`) { // Without escapes there is nothing to build.
+			d.t.CountPiece(plain)
+			d.kind, d.value, d.at = stringToken, d.t.Intern(plain), d.at+len(plain)+1
+			return
 		}
-		text.Add(d.text[d.at : d.at+plain])
-		if d.at += plain; d.at == len(d.text) || d.text[d.at] == 0 {
+		text.Add(plain)
+		if d.at += len(plain); d.at == len(d.text) || d.text[d.at] == 0 {
 			d.kind, d.start = "unexpected end of string", d.at
 			return
 		} else if d.text[d.at] == '"' {

@@ -7,12 +7,16 @@ import (
 	"raftlist/fsm/script/lua"
 )
 
-const decimalDigits, hexDigits = "0123456789", "0123456789abcdefABCDEF"
+func isDigit(b byte) bool    { return b-'0' < 10 }
+func isHexDigit(b byte) bool { return isDigit(b) || (b|lowerBit)-'a' < 6 }
+
+// lowerBit is set in a lower-case letter, and not in its capital.
+const lowerBit = 'a' - 'A'
 
 func (d *jsonDecoder) scanNumber(rest string) {
 	var size int
 	if !d.complete {
-		size = span(rest, "+-.eE"+decimalDigits)
+		size = span(rest, func(b byte) bool { return isDigit(b) || b == '+' || b == '-' || b == '.' || b|lowerBit == 'e' })
 	} else if d.decodesInvalid == on || !isInvalidNumber(rest) {
 		size = numberSize(rest)
 	}
@@ -21,17 +25,23 @@ func (d *jsonDecoder) scanNumber(rest string) {
 		n, ok = lua.Number(math.NaN()), true
 	}
 	if ok {
-		d.kind, d.value, d.at = "T_NUMBER", n, d.at+size
+		d.kind, d.value, d.at = "T_NUMBER", n.Value(), d.at+size
 	} else {
 		d.kind = "invalid number"
 	}
 }
 
-// span counts the bytes at the start of a text that are in a set.
-func span(text, set string) int { return len(text) - len(strings.TrimLeft(text, set)) }
+// span counts the bytes at the start of a text that belong.
+func span(text string, belongs func(byte) bool) (count int) {
+	for count < len(text) && belongs(text[count]) {
+		count++
+	}
+	return count
+}
 
+// hasPrefixFold takes a prefix in lower case.
 func hasPrefixFold(text, prefix string) bool {
-	return len(text) >= len(prefix) && strings.EqualFold(text[:len(prefix)], prefix)
+	return len(text) >= len(prefix) && text[0]|lowerBit == prefix[0] && strings.EqualFold(text[:len(prefix)], prefix)
 }
 
 func withoutSign(text string) string {
@@ -45,7 +55,7 @@ func withoutSign(text string) string {
 func isInvalidNumber(text string) bool {
 	rest := withoutSign(text)
 	return text[0] == '+' || hasPrefixFold(rest, "0x") || hasPrefixFold(rest, "inf") || hasPrefixFold(rest, "nan") ||
-		len(rest) > 1 && rest[0] == '0' && rest[1]-'0' < 10
+		len(rest) > 1 && rest[0] == '0' && isDigit(rest[1])
 }
 
 // numberSize is how much of a text C's strtod would read.
@@ -58,18 +68,18 @@ func numberSize(text string) int {
 		}
 	}
 	if hasPrefixFold(rest, "0x") {
-		if size := unsignedSize(rest[2:], hexDigits, "p"); size > 0 {
+		if size := unsignedSize(rest[2:], isHexDigit, "p"); size > 0 {
 			return sign + 2 + size
 		}
 	}
-	if size := unsignedSize(rest, decimalDigits, "e"); size > 0 {
+	if size := unsignedSize(rest, isDigit, "e"); size > 0 {
 		return sign + size
 	}
 	return 0
 }
 
 // unsignedSize measures digits, with any point and exponent.
-func unsignedSize(text, digits, exponentMark string) int {
+func unsignedSize(text string, digits func(byte) bool, exponentMark string) int {
 	size := span(text, digits)
 	if strings.HasPrefix(text[size:], ".") {
 		if size += 1 + span(text[size+1:], digits); size == 1 {
@@ -78,7 +88,7 @@ func unsignedSize(text, digits, exponentMark string) int {
 	}
 	if size > 0 && hasPrefixFold(text[size:], exponentMark) {
 		exponent := withoutSign(text[size+1:])
-		if count := span(exponent, decimalDigits); count > 0 {
+		if count := span(exponent, isDigit); count > 0 {
 			return len(text) - len(exponent) + count
 		}
 	}

@@ -64,13 +64,13 @@ func (d *msgpackDecoder) value() lua.Value {
 	d.t.Spend(4)
 	switch tag := d.take(1)[0]; {
 	case tag < tagShortMap || tag >= tagNegative:
-		return lua.Number(int8(tag))
+		return lua.Number(int8(tag)).Value()
 	case tag < tagShortArray:
 		return d.table(uint64(tag-tagShortMap), true)
 	case tag < tagShortString:
 		return d.table(uint64(tag-tagShortArray), false)
 	case tag < tagNil:
-		return d.t.NewString(d.take(uint64(tag - tagShortString)))
+		return d.t.CopyText(d.take(uint64(tag - tagShortString)))
 	case tag == tagNil:
 		return nil
 	case tag == tagFalse || tag == tagTrue:
@@ -85,7 +85,7 @@ func (d *msgpackDecoder) value() lua.Value {
 		bytes := 1 << (tag - tagInt8)
 		return lua.Number(signExtend(d.unsigned(uint64(bytes)), bytes))
 	case tag-tagString8 < 3:
-		return d.t.NewString(d.take(d.unsigned(1 << (tag - tagString8))))
+		return d.t.CopyText(d.take(d.unsigned(1 << (tag - tagString8))))
 	case tag-tagArray16 < 2:
 		return d.table(d.unsigned(2<<(tag-tagArray16)), false)
 	case tag-tagMap16 < 2:
@@ -103,7 +103,7 @@ func (d *msgpackDecoder) table(count uint64, keyed bool) *lua.Table {
 		if keyed {
 			d.t.Set(table, d.value(), d.value())
 		} else {
-			d.t.Set(table, lua.Number(i+1), d.value())
+			d.t.Set(table, lua.Number(i+1).Value(), d.value())
 		}
 	}
 	d.t.Leave()

@@ -103,9 +103,9 @@ func spell(n lua.Number) string {
 }
 
 // tagged returns a table with one field, which is how Lua holds the replies that it has no type for.
-func tagged(t *lua.Thread, tag lua.String, value lua.Value) *lua.Table {
+func tagged(t *lua.Thread, tag string, value lua.Value) *lua.Table {
 	table := t.NewTable()
-	t.Set(table, tag, value)
+	t.Set(table, t.Intern(tag), value)
 	return table
 }
 

@@ -59,7 +59,7 @@ func (f *structFormat) next() bool {
 }
 
 func (f *structFormat) number(absent int) (n int) {
-	digits := span(f.rest, decimalDigits)
+	digits := span(f.rest, isDigit)
 	if f.t.Spend(digits); digits == 0 {
 		return absent
 	}

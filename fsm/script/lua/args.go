@@ -52,6 +52,9 @@ func (a Args) present(i int) Value {
 
 // Text returns a string argument.
 func (a Args) Text(i int) string {
+	if text, ok := a.At(i).(String); ok {
+		return string(text)
+	}
 	text, ok := a.t.ToString(a.At(i))
 	a.expect(ok, i, "string")
 	return text
@@ -66,6 +69,9 @@ func (a Args) textOr(i int, absent string) string {
 
 // Float returns a numeric argument.
 func (a Args) Float(i int) float64 {
+	if n, ok := a.At(i).(Number); ok {
+		return float64(n)
+	}
 	n, ok := a.t.ToNumber(a.At(i))
 	a.expect(ok, i, "number")
 	return float64(n)

@@ -24,7 +24,7 @@ func NewEnvironment(rules *Rules, others map[string]Value, random func() float64
 		"assert": assert, "error": raise, "pcall": pcall, "xpcall": xpcall, "select": selectArgs, "unpack": unpack,
 		"tonumber": toNumber, "tostring": toString, "loadstring": loadString,
 		"getmetatable": getMetatable, "setmetatable": setMetatable,
-		"type":     func(t *Thread, a Args) { t.Allocate(valueBytes); t.Push(String(TypeName(a.present(0)))) },
+		"type":     func(t *Thread, a Args) { t.Allocate(valueBytes); t.Push(t.Intern(TypeName(a.present(0)))) },
 		"pairs":    func(t *Thread, a Args) { t.Push(next, a.table(0), nil) },
 		"ipairs":   func(t *Thread, a Args) { t.Push(nextIndex, a.table(0), Number(0)) },
 		"rawequal": func(t *Thread, a Args) { t.Push(Bool(t.rawEqual(a.present(0), a.present(1)))) },
@@ -36,7 +36,7 @@ func NewEnvironment(rules *Rules, others map[string]Value, random func() float64
 	if rules.Complete {
 		globals = completeBase(globals)
 	}
-	globals.add(String("_G"), globals)
+	globals.addMember("_G", globals)
 	return &Environment{globals, Library(nil, map[string]Value{"__index": text})}
 }
 
@@ -49,7 +49,7 @@ func nextPair(t *Thread, a Args) {
 }
 
 func nextItem(t *Thread, a Args) {
-	i := Value(Number(a.Int(1) + 1))
+	i := Number(a.Int(1) + 1).Value()
 	if value := t.Get(a.table(0), i); value != nil {
 		t.Push(i, value)
 	}
@@ -142,7 +142,7 @@ func toNumber(t *Thread, a Args) {
 			result = Number(n)
 		}
 	} else if n, ok := t.ToNumber(a.present(0)); ok {
-		result = n
+		result = n.Value()
 	}
 	t.Push(result)
 }

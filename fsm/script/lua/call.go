@@ -2,16 +2,36 @@ package lua
 
 // Push adds results.
 func (t *Thread) Push(values ...Value) {
-	if t.Spend(len(values)); len(t.stack)+len(values) > t.limits.Stack {
+	t.countPushes(len(values))
+	t.stack = appendEach(t.stack, values)
+}
+
+func (t *Thread) push(value Value) {
+	t.countPushes(1)
+	t.stack = append(t.stack, value)
+}
+
+func (t *Thread) countPushes(count int) {
+	if t.Spend(count); len(t.stack)+count > t.limits.Stack {
 		t.Halt(DepthLimit)
 	}
-	t.stack = append(t.stack, values...)
+}
+
+// appendEach is append, without the call into Go's runtime that costs more than copying a few values.
+func appendEach(to, values []Value) []Value {
+	if len(values) > 4 {
+		return append(to, values...)
+	}
+	for _, v := range values {
+		to = append(to, v)
+	}
+	return to
 }
 
 // resize drops values or adds nils until the stack has a size.
 func (t *Thread) resize(size int) {
 	for len(t.stack) < size {
-		t.Push(nil)
+		t.push(nil)
 	}
 	t.stack = t.stack[:size]
 }
@@ -28,13 +48,13 @@ func (t *Thread) first(at int) (value Value) {
 // lower moves the values from a position on down to another.
 func (t *Thread) lower(from, to int) {
 	t.Scan((len(t.stack) - from) * valueBytes / 2)
-	t.stack = append(t.stack[:to], t.stack[from:]...)
+	t.stack = appendEach(t.stack[:to], t.stack[from:])
 }
 
 // Call calls a function and returns its first result.
 func (t *Thread) Call(function Value, args ...Value) Value {
 	at, held := len(t.stack), len(t.held)
-	t.Push(function)
+	t.push(function)
 	t.Push(args...)
 	t.Hold(args...)
 	t.call(at)
@@ -75,7 +95,7 @@ func (t *Thread) callable(at int) *Function {
 		t.failType("call", t.stack[at], "")
 	}
 	t.Spend(len(t.stack) - at)
-	t.Push(nil)
+	t.push(nil)
 	copy(t.stack[at+1:], t.stack[at:])
 	t.stack[at] = function
 	return function

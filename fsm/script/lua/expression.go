@@ -36,6 +36,14 @@ func (c *compiler) expression(node ast.Expr) expression {
 		return c.variable(e)
 	case *ast.AttrGetExpr:
 		object, key, origin, place := c.expression(e.Object), c.expression(e.Key), c.origin(e.Object), c.place(e)
+		if _, ok := e.Key.(*ast.StringExpr); ok {
+			name := key(nil)
+			return func(t *Thread) Value {
+				object := object(t)
+				t.place = place
+				return t.index(object, name, origin)
+			}
+		}
 		return func(t *Thread) Value {
 			object, key := t.operands(object, key, place)
 			return t.index(object, key, origin)
@@ -67,11 +75,7 @@ func (c *compiler) operation(node ast.Expr) expression {
 			return right(t)
 		}
 	case *ast.RelationalOpExpr:
-		left, right, compare := c.expression(e.Lhs), c.expression(e.Rhs), comparison(e.Operator)
-		return func(t *Thread) Value {
-			a, b := t.operands(left, right, place)
-			return Bool(compare(t, a, b))
-		}
+		return c.relation(e)
 	case *ast.StringConcatOpExpr:
 		left, right, from := c.expression(e.Lhs), c.expression(e.Rhs), &origins{c.origin(e.Lhs), c.origin(e.Rhs)}
 		return func(t *Thread) Value {
@@ -79,13 +83,8 @@ func (c *compiler) operation(node ast.Expr) expression {
 			return t.concatenate(a, b, from)
 		}
 	case *ast.ArithmeticOpExpr:
-		left, right, from := c.expression(e.Lhs), c.expression(e.Rhs), &origins{c.origin(e.Lhs), c.origin(e.Rhs)}
-		op := operators[e.Operator]
-		c.cost += op.operations
-		return func(t *Thread) Value {
-			a, b := t.operands(left, right, place)
-			return t.arithmetic(&op, a, b, from)
-		}
+		calculate := c.arithmetic(e)
+		return func(t *Thread) Value { return box(calculate(t)) }
 	case *ast.UnaryMinusOpExpr:
 		operand, op, from := c.expression(e.Expr), operators["neg"], &origins{c.origin(e.Expr)}
 		return func(t *Thread) Value {
@@ -97,23 +96,28 @@ func (c *compiler) operation(node ast.Expr) expression {
 		return func(t *Thread) Value { return Bool(!Truthy(operand(t))) }
 	case *ast.UnaryLenOpExpr:
 		operand, origin := c.expression(e.Expr), c.origin(e.Expr)
-		return func(t *Thread) Value { return t.length(operand(t), origin) }
+		return func(t *Thread) Value { return t.length(operand(t), origin).Value() }
 	}
 	c.fail(node, "syntax error")
 	return nil
 }
 
 func (t *Thread) operands(left, right expression, place Place) (a, b Value) {
-	switch a = left(t); a.(type) {
-	case String, *Table, *Function:
-		t.held = append(t.held, a)
-		b = right(t)
-		t.release(len(t.held) - 1)
-	default:
-		b = right(t)
-	}
+	a = left(t)
+	held := t.holdOperand(a)
+	b = right(t)
+	t.release(held)
 	t.place = place
 	return a, b
+}
+
+// holdOperand holds a left operand that takes memory, and returns the count to release to after the right one.
+func (t *Thread) holdOperand(v Value) (held int) {
+	held = len(t.held)
+	if _, ok := v.(String); ok || objectOf(v) != nil {
+		t.held = append(t.held, v)
+	}
+	return held
 }
 
 func (t *Thread) length(v Value, origin string) Number {
@@ -126,19 +130,6 @@ func (t *Thread) length(v Value, origin string) Number {
 		t.failType("get length of", v, origin)
 	}
 	return Number(len(text))
-}
-
-func comparison(operator string) func(t *Thread, a, b Value) bool {
-	orEqual := len(operator) == 2
-	switch operator[0] {
-	case '=':
-		return (*Thread).equal
-	case '~':
-		return func(t *Thread, a, b Value) bool { return !t.equal(a, b) }
-	case '<':
-		return func(t *Thread, a, b Value) bool { return t.less(a, b, orEqual) }
-	}
-	return func(t *Thread, a, b Value) bool { return t.less(b, a, orEqual) }
 }
 
 // origin names an expression for error messages.
@@ -173,12 +164,7 @@ func (c *compiler) variable(e *ast.IdentExpr) expression {
 		find := c.cellOf(e, v)
 		return func(t *Thread) Value { return find(t).value }
 	}
-	return func(t *Thread) Value {
-		if v.shared {
-			return t.stack[t.base+v.slot].(*cell).value
-		}
-		return t.stack[t.base+v.slot]
-	}
+	return func(t *Thread) Value { return t.local(v) }
 }
 
 // isMultiple reports whether an expression gives all of its values when it ends a list.
@@ -217,7 +203,7 @@ func (c *compiler) callee(e *ast.FuncCallExpr) pusher {
 	origin, place := "method '"+e.Method+"'", c.place(e)
 	if e.Func != nil {
 		function := c.expression(e.Func)
-		origin, push = c.origin(e.Func), func(t *Thread) { t.Push(function(t)) }
+		origin, push = c.origin(e.Func), func(t *Thread) { t.push(function(t)) }
 	} else {
 		receiver, from, method := c.expression(e.Receiver), c.origin(e.Receiver), Value(String(e.Method))
 		push = func(t *Thread) {
@@ -249,7 +235,7 @@ func (c *compiler) list(nodes []ast.Expr) pusher {
 	}
 	return func(t *Thread) {
 		for _, single := range singles {
-			t.Push(single(t))
+			t.push(single(t))
 		}
 		if rest != nil {
 			rest(t)

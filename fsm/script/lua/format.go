@@ -3,13 +3,33 @@ package lua
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
-// directive is what follows a % in string.format: flags, width, precision and verb.
-var directive = regexp.MustCompile(`^(?s)([-+ #0]{0,5})(\d{0,2})(\.\d{0,2})?(.?)`)
+// directive is what follows a % in string.format. The precision starts with its point.
+type directive struct{ flags, width, precision, verb string }
+
+func cutDirective(text string) (d directive, rest string) {
+	d.flags, rest = cutRun(text, 0, 5, func(b byte) bool { return b == '-' || b == '+' || b == ' ' || b == '#' || b == '0' })
+	d.width, rest = cutRun(rest, 0, 2, isDigit)
+	if strings.HasPrefix(rest, ".") {
+		d.precision, rest = cutRun(rest, 1, 3, isDigit)
+	}
+	_, size := utf8.DecodeRuneInString(rest)
+	d.verb = rest[:size]
+	return d, rest[size:]
+}
+
+// cutRun cuts off the least bytes of a text, and those after them that belong, up to the most.
+func cutRun(text string, least, most int, belongs func(byte) bool) (run, rest string) {
+	size := least
+	for size < min(most, len(text)) && belongs(text[size]) {
+		size++
+	}
+	return text[:size], text[size:]
+}
 
 var quoting = strings.NewReplacer(`"`, `\"`, `\`, `\\`, "\n", "\\\n", "\r", `\r`, "\x00", `\000`)
 
@@ -27,19 +47,24 @@ func format(t *Thread, a Args) {
 		t.Spend(formatOperations)
 		t.Overhead(formatOperations)
 		a.Require(i < a.Len(), i, "no value")
-		parts := directive.FindStringSubmatch(rest[:min(len(rest), 16)])
-		t.Overhead(6 * len(parts[0]))
-		result.Add(a.formatOne(i, parts[1], parts[2], parts[3], parts[4]))
-		template, i = rest[len(parts[0]):], i+1
+		d, after := cutDirective(rest)
+		t.Overhead(6 * (len(rest) - len(after)))
+		result.Add(a.formatOne(i, d))
+		template, i = after, i+1
 	}
 	t.Push(result.Value())
 }
 
-func (a Args) formatOne(i int, flags, width, precision, verb string) string {
+func (a Args) formatOne(i int, d directive) string {
+	flags, width, precision, verb := d.flags, d.width, d.precision, d.verb
 	spec := "%" + flags + width + precision
 	switch verb {
 	case "d", "i":
-		return fmt.Sprintf(spec+"d", Number(a.Float(i)).Int())
+		n := Number(a.Float(i)).Int()
+		if spec == "%" {
+			return strconv.FormatInt(n, 10)
+		}
+		return fmt.Sprintf(spec+"d", n)
 	case "u", "o", "x", "X":
 		if a.t.rules.Complete {
 			return formatUnsigned(Number(a.Float(i)).Uint(), flags, width, precision, verb)
@@ -128,6 +153,9 @@ func formatInfinity(f float64, flags, verb string) string {
 
 // pad counts bytes, where fmt would count characters.
 func pad(text, flags, width string) string {
+	if width == "" {
+		return text
+	}
 	size, _ := strconv.Atoi(width)
 	padding := strings.Repeat(" ", max(size-len(text), 0))
 	if strings.Contains(flags, "-") {

@@ -55,7 +55,11 @@ func (c *compiler) numericFor(s *ast.NumberForStmt) statement {
 		for ; ending == onward && (step > 0 && i <= limit || step <= 0 && i >= limit); i += step {
 			t.Spend(1)
 			t.Overhead(boxOverhead)
-			t.declare(v, i)
+			if v.shared {
+				t.declare(v, i)
+			} else {
+				t.setNumber(v, i)
+			}
 			ending = body(t)
 		}
 		return ending.afterLoop()

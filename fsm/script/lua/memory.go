@@ -1,5 +1,7 @@
 package lua
 
+import "math/bits"
+
 // Memory is counted, never measured, since Go's collector runs at other times on every node. The count grows with
 // each allocation. When it reaches the limit, a recount sets it back to what the script can still reach.
 //
@@ -8,12 +10,14 @@ package lua
 
 // Allocate counts memory before it is allocated.
 func (t *Thread) Allocate(bytes int) {
-	t.makeRoom(bytes)
+	if bytes > t.room() {
+		t.makeRoom(bytes)
+	}
 	t.fetched += bytes
 	if t.bytes += bytes; t.inNative {
 		t.pinned += bytes
 	}
-	t.Spend(bytes / t.rules.AllocatedBytes)
+	t.Spend(bytes >> bits.TrailingZeros(uint(t.rules.AllocatedBytes)))
 }
 
 func (t *Thread) room() int { return t.limits.Bytes - t.bytes - t.goStackBytes() }
@@ -46,7 +50,7 @@ func (t *Thread) Room() int {
 }
 
 // Hold has values count as reachable until the current call ends.
-func (t *Thread) Hold(values ...Value) { t.held = append(t.held, values...) }
+func (t *Thread) Hold(values ...Value) { t.held = appendEach(t.held, values) }
 
 // release ends the holds made since there were count.
 func (t *Thread) release(count int) { t.held = t.held[:count] }

@@ -114,15 +114,10 @@ type origins [2]string
 
 func (t *Thread) arithmetic(op *operator, a, b Value, from *origins) Value {
 	t.Overhead(boxOverhead)
-	if x, ok := a.(Number); ok {
-		if y, ok := b.(Number); ok {
-			return op.apply(x, y)
-		}
-	}
 	x, aFits := t.ToNumber(a)
 	y, bFits := t.ToNumber(b)
 	if aFits && bFits {
-		return op.apply(x, y)
+		return op.apply(x, y).Value()
 	}
 	return t.overloaded(op.event, "perform arithmetic on", a, b, aFits, from)
 }
@@ -153,10 +148,26 @@ func (t *Thread) concatenate(a, b Value, from *origins) Value {
 	return t.overloaded("__concat", "concatenate", a, b, aFits, from)
 }
 
+// comparison is a relational operator.
+type comparison struct {
+	numbers func(a, b Number) bool
+	values  func(t *Thread, a, b Value) bool
+}
+
+var comparisons = map[string]comparison{
+	"==": {func(a, b Number) bool { return a == b }, (*Thread).equal},
+	"~=": {func(a, b Number) bool { return a != b }, func(t *Thread, a, b Value) bool { return !t.equal(a, b) }},
+	"<":  {func(a, b Number) bool { return a < b }, func(t *Thread, a, b Value) bool { return t.less(a, b, false) }},
+	"<=": {func(a, b Number) bool { return a <= b }, func(t *Thread, a, b Value) bool { return t.less(a, b, true) }},
+	">":  {func(a, b Number) bool { return a > b }, func(t *Thread, a, b Value) bool { return t.less(b, a, false) }},
+	">=": {func(a, b Number) bool { return a >= b }, func(t *Thread, a, b Value) bool { return t.less(b, a, true) }},
+}
+
 func (t *Thread) rawEqual(a, b Value) bool {
 	if x, ok := a.(String); ok {
-		y, _ := b.(String)
+		y, isString := b.(String)
 		t.Scan(min(len(x), len(y)))
+		return isString && x == y
 	}
 	return a == b
 }

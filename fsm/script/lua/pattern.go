@@ -19,9 +19,9 @@ type matcher struct {
 
 type capture struct{ start, end int }
 
-func newMatcher(t *Thread, a Args) *matcher {
+func newMatcher(t *Thread, a Args) matcher {
 	t.Overhead(4 * boxOverhead)
-	return &matcher{t: t, text: a.Text(0), pattern: a.Text(1)}
+	return matcher{t: t, text: a.Text(0), pattern: a.Text(1)}
 }
 
 func (m *matcher) takeAnchor() (anchored bool) {
@@ -34,7 +34,7 @@ func (m *matcher) try(attempts int) { m.t.charge(attempts * m.t.rules.MatchSteps
 
 // skip returns the first offset from another on at which a pattern could match, going by its first byte.
 func (m *matcher) skip(at int, pattern string) int {
-	if !m.t.rules.SkipsToLiterals || pattern == "" || isSpecial(pattern[0]) || len(pattern) > 1 && strings.IndexByte("?*-", pattern[1]) >= 0 {
+	if !m.t.rules.SkipsToLiterals || pattern == "" || isSpecial(pattern[0]) || len(pattern) > 1 && isQuantifier(pattern[1]) && pattern[1] != '+' {
 		return at
 	}
 	skipped := strings.IndexByte(m.text[at:], pattern[0])
@@ -53,10 +53,22 @@ func isSpecial(b byte) bool {
 	return false
 }
 
+func isQuantifier(b byte) bool { return b == '?' || b == '*' || b == '+' || b == '-' }
+
+// isLiteral reports whether Lua searches for a pattern as plain text.
+func isLiteral(pattern string) bool {
+	for i := range len(pattern) {
+		if isSpecial(pattern[i]) && pattern[i] != ')' {
+			return false
+		}
+	}
+	return true
+}
+
 // search is next from a position as Lua counts them.
 func (m *matcher) search(position int, plain bool) (start, end int) {
 	from := min(max(fromStart(position, m.text)-1, 0), len(m.text))
-	if m.t.Spend(len(m.pattern) / 4); !plain && strings.ContainsAny(m.pattern, "^$*+?.([%-") {
+	if m.t.Spend(len(m.pattern) / 4); !plain && !isLiteral(m.pattern) {
 		return m.next(from, m.takeAnchor())
 	}
 	for start = from; start+len(m.pattern) <= len(m.text); start++ {
@@ -138,7 +150,7 @@ func (m *matcher) advance(at int, pattern string) (end int, rest string) {
 		return m.repeated(at, int(pattern[1])-'1'), pattern[2:]
 	}
 	class, rest := m.cutClass(pattern)
-	if rest == "" || strings.IndexByte("?*+-", rest[0]) < 0 {
+	if rest == "" || !isQuantifier(rest[0]) {
 		return endIf(m.accepts(class, at), at+1), rest
 	}
 	return m.quantified(at, class, rest[0], rest[1:]), ""

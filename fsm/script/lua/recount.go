@@ -49,11 +49,10 @@ func (t *Thread) recountMemory() {
 }
 
 func objectOf(v Value) *object {
-	switch v := v.(type) {
-	case *Table:
-		return &v.object
-	case *Function:
-		return &v.object
+	if table, ok := v.(*Table); ok {
+		return &table.object
+	} else if function, ok := v.(*Function); ok {
+		return &function.object
 	}
 	return nil
 }

@@ -7,7 +7,7 @@ package lua
 type Rules struct {
 	// OperationSteps is the cost of an operation, and MatchSteps of trying one item of a pattern on one byte.
 	OperationSteps, MatchSteps int
-	// AllocatedBytes is how much may be allocated for the cost of an operation.
+	// AllocatedBytes is how much may be allocated for the cost of an operation. It is a power of two.
 	AllocatedBytes int
 	// OverheadSteps is the unit of costs that come from the processor and from Go: cache misses, boxing and unwinding.
 	OverheadSteps int

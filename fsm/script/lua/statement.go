@@ -124,6 +124,10 @@ func (c *compiler) local(s *ast.LocalAssignStmt) statement {
 			return onward
 		}
 	}
+	if len(s.Names) == 1 && isCalculation(s.Exprs) {
+		calculation := c.operand(s.Exprs[0])
+		return calculateInto(c.declare(s, s.Names...)[0], calculation, (*Thread).declare)
+	}
 	push := c.list(s.Exprs)
 	variables := c.declare(s, s.Names...)
 	return func(t *Thread) flow {
@@ -155,6 +159,9 @@ func (t *Thread) assign(v *variable, value Value) {
 type target func(t *Thread, at int, value Value)
 
 func (c *compiler) assignment(left, right []ast.Expr) statement {
+	if v := c.ownVariable(left[0]); v != nil && len(left) == 1 && isCalculation(right) {
+		return calculateInto(v, c.operand(right[0]), (*Thread).assign)
+	}
 	var operands []ast.Expr
 	targets := make([]target, len(left))
 	for i, node := range left {

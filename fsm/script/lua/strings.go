@@ -7,7 +7,7 @@ import (
 
 func stringLibrary() *Table {
 	return Library(map[string]Native{
-		"len": func(t *Thread, a Args) { t.Push(Number(len(a.Text(0)))) },
+		"len": func(t *Thread, a Args) { t.Push(Number(len(a.Text(0))).Value()) },
 		"sub": func(t *Thread, a Args) { t.Push(t.part(substring(a.Text(0), a.Int(1), a.IntOr(2, -1)))) },
 		"rep": repeat, "byte": toBytes, "char": fromBytes, "format": format,
 		"lower": changeCase('A', 'a'), "upper": changeCase('a', 'A'), "reverse": editing(slices.Reverse[[]byte]),
@@ -44,7 +44,7 @@ func toBytes(t *Thread, a Args) {
 	t.LimitResults(len(text), "stack overflow (string slice too long)")
 	t.Overhead(len(text) * boxOverhead)
 	for i := range len(text) {
-		t.Push(Number(text[i]))
+		t.push(Number(text[i]).Value())
 	}
 }
 
@@ -84,7 +84,7 @@ func find(t *Thread, a Args) {
 	m := newMatcher(t, a)
 	if start, end := m.search(a.IntOr(2, 1), Truthy(a.At(3))); start < 0 {
 		t.Push(nil)
-	} else if t.Push(Number(start+1), Number(end)); len(m.captures) > 0 {
+	} else if t.Push(Number(start+1).Value(), Number(end).Value()); len(m.captures) > 0 {
 		m.pushCaptures(start, end)
 	}
 }
@@ -127,7 +127,7 @@ func substitute(t *Thread, a Args) {
 		copied, from = end, max(end, start+1)
 	}
 	result.Add(m.text[copied:])
-	t.Push(result.Value(), Number(count))
+	t.Push(result.Value(), Number(count).Value())
 }
 
 func (m *matcher) replace(result *Builder, with Value, start, end int) {

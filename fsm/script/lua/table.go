@@ -12,7 +12,9 @@ type Table struct {
 	fields []field
 	// places is the index of an ordered table's fields.
 	places map[Value]int
-	meta   *Table
+	// directory takes its place in a library.
+	directory *directory
+	meta      *Table
 	object
 	hashed bool
 	// vacantBelow is a place in a hashed table's fields from which all have keys.
@@ -24,7 +26,7 @@ const unindexedFields = 8
 
 type field struct {
 	key, value Value
-	// In a hashed table, next is the place of the next field in the chain plus 1, or else 0.
+	// In a hashed table or a library, next is the place of the next field in the chain plus 1, or else 0.
 	hash uint32
 	next int32
 }
@@ -47,9 +49,9 @@ func Library(functions map[string]Native, constants map[string]Value) *Table {
 	for name, native := range functions {
 		all[name] = sharedFunction(name, native)
 	}
-	table := &Table{shared: true}
+	table := &Table{shared: true, directory: &directory{}}
 	for _, name := range slices.Sorted(maps.Keys(all)) {
-		table.add(String(name), all[name])
+		table.addMember(name, all[name])
 	}
 	return table
 }
@@ -85,23 +87,30 @@ func position(key Value) int {
 }
 
 func (t *Thread) findField(table *Table, key Value) (place int, found bool) {
-	if text, ok := key.(String); ok {
+	text, isString := key.(String)
+	if isString {
 		t.Scan(len(text))
 	}
-	t.Spend(2)
-	if table.hashed && len(table.fields) > unindexedFields {
+	switch t.Spend(2); {
+	case table.directory != nil && isString:
+		return table.findMember(text)
+	case table.directory != nil:
+		return -1, false
+	case table.hashed && len(table.fields) > unindexedFields:
 		return t.findInChain(table, key)
-	} else if table.places != nil {
+	case table.places != nil:
 		place, found = table.places[key]
 		return place, found
 	}
 	t.visit(&table.object, table.size(), farOverhead)
-	if text, ok := key.(String); ok { // Comparing interfaces is several times slower.
-		place = slices.IndexFunc(table.fields, func(f field) bool { other, ok := f.key.(String); return ok && other == text })
-	} else {
-		place = slices.IndexFunc(table.fields, func(f field) bool { return f.key == key && key != nil })
+	for place := range table.fields {
+		other := table.fields[place].key
+		// Comparing interfaces is several times slower than comparing strings.
+		if name, ok := other.(String); ok == isString && (ok && name == text || !ok && key != nil && other == key) {
+			return place, true
+		}
 	}
-	return place, place >= 0
+	return -1, false
 }
 
 // Get reads a table without regard to its metatable.
@@ -166,7 +175,7 @@ func (t *Thread) Next(table *Table, key Value) (next, value Value) {
 	}
 	for i++; i < len(table.array); i++ {
 		if t.Spend(1); table.array[i] != nil {
-			return Number(i + 1), table.array[i]
+			return Number(i + 1).Value(), table.array[i]
 		}
 	}
 	for _, each := range table.fields[from:] {

@@ -182,7 +182,7 @@ func (t *Thread) resizeTable(table *Table, items, fields int) {
 		table.array = make([]Value, items)
 		copy(table.array, array)
 	}
-	table.fields, table.vacantBelow = make([]field, fields), int32(fields)
+	table.fields, table.vacantBelow = t.spares.takeFields(fields), int32(fields)
 	far := 0
 	if fields*nodeBytes > nearBytes {
 		far = farOverhead / 2
@@ -200,12 +200,20 @@ func (t *Thread) resizeTable(table *Table, items, fields int) {
 			t.put(table, f)
 		}
 	}
+	t.spares.keepFields(old)
 }
 
 func (t *Thread) sizedTable(items, fields int) *Table {
 	fields = powerOfTwo(fields)
 	t.Allocate(tableBytes + items*slotBytes + fields*nodeBytes)
-	return &Table{array: make([]Value, items), fields: make([]field, fields), vacantBelow: int32(fields), hashed: true, fetchedAt: t.now()}
+	table := &Table{vacantBelow: int32(fields), hashed: true, fetchedAt: t.now()}
+	if items > 0 { // Even making nothing takes a call into Go's runtime.
+		table.array = make([]Value, items)
+	}
+	if fields > 0 {
+		table.fields = make([]field, fields)
+	}
+	return table
 }
 
 func (t *Thread) hashedSequence(items []Value) *Table {

@@ -19,7 +19,7 @@ func insert(t *Thread, a Args) {
 	for i := last; i >= at; i-- {
 		t.move(table, i, i+1)
 	}
-	t.Set(table, Number(at), a.Values()[a.Len()-1])
+	t.Set(table, Number(at).Value(), a.Values()[a.Len()-1])
 }
 
 func (t *Thread) move(table *Table, from, to int) {

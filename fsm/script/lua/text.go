@@ -6,7 +6,7 @@ import (
 	"unsafe"
 )
 
-// The functions here give each string bytes of its own, or else return an operand itself. A recount tells long
+// The functions here give each long string bytes of its own, or else return an operand itself. A recount tells long
 // strings apart by address, which must not depend on what Go's library chooses to share.
 
 // pieceBytes is the most that is copied at once. A copy cannot be interrupted, and so holds
@@ -33,20 +33,30 @@ func adopt(bytes []byte) String { return String(unsafe.String(unsafe.SliceData(b
 
 // NewString copies text that is part of something larger, which would otherwise stay in memory unseen.
 func (t *Thread) NewString(text string) String {
+	t.countCopy(text)
+	return adopt(String(text).Bytes())
+}
+
+// CopyText is NewString for a caller that needs a Value.
+func (t *Thread) CopyText(text string) Value {
+	t.countCopy(text)
+	return t.Intern(text)
+}
+
+// CopyBytes is CopyText for bytes.
+func (t *Thread) CopyBytes(text []byte) Value { return t.CopyText(string(adopt(text))) }
+
+func (t *Thread) countCopy(text string) {
 	// Where garbage counts, the original was counted for good.
 	if t.rules.FreesGarbage {
 		t.Allocate(len(text) + valueBytes)
 	}
-	return adopt(String(text).Bytes())
 }
 
-// CopyBytes is NewString for bytes.
-func (t *Thread) CopyBytes(text []byte) String { return t.NewString(string(adopt(text))) }
-
 // part returns a part of a string.
-func (t *Thread) part(text string) String {
+func (t *Thread) part(text string) Value {
 	if t.rules.FreesGarbage {
-		return t.NewString(text)
+		return t.CopyText(text)
 	}
 	return String(text)
 }
@@ -81,11 +91,18 @@ type Builder struct {
 	size   int
 }
 
+// CountPiece counts a text as a Builder does when it is added.
+func (t *Thread) CountPiece(text string) {
+	t.Spend(1)
+	t.Overhead(1)
+	t.Allocate(2 * len(text))
+}
+
 // Add appends text.
 func (b *Builder) Add(text string) {
-	b.Thread.Spend(1)
-	b.Thread.Overhead(1)
-	b.Thread.Allocate(2 * len(text))
+	if b.Thread.CountPiece(text); b.last == nil {
+		b.last, b.Thread.spares.buffer = b.Thread.spares.buffer, nil
+	}
 	if b.size += len(text); len(b.last)+len(text) <= pieceBytes {
 		b.last = append(b.last, text...)
 	} else {
@@ -93,11 +110,16 @@ func (b *Builder) Add(text string) {
 	}
 }
 
-// Value returns what was built.
+// Value returns what was built, and empties the builder.
 func (b *Builder) Value() String {
 	all := make([]byte, 0, b.size)
 	for _, piece := range b.pieces {
 		all = appendText(all, string(piece))
 	}
-	return adopt(append(all, b.last...))
+	all = append(all, b.last...)
+	if b.last != nil && cap(b.last) <= spareBufferBytes {
+		b.Thread.spares.buffer = b.last[:0]
+	}
+	*b = Builder{Thread: b.Thread}
+	return adopt(all)
 }

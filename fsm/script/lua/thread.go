@@ -5,10 +5,12 @@ import (
 	"strconv"
 )
 
-// Thread runs one script at a time, and keeps nothing from one to the next but empty memory.
+// Thread runs one script at a time, and keeps nothing from one to the next but spare memory.
 type Thread struct {
 	// stack holds the variables of every active call, then the values being worked on.
 	stack []Value
+	// numbers has the values of the variables whose slots in the stack are unboxed.
+	numbers []Number
 	// held has the values that only Go's variables refer to, for a recount to find.
 	held []Value
 	// callers has the place from which each active call was made.
@@ -39,6 +41,7 @@ type Thread struct {
 	lastSerial uint32
 	// seeded is set by math.randomseed, and gives numbers in [0, 1).
 	seeded func() float64
+	spares *spares
 }
 
 // frame is the Lua function that is running.
@@ -91,6 +94,9 @@ type Error struct {
 // Run calls body with fresh limits, and returns the error that ended it, if any.
 func (t *Thread) Run(environment *Environment, rules *Rules, limits Limits, body func()) (failure *Error) {
 	t.environment, t.rules, t.limits, t.steps, t.inNative = environment, *rules, limits, 0, true
+	if t.spares == nil {
+		t.spares = &spares{}
+	}
 	defer func() {
 		if t.outside {
 			return
@@ -103,7 +109,10 @@ func (t *Thread) Run(environment *Environment, rules *Rules, limits Limits, body
 			// A fault of the interpreter would otherwise stop every node, on every replay.
 			failure = &Error{Place: t.place, Limit: Fault}
 		}
-		*t = Thread{stack: emptied(t.stack), held: emptied(t.held), callers: emptied(t.callers), inputs: emptied(t.inputs), steps: t.steps}
+		*t = Thread{
+			stack: emptied(t.stack), numbers: emptied(t.numbers), held: emptied(t.held), callers: emptied(t.callers),
+			inputs: emptied(t.inputs), spares: t.spares, steps: t.steps,
+		}
 	}()
 	body()
 	return nil

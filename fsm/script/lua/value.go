@@ -102,6 +102,8 @@ func (n Number) Bits() uint64 {
 // Format spells a number as C's %g does. A NaN has no sign, since processors disagree on it.
 func (n Number) Format(digits int) string {
 	switch f := float64(n); {
+	case digits >= 14 && f != 0 && math.Abs(f) < 1e14 && float64(int64(f)) == f:
+		return strconv.FormatInt(int64(f), 10)
 	case math.IsNaN(f):
 		return "nan"
 	case math.IsInf(f, 1):
@@ -115,9 +117,32 @@ func (n Number) Format(digits int) string {
 
 const spaces = " \t\n\v\f\r"
 
+// parseDigits reads an integer that is only digits, and few enough of them to be exact.
+func parseDigits(text string) (Number, bool) {
+	if text == "" || len(text) > exactDigits {
+		return 0, false
+	}
+	var n int64
+	for i := range len(text) {
+		if !isDigit(text[i]) {
+			return 0, false
+		}
+		n = 10*n + int64(text[i]-'0')
+	}
+	return Number(n), true
+}
+
+// hasLetter reports whether a text has a lower-case letter or its capital.
+func hasLetter(text string, letter byte) bool {
+	return strings.IndexByte(text, letter) >= 0 || strings.IndexByte(text, letter-'a'+'A') >= 0
+}
+
 func parseNumber(text string) (Number, bool) {
+	if n, ok := parseDigits(text); ok {
+		return n, true
+	}
 	text = strings.Trim(text, spaces)
-	if strings.ContainsAny(text, "xX") && !strings.ContainsAny(text, "pP") {
+	if hasLetter(text, 'x') && !hasLetter(text, 'p') {
 		text += "p0"
 	}
 	f, err := strconv.ParseFloat(text, 64)
@@ -148,7 +173,7 @@ func (t *Thread) ToNumber(v Value) (Number, bool) {
 // parseOperations allows for the slow path of parsing, whose time grows with the digits and the exponent.
 func parseOperations(text string, n Number) int {
 	const fastDigits, largestExponent = 19, 1074
-	if len(text) <= fastDigits && !strings.ContainsAny(text, "eE") {
+	if len(text) <= fastDigits && !hasLetter(text, 'e') {
 		return 0
 	}
 	_, exponent := math.Frexp(float64(n))
