@@ -6,9 +6,10 @@ import (
 )
 
 // Args are the arguments of a native function, counted from 0. Its methods raise Lua's errors.
+// It has four words, the most that Go keeps in registers.
 type Args struct {
 	t        *Thread
-	function string
+	function *Function
 	// They are found by their place in the stack, since a slice would keep an outgrown stack in memory.
 	from, to int
 }
@@ -30,7 +31,7 @@ func (a Args) At(i int) Value {
 // Require raises an error about an argument unless ok.
 func (a Args) Require(ok bool, i int, problem string) {
 	if !ok {
-		a.t.Fail(fmt.Sprintf("bad argument #%d to '%s' (%s)", i+1, a.function, problem))
+		a.t.Fail(fmt.Sprintf("bad argument #%d to '%s' (%s)", i+1, a.function.name, problem))
 	}
 }
 

@@ -72,7 +72,7 @@ func (t *Thread) call(at int) {
 		t.Spend(4)
 		function, results := t.callable(at), len(t.stack)
 		if again, t.inNative = false, function.native != nil; t.inNative {
-			function.native(t, Args{t, function.name, at + 1, results})
+			function.native(t, Args{t, function, at + 1, results})
 		} else {
 			t.levels = nesting.levels
 			t.visit(&function.object, functionBytes+len(function.upvalues)*2*valueBytes, 2*farOverhead)

@@ -83,7 +83,7 @@ func (c *compiler) operation(node ast.Expr) expression {
 			return t.concatenate(a, b, from)
 		}
 	case *ast.ArithmeticOpExpr:
-		calculate := c.arithmetic(e)
+		calculate := c.arithmetic(e).fastest()
 		return func(t *Thread) Value { return box(calculate(t)) }
 	case *ast.UnaryMinusOpExpr:
 		operand, op, from := c.expression(e.Expr), operators["neg"], &origins{c.origin(e.Expr)}

@@ -94,19 +94,41 @@ func (t *Thread) store(object, key, value Value, origin string) {
 // operator is an arithmetic operator.
 type operator struct {
 	event      String
-	apply      func(a, b Number) Number
+	symbol     byte
 	operations int
 }
 
-// The conversions keep a processor from fusing a product with a sum, which rounds differently.
+const negation = '~'
+
 var operators = map[string]operator{
-	"+":   {"__add", func(a, b Number) Number { return a + b }, 0},
-	"-":   {"__sub", func(a, b Number) Number { return a - b }, 0},
-	"*":   {"__mul", func(a, b Number) Number { return a * b }, 0},
-	"/":   {"__div", func(a, b Number) Number { return a / b }, 0},
-	"%":   {"__mod", func(a, b Number) Number { return a - Number(float64(math.Floor(float64(a/b))*float64(b))) }, 0},
-	"^":   {"__pow", func(a, b Number) Number { return Number(power(float64(a), float64(b))) }, seriesOperations},
-	"neg": {"__unm", func(a, _ Number) Number { return -a }, 0},
+	"+": {"__add", '+', 0}, "-": {"__sub", '-', 0}, "*": {"__mul", '*', 0}, "/": {"__div", '/', 0}, "%": {"__mod", '%', 0},
+	"^": {"__pow", '^', seriesOperations}, "neg": {"__unm", negation, 0},
+}
+
+func (op *operator) apply(a, b Number) Number {
+	switch op.symbol {
+	case '^':
+		return Number(power(float64(a), float64(b)))
+	case negation:
+		return -a
+	}
+	return applyBasic(op.symbol, a, b)
+}
+
+// applyBasic has the operators that take two numbers and give NaN if either is.
+func applyBasic(symbol byte, a, b Number) Number {
+	switch symbol {
+	case '+':
+		return a + b
+	case '-':
+		return a - b
+	case '*':
+		return a * b
+	case '/':
+		return a / b
+	}
+	// The conversions keep a processor from fusing a product with a sum, which rounds differently.
+	return a - Number(float64(math.Floor(float64(a/b))*float64(b)))
 }
 
 // origins says where the two operands of an operator came from.

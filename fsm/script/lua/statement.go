@@ -102,14 +102,15 @@ func (c *compiler) returning(s *ast.ReturnStmt) statement {
 	return func(t *Thread) flow {
 		at := len(t.stack)
 		push(t)
-		t.results = at
 		if ending == tailCalled {
 			// A native function runs within its caller, whose line its errors give.
 			if function, ok := t.stack[at].(*Function); ok && function.native != nil {
 				t.call(at)
+				t.results = at
 				return returned
 			}
 		}
+		t.results = at
 		return ending
 	}
 }

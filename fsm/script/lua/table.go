@@ -88,7 +88,7 @@ func position(key Value) int {
 
 func (t *Thread) findField(table *Table, key Value) (place int, found bool) {
 	text, isString := key.(String)
-	if isString {
+	if len(text) >= scannedBytes {
 		t.Scan(len(text))
 	}
 	switch t.Spend(2); {

@@ -18,6 +18,8 @@ type Thread struct {
 	frame
 	nesting
 	place Place
+	// results is where the values of the latest return statement start in the stack.
+	results int
 
 	environment *Environment
 	rules       Rules
@@ -50,8 +52,6 @@ type frame struct {
 	function *Function
 	// The values of "..." are held from varargsFrom to varargsTo.
 	varargsFrom, varargsTo int
-	// results is where the values of its return statement start in the stack.
-	results int
 }
 
 // nesting is what the active calls take.

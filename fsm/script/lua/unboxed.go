@@ -49,7 +49,9 @@ func (n Number) Value() Value {
 	return n
 }
 
-func (c *compiler) operand(node ast.Expr) operand {
+func (c *compiler) operand(node ast.Expr) operand { return c.term(node).fastest() }
+
+func (c *compiler) term(node ast.Expr) term {
 	if e, ok := node.(*ast.ArithmeticOpExpr); ok {
 		c.enter(node)
 		defer c.leave()
@@ -58,17 +60,17 @@ func (c *compiler) operand(node ast.Expr) operand {
 	value := c.expression(node)
 	if _, ok := node.(*ast.NumberExpr); ok {
 		n := value(nil).(Number)
-		return func(*Thread) (Number, Value) { return n, unboxed{} }
+		return term{func(*Thread) (Number, Value) { return n, unboxed{} }, &formula{constant: n}}
 	}
 	if v := c.ownVariable(node); v != nil {
-		return func(t *Thread) (Number, Value) {
+		return term{func(t *Thread) (Number, Value) {
 			if slot := t.base + v.slot; isUnboxed(t.stack[slot]) {
 				return t.numbers[slot], unboxed{}
 			}
 			return unbox(t.local(v))
-		}
+		}, &formula{variable: v}}
 	}
-	return func(t *Thread) (Number, Value) { return unbox(value(t)) }
+	return term{stepwise: func(t *Thread) (Number, Value) { return unbox(value(t)) }}
 }
 
 // ownVariable returns the variable that an expression names, if it belongs to the function being compiled.
@@ -81,16 +83,27 @@ func (c *compiler) ownVariable(node ast.Expr) *variable {
 	return nil
 }
 
-func (c *compiler) arithmetic(e *ast.ArithmeticOpExpr) operand {
-	left, right, from := c.operand(e.Lhs), c.operand(e.Rhs), &origins{c.origin(e.Lhs), c.origin(e.Rhs)}
-	op, place := new(operators[e.Operator]), new(c.place(e))
+func (c *compiler) arithmetic(e *ast.ArithmeticOpExpr) term {
+	left, right, from := c.term(e.Lhs), c.term(e.Rhs), &origins{c.origin(e.Lhs), c.origin(e.Rhs)}
+	op, place := new(operators[e.Operator]), c.place(e)
 	c.cost += op.operations
+	if left.formula == nil || right.formula == nil || op.symbol == '^' {
+		return term{stepwise: op.over(left.fastest(), right.fastest(), from, place)}
+	}
+	// Only the whole formula is tried, so that the time lost on one that fails stays in proportion to its cost.
+	return term{op.over(left.stepwise, right.stepwise, from, place), &formula{
+		symbol: op.symbol, left: left.formula, right: right.formula,
+		operators: left.formula.operators + right.formula.operators + 1, place: place,
+	}}
+}
+
+func (op *operator) over(left, right operand, from *origins, place Place) operand {
 	return func(t *Thread) (Number, Value) {
 		x, a := left(t)
 		held := t.holdOperand(a)
 		y, b := right(t)
 		t.release(held)
-		if t.place = *place; isUnboxed(a) && isUnboxed(b) {
+		if t.place = place; isUnboxed(a) && isUnboxed(b) {
 			t.Overhead(boxOverhead)
 			return op.apply(x, y), a
 		}
@@ -99,13 +112,13 @@ func (c *compiler) arithmetic(e *ast.ArithmeticOpExpr) operand {
 }
 
 func (c *compiler) relation(e *ast.RelationalOpExpr) expression {
-	left, right, compare, place := c.operand(e.Lhs), c.operand(e.Rhs), new(comparisons[e.Operator]), new(c.place(e))
+	left, right, compare, place := c.operand(e.Lhs), c.operand(e.Rhs), new(comparisons[e.Operator]), c.place(e)
 	return func(t *Thread) Value {
 		x, a := left(t)
 		held := t.holdOperand(a)
 		y, b := right(t)
 		t.release(held)
-		if t.place = *place; isUnboxed(a) && isUnboxed(b) {
+		if t.place = place; isUnboxed(a) && isUnboxed(b) {
 			return Bool(compare.numbers(x, y))
 		}
 		return Bool(compare.values(t, box(x, a), box(y, b)))
