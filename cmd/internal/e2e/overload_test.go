@@ -23,7 +23,7 @@ func runIntoLimit(t *testing.T, limit, size string) {
 	stored := pushUntilFull(t, producer, element, 100)
 	stored += pushUntilFull(t, producer, element, 1)
 
-	must(t, pipeline(producer, "MULTI", "DEL spare", "RPUSH jobs "+element+" "+element, "EXEC"))
+	must(t, pipeline(producer, "MULTI", "RPUSH jobs "+element+" "+element, "DEL spare", "EXEC"))
 	expectReplies(t, producer, "OK", "QUEUED", "QUEUED")
 	if reply, err := producer.Receive(); !strings.Contains(fmt.Sprint(err), "OOM") || !strings.Contains(fmt.Sprint(err), limit) {
 		t.Fatalf("a transaction that cannot fit got %.100s, %v", reply, err)
