@@ -31,14 +31,12 @@ const (
 	leakCheckDuration = 10 * time.Second
 )
 
-// sealing is how a scenario gets its data onto the disk.
+// sealing is how a scenario gets its data onto the disk. With none, it has a backlog only if the user asks for one.
 type sealing int
 
 const (
-	// sealsNothing is a scenario that has a backlog only if the user asks for one.
-	sealsNothing sealing = iota
 	// sealsEagerly has a small backlog, on nodes that seal even short values.
-	sealsEagerly
+	sealsEagerly sealing = iota + 1
 	// sealsByDefault has a backlog that the unchanged server seals.
 	sealsByDefault
 )

@@ -22,7 +22,7 @@ func appendEach(to, values []Value) []Value {
 	if len(values) > 4 {
 		return append(to, values...)
 	}
-	for _, v := range values {
+	for _, v := range values { //nolint:staticcheck // See above.
 		to = append(to, v)
 	}
 	return to

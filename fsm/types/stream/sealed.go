@@ -137,12 +137,13 @@ func (s *sealed) scan(within span, d direction, yield func(entryID, body) bool) 
 func (s *sealed) without(id entryID) *sealed {
 	t, row, _ := s.find(id)
 	rest := s.flipped(t, row, -1)
-	if id == s.first {
+	switch id {
+	case s.first:
 		for rest.deleted.has(row) {
 			row++
 		}
 		rest.first = t.id(row)
-	} else if id == s.last {
+	case s.last:
 		for rest.deleted.has(row) {
 			row--
 		}

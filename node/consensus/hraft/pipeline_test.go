@@ -80,7 +80,7 @@ func TestARefusalFreesTheSender(t *testing.T) {
 	call := next(t, d.follower.Consumer())
 	call.Respond(&raft.AppendEntriesResponse{}, nil)
 	expectAnswer(t, p, 10, false)
-	next(t, ended)
+	_ = next(t, ended) // The sender goes on until it gets an error.
 }
 
 func TestAppendsAreMadeAgainInOrderAfterAnError(t *testing.T) {

@@ -274,8 +274,10 @@ func TestOpeningFindsMissingFilesAndLeavesTheRest(t *testing.T) {
 			f.must(f.Close())
 			f.must(harm(f, string(earlier)))
 			before := f.files("*")
-			if f.open() == nil || f.open() == nil {
-				t.Error("the store opened")
+			for range 2 {
+				if f.open() == nil {
+					t.Error("the store opened")
+				}
 			}
 			if after := f.files("*"); !slices.Equal(after, before) {
 				t.Errorf("the refused folder had %v, and has %v", before, after)

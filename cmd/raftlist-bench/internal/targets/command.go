@@ -20,7 +20,7 @@ import (
 // Command is the targets subcommand.
 type Command struct {
 	Rows     []string      `placeholder:"NAME" help:"Rows to measure, by name or by the start of one up to a dash, such as distance (default: all)."`
-	Pace     traffic.Pace  `embed:"" set:"duration=500ms" set:"rounds=5"`
+	Pace     traffic.Pace  `embed:"" set:"duration=500ms" set:"rounds=5"` //nolint:staticcheck // kong reads each set.
 	Distance time.Duration `default:"2ms" help:"Added between nodes, each way, in the distance rows."`
 	SlowSync time.Duration `default:"1ms" help:"Added to each sync in the slow rows."`
 	Baseline string        `placeholder:"FILE" help:"Another raftlist binary, to run in turns with this one."`
