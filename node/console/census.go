@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// maxListed bounds the rows of a census, at about 130 bytes each.
+	// maxListed bounds the rows of a census, at about 160 bytes each.
 	maxListed = 250_000
 	// leadingRows are the queues that rank first, whose history is kept unasked.
 	leadingRows = 100
@@ -100,7 +100,7 @@ func (n *count) scan(ctx context.Context) error {
 			err := n.advance(ctx, func(v view) {
 				cursor = v.queues.Scan(db, cursor, stepKeys, func(s queue.Stats) { n.noteQueue(v, s) }, func(item *keyspace.Item) {
 					if isStream(item) {
-						n.step = append(n.step, ofStream(item))
+						n.step = append(n.step, v.ofStream(item))
 					}
 				})
 			})
@@ -160,7 +160,9 @@ func (n *count) add(f *figures, now int64, live bool) {
 	sum.Queues++
 	if r.role == api.Queue || r.role == api.Stream && r.popped+r.leased > 0 {
 		sum.Ready, sum.Leased, sum.Delayed = sum.Ready+r.ready, sum.Leased+r.leased, sum.Delayed+r.delayed
-		n.rates.In, n.rates.Out, n.hasRates = n.rates.In+float64(r.in), n.rates.Out+float64(r.out), n.hasRates || w.hasRates
+		if w.hasRates {
+			n.rates.In, n.rates.Out, n.hasRates = n.rates.In+float64(r.in), n.rates.Out+float64(r.out), true
+		}
 	}
 	if len(r.Name) <= maxNameBytes {
 		n.databases[r.DB] = true

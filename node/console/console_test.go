@@ -165,3 +165,18 @@ func TestAnActionStopsAtAnUnknownOutcome(t *testing.T) {
 		t.Errorf("got %+v after sending %q", got, s.sent)
 	}
 }
+
+func TestAStreamIsStuckWhileItsSlowestGroupReadsNothing(t *testing.T) {
+	for name, c := range map[string]struct {
+		popped, read int64
+		want         troubles
+	}{"trimmed": {1, 0, stalled}, "read": {1, 1, 0}, "without a group": {0, 0, 0}} {
+		got := watch(name, true, func(f *figures, second int64) {
+			f.role, f.ready, f.oldestMillis = api.Stream, 5, 1e9
+			f.popped, f.cursor.Major = c.popped*second, uint64(c.read*second)
+		})
+		if got.troubles != c.want {
+			t.Errorf("%s: got %v", name, got.troubles.names())
+		}
+	}
+}

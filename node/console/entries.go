@@ -104,11 +104,10 @@ func (v view) firstEntry(command string, key keyspace.Key, from, to string) (*st
 		return nil, err
 	}
 	e := &streamEntry{api.Job{ID: string(items[0].Text)}, items[1:]}
-	// An id is a time unless its producer chose it.
-	const firstLikelyMillis = 1e12
-	millis, _, _ := strings.Cut(e.ID, "-")
-	if added, err := strconv.ParseInt(millis, 10, 64); err == nil && firstLikelyMillis < added && added <= v.now.Wall {
-		e.AgeMillis = new(v.now.Wall - added)
+	first, _, _ := strings.Cut(e.ID, "-")
+	millis, _ := strconv.ParseUint(first, 10, 64) // The stream wrote it.
+	if age, isTime := v.ageOfEntry(millis); isTime {
+		e.AgeMillis = &age
 	}
 	return e, nil
 }

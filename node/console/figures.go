@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"raftlist/fsm/command"
 	"raftlist/fsm/keyspace"
 	"raftlist/fsm/types/queue"
 	"raftlist/fsm/types/stream"
@@ -25,6 +26,9 @@ type figures struct {
 	paused, full                                bool
 	// hasAge and hasFlow say that oldestMillis, and the totals, are kept.
 	hasAge, hasFlow bool
+	// atLeast and cursor are those of a stream.Progress.
+	atLeast bool
+	cursor  command.Position
 }
 
 func (v view) ofQueue(s queue.Stats) figures {
@@ -42,24 +46,27 @@ func (v view) ofQueue(s queue.Stats) figures {
 	return f
 }
 
-// ofStream gives no age, which would take reading an entry.
-func ofStream(item *keyspace.Item) figures {
-	f := figures{Key: item.Key, role: api.Stream, pushed: stream.Added(item), hasFlow: true}
-	groups := 0
-	for group := range stream.Groups(item) {
-		if f.leased += int64(group.Pending); group.LagKnown {
-			f.ready = max(f.ready, group.Lag)
-		}
-		if groups++; groups == maxGroups {
-			break
-		}
+func (v view) ofStream(item *keyspace.Item) figures {
+	p := stream.ProgressOf(item, maxGroups)
+	f := figures{Key: item.Key, role: api.Stream, ready: p.Unread, leased: p.Pending, pushed: stream.Added(item),
+		cursor: p.Cursor, atLeast: p.AtLeast, hasAge: true, hasFlow: !p.AtLeast}
+	if f.ready > 0 {
+		f.oldestMillis, f.hasAge = v.ageOfEntry(p.Oldest.Major)
 	}
-	if groups == 0 {
-		f.ready = int64(item.Value.Len())
-	} else {
+	if stream.GroupCount(item) > 0 {
 		f.popped = f.pushed - f.ready
 	}
 	return f
+}
+
+// ageOfEntry takes the first part of an id, which is a time unless the producer chose it.
+func (v view) ageOfEntry(millis uint64) (age int64, isTime bool) {
+	// The leader's clock gives the ids, and may be ahead of this node's.
+	const firstLikelyMillis, skewMillis = 1e12, 60_000
+	if millis < firstLikelyMillis || millis > uint64(v.now.Wall+skewMillis) {
+		return 0, false
+	}
+	return max(v.now.Wall-int64(millis), 0), true
 }
 
 func (v view) item(key keyspace.Key) *keyspace.Item {
@@ -70,7 +77,7 @@ func isStream(item *keyspace.Item) bool { return item != nil && item.Value.Kind(
 
 func (v view) figures(key keyspace.Key) figures {
 	if item := v.item(key); isStream(item) {
-		return ofStream(item)
+		return v.ofStream(item)
 	}
 	return v.ofQueue(v.queues.Stats(key))
 }

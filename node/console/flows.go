@@ -5,7 +5,9 @@ import (
 	"maps"
 	"sync"
 
+	"raftlist/fsm/command"
 	"raftlist/fsm/keyspace"
+	"raftlist/transport/web/api"
 )
 
 const (
@@ -26,6 +28,7 @@ type flows struct {
 
 type flow struct {
 	at, pushed, popped int64
+	cursor             command.Position
 	// drainedAt is when the queue was last seen empty or losing jobs, and activeAt when it was last seen to gain or lose any.
 	drainedAt, activeAt int64
 	in, out             float32
@@ -36,9 +39,13 @@ type flow struct {
 // after returns the flow as of later figures. A node that is not live cannot tell a stall of the queue from its own.
 func (w flow) after(f *figures, now int64, live bool) flow {
 	if w.at == 0 || !live {
-		return flow{at: now, pushed: f.pushed, popped: f.popped, drainedAt: now, round: w.round}
+		return flow{at: now, pushed: f.pushed, popped: f.popped, cursor: f.cursor, drainedAt: now, round: w.round}
 	}
-	if f.popped != w.popped || f.ready == 0 || f.paused {
+	wasRead := f.popped != w.popped
+	if f.role == api.Stream { // Its popped also rises when unread entries are trimmed, or while the lag is unknown.
+		wasRead, w.cursor = f.cursor != w.cursor, f.cursor
+	}
+	if wasRead || f.ready == 0 || f.paused {
 		w.drainedAt = now
 	}
 	if f.popped != w.popped || f.pushed != w.pushed {

@@ -78,7 +78,7 @@ func (c *Console) show(f figures, now int64) api.Row {
 	live := c.config.Ready()
 	w := c.flows.peek(&f, now, live)
 	shown := api.Row{Name: api.NameOf(f.Key), Role: f.role, Troubles: judge(f, w, now).troubles.names(),
-		Ready: f.ready, Leased: f.leased, Delayed: f.delayed, Held: f.held, Dead: f.dead, Waiting: f.waiting}
+		Ready: f.ready, Leased: f.leased, Delayed: f.delayed, Held: f.held, Dead: f.dead, Waiting: f.waiting, AtLeast: f.atLeast}
 	if shown.Trend, shown.Rates = c.history.recent(f.Key, now); shown.Rates == nil && w.hasRates {
 		shown.Rates = &api.Rates{In: float64(w.in), Out: float64(w.out)}
 	}

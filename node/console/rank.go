@@ -70,7 +70,7 @@ func judge(f figures, w flow, now int64) row {
 		return r // Their elements are not meant to leave, and are no backlog.
 	}
 	mark(stalled, f.popped > 0 && isStill && (isOld || !f.hasAge))
-	mark(unread, f.popped == 0 && isOld && !f.paused)
+	mark(unread, f.popped == 0 && isOld && !f.paused && f.role != api.Stream) // XREAD leaves no trace.
 	r.depth = f.ready + f.leased + f.delayed
 	if isBusy := w.activeAt > 0 && now-w.activeAt < stillMillis; isBusy && r.depth < max(steadyDepth, int64(steadySeconds*w.out)) {
 		r.depth = steadyDepth

@@ -97,6 +97,8 @@ type Row struct {
 	Role                                        Role
 	Troubles                                    []Trouble
 	Ready, Leased, Delayed, Held, Dead, Waiting int64
+	// AtLeast says that Ready may be too low, since a group's lag is unknown.
+	AtLeast bool
 	// OldestMillis and Rates are nil if they are not known.
 	OldestMillis *int64
 	Rates        *Rates

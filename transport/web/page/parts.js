@@ -7,6 +7,7 @@ export const unknown = h("span.quiet", { title: "not known" }, "–");
 export const notice = (level, ...text) => h("p.notice", { class: level }, text);
 export const tag = (level, text) => h("span.tag", { class: level }, text);
 export const numberCell = (value, classes = "") => h(`td.number${classes}`, value ? count(value) : h("span.quiet", "0"));
+export const readyOf = ({ Ready, AtLeast }) => `${count(Ready)}${AtLeast ? "+" : ""}`;
 export const facts = (pairs) => h("dl.facts", pairs.filter(Boolean).map(([name, value]) => h("div", h("dt", name), h("dd", value))));
 export const tile = (label, value, ...more) => h("div.tile", h("dt", label), h("dd.figure", value), h("dd.quiet", more));
 export const card = (heading, ...body) => h("section.card", { key: heading }, h("div.heading", h("h2", heading)), body);

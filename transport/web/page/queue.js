@@ -6,7 +6,7 @@ import { clock, count, duration, plural, rate } from "./format.js";
 import { historyView, spanOf } from "./history.js";
 import { jobsView, loadJobs } from "./jobs.js";
 import { get, keyOf } from "./node.js";
-import { card, facts, nameText, notice, numberCell, queueLink, tag, tagsOf, tile, unknown } from "./parts.js";
+import { card, facts, nameText, notice, numberCell, queueLink, readyOf, tag, tagsOf, tile, unknown } from "./parts.js";
 
 export const title = ({ queue }) => queue.Text;
 
@@ -34,7 +34,8 @@ function notices(queue, { status }) {
     Type && Type !== "list" && Type !== "stream" && notice("critical", `This key is a ${Type}, so no job can enter it. Rename that key to free the name.`),
     has("held") && notice("critical", `${plural(queue.Held, "job")} cannot enter this queue, its dead-letter list or its archive, because a key of another type has that name.`),
     has("full") && notice("critical", "This queue is at its ", h("code", "max-length"), ", so pushes are refused."),
-    has("stalled") && notice("warning", "No job has left this queue for over a minute. ", queue.Waiting ? "" : "No worker is waiting on it."),
+    has("stalled") && notice("warning", Role === "stream" ? "The group that is furthest behind has read nothing for over a minute."
+      : ["No job has left this queue for over a minute. ", queue.Waiting ? "" : "No worker is waiting on it."]),
     has("paused") && notice("note", "This queue is paused. Workers find it empty, and pushes still work."),
     Role === "dead-letters" && notice("note", Source
       ? ["These are the dead letters of ", queueLink(Source, { state: "dead" }), ". Retry them from there."]
@@ -50,7 +51,7 @@ function tiles(queue) {
     Rates && Ready > 0 && Rates.Out > 1.1 * Rates.In && `empty in about ${duration(1000 * Math.ceil(Ready / (Rates.Out - Rates.In)))}`);
   if (queue.Role === "stream") {
     return h("dl.tiles", tile("Length", count(queue.Length), plural(queue.GroupCount, "group")),
-      queue.GroupCount > 0 && [tile("Lag", count(Ready), "of the group furthest behind"), tile("Pending", count(queue.Leased), "read, and not acknowledged")], flow);
+      queue.GroupCount > 0 && [tile("Lag", readyOf(queue), "of the group furthest behind"), tile("Pending", count(queue.Leased), "read, and not acknowledged")], flow);
   }
   const waits = Ready > 0 && OldestMillis !== null;
   return h("dl.tiles", tile("Ready", count(Ready), `${count(queue.Leased)} leased, ${count(queue.Delayed)} delayed`),

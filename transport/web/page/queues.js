@@ -4,7 +4,7 @@ import { sparkline } from "./chart.js";
 import { h, isInUse } from "./dom.js";
 import { count, duration, plural, rate } from "./format.js";
 import { get } from "./node.js";
-import { limitsOf, limitTile, numberCell, pageLink, queueLink, tagsOf, tile, unknown } from "./parts.js";
+import { limitsOf, limitTile, numberCell, pageLink, queueLink, readyOf, tagsOf, tile, unknown } from "./parts.js";
 
 const typingMillis = 200;
 const keyOf = (row) => `${row.DB}/${row.ID}`;
@@ -70,7 +70,7 @@ function queueRow(row) {
   const rateCell = (value) => h("td.number", value === undefined ? unknown : value ? rate(value) : h("span.quiet", "0"));
   return h("tr", { key: keyOf(row) },
     h("th", { scope: "row" }, queueLink(row), tagsOf(row)),
-    numberCell(row.Ready),
+    row.AtLeast ? h("td.number", readyOf(row)) : numberCell(row.Ready),
     h("td.number", { class: row.Troubles?.includes("stalled") && "late" }, row.Ready && row.OldestMillis !== null ? duration(row.OldestMillis) : h("span.quiet", "–")),
     rateCell(row.Rates?.In), rateCell(row.Rates?.Out),
     [row.Leased, row.Delayed, row.Dead, row.Waiting].map((value) => numberCell(value, ".wide")),
