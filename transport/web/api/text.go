@@ -15,6 +15,8 @@ import (
 const (
 	// A name of more than headRunes+tailRunes loses its middle, since names that differ mostly do so at an end.
 	headRunes, tailRunes = 52, 23
+	// endBytes hold more runes than either end shows.
+	endBytes = 512
 	// PreviewBytes of a payload are shown, or binaryPreviewBytes if it is not text.
 	PreviewBytes       = 32 << 10
 	binaryPreviewBytes = 1 << 10
@@ -36,6 +38,10 @@ func NameOf(key keyspace.Key) Name {
 
 // Short is Readable, of bounded length.
 func Short(raw string) string {
+	// A consumer's name can have megabytes, and is shortened while commands wait.
+	if len(raw) > 2*endBytes {
+		raw = raw[:endBytes] + raw[len(raw)-endBytes:]
+	}
 	text := []rune(Readable(raw, ""))
 	if len(text) <= headRunes+tailRunes {
 		return string(text)

@@ -36,3 +36,15 @@ func TestPayloadsAreLaidOutAndNotChanged(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyTheEndsOfAHugeNameAreRead(t *testing.T) {
+	name := strings.Repeat("邮", 1<<20)
+	if got, want := Short(name), strings.Repeat("邮", headRunes)+"…"+strings.Repeat("邮", tailRunes); got != want {
+		t.Errorf("got %s", got)
+	}
+	const longest = 4 * endBytes
+	huge, long := testing.AllocsPerRun(1, func() { _ = Short(name) }), testing.AllocsPerRun(1, func() { _ = Short(name[:longest]) })
+	if huge > long+10 {
+		t.Errorf("%v allocations, and %v for %d bytes", huge, long, longest)
+	}
+}
