@@ -78,11 +78,11 @@ function queueRow(row) {
 }
 
 function footer({ Rows, Offset, PageRows, Matching, Queues, LeftOut, CountedMillis }, { sort }) {
-  const others = Matching - Rows.length, unmatched = Queues - Matching;
+  const others = Matching - Rows.length, unmatched = Queues - Matching - LeftOut;
   const said = [
     others ? `${count(Offset + 1)}–${count(Offset + Rows.length)} of ${plural(Matching, "queue")}; ${count(others)} on other pages.` : `${plural(Matching, "queue")}.`,
     unmatched > 0 && `${count(unmatched)} more ${unmatched === 1 ? "does" : "do"} not match.`,
-    LeftOut > 0 && `${count(LeftOut)} more are too many to list, and are found only by their exact names.`,
+    LeftOut > 0 && `${count(LeftOut)} more are not listed now, and are found only by their exact names.`,
     !sort && Matching > 1 && "Trouble comes first, then depth.",
     CountedMillis >= 5000 && `Found and sorted ${duration(CountedMillis)} ago.`,
   ];
