@@ -22,6 +22,8 @@ type testCluster struct {
 	// script has the fates of the next submissions. After those, ops just run.
 	script  []fate
 	submits int
+	// lapseNext has the next wait that is stopped lapse instead.
+	lapseNext bool
 	// watchesEnded counts the UNWATCH ops submitted.
 	watchesEnded int
 	open         int
@@ -147,7 +149,15 @@ func (s *testSession) run(ops entry.Ops, f fate) {
 	s.locked(func() { s.apply(entry.Batch{Runs: []entry.Run{{Conn: s.conn, Ops: ops}}}, s) })
 }
 
-func (s *testSession) StopWaiting() { s.locked(func() { s.unpark(s.conn, session.Stopped) }) }
+func (s *testSession) StopWaiting() {
+	s.locked(func() {
+		ending := session.Stopped
+		if s.lapseNext {
+			ending, s.lapseNext = session.Lapsed, false
+		}
+		s.unpark(s.conn, ending)
+	})
+}
 
 func (s *testSession) TimeOut() { s.StopWaiting() }
 
