@@ -23,6 +23,11 @@ func bury(t *testing.T, conn *respclient.Conn, queue string, elements ...string)
 	}
 }
 
+// hurry cuts the page's two seconds between polls to a quarter of one. It must still poll by itself.
+func hurry(page *browser.Page) {
+	page.Evaluate(`((wait) => { globalThis.setTimeout = (run, millis) => wait(run, millis === 2000 ? 250 : millis); })(setTimeout)`)
+}
+
 func TestTheConsoleFindsAnyQueueAndShowsItAsText(t *testing.T) {
 	t.Parallel()
 	node := startCluster(t, 1).Nodes[0]
@@ -62,6 +67,7 @@ func TestTheConsoleFindsAnyQueueAndShowsItAsText(t *testing.T) {
 	shown := strings.Replace(odd, "\xff", `\xff`, 1)
 	page.Wait("h1", shown, "db 15")
 	page.Visit(page.Evaluate("location.href"))
+	hurry(page)
 	page.Wait("h1", shown, "db 15")
 
 	for _, summary := range []string{"12345678901234567890", "binary", "2 MiB"} {
@@ -163,6 +169,7 @@ func TestTheConsoleTellsTheTruthThroughFaults(t *testing.T) {
 	conn := dialForLong(t, leader.Addr)
 	expectLine(t, conn, "3", "RPUSH jobs a b c")
 	page := browser.Open(t, urlOf(leader, "/"))
+	hurry(page)
 	page.Wait("#health", "All is well", "3 of 3 nodes are up. 1 can fail")
 	page.Wait(".tiles", "Memory", "Backlog on disk 0 B of")
 

@@ -79,6 +79,7 @@ func TestEveryScreenOfTheConsoleFitsAndCanBeRead(t *testing.T) {
 	look("binary")
 	show("#/queue/0/orders?state=pending", "Groups")
 	look("stream")
+	hurry(page)
 	cluster.Nodes[2].Kill()
 	show("#/cluster", "unreachable")
 	look("cluster")
