@@ -90,6 +90,7 @@ func (m *Machine) admit(batches []entry.Batch, wanted func(entry.BatchID) bool) 
 		}
 		blank := reply.Writer{Discard: !wanted(batch.ID)}
 		member.answer = &answer{ID: batch.ID, batch: batch, member: member, out: blank, served: blank}
+		member.answer.out.Expected = member.renderedBytes
 		answers = append(answers, member.answer)
 	}
 	return answers
@@ -158,7 +159,7 @@ func (m *Machine) resume(w *wait.Waiter) bool {
 
 func (m *Machine) conclude(answers []*answer) (outcomes []entry.Outcome) {
 	for _, a := range answers {
-		a.member.answer = nil
+		a.member.answer, a.member.renderedBytes = nil, a.out.Rendered()
 		if !a.out.Discard {
 			outcomes = append(outcomes, a.Outcome)
 		}

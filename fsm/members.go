@@ -25,6 +25,8 @@ type member struct {
 	pops        recentPops
 	// answer is set while an entry with a new batch from this member is applied.
 	answer *answer
+	// renderedBytes is the size of the replies that this node rendered for the last batch. It is no part of the state.
+	renderedBytes int
 }
 
 func newMember(node uint64) *member {

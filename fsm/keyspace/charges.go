@@ -18,24 +18,6 @@ type Padded interface {
 	Overhead() int64
 }
 
-// Loose is a value that keeps memory which it has outgrown, to be quick when it grows again.
-type Loose interface {
-	// Tighten gives that back, if it is much. It changes nothing that a command could see.
-	Tighten()
-}
-
-// looseKeys is how many values of a database may stay loose, which then hardly matters.
-const looseKeys = 32
-
-// tighten takes an item that no snapshot shares.
-func (k *Keyspace) tighten(item *Item) {
-	if k.databases[item.DB].items.Len() > looseKeys {
-		if value, ok := item.Value.(Loose); ok {
-			value.Tighten()
-		}
-	}
-}
-
 // Size is what something counts against each limit.
 type Size struct{ Memory, Backlog int64 }
 

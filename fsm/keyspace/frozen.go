@@ -11,6 +11,7 @@ type Frozen [entry.Databases]*hashtable.Map[*Item]
 
 // Freeze takes constant time: tables and items are copied when next changed.
 func (k *Keyspace) Freeze() (frozen Frozen) {
+	k.loose.tightenAll()
 	k.generation++
 	for db := range k.databases {
 		frozen[db] = k.databases[db].items.Clone()

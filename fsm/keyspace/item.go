@@ -60,6 +60,8 @@ type Item struct {
 	generation uint32
 	// place is 0 unless a recording knows the item. It is then saved, or its place among those created, counting from 1.
 	place int32
+	// loose says that looseItems has it.
+	loose bool
 }
 
 // ItemCost is charged for each key, beside its name and value.

@@ -46,6 +46,7 @@ type Keyspace struct {
 	// Items of an earlier generation may belong to a snapshot.
 	generation uint32
 	edited     []*Item
+	loose      looseItems
 	// recent is a stored item or nil. Pipelines tend to stay on one key.
 	recent *Item
 	recording
@@ -207,7 +208,7 @@ func (k *Keyspace) Settle() {
 		default:
 			k.recharge(item)
 			k.seal(item)
-			k.tighten(item)
+			k.loose.add(item)
 		}
 	}
 	clear(k.edited)

@@ -136,6 +136,7 @@ func (k *Keyspace) removeIfStored(item *Item) {
 
 func (k *Keyspace) restore(item *Item) {
 	db := &k.databases[item.DB]
+	item.loose = false // It is a copy.
 	db.items.Set(item.Name, item)
 	if item.expiresAt != 0 {
 		db.expiries.Add(item.expiresAt, item.Name)

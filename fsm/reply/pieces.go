@@ -39,11 +39,14 @@ func (t Tail) AppendTo(b []byte) []byte {
 // Behind returns the whole of what starts with head. It copies only if there is a tail.
 func (t Tail) Behind(head []byte) []byte { return t.AppendTo(slices.Clip(head)) }
 
+// Rendered is how many bytes the writer holds.
+func (w *Writer) Rendered() int { return w.fullBytes + len(w.buffer) }
+
 // makeRoom lets the buffer take so many more bytes.
 func (w *Writer) makeRoom(bytes int) {
 	if len(w.full) == 0 && len(w.buffer) < pieceBytes {
 		// By itself append grows by a quarter, which would copy a batch's replies many times.
-		w.buffer = slices.Grow(w.buffer, bytes+min(len(w.buffer), doublingBytes))
+		w.buffer = slices.Grow(w.buffer, bytes+max(min(len(w.buffer), doublingBytes), min(w.Expected, pieceBytes)-len(w.buffer)))
 		return
 	}
 	w.full, w.fullBytes = append(w.full, w.buffer), w.fullBytes+len(w.buffer)

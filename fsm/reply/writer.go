@@ -11,7 +11,9 @@ const maxFramingBytes = len(":-9223372036854775808\r\n")
 
 // Writer renders replies. The zero value renders RESP2.
 type Writer struct {
-	RESP3 bool
+	// Expected is about how many bytes will be rendered. It saves growing the buffer bit by bit.
+	Expected int
+	RESP3    bool
 	// Discard counts replies without keeping them, for nodes that answer nobody.
 	Discard bool
 	// Ceiling, unless 0, is a Size past which the writer turns Discard on rather than take more memory.

@@ -16,7 +16,7 @@ import (
 const (
 	minGarbagePercent = 12
 	// extraGarbageBytes keep a small heap from collecting all the time.
-	extraGarbageBytes = 32 << 20
+	extraGarbageBytes = 64 << 20
 	// minHeapBytes is the least that the runtime applies the percentage to.
 	minHeapBytes = 4 << 20
 
