@@ -217,6 +217,7 @@ func (k *Keyspace) Settle() {
 
 // Flush empties a settled database without telling the observer.
 func (k *Keyspace) Flush(db int) {
+	k.loose.tightenAll()
 	if k.log != nil {
 		k.noteFlush(db)
 	}

@@ -2,8 +2,8 @@ package keyspace
 
 // Loose is a value that keeps memory which it has outgrown, to be quick when it grows again.
 type Loose interface {
-	// Tighten gives that back, if it is much. It changes nothing that a command could see.
-	Tighten()
+	// Tighten gives that back, if it is much. A busy value may keep a few chunks' worth. No command can see the change.
+	Tighten(busy bool)
 }
 
 // looseItems is the few that were edited of late. Their spare memory hardly matters, and a busy queue is about to use it.
@@ -14,7 +14,11 @@ type looseItems struct {
 
 // add takes an item that no snapshot shares, and tightens the one that came longest ago.
 func (l *looseItems) add(item *Item) {
-	if _, ok := item.Value.(Loose); !ok || item.loose {
+	value, ok := item.Value.(Loose)
+	if !ok {
+		return
+	}
+	if value.Tighten(true); item.loose {
 		return
 	}
 	place := &l.ring[int(l.next)%len(l.ring)]
@@ -23,7 +27,7 @@ func (l *looseItems) add(item *Item) {
 	l.next++
 }
 
-// tightenAll comes before a snapshot shares the items.
+// tightenAll comes before a snapshot shares the items, and keeps none of a flushed database alive.
 func (l *looseItems) tightenAll() {
 	for _, item := range l.ring {
 		tighten(item)
@@ -37,7 +41,7 @@ func tighten(item *Item) {
 		return
 	}
 	if value, ok := item.Value.(Loose); ok {
-		value.Tighten()
+		value.Tighten(false)
 	}
 	item.loose = false
 }

@@ -52,7 +52,7 @@ func newOrder() *btree.BTreeG[scored] {
 }
 
 // Tighten implements keyspace.Loose. A tree's nodes never shrink, which matters once it has only one.
-func (s *sortedSet) Tighten() {
+func (s *sortedSet) Tighten(bool) {
 	if s.Len() >= 2*treeDegree || s.peak <= 2*s.Len()+4 {
 		return
 	}

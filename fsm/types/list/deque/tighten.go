@@ -20,7 +20,8 @@ func (d *Deque) Overhead() int64 {
 }
 
 // Tighten gives back memory that Overhead does not cover. What the next pushes make room for stays within that.
-func (d *Deque) Tighten() {
+// A busy deque keeps the room at its ends.
+func (d *Deque) Tighten(busy bool) {
 	if d.sealedBytes > 0 || d.length == 0 {
 		return
 	}
@@ -31,7 +32,7 @@ func (d *Deque) Tighten() {
 	if d.length > 1 {
 		allowed += d.Bytes()
 	}
-	if d.Bytes() >= looseBytes || d.unusedBytes() <= allowed {
+	if busy || d.Bytes() >= looseBytes || d.unusedBytes() <= allowed {
 		return
 	}
 	d.spareRecords, d.spareStarts, d.chunks = nil, nil, windowOf(d.chunks.items())
