@@ -29,9 +29,9 @@ func TestTheCollectorsHeadroom(t *testing.T) {
 		what                  string
 		live, scanned, wanted int64
 	}{
-		{"small", 8, 0, 32},
-		{"lists", 1600, 16, 224},
-		{"leases", 400, 200, 432},
+		{"small", 8, 0, 64},
+		{"lists", 1600, 16, 256},
+		{"leases", 400, 200, 464},
 	} {
 		percent := garbagePercent(memoryUse{live: heap.live << 20, scanned: heap.scanned << 20})
 		if got := heap.live * int64(percent) / 100; got != heap.wanted {

@@ -3,6 +3,7 @@ package route
 import (
 	"net"
 	"slices"
+	"sync"
 
 	"raftlist/node/link"
 	"raftlist/node/read"
@@ -21,11 +22,15 @@ type simConn struct {
 	closed bool
 	// deaf says that the other end reads no more.
 	deaf bool
+	// sending lets a read that waited on a goroutine of its own send, as on a real link.
+	sending sync.Mutex
 }
 
 func (c *simConn) Peer() uint64 { return c.peer }
 
 func (c *simConn) Send(kind byte, payload []byte) error {
+	c.sending.Lock()
+	defer c.sending.Unlock()
 	if c.closed {
 		return net.ErrClosed
 	}
