@@ -72,14 +72,16 @@ func Start(config Config) (*Instance, error) {
 
 	i.outbound = newOutbound(config.Network, history{i.log, storage.SnapshotIndex}, state, settings.Logger)
 	i.inbound = newInbound(i.outbound, machine.backlog)
-	vet := func(transport fullTransport) fullTransport {
+	recorded := func(transport fullTransport) fullTransport {
 		transport = observedTransport{transport, config.Observer}
 		transport = trackedTransport{transport, i.progress, i.log, state.isVoter}
-		transport = durableTransport{transport, i.log}
-		return movedTransport{transport, state.hasLeft}
+		return durableTransport{transport, i.log}
 	}
-	transport := vet(timedTransport{i.inbound, &i.distance, state})
+	// Nothing may wait between movedTransport's check and Raft's use of the answer.
+	vet := func(transport fullTransport) fullTransport { return movedTransport{recorded(transport), state.hasLeft} }
+	transport := recorded(timedTransport{i.inbound, &i.distance, state})
 	transport = pacedTransport{transport, state.commitIndex}
+	transport = movedTransport{transport, state.hasLeft}
 	transport = pipelinedTransport{transport, vet, i.inbound, i.outbound.openPipeline, i.overlaps, i.pipelineLeft, config.Network.Context()}
 
 	var err error
