@@ -47,6 +47,8 @@ func (b Block) Expect() { b.Store.Expect(b.Ref) }
 const (
 	// Allowance is how much of a list or stream counts as being in memory.
 	Allowance = 256 << 10
+	// MaxBytes is about the most that a block has, unless it is one element.
+	MaxBytes = 256 << 10
 	// bytesPerIndexByte of the rest take one byte of memory.
 	bytesPerIndexByte = 512
 )

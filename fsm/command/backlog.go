@@ -11,9 +11,7 @@ import (
 // Work on the part of a value that may be on disk is counted whether or not this node has sealed it.
 const (
 	backlogBytesPerStep = 16
-	// A block has at most about largestBlockBytes, unless it is one element.
-	largestBlockBytes = 256 << 10
-	cachedBytes       = 4 << 20
+	cachedBytes         = 4 << 20
 	// searchBytes is how much of a list one command may search, before the limit factor.
 	searchBytes = 1 << 30
 )
@@ -23,7 +21,7 @@ func (c *Call) WeighSeek(valueBytes int64) { c.Weigh(seekSteps(valueBytes)) }
 
 // seekSteps is less for a shorter value, which has smaller blocks and is more likely to be in the cache.
 func seekSteps(valueBytes int64) int {
-	return int(min(block.Backlog(valueBytes)/64, largestBlockBytes) / backlogBytesPerStep)
+	return int(min(block.Backlog(valueBytes)/64, block.MaxBytes) / backlogBytesPerStep)
 }
 
 // seek is a place in a value that the op has been to.

@@ -27,7 +27,6 @@ const (
 // Replica is the node's copy of the state.
 type Replica interface {
 	Lock() replica.State
-	LockWithin(context.Context) (replica.State, bool)
 	LockAfter(ctx context.Context, index uint64) (replica.State, bool)
 	Summary() *replica.Summary
 }

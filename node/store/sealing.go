@@ -1,15 +1,19 @@
 package store
 
-import "raftlist/fsm/block"
+import (
+	"math"
+
+	"raftlist/fsm/block"
+)
 
 const (
 	// A smaller backlog stays in memory, so that a queue which keeps up never touches the block store.
 	maxUnsealedBytes    = 32 << 20
 	unsealedMemoryShare = 32
-	// Larger blocks keep a long value's index short, and smaller ones keep the ends of many values small.
-	minBlockBytes  = 64 << 10
-	maxBlockBytes  = 256 << 10
-	blocksPerValue = 1024
+	// A value keeps a few blocks' worth in memory, and some hundred bytes for each
+	// block. The sum is least for blocks of the root of balanceBytes times its size.
+	balanceBytes  = 128
+	minBlockBytes = 16 << 10
 )
 
 // SealPolicy is block.Store's BlockBytes. It changes no result, so nodes need not agree on it.
@@ -22,6 +26,6 @@ func DefaultSealPolicy(memoryBytes int64) SealPolicy {
 		if backlogBytes < unsealedBytes || valueBytes <= block.Allowance {
 			return 0
 		}
-		return int(min(max(valueBytes/blocksPerValue, minBlockBytes), maxBlockBytes))
+		return min(max(int(math.Sqrt(balanceBytes*float64(valueBytes))), minBlockBytes), block.MaxBytes)
 	}
 }

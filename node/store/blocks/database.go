@@ -163,16 +163,22 @@ type sealed struct {
 func (d *database) put(file string, first, last uint64, blocks []sealed) (*table, error) {
 	path := filepath.Join(d.path, file)
 	fileBytes, err := d.build(path, blocks)
-	if err == nil && d.isLong() {
-		err = disk.Uncache(path)
-	}
 	if err != nil {
 		return nil, err
 	}
-	return &table{first: first, last: last, fileBytes: fileBytes}, d.change(func() error {
+	// Pebble reads parts of the file, and takes its name away.
+	built, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	err = d.change(func() error {
 		_, err := d.db.IngestAndExcise(context.Background(), []string{path}, nil, nil, span(first, last))
 		return err
 	})
+	if err == nil && d.isLong() {
+		err = disk.Uncache(built)
+	}
+	return &table{first: first, last: last, fileBytes: fileBytes}, errors.Join(err, built.Close())
 }
 
 func span(first, last uint64) pebble.KeyRange {

@@ -20,7 +20,8 @@ type reader struct {
 	database   *database
 	cacheBytes int64
 	expected   chan *load
-	waits      atomic.Int64
+
+	waits, loadedBytes atomic.Int64
 
 	mu            sync.Mutex
 	cache         *simplelru.LRU[block.Ref, []byte]
@@ -95,6 +96,7 @@ func (r *reader) readAhead(stop <-chan struct{}) {
 func (r *reader) finish(l *load) {
 	l.once.Do(func() {
 		l.content, l.err = r.database.get(l.ref)
+		r.loadedBytes.Add(int64(len(l.content)))
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		delete(r.loads, l.ref)

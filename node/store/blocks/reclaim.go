@@ -21,12 +21,15 @@ type reclaimer struct {
 	database *database
 	tables   *tables
 	scale
+	// traffic leaves out the reclaimer's own.
+	traffic        func() traffic
+	drain          drainGauge
 	swept          chan struct{}
 	rewrittenBytes atomic.Int64
 }
 
-func newReclaimer(database *database, tables *tables, scale scale) *reclaimer {
-	return &reclaimer{database: database, tables: tables, scale: scale, swept: make(chan struct{}, 1)}
+func newReclaimer(database *database, tables *tables, scale scale, traffic func() traffic) *reclaimer {
+	return &reclaimer{database: database, tables: tables, scale: scale, traffic: traffic, swept: make(chan struct{}, 1)}
 }
 
 func (r *reclaimer) wake() {
@@ -38,7 +41,7 @@ func (r *reclaimer) wake() {
 
 // run ends at the first error, which has stopped the node.
 func (r *reclaimer) run(stop <-chan struct{}) {
-	for {
+	for r.drain.last = r.traffic(); ; {
 		quiet := false
 		select {
 		case <-stop:
@@ -48,19 +51,31 @@ func (r *reclaimer) run(stop <-chan struct{}) {
 			quiet = true
 		}
 		for more := true; more && len(r.swept) == 0; {
-			began := time.Now()
-			var err error
-			if more, err = r.step(quiet); err != nil {
-				return
+			rest := drainInterval
+			if began := time.Now(); !r.givesWay() {
+				var err error
+				if more, err = r.step(quiet); err != nil {
+					return
+				}
+				// Raft's log and the writer get the disk for at least half of the time.
+				rest = time.Since(began)
 			}
-			// Raft's log and the writer get the disk for at least half of the time.
 			select {
 			case <-stop:
 				return
-			case <-time.After(time.Since(began)):
+			case <-time.After(rest):
 			}
 		}
 	}
+}
+
+// givesWay reports whether consumers should have the disk to themselves for now.
+func (r *reclaimer) givesWay() bool {
+	if !r.drain.observe(r.traffic(), r.tableBytes()) {
+		return false
+	}
+	free, err := disk.FreeBytes(r.database.path)
+	return err == nil && mayPutOff(r.tables.fileBytes.Load()-r.tables.liveBytes.Load(), free)
 }
 
 func (r *reclaimer) step(quiet bool) (more bool, err error) {

@@ -9,6 +9,7 @@ import (
 	"hash/crc32"
 	"os"
 	"sync"
+	"time"
 
 	"raftlist/fsm/block"
 )
@@ -66,7 +67,7 @@ func Open(path string, named []block.Ref, options Options) (*Store, error) {
 	}
 	s := &Store{database: &database{path: path, guard: options.Guard, damaged: options.Damaged}, tables: &tables{}, stop: make(chan struct{})}
 	s.database.isLong = func() bool { return s.tables.liveBytes.Load() > cachedBacklogBytes }
-	s.reclaimer = newReclaimer(s.database, s.tables, options.CapacityBytes)
+	s.reclaimer = newReclaimer(s.database, s.tables, options.CapacityBytes, s.traffic)
 	var err error
 	if s.firstID, err = s.recover(named); err != nil {
 		return nil, errors.Join(err, s.database.close())
@@ -79,6 +80,10 @@ func Open(path string, named []block.Ref, options Options) (*Store, error) {
 		s.running.Go(func() { s.reader.readAhead(s.stop) })
 	}
 	return s, nil
+}
+
+func (s *Store) traffic() traffic {
+	return traffic{time.Now(), s.reader.loadedBytes.Load(), s.writer.writtenBytes.Load()}
 }
 
 // recover returns an ID above all that are on disk. An earlier run may have used it, but for a block that nothing names.

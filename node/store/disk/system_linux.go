@@ -17,10 +17,4 @@ func Allocate(file *os.File, size int64) error {
 }
 
 // Uncache drops a synced file from the page cache.
-func Uncache(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(unix.Fadvise(int(file.Fd()), 0, 0, unix.FADV_DONTNEED), file.Close())
-}
+func Uncache(file *os.File) error { return unix.Fadvise(int(file.Fd()), 0, 0, unix.FADV_DONTNEED) }

@@ -11,6 +11,8 @@ import (
 	"iter"
 	"slices"
 	"sort"
+
+	"raftlist/fsm/block"
 )
 
 // End is a side of a deque. Index 0 is at the left.
@@ -81,7 +83,7 @@ func Keep(value []byte) []byte {
 }
 
 // needsNoCopy holds for a value whose memory never changes, and that is most of any block that it lies in.
-func needsNoCopy(value []byte) bool { return len(value) >= maxBlockBytes/2 }
+func needsNoCopy(value []byte) bool { return len(value) >= block.MaxBytes/2 }
 
 // At returns the element at an index.
 func (d *Deque) At(index int) (value []byte, tag uint64) {

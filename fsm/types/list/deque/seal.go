@@ -17,7 +17,7 @@ const (
 
 // Seal moves the middle of the deque into blocks of up to so many bytes, or of one element.
 func (d *Deque) Seal(store block.Store, blockBytes int) {
-	s := sealer{d, store, int64(min(blockBytes, maxBlockBytes))}
+	s := sealer{d, store, int64(min(blockBytes, block.MaxBytes))}
 	if d.Bytes()-d.sealedBytes <= residentBlocks*s.blockBytes {
 		return
 	}
@@ -197,7 +197,7 @@ func (d *Deque) readAhead(from End, i int) {
 	for ahead := min(1+d.sealedBytes/aheadShareBytes, mostAhead); ahead > 0 && i >= 0 && i < d.chunks.len(); i += from.step() {
 		if c := d.chunk(i); c.sealed != nil {
 			c.sealed.Expect()
-			ahead -= 1 + c.bytes()/(4*maxBlockBytes)
+			ahead -= 1 + c.bytes()/(4*block.MaxBytes)
 		}
 	}
 }

@@ -10,8 +10,8 @@ const (
 	// A block is a run of records, and then the offset of every stride-th, in offsetBytes each.
 	stride      = 8
 	offsetBytes = 4
-	// maxBlockBytes keeps the slots of a sealed chunk within an offset.
-	maxBlockBytes = 256 << 10
+	// The slots of a sealed chunk must fit an offset.
+	_ offset = block.MaxBytes / ElementCost
 )
 
 // sealed is the elements of a chunk that has them in a block. It never changes.

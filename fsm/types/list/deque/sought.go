@@ -3,6 +3,8 @@ package deque
 import (
 	"bytes"
 	"iter"
+
+	"raftlist/fsm/block"
 )
 
 const (
@@ -76,7 +78,7 @@ func (s *Sought) hasLength(length int) bool {
 	// Longer elements lie further apart, up to a wait for memory each.
 	s.Steps += 1 + min(length, 1024)/48
 	s.Passed, s.Bytes = s.Passed+1, s.Bytes+ElementCost+int64(length)
-	if length < maxBlockBytes || length == len(s.Value) {
+	if length < block.MaxBytes || length == len(s.Value) {
 		s.ReadBytes += ElementCost + int64(length)
 	}
 	return length == len(s.Value)

@@ -229,7 +229,7 @@ func (d *Deque) insertAll(value []byte, places []place) {
 			d.Push(Right, r.read(slot), c.tag(slot))
 		}
 		if c.sealed != nil {
-			d.Seal(c.sealed.Store, maxBlockBytes)
+			d.Seal(c.sealed.Store, block.MaxBytes)
 		}
 	}
 	fill()
