@@ -11,12 +11,17 @@ import (
 	raftboltdb "github.com/hashicorp/raft-boltdb/v2"
 	bolterrors "go.etcd.io/bbolt/errors"
 
+	"raftlist/fsm/entry"
 	"raftlist/node/store/bolt"
 	"raftlist/node/store/wal"
 )
 
-// logMmapBytes is address space, not memory. Remapping waits for every reader.
-const logMmapBytes = 1 << 30
+const (
+	// logMmapBytes is address space, not memory. Remapping waits for every reader.
+	logMmapBytes = 1 << 30
+	// reuseVersion is the first whose log may be written over old segments.
+	reuseVersion entry.Version = 2
+)
 
 // LogStore names a library that keeps the Raft log. The zero value stands for
 // the one that a directory has, or WAL for a new directory.
@@ -60,7 +65,7 @@ func (s LogStore) create(g *guard, shares Shares) error {
 	return wal.Create(g.path(walFolder), int(shares.SegmentBytes))
 }
 
-func (s LogStore) open(g *guard, mark *mark, shares Shares) (*Log, error) {
+func (s LogStore) open(g *guard, mark *mark, shares Shares, version func() entry.Version) (*Log, error) {
 	if s == Bolt {
 		backend, err := openBolt(g, boltLogFile, logMmapBytes)
 		if err != nil {
@@ -68,7 +73,7 @@ func (s LogStore) open(g *guard, mark *mark, shares Shares) (*Log, error) {
 		}
 		return newLog(g, boltLogFile, boltLog{backend}, mark, deleteChunkEntries), nil
 	}
-	backend, err := wal.Open(g.path(walFolder), int(shares.SegmentBytes))
+	backend, err := wal.Open(g.path(walFolder), int(shares.SegmentBytes), func() bool { return version() >= reuseVersion })
 	if err != nil {
 		return nil, g.damage(walFolder, err)
 	}

@@ -114,7 +114,7 @@ func (d *Dir) verify(record identityRecord) (err error) {
 	if d.snapshots, err = openSnapshots(d.guard, d.marks.snapshot, d.blocks); err != nil {
 		return err
 	}
-	if d.log, err = record.logStore().open(d.guard, d.marks.log, d.Shares()); err != nil {
+	if d.log, err = record.logStore().open(d.guard, d.marks.log, d.Shares(), d.Version); err != nil {
 		return err
 	}
 	if err := d.log.verify(d.snapshots.position()); err != nil {

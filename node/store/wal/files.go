@@ -15,13 +15,21 @@ import (
 )
 
 // fileSystem is raft-wal's file system. Unlike its own, this one makes private
-// files, syncs only their data, and deletes without holding up appends.
+// files, syncs only their data, writes over old ones, and deletes without holding up appends.
 type fileSystem struct {
 	folder       string
 	segmentBytes int
 	deleting     sync.WaitGroup
 	failure      atomic.Pointer[error]
+
+	// mayReuse is nil until the log is open for writing.
+	mayReuse func() bool
+	spares   spares
+	// tailSalt is that of the segment that takes appends. raft-wal's lock for writers guards it.
+	tailSalt salt
 }
+
+func (f *fileSystem) reuses() bool { return f.mayReuse != nil && f.mayReuse() }
 
 func (f *fileSystem) path(name string) string { return filepath.Join(f.folder, name) }
 
@@ -47,17 +55,47 @@ func (f *fileSystem) ListDir(string) (names []string, err error) {
 }
 
 func (f *fileSystem) Create(_, name string, size uint64) (types.WritableFile, error) {
-	file, err := os.OpenFile(f.path(name), os.O_RDWR|os.O_CREATE|os.O_EXCL, disk.FileMode)
+	file, err := f.reuse(f.path(name))
+	if file == nil && err == nil {
+		file, err = f.createEmpty(f.path(name), int64(size))
+	}
 	if err != nil {
 		return nil, f.firstFailure(err)
 	}
-	if err = f.reserve(file, int64(size)); err == nil {
-		err = disk.Sync(f.folder)
-	}
-	if err != nil {
+	if err := disk.Sync(f.folder); err != nil {
 		return nil, f.firstFailure(errors.Join(err, file.Close()))
 	}
-	return &segmentFile{File: file, size: int64(size)}, nil
+	return file, nil
+}
+
+// reuse returns nil if there is no spare, or no salt to tell its content by.
+func (f *fileSystem) reuse(path string) (*segmentFile, error) {
+	if f.tailSalt == 0 {
+		return nil, nil
+	}
+	spare, ok := f.spares.take()
+	if !ok {
+		return nil, nil
+	}
+	if err := os.Rename(spare, path); err != nil {
+		return nil, err
+	}
+	file, err := f.open(path)
+	if err == nil {
+		file.written = file.size
+	}
+	return file, err
+}
+
+func (f *fileSystem) createEmpty(path string, size int64) (*segmentFile, error) {
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, disk.FileMode)
+	if err != nil {
+		return nil, err
+	}
+	if err := f.reserve(file, size); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return &segmentFile{File: file, size: size, salt: f.tailSalt}, nil
 }
 
 // reserve grows a segment to its size. On a disk that is nearly full, the segment takes its space only as it is written.
@@ -70,12 +108,26 @@ func (f *fileSystem) reserve(file *os.File, size int64) error {
 
 // Delete needs no sync: a segment that is not listed is deleted again at start.
 func (f *fileSystem) Delete(_, name string) error {
+	if path := f.path(name); !f.reuses() || !f.spares.offer(path, int64(f.segmentBytes)) {
+		f.remove(path)
+	}
+	return nil
+}
+
+func (f *fileSystem) remove(path string) {
 	f.deleting.Go(func() {
-		if err := os.Remove(f.path(name)); !errors.Is(err, fs.ErrNotExist) {
+		if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
 			_ = f.firstFailure(err)
 		}
 	})
-	return nil
+}
+
+// close waits until the spares and the deleted segments are gone.
+func (f *fileSystem) close() {
+	for path, ok := f.spares.take(); ok; path, ok = f.spares.take() {
+		f.remove(path)
+	}
+	f.deleting.Wait()
 }
 
 func (f *fileSystem) OpenReader(_, name string) (types.ReadableFile, error) {
@@ -83,7 +135,11 @@ func (f *fileSystem) OpenReader(_, name string) (types.ReadableFile, error) {
 }
 
 func (f *fileSystem) OpenWriter(_, name string) (types.WritableFile, error) {
-	file, err := os.OpenFile(f.path(name), os.O_RDWR, 0)
+	return f.open(f.path(name))
+}
+
+func (f *fileSystem) open(path string) (*segmentFile, error) {
+	file, err := os.OpenFile(path, os.O_RDWR, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +147,7 @@ func (f *fileSystem) OpenWriter(_, name string) (types.WritableFile, error) {
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return &segmentFile{File: file, size: info.Size()}, nil
+	return &segmentFile{File: file, size: info.Size(), salt: f.tailSalt}, nil
 }
 
 // trim durably leaves only zeros after a segment's first size bytes, so

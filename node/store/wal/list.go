@@ -20,6 +20,14 @@ const segmentListFile = "segments"
 type segmentList struct {
 	files *fileSystem
 	state types.PersistentState // as of opening
+	// tailID is that of the last segment in the file.
+	tailID uint64
+}
+
+// listRecord is the content of the file.
+type listRecord struct {
+	types.PersistentState
+	TailSalt salt `json:",omitempty"`
 }
 
 func (l *segmentList) read() error {
@@ -27,12 +35,14 @@ func (l *segmentList) read() error {
 	if err != nil {
 		return err
 	}
-	if err := json.Unmarshal(content, &l.state); err != nil {
+	var record listRecord
+	if err := json.Unmarshal(content, &record); err != nil {
 		return err
 	}
-	if len(l.state.Segments) == 0 {
+	if l.state = record.PersistentState; len(l.state.Segments) == 0 {
 		return errors.New("it lists no segment")
 	}
+	l.tailID, l.files.tailSalt = l.tail().ID, record.TailSalt
 	// A segment is listed before it is created.
 	present, err := segment.NewFiler(l.files.folder, l.files).List()
 	for id := range present {
@@ -61,8 +71,14 @@ func (l *segmentList) sealTail(found tailSegment) {
 
 func (l *segmentList) Load(string) (types.PersistentState, error) { return l.state, nil }
 
+// CommitState comes before a new segment's file is made.
 func (l *segmentList) CommitState(state types.PersistentState) error {
-	body, err := json.Marshal(state)
+	if id := state.Segments[len(state.Segments)-1].ID; id != l.tailID {
+		if l.tailID, l.files.tailSalt = id, 0; l.files.reuses() {
+			l.files.tailSalt = newSalt()
+		}
+	}
+	body, err := json.Marshal(listRecord{state, l.files.tailSalt})
 	if err == nil {
 		err = disk.ReplaceFile(l.files.path(segmentListFile), disk.Seal(body))
 	}

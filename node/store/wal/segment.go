@@ -15,13 +15,16 @@ const (
 type segmentFile struct {
 	*os.File
 	size int64
+	salt salt
 	// written is where the blocks that are only reserved begin.
 	written int64
 }
 
 var padding [paddedAppends * maxPaddedAppendBytes]byte
 
+// WriteAt takes one append, which ends with its commit frame.
 func (f *segmentFile) WriteAt(p []byte, offset int64) (int, error) {
+	f.salt.tag(p, offset)
 	n, err := f.File.WriteAt(p, offset)
 	end := offset + int64(n)
 	if err != nil || end <= f.written {

@@ -26,6 +26,8 @@ type Log struct {
 	files *fileSystem
 	list  *segmentList
 	tail  tailSegment
+	// mayReuse waits here for Resume.
+	mayReuse func() bool
 }
 
 func newLog(folder string, segmentBytes int) *Log {
@@ -58,12 +60,14 @@ func Create(folder string, segmentBytes int) error {
 }
 
 // Open opens a log for reading, and changes nothing. Only new segments get the size.
-func Open(folder string, segmentBytes int) (w *Log, err error) {
+// Once mayReuse holds, the files of old segments are written over, which the first release would take for damage.
+func Open(folder string, segmentBytes int, mayReuse func() bool) (w *Log, err error) {
 	w = newLog(folder, segmentBytes)
+	w.mayReuse = mayReuse
 	if err := w.list.read(); err != nil {
 		return nil, fmt.Errorf("%s: %w", segmentListFile, err)
 	}
-	if w.tail, err = readTail(w.files.path(w.list.tailName())); err != nil {
+	if w.tail, err = readTail(w.files.path(w.list.tailName()), w.files.tailSalt); err != nil {
 		return nil, fmt.Errorf("%s: %w", w.list.tailName(), err)
 	}
 	if w.tail.indexStart != 0 {
@@ -93,7 +97,10 @@ func (w *Log) Resume() error {
 	if err := w.list.CommitState(w.list.state); err != nil {
 		return err
 	}
-	return w.start(w.files)
+	// What an earlier run left is deleted, not kept: an interrupted renaming may have given a file two names.
+	err := w.start(w.files)
+	w.files.mayReuse = w.mayReuse
+	return err
 }
 
 // GetLog implements raft.LogStore.
@@ -129,6 +136,6 @@ func (w *Log) DeleteRange(from, to uint64) error {
 // Close also waits until deleted segments are gone.
 func (w *Log) Close() error {
 	err := w.WAL.Close()
-	w.files.deleting.Wait()
+	w.files.close()
 	return err
 }
