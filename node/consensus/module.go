@@ -119,7 +119,7 @@ func (m *Module) start(ctx context.Context, config Config, control *controlHandl
 	}
 	m.Raft, err = hraft.Start(hraft.Config{
 		Node: m.self, Storage: storage, Network: m.Port, FSM: config.FSM, Observer: control.watch, Logger: config.Logger, Timeout: config.Timeout,
-		MayOverlap: func() bool { return config.Dir.Version() > entry.Oldest },
+		Upgraded: func() bool { return config.Dir.Version() > entry.Oldest },
 	})
 	if err != nil {
 		return err

@@ -37,8 +37,8 @@ func newInbound(out *outbound, backlog func(*raft.AppendEntriesRequest) <-chan s
 		calls: make(chan raft.RPC), heartbeats: make(chan raft.RPC, 1), opened: time.Now(),
 	}
 	out.SetHeartbeatHandler(t.receiveHeartbeat)
-	go t.relay(out.Consumer())
-	go t.relay(t.heartbeats)
+	go t.relay(out.Consumer(), out.plain.calls)
+	go t.relay(t.heartbeats, nil)
 	return t
 }
 
@@ -141,14 +141,17 @@ func (t *inbound) answerAfter(cleared <-chan struct{}, caller chan<- raft.RPCRes
 	return answers
 }
 
-func (t *inbound) relay(from <-chan raft.RPC) {
+// relay takes one call at a time, from either source.
+func (t *inbound) relay(first, second <-chan raft.RPC) {
 	for {
+		var call raft.RPC
 		select {
-		case call := <-from:
-			if t.filter(call) && t.admit(call) != nil {
-				return
-			}
+		case call = <-first:
+		case call = <-second:
 		case <-t.ctx.Done():
+			return
+		}
+		if t.filter(call) && t.admit(call) != nil {
 			return
 		}
 	}

@@ -28,8 +28,8 @@ type Config struct {
 	Logger   *slog.Logger
 	// Timeout is Raft's heartbeat timeout, election timeout and leader's lease.
 	Timeout time.Duration
-	// MayOverlap reports whether all members can do with several entries in flight. It must not wait.
-	MayOverlap func() bool
+	// Upgraded reports whether all members take plain appends, and several entries in flight. It must not wait.
+	Upgraded func() bool
 }
 
 // Instance is a running Raft with every patch in place.
@@ -38,7 +38,7 @@ type Instance struct {
 
 	logger       *slog.Logger
 	storage      Storage
-	mayOverlap   func() bool
+	upgraded     func() bool
 	views        *views
 	progress     *progress
 	retained     *retainingLog
@@ -55,7 +55,7 @@ type Instance struct {
 func Start(config Config) (*Instance, error) {
 	storage, state := config.Storage, &state{self: config.Node}
 	settings := raftConfig(config.Node, config.Timeout, config.Logger)
-	i := &Instance{logger: config.Logger, storage: storage, mayOverlap: config.MayOverlap, views: newViews(), progress: newProgress(config.Logger),
+	i := &Instance{logger: config.Logger, storage: storage, upgraded: config.Upgraded, views: newViews(), progress: newProgress(config.Logger),
 		pipelineLeft: make(chan struct{}, 1)}
 
 	// Each line wraps the one before, so the last is nearest to Raft. The package comment says why the order matters.
@@ -70,7 +70,7 @@ func Start(config Config) (*Instance, error) {
 
 	machine := &pacedMachine{ConfigurationStore: config.FSM}
 
-	i.outbound = newOutbound(config.Network, history{i.log, storage.SnapshotIndex}, state, settings.Logger)
+	i.outbound = newOutbound(config.Network, history{i.log, storage.SnapshotIndex}, state, config.Upgraded, settings.Logger)
 	i.inbound = newInbound(i.outbound, machine.backlog)
 	recorded := func(transport fullTransport) fullTransport {
 		transport = observedTransport{transport, config.Observer}
@@ -141,7 +141,7 @@ func (i *Instance) Append(data []byte) (applied func() error) { return i.Apply(d
 
 // Window is how many entries a leader should have in flight: one, unless most of an entry's time is the network's.
 func (i *Instance) Window() int {
-	if !i.mayOverlap() {
+	if !i.upgraded() {
 		return 1
 	}
 	return i.distance.entries()

@@ -115,7 +115,7 @@ func (n *testNode) start(timeout time.Duration) {
 	}
 	var err error
 	n.raft, err = Start(Config{Node: n.id, Storage: storageOf(dir), Network: network, FSM: &n.fsm, Observer: noObserver{}, Logger: n.logger(), Timeout: timeout,
-		MayOverlap: func() bool { return n.far == nil || !n.far.oneAtATime.Load() }})
+		Upgraded: func() bool { return n.far == nil || !n.far.oneAtATime.Load() }})
 	must(n.t, err)
 	port.SetCluster(7)
 	var maintaining sync.WaitGroup

@@ -46,9 +46,9 @@ type fullTransport interface {
 }
 
 // newNetworkTransport returns the library's own transport. Closing it closes the network.
-func newNetworkTransport(network Network, logger hclog.Logger) *raft.NetworkTransport {
+func newNetworkTransport(network Network, plain *plainAppends, logger hclog.Logger) *raft.NetworkTransport {
 	return raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
-		Stream:  streamLayer{network},
+		Stream:  streamLayer{network, plain},
 		Logger:  logger,
 		MaxPool: pooledConnections,
 		// Raft never gets this transport's own pipelines, which deadlock when they are full.
@@ -77,20 +77,34 @@ func (l lane) route(id raft.ServerID, address raft.ServerAddress) raft.ServerAdd
 }
 
 // streamLayer is the network as Raft's transport sees it.
-type streamLayer struct{ Network }
+type streamLayer struct {
+	Network
+	plain *plainAppends
+}
 
 func (l streamLayer) Dial(route raft.ServerAddress, _ time.Duration) (net.Conn, error) {
+	return dialRoute(l.Network, route)
+}
+
+func dialRoute(network Network, route raft.ServerAddress) (net.Conn, error) {
 	name, rest, _ := strings.Cut(string(route), " ")
 	id, address, _ := strings.Cut(rest, " ")
 	patience, err := time.ParseDuration(name)
 	if err != nil {
 		return nil, err
 	}
-	return l.DialStream(NodeID(raft.ServerID(id)), address, patience)
+	return network.DialStream(NodeID(raft.ServerID(id)), address, patience)
 }
 
-func (l streamLayer) Accept() (net.Conn, error) { return l.AcceptStream(maxRequestBytes) }
-func (l streamLayer) Addr() net.Addr            { return advertised(l.Address()) }
+func (l streamLayer) Accept() (net.Conn, error) {
+	conn, err := l.AcceptStream(maxRequestBytes)
+	if err != nil {
+		return nil, err
+	}
+	return &sortedStream{Conn: conn, plain: l.plain}, nil
+}
+
+func (l streamLayer) Addr() net.Addr { return advertised(l.Address()) }
 
 // maxRequestBytes allows a snapshot any size, since it is streamed to disk.
 func maxRequestBytes(first byte) int {

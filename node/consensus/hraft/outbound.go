@@ -23,13 +23,17 @@ type outbound struct {
 	network Network
 	history history
 	state   *state
+	plain   *plainAppends
+	// upgraded is Config.Upgraded.
+	upgraded func() bool
 	// snapshotWanted yields a log index when a follower is stuck until this node has
 	// a snapshot that reaches the index, and a log that lacks entry 1.
 	snapshotWanted chan uint64
 }
 
-func newOutbound(network Network, history history, state *state, logger hclog.Logger) *outbound {
-	return &outbound{newNetworkTransport(network, logger), network, history, state, make(chan uint64, 1)}
+func newOutbound(network Network, history history, state *state, upgraded func() bool, logger hclog.Logger) *outbound {
+	plain := newPlainAppends(network)
+	return &outbound{newNetworkTransport(network, plain, logger), network, history, state, plain, upgraded, make(chan uint64, 1)}
 }
 
 // AppendEntries sends the entries in pieces of bounded size. While the follower
@@ -46,7 +50,7 @@ func (t *outbound) AppendEntries(id raft.ServerID, address raft.ServerAddress, r
 		piece.LeaderCommitIndex = request.LeaderCommitIndex
 		piece.LeaderCommitIndex = matchedCommit(&piece)
 		err := t.retry(id, address, request.Term, func() error {
-			if err := t.NetworkTransport.AppendEntries(id, appendLane.route(id, address), &piece, response); err != nil {
+			if err := t.sendAppend(id, appendLane.route(id, address), &piece, response); err != nil {
 				return err
 			}
 			return t.handleClearedTail(&piece, response)
@@ -57,6 +61,13 @@ func (t *outbound) AppendEntries(id raft.ServerID, address raft.ServerAddress, r
 		last := piece.Entries[count-1]
 		piece.PrevLogEntry, piece.PrevLogTerm = last.Index, last.Term
 	}
+}
+
+func (t *outbound) sendAppend(id raft.ServerID, route raft.ServerAddress, request *raft.AppendEntriesRequest, response *raft.AppendEntriesResponse) error {
+	if t.upgraded() {
+		return t.plain.send(route, request, response)
+	}
+	return t.NetworkTransport.AppendEntries(id, route, request, response)
 }
 
 // matchedCommit does not pass what a request shows to match, since a follower commits up to that index whatever it holds there.

@@ -44,7 +44,7 @@ type bareTransport struct {
 }
 
 func newBareTransport(port *peer.Port, held history) *bareTransport {
-	out := newOutbound(port, held, &state{}, hclog.NewNullLogger())
+	out := newOutbound(port, held, &state{}, func() bool { return true }, hclog.NewNullLogger())
 	return &bareTransport{newInbound(out, func(*raft.AppendEntriesRequest) <-chan struct{} { return nil }), out, port}
 }
 
