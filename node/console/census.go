@@ -136,7 +136,7 @@ func (n *count) advance(ctx context.Context, step func(view)) error {
 	}
 	took := time.Since(began)
 	if n.work += took; took > 50*time.Microsecond {
-		pause.For(ctx, took)
+		pause.For(ctx, n.console.surveyor.restAfterStep(took))
 	}
 	return nil
 }

@@ -11,6 +11,9 @@ const (
 	// 1% of the node's time while a console is open, and 0.1% otherwise, however many keys there are.
 	watchedRestFactor, idleRestFactor = 100, 1000
 	watchedRest, idleRest             = 2 * time.Second, 10 * time.Second
+	// Within a census it rests this much after each step. With nobody waiting for it, a census should not show in any client's speed.
+	watchedStepRestFactor, idleStepRestFactor = 1, 50
+	longestStepRest                           = 200 * time.Millisecond
 	// A console counts as open this long after a request.
 	watchTime = 10 * time.Second
 	// Requests wait for a census until this long after it was demanded.
@@ -54,6 +57,16 @@ func (s *surveyor) run(ctx context.Context) {
 		case <-ctx.Done():
 		}
 	}
+}
+
+// restAfterStep goes by whether a console is open now, so one that opens during a census soon has it.
+func (s *surveyor) restAfterStep(took time.Duration) time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if time.Since(s.watched) < watchTime {
+		return watchedStepRestFactor * took
+	}
+	return min(idleStepRestFactor*took, longestStepRest)
 }
 
 func (s *surveyor) publish(taken *census, begun time.Time) {
