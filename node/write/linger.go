@@ -3,14 +3,16 @@ package write
 import "time"
 
 const (
-	// lingerTime is the longest wait for clients that were just answered. Timers are no finer.
-	lingerTime = time.Millisecond
-	maxSkips   = 255
+	// Answering a client and reading its next command takes up to turnTime. So the wait for
+	// those that were just answered goes by their number, from minLinger on: timers are no finer.
+	turnTime             = 60 * time.Microsecond
+	minLinger, maxLinger = time.Millisecond, 4 * time.Millisecond
+	maxSkips             = 255
 )
 
 // expecting is the part of an outbox that linger needs.
 type expecting interface {
-	ExpectsMore() bool
+	Expected() int
 	Ready() <-chan struct{}
 }
 
@@ -22,21 +24,23 @@ type linger struct {
 	timer            *time.Timer
 }
 
-// await waits for the sessions that the last batch answered, for at most lingerTime.
+// await waits for the sessions that the last batch answered.
 func (l *linger) await(box expecting) {
-	if !box.ExpectsMore() {
+	sessions := box.Expected()
+	if sessions == 0 {
 		return
 	}
 	if l.skipsLeft > 0 {
 		l.skipsLeft--
 		return
 	}
+	patience := min(max(time.Duration(sessions)*turnTime, minLinger), maxLinger)
 	if l.timer == nil {
-		l.timer = time.NewTimer(lingerTime)
+		l.timer = time.NewTimer(patience)
 	}
-	l.timer.Reset(lingerTime)
+	l.timer.Reset(patience)
 	defer l.timer.Stop()
-	for box.ExpectsMore() {
+	for box.Expected() > 0 {
 		select {
 		case <-box.Ready():
 		case <-l.timer.C:

@@ -94,11 +94,14 @@ func (o *Outbox) signal() {
 	}
 }
 
-// ExpectsMore reports whether a batch is ready while many sessions that the last one answered have yet to submit again.
-func (o *Outbox) ExpectsMore() bool {
+// Expected returns how many sessions a ready batch should have, if many that the last one answered have yet to submit again. Otherwise it is 0.
+func (o *Outbox) Expected() int {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.hasRoom() && len(o.queue) > 0 && len(o.queue) < o.expected && o.expected >= minExpected
+	if o.hasRoom() && len(o.queue) > 0 && len(o.queue) < o.expected && o.expected >= minExpected {
+		return o.expected
+	}
+	return 0
 }
 
 // Next closes a batch and returns it encoded, or nil if there is nothing to send or
