@@ -55,11 +55,12 @@ func placeInWAL(folder string, random *rand.Rand) (path string, offset int64, er
 }
 
 // appendsIn walks a segment's frames, and returns the live payloads of each append that has any.
+// Its own entries count up from its base, and may be followed by whatever the file held before.
 func appendsIn(path string, info types.SegmentInfo) (appends [][]payload, err error) {
 	const segmentHeaderBytes, frameHeaderBytes = 32, 8
 	content, err := os.ReadFile(path)
 	var pending []payload
-	for at := segmentHeaderBytes; at+frameHeaderBytes <= len(content) && content[at] != segment.FrameInvalid; {
+	for at, index := segmentHeaderBytes, info.BaseIndex; at+frameHeaderBytes <= len(content); {
 		kind, length := content[at], int(binary.LittleEndian.Uint32(content[at+4:]))
 		at += frameHeaderBytes
 		if kind == segment.FrameCommit {
@@ -69,10 +70,17 @@ func appendsIn(path string, info types.SegmentInfo) (appends [][]payload, err er
 			continue
 		}
 		frame := content[at:min(at+length, len(content))]
-		var entry raft.Log
-		if kind == segment.FrameEntry && new(wal.BinaryCodec).Decode(frame, &entry) == nil && len(entry.Data) > 0 &&
-			entry.Index >= info.MinIndex && (info.MaxIndex == 0 || entry.Index <= info.MaxIndex) {
-			pending = append(pending, payload{path, at + bytes.Index(frame, entry.Data), len(entry.Data)})
+		if kind == segment.FrameEntry {
+			if found, _ := binary.Uvarint(frame); found != index || len(frame) < length {
+				break
+			}
+			var entry raft.Log
+			if index++; new(wal.BinaryCodec).Decode(frame, &entry) == nil && len(entry.Data) > 0 &&
+				entry.Index >= info.MinIndex && (info.MaxIndex == 0 || entry.Index <= info.MaxIndex) {
+				pending = append(pending, payload{path, at + bytes.Index(frame, entry.Data), len(entry.Data)})
+			}
+		} else if kind != segment.FrameIndex {
+			break
 		}
 		at += (length + frameHeaderBytes - 1) &^ (frameHeaderBytes - 1)
 	}

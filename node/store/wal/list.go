@@ -73,6 +73,10 @@ func (l *segmentList) Load(string) (types.PersistentState, error) { return l.sta
 
 // CommitState comes before a new segment's file is made.
 func (l *segmentList) CommitState(state types.PersistentState) error {
+	// raft-wal carries on after it has failed to start a segment, with a state that is older than the file's or its salt.
+	if err := l.files.firstFailure(nil); err != nil {
+		return err
+	}
 	if id := state.Segments[len(state.Segments)-1].ID; id != l.tailID {
 		if l.tailID, l.files.tailSalt = id, 0; l.files.reuses() {
 			l.files.tailSalt = newSalt()

@@ -204,3 +204,20 @@ func TestSparesAreFewAndGoWithTheProcess(t *testing.T) {
 		t.Fatalf("%d files while running, %d after a crash and %d after a stop", running, restarted, closed)
 	}
 }
+
+func TestACompactionAfterAFailedRotationLeavesTheLogReadable(t *testing.T) {
+	l := newRollingLog(t, true, bytes.Repeat([]byte("job"), 400))
+	l.rollOver(3)
+	for spare, ok := l.files.spares.take(); ok; spare, ok = l.files.spares.take() {
+		must(t, os.Remove(spare))
+	}
+	l.files.spares.paths = []string{l.files.path("missing")}
+	l.last, l.data = l.last+1, make([]byte, smallSegmentBytes)
+	_ = l.StoreLogs([]*raft.Log{{Index: l.last, Term: 1, Data: l.data}}) // It may already hear of the failure.
+	if l.DeleteRange(0, l.last-1) == nil {
+		t.Fatal("the rotation did not fail")
+	}
+	must(t, l.Close())
+	must(t, l.open(l.files.folder))
+	l.wantEnd(l.last)
+}
