@@ -90,7 +90,7 @@ func (m *Machine) admit(batches []entry.Batch, wanted func(entry.BatchID) bool) 
 		}
 		blank := reply.Writer{Discard: !wanted(batch.ID)}
 		member.answer = &answer{ID: batch.ID, batch: batch, member: member, out: blank, served: blank}
-		member.answer.out.Expected = member.renderedBytes
+		member.answer.out.Expected = member.expectedBytes
 		answers = append(answers, member.answer)
 	}
 	return answers
@@ -159,7 +159,7 @@ func (m *Machine) resume(w *wait.Waiter) bool {
 
 func (m *Machine) conclude(answers []*answer) (outcomes []entry.Outcome) {
 	for _, a := range answers {
-		a.member.answer, a.member.renderedBytes = nil, a.out.Rendered()
+		a.member.answer, a.member.expectedBytes = nil, a.out.NextExpected()
 		if !a.out.Discard {
 			outcomes = append(outcomes, a.Outcome)
 		}

@@ -25,8 +25,8 @@ type member struct {
 	pops        recentPops
 	// answer is set while an entry with a new batch from this member is applied.
 	answer *answer
-	// renderedBytes is the size of the replies that this node rendered for the last batch. It is no part of the state.
-	renderedBytes int
+	// expectedBytes is about how much this node will render for the next batch. It is no part of the state.
+	expectedBytes int
 }
 
 func newMember(node uint64) *member {

@@ -11,6 +11,8 @@ import (
 const (
 	doublingBytes = 256 << 10
 	pieceBytes    = 1 << 20
+	// Replies that pass smallBytes are taken to be as large as expected. Small ones often come between large ones.
+	smallBytes = 4 << 10
 )
 
 // Tail is the rest of a very large reply, in pieces. It is nil for all others.
@@ -39,14 +41,23 @@ func (t Tail) AppendTo(b []byte) []byte {
 // Behind returns the whole of what starts with head. It copies only if there is a tail.
 func (t Tail) Behind(head []byte) []byte { return t.AppendTo(slices.Clip(head)) }
 
-// Rendered is how many bytes the writer holds.
-func (w *Writer) Rendered() int { return w.fullBytes + len(w.buffer) }
+// NextExpected is what to expect of the next writer for the same clients. Small replies tell little of that.
+func (w *Writer) NextExpected() int {
+	if rendered := w.Mark().length; rendered >= smallBytes || w.Expected < smallBytes {
+		return rendered + rendered/32
+	}
+	return w.Expected - w.Expected/256
+}
 
 // makeRoom lets the buffer take so many more bytes.
 func (w *Writer) makeRoom(bytes int) {
 	if len(w.full) == 0 && len(w.buffer) < pieceBytes {
+		expected := min(w.Expected, pieceBytes)
+		if len(w.buffer)+bytes < smallBytes {
+			expected = min(expected, smallBytes)
+		}
 		// By itself append grows by a quarter, which would copy a batch's replies many times.
-		w.buffer = slices.Grow(w.buffer, bytes+max(min(len(w.buffer), doublingBytes), min(w.Expected, pieceBytes)-len(w.buffer)))
+		w.buffer = slices.Grow(w.buffer, bytes+max(min(len(w.buffer), doublingBytes), expected-len(w.buffer)))
 		return
 	}
 	w.full, w.fullBytes = append(w.full, w.buffer), w.fullBytes+len(w.buffer)

@@ -71,3 +71,24 @@ func TestAWriterKeepsNothingPastItsCeiling(t *testing.T) {
 		t.Errorf("it kept %d bytes, and counted %d of %d", len(w.Bytes()), w.Size(), counter.Size())
 	}
 }
+
+func TestSmallRepliesBetweenLargeOnesNeitherTakeNorLoseTheirRoom(t *testing.T) {
+	expected, element := 0, make([]byte, 1000)
+	render := func(elements int) (buffers, room int) {
+		w := Writer{Expected: expected}
+		for range elements {
+			if w.Bulk(element); cap(w.buffer) != room {
+				buffers, room = buffers+1, cap(w.buffer)
+			}
+		}
+		expected = w.NextExpected()
+		return buffers, room
+	}
+	render(900)
+	if _, room := render(1); room > 2*smallBytes {
+		t.Errorf("one element took %d bytes", room)
+	}
+	if buffers, _ := render(900); buffers > 2 {
+		t.Errorf("the large reply took %d buffers", buffers)
+	}
+}
