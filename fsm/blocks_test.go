@@ -153,7 +153,7 @@ func TestStorageNeverChangesAResult(t *testing.T) {
 	for seed := range uint64(4) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			b, never := &backlogMaker{newLogMaker(seed), []string{"none"}, "a"}, newSealing(blocktest.Never())
-			others := []*sealing{newSealing(blocktest.Always()), newSealing(blocktest.AtRandom(seed))}
+			others := []*sealing{newSealing(blocktest.Always()), newSealing(blocktest.Lagging(seed))}
 			held, heldDigest := others[1].Snapshot(), digestOf(t, never.Snapshot())
 			for i := range 200 {
 				data := b.entry()

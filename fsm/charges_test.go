@@ -88,6 +88,8 @@ func (*fileStore) BlockBytes(valueBytes, _ int64) int {
 	return 64 << 10
 }
 
+func (*fileStore) Behind() bool { return false }
+
 func (s *fileStore) Write(pieces [][]byte) block.Ref {
 	start := s.size
 	for _, piece := range pieces {

@@ -42,7 +42,7 @@ func (m sealingMachine) fill(length int, line string) {
 func TestSealingChangesNoStreamCommandsReplyOrSteps(t *testing.T) {
 	const length = 1500
 	var machines []sealingMachine
-	for _, store := range []block.Store{blocktest.Never(), blocktest.Always(), blocktest.AtRandom(1), blocktest.Sized(16 << 10)} {
+	for _, store := range []block.Store{blocktest.Never(), blocktest.Always(), blocktest.Lagging(1), blocktest.Sized(16 << 10)} {
 		m := newSealingMachine(store)
 		m.fill(length, "XADD k # f {v*600}#")
 		machines = append(machines, m)

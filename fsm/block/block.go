@@ -19,6 +19,8 @@ type Store interface {
 	// BlockBytes returns the size of the blocks to seal a value into now, or 0 to leave it as it is. It
 	// takes the value's size and the whole backlog's. Every edit of a list asks, so it must not wait.
 	BlockBytes(valueBytes, backlogBytes int64) int
+	// Behind reports whether Write may soon have to wait for the disk. It does not wait itself.
+	Behind() bool
 	// Write joins pieces into a block, and keeps none of them.
 	Write(pieces [][]byte) Ref
 	// Read returns bytes that never change. If the block cannot be read, Read does
@@ -26,6 +28,12 @@ type Store interface {
 	Read(Ref) []byte
 	// Expect says that a block will probably be read soon. It does not wait.
 	Expect(Ref)
+}
+
+// CanWait reports whether a value that has so much in memory should seal no more for now. Many values can pass
+// the allowance together, and sealing most of each at once would hold up commands until the disk had caught up.
+func CanWait(store Store, residentBytes int64) bool {
+	return residentBytes <= Allowance && store.Behind()
 }
 
 // Block is a block and its store.

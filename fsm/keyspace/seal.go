@@ -7,7 +7,7 @@ type Sealable interface {
 	Value
 	// SealableBytes is the part of Bytes that blocks can hold.
 	SealableBytes() int64
-	// Seal moves all but a few blocks' worth into blocks of about so many bytes. It
+	// Seal moves all but a few blocks' worth into blocks of about so many bytes, unless block.CanWait. It
 	// changes nothing that a command could see, and is quick if there is nothing to do.
 	Seal(store block.Store, blockBytes int)
 	// Blocks yields the blocks that the value has.

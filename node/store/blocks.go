@@ -49,6 +49,9 @@ func (b *Blocks) BlockBytes(valueBytes, backlogBytes int64) int {
 	return b.policy(valueBytes, backlogBytes)
 }
 
+// Behind implements block.Store.
+func (b *Blocks) Behind() bool { return b.store.Behind() }
+
 // Write implements block.Store.
 func (b *Blocks) Write(pieces [][]byte) block.Ref {
 	ref := b.store.Write(pieces)

@@ -17,6 +17,9 @@ type Store struct {
 	// Expected has the IDs that Expect was given.
 	Expected map[uint64]bool
 
+	// IsBehind answers Behind. Nil is never.
+	IsBehind func() bool
+
 	blockBytes func() int
 }
 
@@ -44,8 +47,18 @@ func AtRandom(seed uint64) *Store {
 	})
 }
 
+// Lagging is AtRandom for a store that is behind at one time in three.
+func Lagging(seed uint64) *Store {
+	s, random := AtRandom(seed), rand.New(rand.NewPCG(seed, 1))
+	s.IsBehind = func() bool { return random.IntN(3) == 0 }
+	return s
+}
+
 // BlockBytes implements block.Store.
 func (s *Store) BlockBytes(_, _ int64) int { return s.blockBytes() }
+
+// Behind implements block.Store.
+func (s *Store) Behind() bool { return s.IsBehind != nil && s.IsBehind() }
 
 // Write implements block.Store.
 func (s *Store) Write(pieces [][]byte) block.Ref {

@@ -29,7 +29,7 @@ func (e *entries) residentBytes() int64 { return e.bytes - e.sealedBytes }
 
 // Seal implements keyspace.Sealable. It spares a block's worth at each end, where entries come and go.
 func (e *entries) Seal(store block.Store, blockBytes int) {
-	if limit := int64(blockBytes); e.residentBytes() > residentBlocks*limit {
+	if limit := int64(blockBytes); e.residentBytes() > residentBlocks*limit && !block.CanWait(store, e.residentBytes()) {
 		e.sealMiddle(store, limit)
 	}
 }
@@ -41,7 +41,7 @@ func (e *entries) sealMiddle(store block.Store, blockBytes int64) {
 	}
 	all := chunks.Items()
 	head, tail := e.chunksAtEnd(upwards, blockBytes), e.chunksAtEnd(downwards, blockBytes)
-	for middle := all[head : len(all)-tail]; len(middle) > 0; {
+	for middle := all[head : len(all)-tail]; len(middle) > 0 && !block.CanWait(store, e.residentBytes()); {
 		count, bytes := 1, middle[0].bytes()
 		for count < len(middle) && bytes+middle[count].bytes() <= blockBytes && e.neighbour(middle[count], downwards).chunk != nil {
 			count, bytes = count+1, bytes+middle[count].bytes()

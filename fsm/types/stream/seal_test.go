@@ -223,3 +223,17 @@ func TestDecodingSealsAsItGoes(t *testing.T) {
 		t.Fatalf("%d bytes are in memory after %d reads", s.residentBytes(), store.Reads)
 	}
 }
+
+func TestAStoreThatIsBehindGetsOnlyWhatPassesTheAllowance(t *testing.T) {
+	const blockBytes = 16 << 10
+	s, store := newStream(), blocktest.Sized(blockBytes)
+	store.IsBehind = func() bool { return true }
+	for range 1000 {
+		s.add(entryID{ms: s.last.ms + 1}, [][]byte{[]byte("f"), make([]byte, 1000)})
+		if s.Seal(store, blockBytes); s.residentBytes() > block.Allowance || s.sealedBytes > block.Backlog(s.bytes)+blockBytes {
+			t.Fatalf("%d of %d bytes are sealed", s.sealedBytes, s.bytes)
+		}
+	}
+	store.IsBehind = nil
+	settle(t, s, store)
+}

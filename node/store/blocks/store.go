@@ -115,6 +115,9 @@ func (s *Store) recover(named []block.Ref) (nextID uint64, err error) {
 // Write stores the pieces as one block. It copies them, and waits only while the disk is several tables behind.
 func (s *Store) Write(pieces [][]byte) block.Ref { return s.writer.write(pieces) }
 
+// Behind reports whether more is waiting for the disk than the table that is being written and the next.
+func (s *Store) Behind() bool { return s.writer.behind() }
+
 // NextID returns the ID of the next block to be written.
 func (s *Store) NextID() uint64 { return s.writer.nextID.Load() }
 

@@ -232,11 +232,17 @@ func TestReadingAheadSparesTheWaitWithinABoundedCache(t *testing.T) {
 func TestOnlyAFullQueueWaitsForTheDisk(t *testing.T) {
 	f := newFixture(t)
 	f.fill(64)
+	if f.Behind() {
+		t.Error("behind with nothing to write")
+	}
 	f.disk.Lock()
 	for _, ref := range f.refs {
 		f.Expect(ref)
 	}
 	f.write(queuedTables*testTableBytes/testBlockBytes, testBlockBytes)
+	if !f.Behind() {
+		t.Error("not behind with a full queue")
+	}
 	var writing sync.WaitGroup
 	writing.Go(func() { f.write(1, testBlockBytes) })
 	f.await("the write to wait", func() bool { return f.Usage().WriteWaits == 1 })

@@ -10,8 +10,12 @@ import (
 	"raftlist/fsm/block"
 )
 
-// queuedTables is how far the disk may fall behind before Write waits.
-const queuedTables = 6
+const (
+	// queuedTables is how far the disk may fall behind before Write waits. That takes a new backlog's first blocks, which all come at once.
+	queuedTables = 10
+	// From behindTables on, sealing that can wait does.
+	behindTables = 2
+)
 
 // writer queues new blocks in memory, and writes them a table at a time.
 type writer struct {
@@ -67,6 +71,11 @@ func (w *writer) waitForRoom() {
 }
 
 func (w *writer) full() bool { return w.queuedBytes >= queuedTables*w.tableBytes() && w.failure == nil }
+
+func (w *writer) behind() bool {
+	_, bytes := w.backlog()
+	return bytes >= behindTables*w.tableBytes()
+}
 
 func (w *writer) due() bool {
 	return w.queuedBytes >= w.tableBytes() || w.durableBelow.Load() < w.syncBelow

@@ -18,7 +18,7 @@ const (
 // Seal moves the middle of the deque into blocks of up to so many bytes, or of one element.
 func (d *Deque) Seal(store block.Store, blockBytes int) {
 	s := sealer{d, store, int64(min(blockBytes, block.MaxBytes))}
-	if d.Bytes()-d.sealedBytes <= residentBlocks*s.blockBytes {
+	if d.residentBytes() <= residentBlocks*s.blockBytes || block.CanWait(store, d.residentBytes()) {
 		return
 	}
 	if d.sealedBytes == 0 {
@@ -41,6 +41,8 @@ func (d *Deque) Seal(store block.Store, blockBytes int) {
 		s.sealInside()
 	}
 }
+
+func (d *Deque) residentBytes() int64 { return d.Bytes() - d.sealedBytes }
 
 // Blocks yields the deque's blocks.
 func (d *Deque) Blocks(yield func(block.Ref) bool) {
@@ -69,7 +71,7 @@ func (s sealer) sealOutwards(end End, count int) (leftBytes int64) {
 	}
 	var made []chunk
 	taken := 0
-	for leftBytes > s.blockBytes+s.blockBytes/4 {
+	for leftBytes > s.blockBytes+s.blockBytes/4 && !block.CanWait(s.store, s.residentBytes()) {
 		inner := Left + Right - end
 		n, bytes := 1, run[inner.Index(taken, count)].bytes()
 		for ; taken+n < count && bytes+run[inner.Index(taken+n, count)].bytes() <= s.blockBytes; n++ {

@@ -120,3 +120,20 @@ func TestTheLogIsChargedInFullForWhatATrialAddsAndTrims(t *testing.T) {
 		t.Fatalf("the log keeps 12 MiB alive, and is charged %d bytes", log.Bytes)
 	}
 }
+
+func TestAStoreThatIsBehindGetsOnlyWhatPassesTheAllowance(t *testing.T) {
+	const blockBytes = 16 << 10
+	var d Deque
+	store, behind := blocktest.Sized(blockBytes), true
+	store.IsBehind = func() bool { return behind }
+	for range 1000 {
+		d.Push(Right, make([]byte, 1000), 0)
+		if d.Seal(store, blockBytes); d.residentBytes() > block.Allowance || d.sealedBytes > block.Backlog(d.Bytes())+blockBytes {
+			t.Fatalf("%d of %d bytes are sealed", d.sealedBytes, d.Bytes())
+		}
+	}
+	behind = false
+	if d.Seal(store, blockBytes); d.residentBytes() > residentBlocks*blockBytes {
+		t.Fatalf("%d bytes stay in memory", d.residentBytes())
+	}
+}
