@@ -82,6 +82,7 @@ func (d *database) options() *pebble.Options {
 			DataCorruption: func(pebble.DataCorruptionInfo) {},
 		},
 	}
+	options.Levels[0].IndexBlockSize = 1 << 20 // An index in one piece saves a read.
 	options.Experimental.FileCacheShards = 1
 	options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
 	options.EnsureDefaults()

@@ -1,53 +1,59 @@
 package blocks
 
 import (
-	"math"
 	"sync"
 	"sync/atomic"
-
-	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"raftlist/fsm/block"
 )
 
 const (
 	readAheadWorkers = 2
-	readAheadBlocks  = 64
+	readAheadBlocks  = 256
+	// Blocks that were read ahead get so many times the cache's room, since each of many queues may have one waiting.
+	aheadFactor = 4
 )
 
 // reader caches blocks, and reads them ahead.
 type reader struct {
-	database   *database
-	cacheBytes int64
-	expected   chan *load
+	database *database
+	expected chan *load
 
 	waits, loadedBytes atomic.Int64
 
-	mu            sync.Mutex
-	cache         *simplelru.LRU[block.Ref, []byte]
-	cachedBytes   int64
+	mu sync.Mutex
+	// A block is in ahead until it is first needed, and then in recent.
+	ahead, recent *cache
 	loads         map[block.Ref]*load
 	expectedBytes int64
 }
 
 // load is one read from the disk. Whoever needs it first does it, so Read never queues behind reads ahead.
 type load struct {
-	ref     block.Ref
+	ref block.Ref
+	// needed says that somebody waits for it. The reader's lock guards it.
+	needed bool
+
 	once    sync.Once
 	content []byte
 	err     error
 }
 
 func newReader(database *database, cacheBytes int64) *reader {
-	r := &reader{database: database, cacheBytes: cacheBytes, expected: make(chan *load, readAheadBlocks), loads: map[block.Ref]*load{}}
-	// Only a size below 1 is an error.
-	r.cache, _ = simplelru.NewLRU(math.MaxInt, func(ref block.Ref, _ []byte) { r.cachedBytes -= int64(ref.Bytes) })
-	return r
+	return &reader{database: database, expected: make(chan *load, readAheadBlocks),
+		ahead: newCache(aheadFactor * cacheBytes), recent: newCache(cacheBytes), loads: map[block.Ref]*load{}}
 }
 
 func (r *reader) read(ref block.Ref) ([]byte, error) {
 	r.mu.Lock()
-	if content, ok := r.cache.Get(ref); ok {
+	content, ok := r.recent.Get(ref)
+	if !ok {
+		if content, ok = r.ahead.Peek(ref); ok {
+			r.ahead.Remove(ref)
+			r.recent.keep(ref, content)
+		}
+	}
+	if ok {
 		r.mu.Unlock()
 		return content, nil
 	}
@@ -56,6 +62,7 @@ func (r *reader) read(ref block.Ref) ([]byte, error) {
 		l = &load{ref: ref}
 		r.loads[ref] = l
 	}
+	l.needed = true
 	r.mu.Unlock()
 	r.waits.Add(1)
 	r.finish(l)
@@ -65,11 +72,11 @@ func (r *reader) read(ref block.Ref) ([]byte, error) {
 func (r *reader) expect(ref block.Ref) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if _, cached := r.cache.Get(ref); cached || r.loads[ref] != nil {
+	if _, cached := r.recent.Get(ref); cached || r.ahead.Contains(ref) || r.loads[ref] != nil {
 		return
 	}
-	// More would push out of the cache what was read ahead before.
-	if len(r.expected) == cap(r.expected) || r.expectedBytes+int64(ref.Bytes) > r.cacheBytes/2 {
+	// The disk is not keeping up, or the block would not stay in the cache once it is needed.
+	if len(r.expected) == cap(r.expected) || r.expectedBytes+int64(ref.Bytes) > r.recent.mostBytes/2 {
 		return
 	}
 	l := &load{ref: ref}
@@ -100,11 +107,12 @@ func (r *reader) finish(l *load) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		delete(r.loads, l.ref)
-		if size := int64(l.ref.Bytes); l.err == nil && size <= r.cacheBytes {
-			r.cache.Add(l.ref, l.content)
-			for r.cachedBytes += size; r.cachedBytes > r.cacheBytes; {
-				r.cache.RemoveOldest()
-			}
+		switch {
+		case l.err != nil:
+		case l.needed:
+			r.recent.keep(l.ref, l.content)
+		default:
+			r.ahead.keep(l.ref, l.content)
 		}
 	})
 }

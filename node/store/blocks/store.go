@@ -30,7 +30,7 @@ type Options struct {
 	Damaged func(cause error)
 	// CapacityBytes returns the size of the disk, without waiting. It never falls. A small disk gets small files.
 	CapacityBytes func() int64
-	// CacheBytes bounds the blocks that are kept after a read, or read ahead. The default is 8 MiB.
+	// CacheBytes bounds the blocks that are kept after a read. The default is 8 MiB.
 	CacheBytes int64
 }
 

@@ -211,21 +211,41 @@ func TestGarbageStaysWithinItsBudget(t *testing.T) {
 	f.check()
 }
 
+func (f *fixture) awaitReadAhead() {
+	f.await("the read ahead", func() bool {
+		f.reader.mu.Lock()
+		defer f.reader.mu.Unlock()
+		return f.reader.expectedBytes == 0
+	})
+}
+
 func TestReadingAheadSparesTheWaitWithinABoundedCache(t *testing.T) {
 	f := newFixture(t)
 	f.fill(64)
 	for i, ref := range f.refs {
 		f.Expect(ref)
 		f.Expect(ref)
-		f.await("the read ahead", func() bool {
-			f.reader.mu.Lock()
-			defer f.reader.mu.Unlock()
-			return f.reader.expectedBytes == 0
-		})
+		f.awaitReadAhead()
 		f.Read(ref)
-		if stats := f.Usage(); stats.ReadWaits > 0 || stats.ReadBytes != int64(i+1)*testBlockBytes || f.reader.cache.Len() > 16 {
-			t.Fatalf("got %+v with %d blocks cached", stats, f.reader.cache.Len())
+		if stats := f.Usage(); stats.ReadWaits > 0 || stats.ReadBytes != int64(i+1)*testBlockBytes || f.reader.recent.Len() > 16 {
+			t.Fatalf("got %+v with %d blocks cached", stats, f.reader.recent.Len())
 		}
+	}
+}
+
+func TestBlocksReadAheadForManyQueuesOutlastWhatIsRead(t *testing.T) {
+	const queues = 48
+	f := newFixture(t)
+	f.fill(4 * queues)
+	for i, ref := range f.refs {
+		if i >= queues {
+			f.Read(f.refs[i-queues])
+		}
+		f.Expect(ref)
+		f.awaitReadAhead()
+	}
+	if stats := f.Usage(); stats.ReadWaits > 0 {
+		t.Errorf("got %+v", stats)
 	}
 }
 
