@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 	"time"
 
 	"raftlist/cmd/raftlist-bench/internal/report"
@@ -74,23 +75,14 @@ func (c *goalsCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	_, binary, remove, err := c.Setup.Prepare(ctx)
-	if err != nil {
-		return err
-	}
-	defer remove()
-	return c.measureAll(ctx, chosen, rig.Setup{Binary: binary, Dir: c.Setup.Dir})
-}
-
-func (c *goalsCommand) measureAll(ctx context.Context, chosen []goal, setup rig.Setup) error {
 	var outcomes []outcome
-	var failures error
-	for i, goal := range chosen {
+	var heading sync.Once
+	err = rig.EachRow(ctx, c.Setup, chosen, func(goal goal, setup rig.Setup) error {
 		err := rig.WithServers(ctx, setup, true, func(s *rig.Servers) error {
-			if i == 0 {
+			heading.Do(func() {
 				fmt.Printf("%s; medians of %d rounds of %v\n\n", s, c.Pace.Rounds, c.Pace.Duration)
 				fmt.Println("| work (clients x depth) | raftlist | baseline | ratio | Redis, two replicas, WAITAOF |\n|---|---|---|---|---|")
-			}
+			})
 			got, err := goal.measure(ctx, s)
 			if err == nil {
 				outcomes = append(outcomes, outcome{goal, got})
@@ -98,15 +90,13 @@ func (c *goalsCommand) measureAll(ctx context.Context, chosen []goal, setup rig.
 			}
 			return err
 		})
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
 		if err != nil {
-			failures = errors.Join(failures, fmt.Errorf("%s: %w", goal.name, err))
+			return fmt.Errorf("%s: %w", goal.name, err)
 		}
-	}
-	if c.Plot == "" || failures != nil {
-		return failures
+		return nil
+	})
+	if c.Plot == "" || err != nil {
+		return err
 	}
 	return os.WriteFile(c.Plot, []byte(plot(outcomes)), 0o644)
 }

@@ -10,7 +10,7 @@ func TestBenchTakesABacklogThroughItsPhases(t *testing.T) {
 	runBenchTool(t, []string{"backlog", "--binary", binary, "--dir", dir, "--size=5MB", "--queues=10", "--duration=100ms",
 		"--phases=fill,steady,restart,catch-up,backup,drain,restore,delete"},
 		`\| bytes written for each pushed \| \d`, `\| restart of all nodes after kill -9 \| \d`, `\| catch-up of a wiped node \| \d`,
-		`\| drain rate .* 4\.5 MB checked`, `\| delete of the backlog \(the restored node\) \| \d`)
+		`\| drain rate .* one job a command .* 2\.[23] MB checked`, `\| drain rate .* 16 kB a command .* 2\.[23] MB checked`, `\| delete of the backlog \(the restored node\) \| \d`)
 	must(t, checkEmpty(dir))
 }
 

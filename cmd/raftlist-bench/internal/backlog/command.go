@@ -22,7 +22,6 @@ type Command struct {
 	Element  byteSize      `default:"1KB" help:"Size of a job."`
 	Type     string        `default:"list" enum:"list,stream" help:"What holds the jobs: list or stream."`
 	Queues   int           `default:"1" help:"Queues that fill in turns; every tenth never drains."`
-	OneByOne bool          `help:"Take each job with a command of its own, as most workers do."`
 	Phases   []string      `default:"keep-up,fill,steady,restart,catch-up,backup,drain,restore,delete,trim" help:"Phases to run, in this order; import is one more."`
 	Duration time.Duration `default:"10s" help:"Length of keep-up, of steady, and of the baseline in memory."`
 	Baseline string        `placeholder:"FILE" help:"Another raftlist binary, which keep-up runs in turns with this one."`

@@ -34,21 +34,33 @@ func (f flow) rateMB() float64 { return float64(f.bytes) / 1e6 / f.seconds }
 
 // inMemory is the baseline: the same traffic with no backlog to speak of.
 type inMemory struct {
-	pushed, taken                flow
-	besidePushes, besideDraining traffic.Histogram
+	pushed       flow
+	besidePushes traffic.Histogram
+	drains       [takings]drained
+}
+
+// drained is jobs that were taken in one way, and what the bystanders saw meanwhile.
+type drained struct {
+	flow
+	beside traffic.Histogram
+}
+
+func (d *drained) take(conn *respclient.Conn, q *queues, size byteSize, how taking, others *bystanders) error {
+	others.latencies.Store(&d.beside)
+	return d.add(func() (byteSize, error) { return q.take(conn, size, how) })
 }
 
 func (r *run) measureInMemory(ctx context.Context) error {
 	m, q := &r.inMemory, r.newQueues("memory")
 	others := r.newBystanders(&m.besidePushes)
 	err := rig.Meanwhile(ctx, others.run, func(context.Context) error {
-		for start := time.Now(); time.Since(start) < r.Duration; {
+		for start, round := time.Now(), taking(0); time.Since(start) < r.Duration || round < takings; round++ {
 			others.latencies.Store(&m.besidePushes)
 			if err := m.pushed.add(func() (byteSize, error) { return q.push(r.conn, inMemoryBytes, false) }); err != nil {
 				return err
 			}
-			others.latencies.Store(&m.besideDraining)
-			if err := m.taken.add(func() (byteSize, error) { return q.take(r.conn, q.drainable()) }); err != nil {
+			how := round % takings
+			if err := m.drains[how].take(r.conn, q, q.drainable(), how, others); err != nil {
 				return err
 			}
 		}
@@ -131,7 +143,7 @@ func (r *run) turnOver(ctx context.Context, gap time.Duration) (moved flow, err 
 			next := time.Now().Add(gap)
 			pushed, err := r.jobs.push(r.conn, pipelineBytes, false)
 			if err == nil {
-				_, err = r.jobs.take(r.conn, pushed)
+				_, err = r.jobs.take(r.conn, pushed, inBulk)
 			}
 			pause.For(ctx, time.Until(next))
 			return pushed, err
@@ -164,22 +176,26 @@ func (r *run) drain(ctx context.Context) error {
 			return err
 		}
 	}
-	var (
-		taken     flow
-		latencies traffic.Histogram
-	)
+	var drains [takings]drained
 	r.full = false
+	others := r.newBystanders(&drains[0].beside)
 	used, err := rig.MostUsed(r.servers.Processes(), func() error {
-		return rig.Meanwhile(ctx, r.newBystanders(&latencies).run, func(context.Context) error {
-			return taken.add(func() (byteSize, error) { return r.jobs.take(r.conn, r.jobs.drainable()) })
+		return rig.Meanwhile(ctx, others.run, func(context.Context) (err error) {
+			for how := taking(0); how < takings && err == nil; how++ {
+				err = drains[how].take(r.conn, r.jobs, r.jobs.drainable()/byteSize(takings-how), how, others)
+			}
+			return err
 		})
 	})
 	if err != nil {
 		return err
 	}
-	r.print("drain rate with a cold page cache", taken.rateMB()/r.inMemory.taken.rateMB(), "%.2f", report.AtLeast(0.7, 0.9),
-		"%.0f MB/s against %.0f MB/s in memory; %s checked, %s read from storage", taken.rateMB(), r.inMemory.taken.rateMB(), taken.bytes, byteSize(used.ReadBytes))
-	r.printP99("drain", &latencies, &r.inMemory.besideDraining)
+	for how := range takings {
+		cold, warm := &drains[how], &r.inMemory.drains[how]
+		r.print(fmt.Sprint("drain rate with a cold page cache, ", how), cold.rateMB()/warm.rateMB(), "%.2f", report.AtLeast(0.7, 0.9),
+			"%.0f MB/s against %.0f MB/s in memory; %s checked, of %s read from storage", cold.rateMB(), warm.rateMB(), cold.bytes, byteSize(used.ReadBytes))
+		r.printP99(fmt.Sprint("drain with ", how), &cold.beside, &warm.beside)
+	}
 	return r.awaitSpace(ctx, "drain")
 }
 

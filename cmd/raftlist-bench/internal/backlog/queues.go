@@ -17,7 +17,6 @@ const (
 
 // queues knows which jobs each queue holds.
 type queues struct {
-	oneByOne bool
 	dataType dataType
 	pipeline pipeline
 	held     []span
@@ -29,7 +28,7 @@ type queues struct {
 }
 
 func (c *Command) newQueues(name string) *queues {
-	q := &queues{oneByOne: c.OneByOne, dataType: list{}, pipeline: pipeline{jobBytes: int(c.Element)}}
+	q := &queues{dataType: list{}, pipeline: pipeline{jobBytes: int(c.Element)}}
 	if c.Type == "stream" {
 		q.dataType = stream{}
 	}
@@ -98,14 +97,31 @@ func (q *queues) push(conn *respclient.Conn, size byteSize, toAll bool) (byteSiz
 	})
 }
 
+// taking is how many jobs a consumer asks for at once.
+type taking int
+
+const (
+	// oneByOne is what the workers of job frameworks do.
+	oneByOne taking = iota
+	inBulk
+	takings
+)
+
+func (t taking) String() string {
+	if t == oneByOne {
+		return "one job a command"
+	}
+	return fmt.Sprintf("%s a command", byteSize(turnBytes))
+}
+
 // take removes jobs and checks them. The size must be drainable.
-func (q *queues) take(conn *respclient.Conn, size byteSize) (byteSize, error) {
+func (q *queues) take(conn *respclient.Conn, size byteSize, how taking) (byteSize, error) {
 	return q.inTurns(conn, size, &q.nextTake, func(held *span, jobs int64) int64 {
 		if jobs = min(jobs, held.length()); jobs == 0 || held.neverDrains() {
 			return 0
 		}
 		each := jobs
-		if q.oneByOne {
+		if how == oneByOne {
 			each = 1
 		}
 		for end := held.first + jobs; held.first < end; held.first += each {

@@ -2,6 +2,7 @@ package rig
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"raftlist/cmd/internal/localcluster"
@@ -31,4 +32,19 @@ func (s Setup) Prepare(ctx context.Context) (dir, binary string, remove func(), 
 		remove()
 	}
 	return dir, binary, remove, err
+}
+
+// EachRow measures rows with one binary, which it may have to build. One that fails does not stop the others.
+func EachRow[Row any](ctx context.Context, s Setup, rows []Row, measure func(Row, Setup) error) (failures error) {
+	_, binary, remove, err := s.Prepare(ctx)
+	if err != nil {
+		return err
+	}
+	defer remove()
+	for _, row := range rows {
+		if failures = errors.Join(failures, measure(row, Setup{Binary: binary, Dir: s.Dir})); ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+	}
+	return failures
 }

@@ -104,30 +104,21 @@ func (c *Command) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	_, binary, remove, err := c.Setup.Prepare(ctx)
-	if err != nil {
-		return err
-	}
-	defer remove()
 	fmt.Printf("All servers are in %s and share %d cores with this tool; medians of %d rounds of %v, in turns.\n"+
 		"Y is one Redis with appendfsync always. RTT is the round trip through a relay like those between the nodes.\n\n%s\n",
 		cmp.Or(c.Setup.Dir, os.TempDir()), runtime.NumCPU(), c.Pace.Rounds, c.Pace.Duration, report.Heading)
-	var failures error
-	for _, target := range chosen {
-		err := c.measure(ctx, target, binary)
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
+	return rig.EachRow(ctx, c.Setup, chosen, func(target target, setup rig.Setup) error {
+		err := c.measure(ctx, target, setup)
+		if err == nil || ctx.Err() != nil {
+			return nil
 		}
-		if err != nil {
-			fmt.Printf("| %s | failed | | | | see the end |\n", target.work)
-			failures = errors.Join(failures, fmt.Errorf("%s: %w", target.name, err))
-		}
-	}
-	return failures
+		fmt.Printf("| %s | failed | | | | see the end |\n", target.work)
+		return fmt.Errorf("%s: %w", target.name, err)
+	})
 }
 
-func (c *Command) measure(ctx context.Context, target target, binary string) error {
-	setup := rig.Setup{Binary: binary, Dir: c.Setup.Dir, Conditions: target.conditions}
+func (c *Command) measure(ctx context.Context, target target, setup rig.Setup) error {
+	setup.Conditions = target.conditions
 	return rig.WithServers(ctx, setup, false, func(ours *rig.Servers) error {
 		t := &trial{Command: c, target: target, ours: ours, clusters: []*rig.Servers{ours}}
 		if c.Baseline == "" {
