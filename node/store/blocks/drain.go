@@ -4,8 +4,9 @@ import "time"
 
 const (
 	// A drain reads at least drainTables a second, beyond twice what is written.
-	drainTables   = 8
-	drainInterval = 250 * time.Millisecond
+	// It must still count as one while deletions slow it down, or a single stall would let those in for good.
+	drainTables   = 4
+	drainInterval = time.Second
 	// mostPutOffBytes can still be freed within half a minute of the drain's end.
 	mostPutOffBytes = 16 << 30
 )

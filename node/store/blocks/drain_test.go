@@ -38,7 +38,7 @@ func TestGarbageWaitsOnlyOnARoomyDiskAndWithinABound(t *testing.T) {
 func TestSpaceComesBackAfterADrain(t *testing.T) {
 	f := newFixture(t)
 	f.fill(640)
-	for began := time.Now(); time.Since(began) < 2*drainInterval; {
+	for began := time.Now(); time.Since(began) < drainInterval; {
 		f.check()
 	}
 	f.sweep(func(uint64) bool { return false })
