@@ -220,6 +220,25 @@ func (d *database) drop(first, last uint64) error {
 	return d.change(func() error { return d.db.Excise(context.Background(), span(first, last)) })
 }
 
+// uncache drops the tables from first to last from the page cache.
+func (d *database) uncache(first, last uint64) error {
+	keys := span(first, last)
+	levels, err := d.db.SSTables(pebble.WithKeyRangeFilter(keys.Start, keys.End))
+	if err != nil {
+		return err
+	}
+	for _, info := range slices.Concat(levels...) {
+		file, err := os.Open(filepath.Join(d.path, info.BackingSSTNum.String()+".sst"))
+		if err == nil {
+			err = errors.Join(disk.Uncache(file), file.Close())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // get reads and verifies a block. The guard only watches the time: a read ahead may fail because its block was swept.
 func (d *database) get(ref block.Ref) (content []byte, err error) {
 	d.reading.RLock()

@@ -35,6 +35,19 @@ func TestGarbageWaitsOnlyOnARoomyDiskAndWithinABound(t *testing.T) {
 	}
 }
 
+func TestUncachingUnusedTablesLeavesTheOthers(t *testing.T) {
+	f := newFixture(t)
+	f.fill(640)
+	keep := func(id uint64) bool { return id/100%2 == 0 }
+	f.forget(keep)
+	f.tables.sweep(keep) // The reclaimer does not hear of this.
+	if len(f.tables.unused()) != 3 {
+		t.Fatalf("unused: %v", f.tables.unused())
+	}
+	f.must(f.reclaimer.uncacheUnused())
+	f.check()
+}
+
 func TestSpaceComesBackAfterADrain(t *testing.T) {
 	f := newFixture(t)
 	f.fill(640)
