@@ -48,12 +48,48 @@ func repeatUntilOOM(t *testing.T, conn *respclient.Conn, command func(round int)
 	}
 }
 
-func TestNoShapeOfDataGetsACappedNodeKilled(t *testing.T) {
-	procs := cappedGroup(t)
-	node := startClusterWith(t, localcluster.Config{Nodes: 1, Wrap: func(_ *localcluster.Node, cmd *exec.Cmd) {
-		cmd.Args = append([]string{"sh", "-c", `echo $$ >"$0" && exec "$@"`, procs, cmd.Path}, cmd.Args[1:]...)
+// startCapped starts a cluster whose nodes each have capBytes of memory.
+func startCapped(t *testing.T, nodes int) *localcluster.Cluster {
+	groups := make(chan string, nodes)
+	for range nodes {
+		groups <- cappedGroup(t)
+	}
+	return startClusterWith(t, localcluster.Config{Nodes: nodes, Wrap: func(_ *localcluster.Node, cmd *exec.Cmd) {
+		cmd.Args = append([]string{"sh", "-c", `echo $$ >"$0" && exec "$@"`, <-groups, cmd.Path}, cmd.Args[1:]...)
 		cmd.Path = "/bin/sh"
-	}}).Nodes[0]
+	}})
+}
+
+// fillKeys gives the command that runs some Lua on a thousand new keys, each as k.
+func fillKeys(lua string) func(round int) []string {
+	return func(round int) []string {
+		return []string{"EVAL", "for i = 1, 1000 do local k = ARGV[1] .. ':' .. i " + lua + " end", "0", strconv.Itoa(round)}
+	}
+}
+
+func TestACappedNodeAtMaxmemoryInstallsASnapshot(t *testing.T) {
+	cluster := startCapped(t, 3)
+	leader, followers := roles(t, cluster)
+	conn, behind := dial(t, leader.Addr), followers[0]
+	expect(t, conn, "OK", "SET", "room", strings.Repeat("r", 2<<20))
+	repeatUntilOOM(t, conn, fillKeys("redis.call('rpush', k, 'x')"))
+	expect(t, conn, "1", "DEL", "room")
+	waitSameState(t, cluster.Nodes...)
+
+	must(t, behind.Freeze())
+	for timesLogged(leader, "shortened the log") < 2 {
+		pushMiB(t, leader, "backlog", 16)
+	}
+	must(t, behind.Thaw())
+	waitSameState(t, cluster.Nodes...)
+	if timesLogged(behind, "Installed remote snapshot") == 0 {
+		t.Fatal("the node caught up without a snapshot")
+	}
+	t.Logf("peak %d MiB, and %d on the leader", memoryMiB(t, behind, "VmHWM"), memoryMiB(t, leader, "VmHWM"))
+}
+
+func TestNoShapeOfDataGetsACappedNodeKilled(t *testing.T) {
+	node := startCapped(t, 1).Nodes[0]
 	if got := infoNumber(t, node.Addr, "maxmemory"); got != capBytes/4 {
 		t.Fatalf("maxmemory is %d", got)
 	}
@@ -63,9 +99,7 @@ func TestNoShapeOfDataGetsACappedNodeKilled(t *testing.T) {
 		{"strings past a size class", "redis.call('set', k, ('x'):rep(6913))"},
 	} {
 		conn, backup := dial(t, node.Addr), dial(t, node.Addr)
-		fill := func(round int) []string {
-			return []string{"EVAL", "for i = 1, 1000 do local k = ARGV[1] .. ':' .. i " + shape.lua + " end", "0", strconv.Itoa(round)}
-		}
+		fill := fillKeys(shape.lua)
 		repeatUntilOOM(t, conn, fill)
 		// A backup that nobody reads holds one copy of the data while all of it is replaced.
 		_, err := backup.Do("RAFTLIST", "BACKUP")
