@@ -53,7 +53,7 @@ func (w *Writer) NextExpected() int {
 func (w *Writer) makeRoom(bytes int) {
 	if len(w.full) == 0 && len(w.buffer) < pieceBytes {
 		expected := min(w.Expected, pieceBytes)
-		if len(w.buffer)+bytes < smallBytes {
+		if len(w.buffer)+bytes-maxFramingBytes < smallBytes {
 			expected = min(expected, smallBytes)
 		}
 		// By itself append grows by a quarter, which would copy a batch's replies many times.

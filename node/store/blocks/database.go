@@ -220,23 +220,20 @@ func (d *database) drop(first, last uint64) error {
 	return d.change(func() error { return d.db.Excise(context.Background(), span(first, last)) })
 }
 
-// uncache drops the tables from first to last from the page cache.
-func (d *database) uncache(first, last uint64) error {
-	keys := span(first, last)
-	levels, err := d.db.SSTables(pebble.WithKeyRangeFilter(keys.Start, keys.End))
-	if err != nil {
-		return err
+// uncache drops some tables, which are in order, from the page cache. That is only advice, so it ignores errors.
+func (d *database) uncache(tables []*table) {
+	if len(tables) == 0 {
+		return
 	}
+	levels, _ := d.db.SSTables()
 	for _, info := range slices.Concat(levels...) {
-		file, err := os.Open(filepath.Join(d.path, info.BackingSSTNum.String()+".sst"))
-		if err == nil {
-			err = errors.Join(disk.Uncache(file), file.Close())
+		if _, found := slices.BinarySearchFunc(tables, binary.BigEndian.Uint64(info.Smallest.UserKey), (*table).compare); !found {
+			continue
 		}
-		if err != nil {
-			return err
+		if file, err := os.Open(filepath.Join(d.path, info.BackingSSTNum.String()+".sst")); err == nil {
+			_, _ = disk.Uncache(file), file.Close()
 		}
 	}
-	return nil
 }
 
 // get reads and verifies a block. The guard only watches the time: a read ahead may fail because its block was swept.

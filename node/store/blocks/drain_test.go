@@ -1,6 +1,7 @@
 package blocks
 
 import (
+	"slices"
 	"testing"
 	"time"
 )
@@ -35,16 +36,17 @@ func TestGarbageWaitsOnlyOnARoomyDiskAndWithinABound(t *testing.T) {
 	}
 }
 
-func TestUncachingUnusedTablesLeavesTheOthers(t *testing.T) {
+func TestEachSpentTableIsUncachedOnce(t *testing.T) {
 	f := newFixture(t)
 	f.fill(640)
 	keep := func(id uint64) bool { return id/100%2 == 0 }
 	f.forget(keep)
 	f.tables.sweep(keep) // The reclaimer does not hear of this.
-	if len(f.tables.unused()) != 3 {
-		t.Fatalf("unused: %v", f.tables.unused())
+	spent := f.tables.newlySpent()
+	if again := f.tables.newlySpent(); len(spent) < 6 || len(again) > 0 || slices.ContainsFunc(spent, func(t *table) bool { return keep(t.first) || keep(t.last) }) {
+		t.Fatalf("%d tables are spent, and then %d more", len(spent), len(again))
 	}
-	f.must(f.reclaimer.uncacheUnused())
+	f.database.uncache(spent)
 	f.check()
 }
 

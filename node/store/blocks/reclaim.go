@@ -50,19 +50,19 @@ func (r *reclaimer) run(stop <-chan struct{}) {
 		case <-time.After(quietTime):
 			quiet = true
 		}
-		for more, uncached := true, false; more && len(r.swept) == 0; {
-			var err error
-			began, rest := time.Now(), drainInterval
-			switch {
-			case !r.givesWay():
-				more, err = r.step(quiet)
+		for more := true; more && len(r.swept) == 0; {
+			rest := drainInterval
+			if r.givesWay() {
+				// Tables that wait for their deletion would push other files out of the page cache.
+				r.database.uncache(r.tables.newlySpent())
+			} else {
+				began := time.Now()
+				var err error
+				if more, err = r.step(quiet); err != nil {
+					return
+				}
 				// Raft's log and the writer get the disk for at least half of the time.
 				rest = time.Since(began)
-			case !uncached:
-				uncached, err = true, r.database.guard(r.uncacheUnused)
-			}
-			if err != nil {
-				return
 			}
 			select {
 			case <-stop:
@@ -80,16 +80,6 @@ func (r *reclaimer) givesWay() bool {
 	}
 	free, err := disk.FreeBytes(r.database.path)
 	return err == nil && mayPutOff(r.tables.fileBytes.Load()-r.tables.liveBytes.Load(), free)
-}
-
-// uncacheUnused keeps tables that wait for their deletion from pushing other files out of the page cache.
-func (r *reclaimer) uncacheUnused() error {
-	for _, unused := range r.tables.unused() {
-		if err := r.database.uncache(unused.first, unused.last); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (r *reclaimer) step(quiet bool) (more bool, err error) {
