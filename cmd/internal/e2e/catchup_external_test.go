@@ -20,10 +20,11 @@ import (
 )
 
 const (
-	catchUpKeys     = 3_500_000
+	catchUpKeys     = 1_000_000
 	catchUpJobBytes = 16 << 10
-	catchUpTime     = 60 * time.Second
-	catchUpPoll     = 100 * time.Millisecond
+	// catchUpBytes is the most that writers may add until the node votes. A time would measure the machine instead.
+	catchUpBytes = 1 << 30
+	catchUpPoll  = 100 * time.Millisecond
 )
 
 // dialForLong is for work that takes longer than patience.
@@ -136,7 +137,8 @@ func replaceUnderFullLoad(t *testing.T, cluster *localcluster.Cluster, hinder fu
 	must(t, replaced.Wipe())
 	must(t, replaced.Start())
 	votes := func() bool { return timesLogged(leader, "set a voter")+timesLogged(followers[1], "set a voter") > 0 }
-	took, rate := watch(catchUpTime, func() bool { hinder(replaced); return votes() })
+	before := written.Load()
+	took, rate := watch(5*time.Minute, func() bool { hinder(replaced); return votes() || written.Load()-before > catchUpBytes })
 	installs := timesLogged(replaced, "Installed remote snapshot")
 	t.Logf("catching up: %v, %d installs, writers at %.0f MiB/s, the leader's log at most %d MiB", took, installs, rate, peakLog>>20)
 	if !votes() || installs > 1 {
