@@ -24,8 +24,8 @@ type bystanders struct {
 	latencies atomic.Pointer[traffic.Histogram]
 }
 
-func (r *run) newBystanders(latencies *traffic.Histogram) *bystanders {
-	b := &bystanders{addr: r.leader.Addr}
+func newBystanders(addr string, latencies *traffic.Histogram) *bystanders {
+	b := &bystanders{addr: addr}
 	b.latencies.Store(latencies)
 	return b
 }

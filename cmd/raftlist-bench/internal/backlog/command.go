@@ -23,7 +23,7 @@ type Command struct {
 	Type     string        `default:"list" enum:"list,stream" help:"What holds the jobs: list or stream."`
 	Queues   int           `default:"1" help:"Queues that fill in turns; every tenth never drains."`
 	Phases   []string      `default:"keep-up,fill,steady,restart,catch-up,backup,drain,restore,delete,trim" help:"Phases to run, in this order; import is one more."`
-	Duration time.Duration `default:"10s" help:"Length of keep-up, of steady, and of the baseline in memory."`
+	Duration time.Duration `default:"10s" help:"Length of keep-up, of steady, and of each baseline in memory."`
 	Baseline string        `placeholder:"FILE" help:"Another raftlist binary, which keep-up runs in turns with this one."`
 	Setup    rig.Setup     `embed:""`
 }
@@ -90,7 +90,7 @@ func (c *Command) checkSpace(chosen []phase) error {
 	}
 	dir := cmp.Or(c.Setup.Dir, os.TempDir())
 	free, err := freeBytes(dir)
-	if needed := copies*c.Size*11/10 + 1e9; err == nil && free < needed {
+	if needed := copies*c.Size*11/10 + 2e9; err == nil && free < needed {
 		return fmt.Errorf("these phases need about %s in %s, which has %s free; lower --size or choose another --dir", needed, dir, free)
 	}
 	return err
@@ -105,17 +105,9 @@ func (c *Command) Run(ctx context.Context) error {
 	return rig.WithServers(ctx, c.Setup, false, func(s *rig.Servers) error {
 		fmt.Printf("%s\n%s of %s jobs in %d %s(s), through the leader; memory and disk are those of the worst node\n\n%s\n",
 			s, c.Size, c.Element, c.Queues, c.Type, report.Heading)
-		r := &run{Command: c, servers: s, jobs: c.newQueues("backlog")}
-		if indexOf(chosen, "fill") >= 0 || indexOf(chosen, "drain") >= 0 {
-			if err := r.runPhase(ctx, phase{name: "baseline", measure: (*run).measureInMemory}); err != nil {
-				return err
-			}
-		}
-		for _, p := range chosen {
-			if err := r.runPhase(ctx, p); err != nil {
-				return err
-			}
-		}
-		return nil
+		return rig.WithServers(ctx, rig.Setup{Binary: s.Binary, Dir: c.Setup.Dir}, false, func(reference *rig.Servers) error {
+			r := &run{Command: c, servers: s, reference: reference, jobs: c.newQueues("backlog")}
+			return r.runPhases(ctx, chosen)
+		})
 	})
 }

@@ -14,9 +14,6 @@ import (
 	"raftlist/transport/pause"
 )
 
-// inMemoryBytes is well under the backlog at which a node starts to move jobs to its disk.
-const inMemoryBytes = 16_000_000
-
 // flow is jobs that moved in one direction.
 type flow struct {
 	bytes   byteSize
@@ -32,13 +29,6 @@ func (f *flow) add(move func() (byteSize, error)) error {
 
 func (f flow) rateMB() float64 { return float64(f.bytes) / 1e6 / f.seconds }
 
-// inMemory is the baseline: the same traffic with no backlog to speak of.
-type inMemory struct {
-	pushed       flow
-	besidePushes traffic.Histogram
-	drains       [takings]drained
-}
-
 // drained is jobs that were taken in one way, and what the bystanders saw meanwhile.
 type drained struct {
 	flow
@@ -48,29 +38,6 @@ type drained struct {
 func (d *drained) take(conn *respclient.Conn, q *queues, size byteSize, how taking, others *bystanders) error {
 	others.latencies.Store(&d.beside)
 	return d.add(func() (byteSize, error) { return q.take(conn, size, how) })
-}
-
-func (r *run) measureInMemory(ctx context.Context) error {
-	m, q := &r.inMemory, r.newQueues("memory")
-	others := r.newBystanders(&m.besidePushes)
-	err := rig.Meanwhile(ctx, others.run, func(context.Context) error {
-		for start, round := time.Now(), taking(0); time.Since(start) < r.Duration || round < takings; round++ {
-			others.latencies.Store(&m.besidePushes)
-			if err := m.pushed.add(func() (byteSize, error) { return q.push(r.conn, inMemoryBytes, false) }); err != nil {
-				return err
-			}
-			how := round % takings
-			if err := m.drains[how].take(r.conn, q, q.drainable(), how, others); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	r.print("push rate in memory", m.pushed.rateMB(), "%.0f MB/s", report.Bars{}, "%s pushed and then drained, over and over", byteSize(inMemoryBytes))
-	return q.deleteAll(r.conn)
 }
 
 func (r *run) printP99(during string, with, without *traffic.Histogram) {
@@ -95,10 +62,15 @@ func (r *run) fill(ctx context.Context) error {
 	if err := r.jobs.deleteAll(r.conn); err != nil {
 		return err
 	}
+	// On a cluster that has just started, the first pushes would be slow, and flatter the later ones.
+	if err := r.measureInMemory(ctx, r.servers, new(inMemory)); err != nil {
+		return err
+	}
 	var (
 		first, between, rest flow
 		latencies            traffic.Histogram
 		disk                 diskWatch
+		used                 rig.Usage
 	)
 	pushUpTo := func(size byteSize, f *flow) error {
 		if size -= byteSize(r.jobs.heldBytes.Load()); size < r.Element {
@@ -115,21 +87,24 @@ func (r *run) fill(ctx context.Context) error {
 		}
 		return pushUpTo(r.Size, &rest)
 	}
-	used, err := rig.MostUsed(r.servers.Processes(), func() error {
-		return rig.Meanwhile(ctx, disk.of(r), func(ctx context.Context) error {
-			if err := rig.Meanwhile(ctx, r.newBystanders(&latencies).run, pushAll); err != nil {
-				return err
-			}
-			return rig.Sleep(ctx, lateWrites)
-		})
+	pushAndSettle := func(ctx context.Context) error {
+		if err := rig.Meanwhile(ctx, newBystanders(r.leader.Addr, &latencies).run, pushAll); err != nil {
+			return err
+		}
+		return rig.Sleep(ctx, lateWrites)
+	}
+	baseline, err := r.betweenBaselines(ctx, func() (err error) {
+		used, err = rig.MostUsed(r.servers.Processes(), func() error { return rig.Meanwhile(ctx, disk.of(r), pushAndSettle) })
+		return err
 	})
 	if err != nil {
 		return err
 	}
 	r.full = true
+	r.print("push rate in memory", baseline.pushed.rateMB(), "%.0f MB/s", report.Bars{}, "%s pushed and then drained, over and over", byteSize(inMemoryBytes))
 	r.print("push rate from a tenth to full", rest.rateMB()/first.rateMB(), "%.2f", report.AtLeast(0.7, 0.9),
 		"%.0f MB/s against %.0f MB/s for the first %s", rest.rateMB(), first.rateMB(), first.bytes)
-	r.printP99("fill", &latencies, &r.inMemory.besidePushes)
+	r.printP99("fill", &latencies, &baseline.besidePushes)
 	r.print("bytes written for each pushed", used.WrittenBytes/float64(r.jobs.heldBytes.Load()), "%.2f", report.AtMost(2.5, 2.1),
 		"%s of write_bytes in /proc/PID/io, until %v after the fill", byteSize(used.WrittenBytes), lateWrites)
 	disk.print(r, "fill")
@@ -171,32 +146,44 @@ func (r *run) steady(ctx context.Context) error {
 }
 
 func (r *run) drain(ctx context.Context) error {
-	for _, node := range r.servers.Cluster.Nodes {
-		if err := eachFile(node.DataDir, func(path string, _ fs.FileInfo) error { return evict(path) }); err != nil {
+	var (
+		drains [takings]drained
+		used   rig.Usage
+	)
+	baseline, err := r.betweenBaselines(ctx, func() (err error) {
+		if used, err = rig.MostUsed(r.servers.Processes(), func() error { return r.drainCold(ctx, &drains) }); err != nil {
 			return err
 		}
-	}
-	var drains [takings]drained
-	r.full = false
-	others := r.newBystanders(&drains[0].beside)
-	used, err := rig.MostUsed(r.servers.Processes(), func() error {
-		return rig.Meanwhile(ctx, others.run, func(context.Context) (err error) {
-			for how := taking(0); how < takings && err == nil; how++ {
-				err = drains[how].take(r.conn, r.jobs, r.jobs.drainable()/byteSize(takings-how), how, others)
-			}
-			return err
-		})
+		// Deletions would slow the second half of the baseline.
+		return r.awaitSpace(ctx, "drain")
 	})
 	if err != nil {
 		return err
 	}
 	for how := range takings {
-		cold, warm := &drains[how], &r.inMemory.drains[how]
+		cold, warm := &drains[how], &baseline.drains[how]
 		r.print(fmt.Sprint("drain rate with a cold page cache, ", how), cold.rateMB()/warm.rateMB(), "%.2f", report.AtLeast(0.7, 0.9),
 			"%.0f MB/s against %.0f MB/s in memory; %s checked, of %s read from storage", cold.rateMB(), warm.rateMB(), cold.bytes, byteSize(used.ReadBytes))
 		r.printP99(fmt.Sprint("drain with ", how), &cold.beside, &warm.beside)
 	}
-	return r.awaitSpace(ctx, "drain")
+	return nil
+}
+
+// drainCold takes an equal share of the backlog in each way.
+func (r *run) drainCold(ctx context.Context, drains *[takings]drained) error {
+	for _, node := range r.servers.Cluster.Nodes {
+		if err := eachFile(node.DataDir, func(path string, _ fs.FileInfo) error { return evict(path) }); err != nil {
+			return err
+		}
+	}
+	r.full = false
+	others := newBystanders(r.leader.Addr, &drains[0].beside)
+	return rig.Meanwhile(ctx, others.run, func(context.Context) (err error) {
+		for how := taking(0); how < takings && err == nil; how++ {
+			err = drains[how].take(r.conn, r.jobs, r.jobs.drainable()/byteSize(takings-how), how, others)
+		}
+		return err
+	})
 }
 
 func (r *run) delete(ctx context.Context) error { return r.remove(ctx, "delete", r.jobs.deleteAll) }

@@ -16,13 +16,23 @@ import (
 type run struct {
 	*Command
 	servers *rig.Servers
-	leader  *localcluster.Node
-	conn    *respclient.Conn // to the leader, for one phase
+	// reference never has a backlog.
+	reference *rig.Servers
+	leader    *localcluster.Node
+	conn      *respclient.Conn // to the leader, for one phase
 
-	jobs     *queues
-	full     bool
-	inMemory inMemory
-	saved    savedBackup
+	jobs  *queues
+	full  bool
+	saved savedBackup
+}
+
+func (r *run) runPhases(ctx context.Context, phases []phase) error {
+	for _, p := range phases {
+		if err := r.runPhase(ctx, p); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r *run) runPhase(ctx context.Context, p phase) error {
