@@ -42,7 +42,7 @@ func (s *surveyor) run(ctx context.Context) {
 	var last *census
 	for ctx.Err() == nil {
 		s.mu.Lock()
-		begun, watched := time.Now(), time.Since(s.watched) < watchTime
+		begun, watched := time.Now(), s.isWatched()
 		s.mu.Unlock()
 		rest := watchedRest
 		if taken := s.take(ctx, last, watched); taken != nil {
@@ -59,11 +59,14 @@ func (s *surveyor) run(ctx context.Context) {
 	}
 }
 
+// isWatched needs the lock.
+func (s *surveyor) isWatched() bool { return time.Since(s.watched) < watchTime }
+
 // restAfterStep goes by whether a console is open now, so one that opens during a census soon has it.
 func (s *surveyor) restAfterStep(took time.Duration) time.Duration {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if time.Since(s.watched) < watchTime {
+	if s.isWatched() {
 		return watchedStepRestFactor * took
 	}
 	return min(idleStepRestFactor*took, longestStepRest)
@@ -98,7 +101,7 @@ func (s *surveyor) current(ctx context.Context, seen bool) *census {
 	if !seen {
 		return s.latest
 	}
-	if time.Since(s.watched) >= watchTime {
+	if !s.isWatched() {
 		s.demand()
 	}
 	s.watched = time.Now()

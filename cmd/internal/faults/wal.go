@@ -63,26 +63,30 @@ func appendsIn(path string, info types.SegmentInfo) (appends [][]payload, err er
 	for at, index := segmentHeaderBytes, info.BaseIndex; at+frameHeaderBytes <= len(content); {
 		kind, length := content[at], int(binary.LittleEndian.Uint32(content[at+4:]))
 		at += frameHeaderBytes
-		if kind == segment.FrameCommit {
-			if len(pending) > 0 {
+		frame := content[at:min(at+length, len(content))]
+		switch found, _ := binary.Uvarint(frame); {
+		case kind == segment.FrameCommit:
+			if length = 0; len(pending) > 0 { // Its length field holds a checksum.
 				appends, pending = append(appends, pending), nil
 			}
-			continue
-		}
-		frame := content[at:min(at+length, len(content))]
-		if kind == segment.FrameEntry {
-			if found, _ := binary.Uvarint(frame); found != index || len(frame) < length {
-				break
+		case kind == segment.FrameEntry && found == index && len(frame) == length:
+			if data := listedData(frame, info); len(data) > 0 {
+				pending = append(pending, payload{path, at + bytes.Index(frame, data), len(data)})
 			}
-			var entry raft.Log
-			if index++; new(wal.BinaryCodec).Decode(frame, &entry) == nil && len(entry.Data) > 0 &&
-				entry.Index >= info.MinIndex && (info.MaxIndex == 0 || entry.Index <= info.MaxIndex) {
-				pending = append(pending, payload{path, at + bytes.Index(frame, entry.Data), len(entry.Data)})
-			}
-		} else if kind != segment.FrameIndex {
-			break
+			index++
+		case kind != segment.FrameIndex:
+			return appends, err
 		}
 		at += (length + frameHeaderBytes - 1) &^ (frameHeaderBytes - 1)
 	}
 	return appends, err
+}
+
+// listedData returns nil unless a frame has an entry that is part of the log.
+func listedData(frame []byte, info types.SegmentInfo) []byte {
+	var entry raft.Log
+	if new(wal.BinaryCodec).Decode(frame, &entry) != nil || entry.Index < info.MinIndex || info.MaxIndex != 0 && entry.Index > info.MaxIndex {
+		return nil
+	}
+	return entry.Data
 }

@@ -177,7 +177,7 @@ func (d *database) put(file string, first, last uint64, blocks []sealed) (*table
 		return err
 	})
 	if err == nil && d.isLong() {
-		err = disk.Uncache(built)
+		_ = disk.Uncache(built) // Only advice.
 	}
 	return &table{first: first, last: last, fileBytes: fileBytes}, errors.Join(err, built.Close())
 }

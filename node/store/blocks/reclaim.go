@@ -51,18 +51,10 @@ func (r *reclaimer) run(stop <-chan struct{}) {
 			quiet = true
 		}
 		for more := true; more && len(r.swept) == 0; {
-			rest := drainInterval
-			if r.givesWay() {
-				// Tables that wait for their deletion would push other files out of the page cache.
-				r.database.uncache(r.tables.newlySpent())
-			} else {
-				began := time.Now()
-				var err error
-				if more, err = r.step(quiet); err != nil {
-					return
-				}
-				// Raft's log and the writer get the disk for at least half of the time.
-				rest = time.Since(began)
+			var rest time.Duration
+			var err error
+			if more, rest, err = r.turn(quiet); err != nil {
+				return
 			}
 			select {
 			case <-stop:
@@ -71,6 +63,19 @@ func (r *reclaimer) run(stop <-chan struct{}) {
 			}
 		}
 	}
+}
+
+// turn takes a step unless that can wait, and returns how long to rest before the next.
+func (r *reclaimer) turn(quiet bool) (more bool, rest time.Duration, err error) {
+	if r.givesWay() {
+		// Tables that wait for their deletion would push other files out of the page cache.
+		r.database.uncache(r.tables.newlySpent())
+		return true, drainInterval, nil
+	}
+	began := time.Now()
+	more, err = r.step(quiet)
+	// Raft's log and the writer get the disk for at least half of the time.
+	return more, time.Since(began), err
 }
 
 // givesWay reports whether consumers should have the disk to themselves for now.
