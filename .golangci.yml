@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [external, pebblegozstd]
+  build-tags: [external]
   allow-parallel-runners: true
 linters:
   default: standard

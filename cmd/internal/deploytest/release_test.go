@@ -52,7 +52,7 @@ func TestReleasedAndInstalledBinariesRunDev(t *testing.T) {
 	checkNotices(t, read(t, filepath.Join(unpacked, name, noticesFile)), programs...)
 
 	// Go's default, which some machines turn off.
-	runIn(t, clone, []string{"GOBIN=" + installed, "GOFLAGS=-buildvcs=auto"}, "go", "install", "./cmd/raftlist")
+	runIn(t, clone, []string{"GOBIN=" + installed}, "go", "install", "-buildvcs=auto", "./cmd/raftlist")
 	run(t, "rm", "-rf", clone)
 	checkDev(t, filepath.Join(unpacked, name, "raftlist"))
 	checkDev(t, filepath.Join(installed, "raftlist"))
