@@ -48,6 +48,8 @@
 //     gives Persist the very sink that it created, and follows each install with a Restore before the next.
 //   - resumeAppends appends a barrier when Raft has left a pipeline with entries uncommitted. It assumes that Raft
 //     closes a pipeline after it has stopped sending on it, and wakes every follower's sender for a barrier.
+//   - until ends the wait for a future that a shutdown has stranded. It assumes that each future that is a pointer
+//     has the field ShutdownCh, which only the caller's wait reads.
 //   - singleVotes, termWatcher and Bootstrap know the keys under which Raft saves its vote and term.
 //   - views assumes that an observer's filter runs on the goroutine that made the change.
 //   - Campaign, StandForElection and LastPosition say what they assume. slogSink knows Raft's messages by their text.

@@ -49,6 +49,9 @@ type Instance struct {
 	promises     promises
 	distance     distance
 	pipelineLeft chan struct{}
+	// stopping is closed by Shutdown.
+	stopping chan struct{}
+	stopOnce sync.Once
 }
 
 // Start starts Raft. The caller runs Maintain beside it.
@@ -56,7 +59,7 @@ func Start(config Config) (*Instance, error) {
 	storage, state := config.Storage, &state{self: config.Node}
 	settings := raftConfig(config.Node, config.Timeout, config.Logger)
 	i := &Instance{logger: config.Logger, storage: storage, upgraded: config.Upgraded, views: newViews(), progress: newProgress(config.Logger),
-		pipelineLeft: make(chan struct{}, 1)}
+		pipelineLeft: make(chan struct{}, 1), stopping: make(chan struct{})}
 
 	// Each line wraps the one before, so the last is nearest to Raft. The package comment says why the order matters.
 	var log raft.LogStore = installLog{storage.Log, storage.Snapshots}
@@ -137,7 +140,9 @@ func (i *Instance) HasQueuedEntries() bool { return i.Stats()["fsm_pending"] != 
 
 // Append gives an entry the next place in the log, and returns a function that
 // waits until it is applied. After an error it may or may not be committed.
-func (i *Instance) Append(data []byte) (applied func() error) { return i.Apply(data, 0).Error }
+func (i *Instance) Append(data []byte) (applied func() error) {
+	return until(i.stopping, i.Apply(data, 0)).Error
+}
 
 // Window is how many entries a leader should have in flight: one, unless most of an entry's time is the network's.
 func (i *Instance) Window() int {
@@ -156,7 +161,7 @@ func (i *Instance) synced(stored Stored, took time.Duration) {
 }
 
 // AwaitApplied waits, on the leader, until all earlier entries are applied.
-func (i *Instance) AwaitApplied() error { return i.Barrier(0).Error() }
+func (i *Instance) AwaitApplied() error { return until(i.stopping, i.Barrier(0)).Error() }
 
 // Servers returns the members in the latest configuration, which may be uncommitted.
 func (i *Instance) Servers() []raft.Server { return serversOf(i.Raft) }
@@ -171,17 +176,7 @@ func (i *Instance) WriterPause(entryBytes int, took time.Duration, stateBytes in
 }
 
 // Shutdown stops Raft. Once the future is done, nothing is being written to the log.
-func (i *Instance) Shutdown() raft.Future { return settled{i.Raft.Shutdown(), i.log} }
-
-// Await starts an operation and waits for it no longer than ctx, since Raft's
-// futures can hang for ever after a shutdown.
-func Await(ctx context.Context, start func() raft.Future) error {
-	done := make(chan error, 1)
-	go func() { done <- start().Error() }()
-	select {
-	case err := <-done:
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+func (i *Instance) Shutdown() raft.Future {
+	i.stopOnce.Do(func() { close(i.stopping) })
+	return settled{i.Raft.Shutdown(), i.log}
 }

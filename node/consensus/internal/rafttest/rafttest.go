@@ -28,7 +28,7 @@ func Eventually(t *testing.T, what string, holds func() bool) {
 
 // Words is a state machine that keeps the start of every entry.
 type Words struct {
-	OnRestore func() // may be nil
+	OnApply, OnRestore func() // may be nil
 
 	mu   sync.Mutex
 	list []string
@@ -46,6 +46,9 @@ func (w *Words) Has(word string) bool { return slices.Contains(w.List(), word) }
 
 // Apply implements raft.FSM.
 func (w *Words) Apply(entry *raft.Log) any {
+	if w.OnApply != nil {
+		w.OnApply()
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.list = append(w.list, string(entry.Data[:min(len(entry.Data), 16)]))
