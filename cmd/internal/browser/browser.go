@@ -1,3 +1,5 @@
+//go:build external
+
 // Package browser opens pages in headless Chromium, for tests.
 package browser
 
