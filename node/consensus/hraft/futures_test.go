@@ -13,8 +13,10 @@ import (
 
 // A goroutine that Await leaves behind fails TestMain.
 func TestNothingWaitsForEverForEntriesThatAShutdownLeavesUnapplied(t *testing.T) {
-	node, applying := newNodes(t, 1)[0], make(chan struct{})
-	node.fsm.OnApply = func() { <-applying }
+	node := newNodes(t, 1)[0]
+	held, release := context.WithCancel(t.Context())
+	defer release()
+	node.fsm.OnApply = func() { <-held.Done() }
 	dir := node.open()
 	_, err := Bootstrap(storageOf(dir), raft.Configuration{Servers: []raft.Server{node.server(raft.Voter)}})
 	must(t, errors.Join(err, dir.Close()))
@@ -26,6 +28,7 @@ func TestNothingWaitsForEverForEntriesThatAShutdownLeavesUnapplied(t *testing.T)
 	// At each of these, a state machine that is stopping has an even chance to go on.
 	const rounds = 20
 	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
 	ended := make(chan error, 3*rounds)
 	for range rounds {
 		committed := node.raft.CommitIndex()
@@ -36,7 +39,7 @@ func TestNothingWaitsForEverForEntriesThatAShutdownLeavesUnapplied(t *testing.T)
 		rafttest.Eventually(t, "all three commit", func() bool { return node.raft.CommitIndex() >= committed+3 })
 	}
 	stopped := node.raft.Shutdown()
-	close(applying)
+	release()
 	must(t, stopped.Error())
 	cancel()
 	for range cap(ended) {
