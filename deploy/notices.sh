@@ -10,23 +10,25 @@ fail() {
   exit 1
 }
 
-# named FOLDER REGEX lists the folder's files whose names start with a match.
-named() { find "$1/" -maxdepth 1 -type f ! -name '*.go' | { grep -iE "/($2)[^/]*\$" || true; }; }
+# named REGEX reads folders, and lists their files whose names start with a match.
+named() {
+  local folder folders=()
+  while read -r folder; do folders+=("$folder/"); done
+  find "${folders[@]}" -maxdepth 1 -type f ! -name '*.go' | { grep -iE "/($1)[^/]*\$" || true; }
+}
 
 # section TITLE SOURCE ROOT reads the folders of packages under ROOT. Code that was copied into a module keeps its
 # licence in a folder of its own, so every folder on the way up counts.
 section() {
   local title=$1 source=$2 root=$3 licence='(un)?licen[cs]e|copying' folder file
-  [ -n "$(named "$root" "$licence")" ] || fail "$title has no licence file in $root"
+  [ -n "$(named "$licence" <<<"$root")" ] || fail "$title has no licence file in $root"
   printf '\n\n======== %s\nSource: %s\n' "$title" "$source"
   while read -r folder; do
     while [[ $folder == "$root"* ]]; do
       echo "$folder"
       folder=${folder%/*}
     done
-  done | sort -u | while read -r folder; do
-    named "$folder" "$licence|copyright|notice|patents" | sort
-  done | while read -r file; do
+  done | sort -u | named "$licence|copyright|notice|patents" | sort | while read -r file; do
     printf '\n-------- %s\n\n' "${file#"$root"/}"
     cat "$file"
   done
