@@ -45,7 +45,7 @@ type database struct {
 	path    string
 	guard   func(func() error) error
 	damaged func(error)
-	// isLong says that new blocks will not be read soon, and would only push other files out of the page cache.
+	// isLong says that there are more than cachedBacklogBytes.
 	isLong    func() bool
 	readBytes atomic.Int64
 
@@ -61,7 +61,7 @@ type database struct {
 
 func (d *database) options() *pebble.Options {
 	options := &pebble.Options{
-		FS:                          privateFS{vfs.Default},
+		FS:                          &streamingFS{privateFS{vfs.Default}, d.isLong},
 		Logger:                      fatalOnly{},
 		FormatMajorVersion:          format,
 		DisableWAL:                  true,
@@ -177,7 +177,7 @@ func (d *database) put(file string, first, last uint64, blocks []sealed) (*table
 		return err
 	})
 	if err == nil && d.isLong() {
-		_ = disk.Uncache(built) // Only advice.
+		disk.Uncache(built.Fd(), 0, fileBytes)
 	}
 	return &table{first: first, last: last, fileBytes: fileBytes}, errors.Join(err, built.Close())
 }
@@ -218,22 +218,6 @@ func parts(ref block.Ref) int { return max(1, (int(ref.Bytes)+partBytes-1)/partB
 // drop deletes the tables from first to last.
 func (d *database) drop(first, last uint64) error {
 	return d.change(func() error { return d.db.Excise(context.Background(), span(first, last)) })
-}
-
-// uncache drops some tables, which are in order, from the page cache. That is only advice, so it ignores errors.
-func (d *database) uncache(tables []*table) {
-	if len(tables) == 0 {
-		return
-	}
-	levels, _ := d.db.SSTables()
-	for _, info := range slices.Concat(levels...) {
-		if _, found := slices.BinarySearchFunc(tables, binary.BigEndian.Uint64(info.Smallest.UserKey), (*table).compare); !found {
-			continue
-		}
-		if file, err := os.Open(filepath.Join(d.path, info.BackingSSTNum.String()+".sst")); err == nil {
-			_, _ = disk.Uncache(file), file.Close()
-		}
-	}
 }
 
 // get reads and verifies a block. The guard only watches the time: a read ahead may fail because its block was swept.

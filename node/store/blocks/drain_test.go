@@ -1,7 +1,6 @@
 package blocks
 
 import (
-	"slices"
 	"testing"
 	"time"
 )
@@ -34,20 +33,6 @@ func TestGarbageWaitsOnlyOnARoomyDiskAndWithinABound(t *testing.T) {
 	if !mayPutOff(1<<30, 2<<30) || mayPutOff(2<<30, 1<<30) || mayPutOff(17<<30, 1<<40) {
 		t.Error("the wrong garbage is put off")
 	}
-}
-
-func TestEachSpentTableIsUncachedOnce(t *testing.T) {
-	f := newFixture(t)
-	f.fill(640)
-	keep := func(id uint64) bool { return id/100%2 == 0 }
-	f.forget(keep)
-	f.tables.sweep(keep) // The reclaimer does not hear of this.
-	spent := f.tables.newlySpent()
-	if again := f.tables.newlySpent(); len(spent) < 6 || len(again) > 0 || slices.ContainsFunc(spent, func(t *table) bool { return keep(t.first) || keep(t.last) }) {
-		t.Fatalf("%d tables are spent, and then %d more", len(spent), len(again))
-	}
-	f.database.uncache(spent)
-	f.check()
 }
 
 func TestSpaceComesBackAfterADrain(t *testing.T) {

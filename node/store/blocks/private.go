@@ -30,7 +30,3 @@ func (p privateFS) MkdirAll(path string, _ os.FileMode) error {
 
 // Lock makes no file, since the whole data directory is locked.
 func (privateFS) Lock(string) (io.Closer, error) { return io.NopCloser(nil), nil }
-
-// Open leaves out Pebble's advice that reads are random. A consumer goes through a table
-// in order, and the kernel's own reading ahead costs far less than page-sized reads.
-func (p privateFS) Open(name string, _ ...vfs.OpenOption) (vfs.File, error) { return p.FS.Open(name) }

@@ -68,8 +68,6 @@ func (r *reclaimer) run(stop <-chan struct{}) {
 // turn takes a step unless that can wait, and returns how long to rest before the next.
 func (r *reclaimer) turn(quiet bool) (more bool, rest time.Duration, err error) {
 	if r.givesWay() {
-		// Tables that wait for their deletion would push other files out of the page cache.
-		r.database.uncache(r.tables.newlySpent())
 		return true, drainInterval, nil
 	}
 	began := time.Now()

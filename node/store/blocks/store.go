@@ -19,9 +19,6 @@ var (
 	castagnoli = crc32.MakeTable(crc32.Castagnoli)
 )
 
-// cachedBacklogBytes is the most that is left in the page cache after writing.
-const cachedBacklogBytes = 128 << 20
-
 // Options says what a Store may use, and how it stops the node.
 type Options struct {
 	// Guard runs an operation on the disk, and stops the node if that fails or hangs. It returns the failure.

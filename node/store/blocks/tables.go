@@ -15,8 +15,6 @@ type table struct {
 	fileBytes   int64
 	live        []block.Ref
 	liveBytes   int64
-	// spent says that newlySpent has returned it.
-	spent bool
 }
 
 // compare places the table before, around or after an ID.
@@ -130,18 +128,6 @@ func (ts *tables) unused() (runs []run) {
 		}
 	}
 	return runs
-}
-
-// newlySpent returns each table once, when it has no live block.
-func (ts *tables) newlySpent() (spent []*table) {
-	ts.mu.Lock()
-	defer ts.mu.Unlock()
-	for _, t := range ts.all {
-		if len(t.live) == 0 && !t.spent {
-			t.spent, spent = true, append(spent, t)
-		}
-	}
-	return spent
 }
 
 // shortened returns as much of an unused run as to delete at once. The log's next sync waits until the

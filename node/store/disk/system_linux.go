@@ -16,5 +16,7 @@ func Allocate(file *os.File, size int64) error {
 	return err
 }
 
-// Uncache drops a synced file from the page cache.
-func Uncache(file *os.File) error { return unix.Fadvise(int(file.Fd()), 0, 0, unix.FADV_DONTNEED) }
+// Uncache drops part of a synced file from the page cache. That is only advice, so it cannot fail.
+func Uncache(fd uintptr, offset, bytes int64) {
+	_ = unix.Fadvise(int(fd), offset, bytes, unix.FADV_DONTNEED)
+}

@@ -8,4 +8,4 @@ import "os"
 func Allocate(file *os.File, size int64) error { return file.Truncate(size) }
 
 // Uncache does nothing outside Linux.
-func Uncache(*os.File) error { return nil }
+func Uncache(uintptr, int64, int64) {}
