@@ -6,7 +6,8 @@
 //
 //   - pipelinedTransport gives Raft a pipeline of ours while the window is above one. It assumes that Raft sends from
 //     one goroutine, at most one append for each new entry or CommitTimeout, and leaves a pipeline at the first refusal.
-//     So it makes up a refusal when a follower has to catch up, was long silent or is no longer distant.
+//     So it makes up a refusal when a follower has to catch up, was long silent or is no longer distant. It returns no error,
+//     since Raft would log that with the same data race as below.
 //   - pacedTransport lets a follower rest when a commit did not need it. It assumes that Raft sends a
 //     follower one append at a time, and heartbeats from another goroutine.
 //   - movedTransport avoids a data race in the library. It assumes that Raft publishes a new configuration

@@ -80,8 +80,12 @@ func (a *pipelinedAppend) Request() *raft.AppendEntriesRequest   { return a.requ
 func (a *pipelinedAppend) Response() *raft.AppendEntriesResponse { return a.response }
 
 // AppendEntries implements raft.AppendPipeline. It waits for an append that has to be made directly, so that no later one overtakes it.
+// It never fails, since Raft would read the member's record without a lock. A pipeline that has ended has given Raft a refusal, and drops the rest.
 func (p *pipeline) AppendEntries(request *raft.AppendEntriesRequest, response *raft.AppendEntriesResponse) (raft.AppendFuture, error) {
 	a := &pipelinedAppend{request: request, response: response, began: time.Now(), done: make(chan struct{})}
+	if p.ctx.Err() != nil {
+		return a, nil
+	}
 	if p.conn != nil && p.conn.ctx.Err() != nil {
 		p.conn = nil
 	} else if !isFull(request.Entries) {
@@ -97,7 +101,7 @@ func (p *pipeline) AppendEntries(request *raft.AppendEntriesRequest, response *r
 		case <-p.ctx.Done():
 		}
 	}
-	return a, p.ctx.Err()
+	return a, nil
 }
 
 // send returns the connection that took a request, or nil.

@@ -67,12 +67,12 @@ func TestAPipelinesAnswersPassTheWrappers(t *testing.T) {
 }
 
 // Raft stops taking answers at the first refusal. The library's own pipeline then blocks its sender for ever.
-func TestARefusalFreesTheSender(t *testing.T) {
+func TestARefusalFreesTheSenderWithoutAnError(t *testing.T) {
 	d := newDuo(t)
 	p, ended := d.pipeline(t, unvetted), make(chan error)
 	go func() {
 		var err error
-		for index := uint64(10); err == nil; index++ {
+		for index := uint64(10); err == nil && index < 10+10*pipelinedAppends; index++ {
 			err = appendAt(p, index, 1)
 		}
 		ended <- err
@@ -80,7 +80,7 @@ func TestARefusalFreesTheSender(t *testing.T) {
 	call := next(t, d.follower.Consumer())
 	call.Respond(&raft.AppendEntriesResponse{}, nil)
 	expectAnswer(t, p, 10, false)
-	_ = next(t, ended) // The sender goes on until it gets an error.
+	must(t, next(t, ended))
 }
 
 func TestAppendsAreMadeAgainInOrderAfterAnError(t *testing.T) {
