@@ -36,6 +36,7 @@ type Dir interface {
 	Identity() store.Identity
 	Boot() uint64
 	SnapshotIndex() uint64
+	FirstLogIndex() uint64
 	Blocks() *store.Blocks
 	Version() entry.Version
 	RaiseVersion(entry.Version) error

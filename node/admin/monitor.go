@@ -107,7 +107,7 @@ func (m *monitor) Cluster(ctx context.Context) web.Overview {
 	}
 	o.UnixMilli = c.Replica.WallClock().UnixMilli()
 	o.Obstacles, o.SnapshotIndex = m.Obstacles(), c.Dir.SnapshotIndex()
-	o.Blocks = c.Dir.Blocks().Usage()
+	o.Blocks, o.FirstLogIndex = c.Dir.Blocks().Usage(), c.Dir.FirstLogIndex()
 	o.Clients, o.BlockedClients = m.clients.Clients()
 	shown := c.Replica.Summary()
 	o.AppliedIndex, o.UsedBytes, o.MaxBytes = shown.Index, shown.Stats.UsedBytes, shown.Stats.MaxBytes

@@ -183,6 +183,9 @@ func (d *Dir) Try(work func() error) error {
 	}
 }
 
+// FirstLogIndex returns the index of the oldest entry in the log, or 0. It never waits for the disk.
+func (d *Dir) FirstLogIndex() uint64 { return d.log.span().first }
+
 // SnapshotIndex returns the index of the newest snapshot, or 0. It never waits for the disk.
 func (d *Dir) SnapshotIndex() uint64 { return d.snapshots.index.Load() }
 

@@ -46,6 +46,7 @@ func (c overviewCollector) Collect(out chan<- prometheus.Metric) {
 	s.counter("leader_changes_total", "Elections whose winner this node has learned of.", float64(o.LeaderChanges))
 	s.gauge("commit_index", "The last entry that this node knows to be committed.", float64(o.CommitIndex))
 	s.gauge("applied_index", "The last entry that this node has applied.", float64(o.AppliedIndex))
+	s.gauge("first_log_index", "The oldest entry in this node's log.", float64(o.FirstLogIndex))
 	s.gauge("snapshot_index", "The last entry in this node's snapshot.", float64(o.SnapshotIndex))
 	s.gauge("memory_used_bytes", "Data that counts toward maxmemory.", float64(o.UsedBytes))
 	s.gauge("memory_limit_bytes", "The maxmemory in force.", float64(o.MaxBytes))

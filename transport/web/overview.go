@@ -43,9 +43,10 @@ type Overview struct {
 	Clients, BlockedClients          int
 	Members                          []Member
 	Queues                           []Queue
-	// Streams and Blocks are only in the metrics.
-	Streams []Stream    `json:"-"`
-	Blocks  block.Usage `json:"-"`
+	// These are only in the metrics.
+	FirstLogIndex uint64      `json:"-"`
+	Streams       []Stream    `json:"-"`
+	Blocks        block.Usage `json:"-"`
 }
 
 // Member is one member of the cluster. Lag is in entries. It and Supports, the newest version, are known only if the member is up.

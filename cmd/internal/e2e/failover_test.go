@@ -154,12 +154,7 @@ func TestSnapshotsServeRestartsAndCatchUp(t *testing.T) {
 	waiter := block(t, followers[1], 1, "BLPOP later 0")
 	behind.Kill()
 	expect(t, conn, "2", "RPUSH", "q", "a", "b")
-	// 64 MiB of log brings on a snapshot, which keeps about half of it.
-	filler := strings.Repeat("x", 1<<20)
-	for range 70 {
-		expect(t, conn, "OK", "SET", "filler", filler)
-	}
-	eventually(t, func() error { return hasSnapshot(leader) })
+	outrunLog(t, leader)
 	expect(t, conn, "3", "RPUSH", "q", "c")
 
 	must(t, behind.Start())
@@ -174,11 +169,4 @@ func TestSnapshotsServeRestartsAndCatchUp(t *testing.T) {
 	must(t, cluster.WaitReady(patient(t)))
 	expect(t, dial(t, behind.Addr), "[a b c]", "LRANGE", "q", "0", "-1")
 	waitSameState(t, cluster.Nodes...)
-}
-
-func hasSnapshot(node *localcluster.Node) error {
-	if finished, _ := node.Snapshots(); len(finished) == 0 {
-		return fmt.Errorf("%s has no snapshot", node.Name)
-	}
-	return nil
 }

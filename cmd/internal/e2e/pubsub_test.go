@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/redis/go-redis/v9"
@@ -140,13 +139,9 @@ func TestPubSubDisconnectsSubscribersRatherThanSkipMessages(t *testing.T) {
 	listener, sentinel := subscribeAt(t, behind, "news"), subscribeAt(t, behind, "+sdown")
 	must(t, behind.Freeze())
 	waitSubscribers(t, conn, "news", 0)
-	filler := strings.Repeat("x", 1<<20)
-	for i := range 70 {
-		if expect(t, conn, "OK", "SET", "filler", filler); i == 20 {
-			expect(t, conn, "0", "PUBLISH", "news", "skipped")
-		}
-	}
-	eventually(t, func() error { return hasSnapshot(leader) })
+	fillLog(t, conn, 10) // The append that waits for the frozen node must not have the message.
+	expect(t, conn, "0", "PUBLISH", "news", "skipped")
+	outrunLog(t, leader)
 	must(t, behind.Thaw())
 	expectHangUp(t, listener)
 	expect(t, sentinel, "[pong ]", "PING")

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
@@ -130,14 +129,9 @@ func idleQueues(t *testing.T) {
 func TestQueuesSurviveASnapshotAndARestart(t *testing.T) {
 	t.Parallel()
 	c := startTrio(t, faults.Options{})
-	conn, filler := dial(t, c.leader.Addr), strings.Repeat("x", 1<<20)
-	fill := func(mebibytes int) {
-		for range mebibytes {
-			expect(t, conn, "OK", "SET", "filler", filler)
-		}
-	}
+	conn := dial(t, c.leader.Addr)
 	// A snapshot comes at 64 MiB of log. The queues are made just before, so that their timers still run at the restart.
-	fill(60)
+	fillLog(t, conn, 60)
 	if hasSnapshot(c.leader) == nil {
 		t.Fatal("the snapshot came before the queues")
 	}
@@ -148,7 +142,7 @@ func TestQueuesSurviveASnapshotAndARestart(t *testing.T) {
 	expectReplies(t, conn, "OK", "OK", "1", "1", "1", "1", "1", "m")
 	kept := take(t, conn, "q kept 1", "1 q LEASE "+anHour)
 	take(t, conn, "leased l 1", "1 leased LEASE 4000")
-	fill(8)
+	fillLog(t, conn, 8)
 	for _, node := range c.Nodes {
 		eventually(t, func() error { return hasSnapshot(node) })
 	}
