@@ -161,25 +161,31 @@ type sealed struct {
 }
 
 // put durably makes the blocks, which are in order, the only ones with IDs from first to last. It returns their table.
+// It guards each step by itself, so that a disk that is merely slow does not count as hung.
 func (d *database) put(file string, first, last uint64, blocks []sealed) (*table, error) {
 	path := filepath.Join(d.path, file)
 	fileBytes, err := d.build(path, blocks)
 	if err != nil {
 		return nil, err
 	}
+	made := &table{first: first, last: last, fileBytes: fileBytes}
+	return made, d.guard(func() error { return d.ingest(path, made) })
+}
+
+func (d *database) ingest(path string, t *table) error {
 	// Pebble reads parts of the file, and takes its name away.
 	built, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	err = d.change(func() error {
-		_, err := d.db.IngestAndExcise(context.Background(), []string{path}, nil, nil, span(first, last))
+		_, err := d.db.IngestAndExcise(context.Background(), []string{path}, nil, nil, span(t.first, t.last))
 		return err
 	})
 	if err == nil && d.isLong() {
-		disk.Uncache(built.Fd(), 0, fileBytes)
+		disk.Uncache(built.Fd(), 0, t.fileBytes)
 	}
-	return &table{first: first, last: last, fileBytes: fileBytes}, errors.Join(err, built.Close())
+	return errors.Join(err, built.Close())
 }
 
 func span(first, last uint64) pebble.KeyRange {
@@ -187,29 +193,40 @@ func span(first, last uint64) pebble.KeyRange {
 }
 
 func (d *database) build(path string, blocks []sealed) (fileBytes int64, err error) {
-	options := d.options()
-	file, err := options.FS.Create(path, vfs.WriteCategoryUnspecified)
-	if err != nil {
+	var w *sstable.Writer
+	if err := d.guard(func() (err error) { w, err = d.newTableWriter(path); return err }); err != nil {
 		return 0, err
 	}
-	file = vfs.NewSyncingFile(file, vfs.SyncingFileOptions{BytesPerSync: syncBytes})
-	w := sstable.NewWriter(objstorageprovider.NewFileWritable(file), options.MakeWriterOptions(0, d.db.TableFormat()))
 	for _, b := range blocks {
 		for part := range parts(b.Ref) {
-			if err := w.Set(key(b.ID, part), b.content[part*partBytes:min((part+1)*partBytes, len(b.content))]); err != nil {
+			value := b.content[part*partBytes : min((part+1)*partBytes, len(b.content))]
+			if err := d.guard(func() error { return w.Set(key(b.ID, part), value) }); err != nil {
 				_ = w.Close()
 				return 0, err
 			}
 		}
 	}
-	if err := w.Close(); err != nil {
-		return 0, err
-	}
-	metadata, err := w.Metadata()
+	err = d.guard(func() error {
+		if err := w.Close(); err != nil {
+			return err
+		}
+		metadata, err := w.Metadata()
+		if err == nil {
+			fileBytes = int64(metadata.Size)
+		}
+		return err
+	})
+	return fileBytes, err
+}
+
+func (d *database) newTableWriter(path string) (*sstable.Writer, error) {
+	options := d.options()
+	file, err := options.FS.Create(path, vfs.WriteCategoryUnspecified)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	return int64(metadata.Size), nil
+	file = vfs.NewSyncingFile(file, vfs.SyncingFileOptions{BytesPerSync: syncBytes})
+	return sstable.NewWriter(objstorageprovider.NewFileWritable(file), options.MakeWriterOptions(0, d.db.TableFormat())), nil
 }
 
 // parts counts a block's keys.

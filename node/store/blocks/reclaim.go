@@ -133,12 +133,10 @@ func (r *reclaimer) rewrite(chosen run) error {
 		}
 		blocks[i] = sealed{ref, content}
 	}
-	return r.database.guard(func() error {
-		rewritten, err := r.database.put(rewrittenTableFile, chosen.first, chosen.last, blocks)
-		if err == nil {
-			r.rewrittenBytes.Add(rewritten.fileBytes)
-			r.tables.replace(chosen.first, chosen.last, rewritten)
-		}
-		return err
-	})
+	rewritten, err := r.database.put(rewrittenTableFile, chosen.first, chosen.last, blocks)
+	if err == nil {
+		r.rewrittenBytes.Add(rewritten.fileBytes)
+		r.tables.replace(chosen.first, chosen.last, rewritten)
+	}
+	return err
 }

@@ -361,3 +361,29 @@ func TestABlockIsNeverMissingWhileItsTableIsReplaced(t *testing.T) {
 		f.must(err)
 	}
 }
+
+func TestATableIsGuardedInSteps(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "blocks")
+	size := func() int64 {
+		if info, err := os.Stat(filepath.Join(path, newTableFile)); err == nil {
+			return info.Size()
+		}
+		return 0
+	}
+	var steps, most int64
+	s, err := Open(path, nil, Options{CapacityBytes: func() int64 { return 1 << 40 }, Guard: func(operation func() error) error {
+		before := size()
+		defer func() { steps, most = steps+1, max(most, size()-before) }()
+		return operation()
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for id := range uint64(15) {
+		s.Write([][]byte{contentOf(id, block.MaxBytes)})
+	}
+	if err := errors.Join(s.Sync(), s.Close()); err != nil || most == 0 || most > 2*partBytes {
+		t.Fatalf("one of %d steps wrote %d bytes: %v", steps, most, err)
+	}
+}

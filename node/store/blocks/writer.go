@@ -120,7 +120,7 @@ func (w *writer) fail(err error) {
 
 func (w *writer) run() {
 	for blocks := w.next(); blocks != nil; blocks = w.next() {
-		if err := w.database.guard(func() error { return w.writeTable(blocks) }); err != nil {
+		if err := w.writeTable(blocks); err != nil {
 			w.fail(err)
 		}
 	}
@@ -144,7 +144,7 @@ func (w *writer) next() []sealed {
 }
 
 func (w *writer) writeTable(blocks []sealed) error {
-	if err := w.database.create(); err != nil {
+	if err := w.database.guard(w.database.create); err != nil {
 		return err
 	}
 	written, err := w.database.put(newTableFile, blocks[0].ID, blocks[len(blocks)-1].ID, blocks)
