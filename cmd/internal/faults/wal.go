@@ -66,7 +66,8 @@ func appendsIn(path string, info types.SegmentInfo) (appends [][]payload, err er
 		frame := content[at:min(at+length, len(content))]
 		switch found, _ := binary.Uvarint(frame); {
 		case kind == segment.FrameCommit:
-			if length = 0; len(pending) > 0 { // Its length field holds a checksum.
+			length = 0 // Its length field holds a checksum.
+			if len(pending) > 0 {
 				appends, pending = append(appends, pending), nil
 			}
 		case kind == segment.FrameEntry && found == index && len(frame) == length:

@@ -3,10 +3,12 @@ package hraft
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"io"
 	"net"
 	"sync"
 
+	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/raft"
 )
 
@@ -16,6 +18,7 @@ const plainBufferBytes = 256 << 10
 // plainAppends makes and takes appends in the plain format, on streams that carry nothing else.
 type plainAppends struct {
 	network Network
+	logger  hclog.Logger
 	// calls are those that have arrived.
 	calls chan raft.RPC
 
@@ -30,8 +33,8 @@ type plainStream struct {
 	writer plainWriter
 }
 
-func newPlainAppends(network Network) *plainAppends {
-	return &plainAppends{network: network, calls: make(chan raft.RPC), idle: map[raft.ServerAddress]*plainStream{}}
+func newPlainAppends(network Network, logger hclog.Logger) *plainAppends {
+	return &plainAppends{network: network, logger: logger, calls: make(chan raft.RPC), idle: map[raft.ServerAddress]*plainStream{}}
 }
 
 // send makes one call. After an error its stream is closed, since an answer may yet come on it.
@@ -74,6 +77,9 @@ func (p *plainAppends) serve(source io.Reader, sink io.Writer) {
 	answers := make(chan raft.RPCResponse, 1)
 	for {
 		request, err := readPlainRequest(reader)
+		if errors.Is(err, errPlainAppend) {
+			p.logger.Error("cannot read an append", "error", err)
+		}
 		if err != nil {
 			return
 		}

@@ -10,7 +10,7 @@
 //     since Raft would log that with the same data race as below.
 //   - pacedTransport lets a follower rest when a commit did not need it. It assumes that Raft sends a
 //     follower one append at a time, and heartbeats from another goroutine.
-//   - movedTransport avoids a data race in the library. It assumes that Raft publishes a new configuration
+//   - movedTransport narrows a data race in the library to an instant. It assumes that Raft publishes a new configuration
 //     before it updates the addresses that it replicates to.
 //   - durableTransport holds a follower's acceptance back until the leader's own copy is on disk.
 //   - trackedTransport tells progress what each follower needs, and how fast it is catching up.

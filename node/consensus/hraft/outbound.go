@@ -32,7 +32,7 @@ type outbound struct {
 }
 
 func newOutbound(network Network, history history, state *state, upgraded func() bool, logger hclog.Logger) *outbound {
-	plain := newPlainAppends(network)
+	plain := newPlainAppends(network, logger)
 	return &outbound{newNetworkTransport(network, plain, logger), network, history, state, plain, upgraded, make(chan uint64, 1)}
 }
 

@@ -80,7 +80,7 @@ func (a *pipelinedAppend) Request() *raft.AppendEntriesRequest   { return a.requ
 func (a *pipelinedAppend) Response() *raft.AppendEntriesResponse { return a.response }
 
 // AppendEntries implements raft.AppendPipeline. It waits for an append that has to be made directly, so that no later one overtakes it.
-// It never fails, since Raft would read the member's record without a lock. A pipeline that has ended has given Raft a refusal, and drops the rest.
+// It never fails, since Raft would read the member's record without a lock. A pipeline that has ended drops appends: Raft has had a refusal, or is stopping.
 func (p *pipeline) AppendEntries(request *raft.AppendEntriesRequest, response *raft.AppendEntriesResponse) (raft.AppendFuture, error) {
 	a := &pipelinedAppend{request: request, response: response, began: time.Now(), done: make(chan struct{})}
 	if p.ctx.Err() != nil {
