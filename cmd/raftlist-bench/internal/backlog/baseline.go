@@ -2,6 +2,7 @@ package backlog
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"raftlist/cmd/internal/respclient"
@@ -20,16 +21,29 @@ type inMemory struct {
 }
 
 // betweenBaselines measures half of the baseline before some work and half after it, since a machine's speed drifts.
-// It takes a second cluster, because one that has a backlog keeps no long list in memory.
 func (r *run) betweenBaselines(ctx context.Context, work func() error) (*inMemory, error) {
-	baseline := new(inMemory)
-	if err := r.measureInMemory(ctx, r.reference, baseline); err != nil {
+	baseline, reference := new(inMemory), new(rig.Servers)
+	defer reference.Close()
+	// A cluster that has a backlog keeps no long list in memory, so this takes a second one.
+	setup := rig.Setup{Binary: r.servers.Binary, Dir: r.Setup.Dir, Conditions: rig.Conditions{OneNode: len(r.servers.Cluster.Nodes) == 1}}
+	if err := reference.Start(ctx, setup, false); err != nil {
+		return nil, err
+	}
+	if err := r.warmUp(ctx, reference); err != nil {
+		return nil, err
+	}
+	if err := r.measureInMemory(ctx, reference, baseline); err != nil {
 		return nil, err
 	}
 	if err := work(); err != nil {
 		return nil, err
 	}
-	return baseline, r.measureInMemory(ctx, r.reference, baseline)
+	return baseline, errors.Join(r.measureInMemory(ctx, reference, baseline), reference.Deaths())
+}
+
+// warmUp is for a cluster that has just started. Its first traffic is slow, and would flatter what is compared with it.
+func (r *run) warmUp(ctx context.Context, servers *rig.Servers) error {
+	return r.measureInMemory(ctx, servers, new(inMemory))
 }
 
 func (r *run) measureInMemory(ctx context.Context, on *rig.Servers, m *inMemory) error {

@@ -105,9 +105,7 @@ func (c *Command) Run(ctx context.Context) error {
 	return rig.WithServers(ctx, c.Setup, false, func(s *rig.Servers) error {
 		fmt.Printf("%s\n%s of %s jobs in %d %s(s), through the leader; memory and disk are those of the worst node\n\n%s\n",
 			s, c.Size, c.Element, c.Queues, c.Type, report.Heading)
-		return rig.WithServers(ctx, rig.Setup{Binary: s.Binary, Dir: c.Setup.Dir}, false, func(reference *rig.Servers) error {
-			r := &run{Command: c, servers: s, reference: reference, jobs: c.newQueues("backlog")}
-			return r.runPhases(ctx, chosen)
-		})
+		r := &run{Command: c, servers: s, jobs: c.newQueues("backlog")}
+		return r.runPhases(ctx, chosen)
 	})
 }

@@ -62,8 +62,7 @@ func (r *run) fill(ctx context.Context) error {
 	if err := r.jobs.deleteAll(r.conn); err != nil {
 		return err
 	}
-	// On a cluster that has just started, the first pushes would be slow, and flatter the later ones.
-	if err := r.measureInMemory(ctx, r.servers, new(inMemory)); err != nil {
+	if err := r.warmUp(ctx, r.servers); err != nil {
 		return err
 	}
 	var (

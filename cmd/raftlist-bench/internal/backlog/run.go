@@ -16,10 +16,8 @@ import (
 type run struct {
 	*Command
 	servers *rig.Servers
-	// reference never has a backlog.
-	reference *rig.Servers
-	leader    *localcluster.Node
-	conn      *respclient.Conn // to the leader, for one phase
+	leader  *localcluster.Node
+	conn    *respclient.Conn // to the leader, for one phase
 
 	jobs  *queues
 	full  bool
