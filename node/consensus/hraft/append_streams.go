@@ -37,18 +37,23 @@ func newPlainAppends(network Network, logger hclog.Logger) *plainAppends {
 	return &plainAppends{network: network, logger: logger, calls: make(chan raft.RPC), idle: map[raft.ServerAddress]*plainStream{}}
 }
 
+func (p *plainAppends) dial(route raft.ServerAddress) (*plainStream, error) {
+	conn, err := dialRoute(p.network, route)
+	if err != nil {
+		return nil, err
+	}
+	return &plainStream{conn, bufio.NewReader(conn), plainWriter{bufio.NewWriterSize(conn, plainBufferBytes)}}, nil
+}
+
 // send makes one call. After an error its stream is closed, since an answer may yet come on it.
-func (p *plainAppends) send(route raft.ServerAddress, request *raft.AppendEntriesRequest, response *raft.AppendEntriesResponse) error {
+func (p *plainAppends) send(route raft.ServerAddress, request *raft.AppendEntriesRequest, response *raft.AppendEntriesResponse) (err error) {
 	s := p.exchange(route, nil)
 	if s == nil {
-		conn, err := dialRoute(p.network, route)
-		if err != nil {
+		if s, err = p.dial(route); err != nil {
 			return err
 		}
-		s = &plainStream{conn, bufio.NewReader(conn), plainWriter{bufio.NewWriterSize(conn, plainBufferBytes)}}
 	}
-	err := s.writer.request(request)
-	if err == nil {
+	if err = s.writer.request(request); err == nil {
 		err = readPlainResponse(s.reader, response)
 	}
 	if err == nil {

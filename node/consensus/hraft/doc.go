@@ -24,10 +24,10 @@
 //     that a heartbeat has no entries and no indexes, and it tells one kind of refusal by the answer's fields.
 //     It also puts a snapshot's blocks into the stream, and corrects the size. It assumes that Raft passes on the
 //     reader that the store opened, and that the follower's Raft counts what it gives its sink, not what that stores.
-//   - plainAppends carries single appends in a format of ours, once all members know that. It assumes that Raft reads
+//   - plainAppends carries appends in a format of ours, once all members know that. It assumes that Raft reads
 //     no field of an answer's header, and takes the leader's address from Addr. Its calls pass inbound like the library's.
 //   - The library's own transport is assumed to pool connections by the address string, and to start a call with a byte
-//     that gives its type. Its pipeline deadlocks when it is full, so it runs only inside ours, which never fills it.
+//     that gives its type. Its pipeline deadlocks when it is full, and is never used.
 //
 // # The log, from Raft to the disk
 //

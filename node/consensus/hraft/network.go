@@ -51,8 +51,8 @@ func newNetworkTransport(network Network, plain *plainAppends, logger hclog.Logg
 		Stream:  streamLayer{network, plain},
 		Logger:  logger,
 		MaxPool: pooledConnections,
-		// Raft never gets this transport's own pipelines, which deadlock when they are full.
-		MaxRPCsInFlight:         2 * pipelinedAppends,
+		// This turns off its own pipelines, which deadlock when they are full.
+		MaxRPCsInFlight:         1,
 		MsgpackUseNewTimeFormat: true,
 	})
 }

@@ -75,9 +75,9 @@ func matchedCommit(r *raft.AppendEntriesRequest) uint64 {
 	return min(r.LeaderCommitIndex, r.PrevLogEntry+uint64(len(r.Entries)))
 }
 
-// openPipeline opens a pipeline of the library, which is safe only inside ours.
-func (t *outbound) openPipeline(id raft.ServerID, address raft.ServerAddress) (raft.AppendPipeline, error) {
-	return t.AppendEntriesPipeline(id, appendLane.route(id, address))
+// openPipeline opens a stream for a pipeline, which only an upgraded cluster has.
+func (t *outbound) openPipeline(id raft.ServerID, address raft.ServerAddress) (*plainStream, error) {
+	return t.plain.dial(appendLane.route(id, address))
 }
 
 func isHeartbeat(r *raft.AppendEntriesRequest) bool {

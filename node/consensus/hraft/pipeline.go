@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// pipelinedAppends bounds the appends in flight to one follower. The library's pipeline has room for more, so it never waits for its consumer.
+	// pipelinedAppends bounds the appends in flight to one follower.
 	pipelinedAppends = 2 * MaxWindow
 	// resumeTime is how long a commit or a new entry may take to make a barrier needless.
 	resumeTime = 5 * time.Millisecond
@@ -23,7 +23,7 @@ type pipelinedTransport struct {
 	vet func(fullTransport) fullTransport
 	// direct makes one call at a time, and retries it.
 	direct  fullTransport
-	connect func(raft.ServerID, raft.ServerAddress) (raft.AppendPipeline, error)
+	connect func(raft.ServerID, raft.ServerAddress) (*plainStream, error)
 	// wanted reports whether several entries may be in flight.
 	wanted func() bool
 	// left is signalled when Raft has left a pipeline.
@@ -44,8 +44,8 @@ func (t pipelinedTransport) AppendEntriesPipeline(id raft.ServerID, address raft
 	return p, nil
 }
 
-// pipeline is the library's own, with three differences. Every answer passes the wrappers. An append that is large,
-// or whose connection fails, is made directly instead. And nothing waits for Raft once that has stopped listening.
+// pipeline sends appends on one stream without waiting for their answers, each of which passes the wrappers. An append
+// that is large, or whose stream fails, is made directly instead. Nothing waits for Raft once that has stopped listening.
 type pipeline struct {
 	pipelinedTransport
 	id      raft.ServerID
@@ -57,9 +57,9 @@ type pipeline struct {
 	answered chan raft.AppendFuture
 }
 
-// pipelineConn is a pipeline of the library. After an error it is abandoned, since later answers on it mean nothing.
+// pipelineConn is abandoned after an error, since later answers on it mean nothing. That closes the stream.
 type pipelineConn struct {
-	raft.AppendPipeline
+	*plainStream
 	ctx     context.Context
 	abandon context.CancelFunc
 }
@@ -116,7 +116,7 @@ func (p *pipeline) send(request raft.AppendEntriesRequest) *pipelineConn {
 		p.conn = &pipelineConn{opened, ctx, abandon}
 	}
 	request.LeaderCommitIndex = matchedCommit(&request)
-	if _, err := p.conn.AppendEntries(&request, new(raft.AppendEntriesResponse)); err != nil {
+	if p.conn.writer.request(&request) != nil {
 		p.conn.abandon()
 		p.conn = nil
 	}
@@ -162,12 +162,9 @@ func (p *pipeline) answerTo(a *pipelinedAppend) fullTransport {
 	if a.conn == nil || a.conn.ctx.Err() != nil {
 		return p.redo()
 	}
-	select {
-	case future := <-a.conn.Consumer():
-		if future.Error() == nil {
-			return givenAnswer{response: *future.Response()}
-		}
-	case <-a.conn.ctx.Done():
+	var answer givenAnswer
+	if readPlainResponse(a.conn.reader, &answer.response) == nil {
+		return answer
 	}
 	a.conn.abandon()
 	return p.redo()
