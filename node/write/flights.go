@@ -24,15 +24,17 @@ type flights struct {
 	count, bytes int
 	// landings has room for all, so nothing waits for a proposer that has returned.
 	landings chan landing
+	// syncing receives when the newest is on the leader's disk, and is nil after that. An entry made earlier
+	// would wait for the disk in Raft's main loop, where it holds up commits and takes no more commands.
+	syncing <-chan struct{}
 }
 
-// maxWindow leaves followers, which get twice the leader's window, within entry.MaxAhead.
-const maxWindow = entry.MaxAhead / 2
+func newFlights() flights { return flights{landings: make(chan landing, entry.MaxAhead)} }
 
-func newFlights() flights { return flights{landings: make(chan landing, maxWindow)} }
-
-// start follows an entry. If that fills a window of one, it waits for the entry itself, which saves a hand-off.
-func (f *flights) start(applied Appended, bytes, window int) {
+// start appends an entry. If that fills a window of one, it waits for the entry itself, which saves a hand-off.
+func (f *flights) start(log Log, data []byte, window int) {
+	f.syncing = log.NextSync()
+	applied, bytes := log.Append(data), len(data)
 	f.count, f.bytes = f.count+1, f.bytes+bytes
 	began, sharing := time.Now(), time.Duration(f.count)
 	land := func() {
@@ -46,11 +48,13 @@ func (f *flights) start(applied Appended, bytes, window int) {
 	}
 }
 
-// landed yields the entries that have landed. While the window is full it waits for them, until ctx ends.
+// landed yields the entries that have landed. Until there is room for another it waits, or until ctx ends.
 func (f *flights) landed(ctx context.Context, window int) iter.Seq[landing] {
 	return func(yield func(landing) bool) {
-		for len(f.landings) > 0 || f.count >= window || f.bytes >= maxEntryBytes {
+		for len(f.landings) > 0 || f.count >= window || f.bytes >= maxEntryBytes || f.count > 0 && f.syncing != nil {
 			select {
+			case <-f.syncing:
+				f.syncing = nil
 			case l := <-f.landings:
 				if f.count, f.bytes = f.count-1, f.bytes-l.bytes; !yield(l) {
 					return

@@ -37,6 +37,8 @@ type Log interface {
 	AwaitApplied() error
 	// Append puts entries in the order of the calls.
 	Append(data []byte) Appended
+	// NextSync returns a channel that receives when the leader's log has next been synced.
+	NextSync() <-chan struct{}
 	// Window is how many entries should be in flight.
 	Window() int
 }
@@ -118,17 +120,17 @@ func (p *Proposer) Run(ctx context.Context) {
 	}
 }
 
-// setWindow gives followers twice the leader's, since their batches have twice as far to go.
+// setWindow gives followers the leader's. An entry takes one batch of each node, so more would only queue here.
 func (p *Proposer) setWindow(version entry.Version) {
 	entries := 1
 	if version > entry.Oldest {
-		entries = min(p.Log.Window(), maxWindow)
+		entries = min(p.Log.Window(), entry.MaxAhead)
 	}
 	if entries != p.window {
 		p.window = entries
 		p.Outbox.SetWindow(entries)
 	}
-	p.Followers.SetWindow(2*entries - 1)
+	p.Followers.SetWindow(entries)
 }
 
 func (p *Proposer) append(version entry.Version, absent []uint64, next needs) {
@@ -138,7 +140,7 @@ func (p *Proposer) append(version entry.Version, absent []uint64, next needs) {
 		p.enqueueOwn(p.Outbox.NextAlong())
 	}
 	data := entry.Encode(version, p.now(), absent, p.dequeue())
-	p.flights.start(p.Log.Append(data), len(data), p.window)
+	p.flights.start(p.Log, data, p.window)
 }
 
 // land takes the entries that are applied, and waits for more until there is room in the window.

@@ -17,8 +17,11 @@ import (
 	"raftlist/node/write/outbox"
 )
 
-// heldLog has a window of three, and ends an entry when the test says so.
-type heldLog struct{ entries chan heldEntry }
+// heldLog has a window of three, and syncs or ends an entry when the test says so.
+type heldLog struct {
+	entries chan heldEntry
+	synced  chan struct{}
+}
 
 type heldEntry struct {
 	data []byte
@@ -27,6 +30,8 @@ type heldEntry struct {
 
 func (heldLog) AwaitApplied() error { return nil }
 func (heldLog) Window() int         { return 3 }
+
+func (l heldLog) NextSync() <-chan struct{} { return l.synced }
 
 func (l heldLog) Append(data []byte) Appended {
 	e := heldEntry{data, make(chan error, 1)}
@@ -65,7 +70,7 @@ type windowed struct {
 }
 
 func startWindowed(t *testing.T, version entry.Version) *windowed {
-	w := &windowed{heldLog: heldLog{make(chan heldEntry, 8)}, follower: windowConn{idleConn: idleConn{node: 2}}, returned: make(chan struct{})}
+	w := &windowed{heldLog: heldLog{make(chan heldEntry, 8), make(chan struct{})}, follower: windowConn{idleConn: idleConn{node: 2}}, returned: make(chan struct{})}
 	box, followers := outbox.New(1, 1, entry.Profile{}), NewFollowers()
 	state := replica.New(t.Context(), replica.Config{Self: 1, Boot: 1, Dir: noDisk{}, Blocks: noDisk{}, Outbox: box, Followers: followers})
 	state.StoreConfiguration(1, raft.Configuration{Servers: []raft.Server{{ID: hraft.ServerID(1)}, {ID: hraft.ServerID(2)}}})
@@ -110,8 +115,9 @@ func (w *windowed) expect(t *testing.T, want ...uint64) (entries []heldEntry) {
 func TestAProposerFillsItsWindowInOrderAndStopsAtAFailure(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := startWindowed(t, entry.Newest)
+		close(w.synced)
 		entries := w.expect(t, 2, 3, 4)
-		if !slices.Equal(w.follower.told, []byte{5}) {
+		if !slices.Equal(w.follower.told, []byte{3}) {
 			t.Errorf("the follower was told the windows %v", w.follower.told)
 		}
 		time.Sleep(time.Second)
@@ -123,6 +129,20 @@ func TestAProposerFillsItsWindowInOrderAndStopsAtAFailure(t *testing.T) {
 			t.Errorf("writers would pause for entries that took %v, want %v", w.took, want)
 		}
 		entries[2].end <- errors.New("deposed")
+		<-w.returned
+	})
+}
+
+func TestAnEntryWaitsForTheSyncOfTheOneBefore(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := startWindowed(t, entry.Newest)
+		first := w.expect(t, 2)[0]
+		w.synced <- struct{}{}
+		second := w.expect(t, 3)[0]
+		first.end <- nil
+		w.expect(t)
+		second.end <- nil // An entry that has landed was synced, even if nothing said so.
+		w.expect(t, 4)[0].end <- errors.New("deposed before the sync")
 		<-w.returned
 	})
 }

@@ -14,7 +14,7 @@ import (
 const (
 	// A round trip is the shortest of one or two periods. Any single one may have waited for a processor.
 	distancePeriod = 30 * time.Second
-	// Another entry in flight must save minEntrySpacing, and the time of two syncs, or it only queues at the disks.
+	// Another entry in flight must save minEntrySpacing, and the time of a sync, or it only queues at the disks.
 	minEntrySpacing = 500 * time.Microsecond
 	// MaxWindow bounds the entries in flight.
 	MaxWindow = 8
@@ -50,7 +50,7 @@ func (d *distance) answered(id raft.ServerID, took time.Duration, now time.Time,
 	if old, known := d.shortest[id]; !known || took < old {
 		d.shortest[id] = took
 	}
-	spacing := max(minEntrySpacing, 2*time.Duration(d.syncTime.Load()))
+	spacing := max(minEntrySpacing, time.Duration(d.syncTime.Load()))
 	// A window of one ends the pipelines and their connections, so it does not come back at the first slower sync.
 	slack := spacing / 4
 	if d.entries() > 1 {

@@ -62,6 +62,7 @@
 //     A full append is made directly, as is one whose connection has failed, and no later one overtakes it.
 //   - overlappedLog must be nearest to Raft, and is the log that the transport reads, since the others lack the
 //     entry that is being synced. It syncs one at a time, whatever the window, so observedLog counts one entry less.
+//   - overlappedLog holds up Raft's main loop if it is given an entry during a sync, so the proposer waits for NextSync.
 //   - A leader promises an entry before overlappedLog takes the next, so the members are still those of that entry.
 //     A follower may then apply it before the leader has committed it, so reads must wait for PromisedIndex too.
 //   - pacedTransport looks at the commit index after durableTransport's wait. trackedTransport and

@@ -77,10 +77,7 @@ func (e *earlyCommits) update(change func()) {
 	defer e.mu.Unlock()
 	before := e.shared()
 	if change(); e.shared().Index > before.Index {
-		select {
-		case e.changed <- struct{}{}:
-		default:
-		}
+		signal(e.changed)
 	}
 }
 

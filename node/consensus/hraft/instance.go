@@ -66,7 +66,7 @@ func Start(config Config) (*Instance, error) {
 	i.retained = &retainingLog{LogStore: log, room: storage.Log, progress: i.progress}
 	log = observedLog{i.retained, config.Observer, config.Node, i.views}
 	i.early = &earlyCommits{LogStore: log, changed: make(chan struct{}, 1)}
-	i.log = &overlappedLog{LogStore: i.early, needsFollowers: state.needsFollowers, synced: i.synced}
+	i.log = &overlappedLog{LogStore: i.early, needsFollowers: state.needsFollowers, synced: i.synced, free: make(chan struct{}, 1)}
 
 	var stable raft.StableStore = singleVotes{storage.Stable}
 	stable = termWatcher{stable, i.views}
@@ -142,6 +142,15 @@ func (i *Instance) HasQueuedEntries() bool { return i.Stats()["fsm_pending"] != 
 // waits until it is applied. After an error it may or may not be committed.
 func (i *Instance) Append(data []byte) (applied func() error) {
 	return until(i.stopping, i.Apply(data, 0)).Error
+}
+
+// NextSync returns a channel that receives when the log has next been synced. It is for one caller.
+func (i *Instance) NextSync() <-chan struct{} {
+	select {
+	case <-i.log.free:
+	default:
+	}
+	return i.log.free
 }
 
 // Window is how many entries a leader should have in flight: one, unless most of an entry's time is the network's.

@@ -20,6 +20,8 @@ type overlappedLog struct {
 	// synced hears of each overlapped entry once it is on disk, and how long that took.
 	synced  func(Stored, time.Duration)
 	pending atomic.Pointer[pendingAppend]
+	// free is signalled after each sync.
+	free chan struct{}
 }
 
 type pendingAppend struct {
@@ -57,6 +59,7 @@ func (l *overlappedLog) StoreLogs(entries []*raft.Log) error {
 
 // sync is timed here, since Raft's own timing of a leader's append ends before the disk's does.
 func (l *overlappedLog) sync(entries []*raft.Log) error {
+	defer signal(l.free)
 	defer metrics.MeasureSince([]string{"log", "sync"}, time.Now())
 	return l.LogStore.StoreLogs(entries)
 }

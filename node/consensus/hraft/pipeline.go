@@ -184,10 +184,7 @@ func (p *pipeline) Consumer() <-chan raft.AppendFuture { return p.answered }
 // Close implements raft.AppendPipeline.
 func (p *pipeline) Close() error {
 	p.cancel()
-	select {
-	case p.left <- struct{}{}:
-	default:
-	}
+	signal(p.left)
 	return nil
 }
 

@@ -141,7 +141,7 @@ func TestTheWindowFollowsTheNearestMajority(t *testing.T) {
 	now = now.Add(distancePeriod + ms)
 	expect(MaxWindow, "once they have long been slow", 6*ms, 6*ms)
 	for range 10 * syncWeight {
-		d.synced(ms)
+		d.synced(2 * ms)
 	}
 	expect(3, "with a slow disk", 6*ms)
 	expect(2, "just short of two entries' time", 33*ms/10)
