@@ -206,7 +206,7 @@ func (c *cluster) propose(n *simNode, absent []uint64, extra ...[]byte) {
 	}
 	if n.proposing && len(n.appended) < c.window {
 		n.outbox.SetWindow(c.window)
-		n.followers.SetWindow(2*c.window - 1)
+		n.followers.SetWindow(2*c.window - 1) // Wider than a leader makes it, as it may be just after its window has shrunk.
 		n.queueOwn(n.outbox.Next())
 		if n.batches = n.followers.Take(n.batches); len(n.batches)+len(absent)+len(extra) > 0 {
 			if !slices.ContainsFunc(n.batches, func(b write.Batch) bool { return b.ID.Node == n.id }) {

@@ -26,6 +26,7 @@ type flights struct {
 	landings chan landing
 	// syncing receives when the newest is on the leader's disk, and is nil after that. An entry made earlier
 	// would wait for the disk in Raft's main loop, where it holds up commits and takes no more commands.
+	// A barrier's sync can pass for the entry's, which costs only that wait.
 	syncing <-chan struct{}
 }
 
