@@ -10,8 +10,9 @@ import (
 // is written and read once, and would only push other files out.
 const cachedBacklogBytes = 128 << 20
 
-// mostIndexBytes tells a read of a table's index, which lies at its end, from that of a block.
-const mostIndexBytes = 8 << 10
+// A read of less than streamedBytes is of a table's index, or of a short queue's block. That lies
+// among those of other queues, whose consumers go at their own pace and still need the pages around it.
+const streamedBytes = 64 << 10
 
 // streamingFS opens tables for consumers, who go through them in order. It is a pointer, since Pebble compares file systems.
 type streamingFS struct {
@@ -37,7 +38,7 @@ type streamedFile struct {
 // Freeing a drain's worth at once can stall a virtual machine's disk.
 func (f streamedFile) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := f.File.ReadAt(p, offset)
-	if n > mostIndexBytes && f.isLong() {
+	if n >= streamedBytes && f.isLong() {
 		disk.Uncache(f.Fd(), offset, int64(n))
 		// This takes the pages that reads share. It spares the block before, which another worker may be about to read.
 		if passed := offset - int64(n); passed > 0 {

@@ -22,9 +22,9 @@ func TestALongBacklogLeavesThePageCacheAsItIsRead(t *testing.T) {
 		}
 		return total >> 20
 	}
-	const blockBytes = 256 << 10
-	for _, c := range []struct{ addMiB, leastMiB, mostMiB int }{{16, 15, 17}, {160, 0, 16}} {
-		f.write(c.addMiB<<20/blockBytes, blockBytes)
+	const long, short = 256 << 10, 16 << 10
+	for _, c := range []struct{ addMiB, blockBytes, leastMiB, mostMiB int }{{16, long, 15, 17}, {160, long, 0, 16}, {32, short, 31, 50}} {
+		f.write(c.addMiB<<20/c.blockBytes, c.blockBytes)
 		f.must(f.Sync())
 		f.check()
 		if got := cachedMiB(); got < c.leastMiB || got > c.mostMiB {
