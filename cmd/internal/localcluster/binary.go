@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 )
 
 // Locate finds the server binary for a tool: the given one if not empty, else
@@ -36,7 +37,11 @@ func Build(ctx context.Context, dir string, buildFlags ...string) (string, error
 		return "", err
 	}
 	args := append(append([]string{"build", "-o", binary}, buildFlags...), "raftlist/cmd/raftlist")
-	if output, err := exec.CommandContext(ctx, "go", args...).CombinedOutput(); err != nil {
+	build := exec.CommandContext(ctx, "go", args...)
+	if slices.Contains(buildFlags, "-race") {
+		build.Env = append(os.Environ(), "CGO_ENABLED=1") // The detector needs it.
+	}
+	if output, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("go build: %w\n%s", err, output)
 	}
 	return binary, nil
