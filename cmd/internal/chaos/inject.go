@@ -23,10 +23,11 @@ type violation struct{ error }
 // injection is one fault under way. It starts on a whole cluster, unless it comes during another.
 type injection struct {
 	*trackedCluster
-	ctx    context.Context
-	random *rand.Rand
-	hold   time.Duration
-	leader node
+	// whole ends with the fault, and ctx also at a limit.
+	whole, ctx context.Context
+	random     *rand.Rand
+	hold       time.Duration
+	leader     node
 	// meanwhile, if set, is called at the height of the fault.
 	meanwhile func()
 	disabled  []node          // those whose process or disk is out of order
@@ -36,6 +37,11 @@ type injection struct {
 	began    time.Time
 	victims  []node
 	evidence string // what showed that the fault was real; empty if nothing did
+}
+
+// renewLimit follows a long preparation, whose time must not count against the cluster.
+func (in *injection) renewLimit() {
+	in.ctx, _ = in.withLimit(in.whole, injectionLimit) // The end of whole releases it.
 }
 
 // A choice picks victims by role, since elections do not repeat with the seed.

@@ -60,6 +60,7 @@ func (in *injection) writeBeyondReach(victim node, empty bool) error {
 		rounds = 1
 	}
 	before := shortenings(others)
+	defer in.renewLimit()
 	return in.writeUntil(others[0], func() bool {
 		for i, now := range shortenings(others) {
 			if now < before[i]+rounds {

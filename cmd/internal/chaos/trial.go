@@ -187,13 +187,14 @@ func (t *trial) fillDuration(ctx context.Context) {
 }
 
 func (t *trial) inject(ctx context.Context, step step) (err error) {
-	ctx, cancel := t.withLimit(ctx, injectionLimit)
+	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	s := &injection{trackedCluster: t.trackedCluster, ctx: ctx, random: rand.New(rand.NewPCG(step.seed, 0)), hold: step.hold}
-	if s.leader, err = t.WaitLeader(ctx); err != nil {
+	s := &injection{trackedCluster: t.trackedCluster, whole: ctx, random: rand.New(rand.NewPCG(step.seed, 0)), hold: step.hold}
+	s.renewLimit()
+	if s.leader, err = t.WaitLeader(s.ctx); err != nil {
 		return violation{err}
 	}
-	t.noteBlocks(ctx)
+	t.noteBlocks(s.ctx)
 	err = step.fault.inject(s)
 	if s.victims != nil {
 		fault := report.Fault{Name: step.fault.name, Nodes: names(s.victims), Start: s.began.Sub(t.began), End: time.Since(t.began), Note: s.evidence}
