@@ -58,7 +58,7 @@ func duringInstall(inner fault) fault {
 	return fault{"install + " + inner.name, inner.needs, func(in *injection) error {
 		victim := in.begin(anyNode(in))
 		empty, midway := in.random.IntN(2) == 0, in.random.IntN(2) == 0
-		if err := in.kill(victim); err != nil {
+		if err := in.killOnceCaughtUp(victim); err != nil {
 			return err
 		}
 		// The victim may yet take a snapshot of its own, but not of anything much later.

@@ -29,7 +29,7 @@ func fallBehind(in *injection) error {
 
 // catchUp keeps a node down until only a snapshot can help it, and waits until it has stored one.
 func (in *injection) catchUp(victim node) (transfer faults.Transfer, err error) {
-	if err := in.kill(victim); err != nil {
+	if err := in.killOnceCaughtUp(victim); err != nil {
 		return transfer, err
 	}
 	if err := in.writeBeyondReach(victim, false); err != nil {
@@ -47,6 +47,19 @@ func (in *injection) catchUp(victim node) (transfer faults.Transfer, err error) 
 		return transfer, fmt.Errorf("%s caught up from the log", victim.Name)
 	}
 	return transfer, nil
+}
+
+// killOnceCaughtUp waits because a leader keeps its log, for a while, for a node that was still catching up from the last fault.
+func (in *injection) killOnceCaughtUp(victim node) error {
+	wanted := in.highestIndex(in.ctx)
+	err := poll(in.ctx, func() bool {
+		status, err := victim.Status(in.ctx)
+		return err == nil && status.AppliedIndex >= wanted
+	})
+	if err != nil {
+		return violation{fmt.Errorf("%s did not reach entry %d: %w", victim.Name, wanted, err)}
+	}
+	return in.kill(victim)
 }
 
 // writeBeyondReach writes until the others' logs no longer reach back to a stopped node, which it may empty first.
