@@ -2,7 +2,6 @@ package backlog
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"raftlist/cmd/internal/respclient"
@@ -22,23 +21,21 @@ type inMemory struct {
 
 // betweenBaselines measures half of the baseline before some work and half after it, since a machine's speed drifts.
 func (r *run) betweenBaselines(ctx context.Context, work func() error) (*inMemory, error) {
-	baseline, reference := new(inMemory), new(rig.Servers)
-	defer reference.Close()
+	baseline := new(inMemory)
 	// A cluster that has a backlog keeps no long list in memory, so this takes a second one.
 	setup := rig.Setup{Binary: r.servers.Binary, Dir: r.Setup.Dir, Conditions: rig.Conditions{OneNode: len(r.servers.Cluster.Nodes) == 1}}
-	if err := reference.Start(ctx, setup, false); err != nil {
-		return nil, err
-	}
-	if err := r.warmUp(ctx, reference); err != nil {
-		return nil, err
-	}
-	if err := r.measureInMemory(ctx, reference, baseline); err != nil {
-		return nil, err
-	}
-	if err := work(); err != nil {
-		return nil, err
-	}
-	return baseline, errors.Join(r.measureInMemory(ctx, reference, baseline), reference.Deaths())
+	return baseline, rig.WithServers(ctx, setup, false, func(reference *rig.Servers) error {
+		if err := r.warmUp(ctx, reference); err != nil {
+			return err
+		}
+		if err := r.measureInMemory(ctx, reference, baseline); err != nil {
+			return err
+		}
+		if err := work(); err != nil {
+			return err
+		}
+		return r.measureInMemory(ctx, reference, baseline)
+	})
 }
 
 // warmUp is for a cluster that has just started. Its first traffic is slow, and would flatter what is compared with it.
